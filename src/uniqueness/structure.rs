@@ -1,0 +1,71 @@
+//! The four keys that are made of an output's tags.
+//!
+//! Every field is written with its length, so no content can pass for a
+//! boundary. That is what makes each key determine the coarser ones.
+
+use super::markup::Tag;
+use super::subtype::Subtype;
+
+#[derive(Default)]
+pub struct Structure {
+    pub with_attributes: Vec<u8>,
+    pub with_hidden_values: Vec<u8>,
+    pub with_subtypes: Vec<u8>,
+    pub tags: Vec<u8>,
+}
+
+impl Structure {
+    pub fn add_tag(&mut self, tag: &Tag) {
+        for key in [
+            &mut self.with_attributes,
+            &mut self.with_hidden_values,
+            &mut self.with_subtypes,
+            &mut self.tags,
+        ] {
+            key.push(tag.closing.into());
+            push_field(key, &tag.name);
+        }
+        push_length(&mut self.with_attributes, tag.attributes().len());
+        for (name, value) in tag.attributes() {
+            push_field(&mut self.with_attributes, name);
+            push_field(&mut self.with_attributes, value);
+        }
+        if tag.name == b"input" && !tag.closing {
+            self.add_input(tag);
+        }
+    }
+
+    fn add_input(&mut self, input: &Tag) {
+        let hidden = input
+            .attribute(b"type")
+            .is_some_and(|kind| kind.eq_ignore_ascii_case(b"hidden"));
+        for key in [&mut self.with_hidden_values, &mut self.with_subtypes] {
+            push_optional(key, input.attribute(b"name"));
+            key.push(hidden.into());
+        }
+        if hidden {
+            let value = input.attribute(b"value");
+            push_optional(&mut self.with_hidden_values, value);
+            self.with_subtypes.push(Subtype::of(value) as u8);
+        }
+    }
+}
+
+fn push_optional(key: &mut Vec<u8>, field: Option<&[u8]>) {
+    key.push(field.is_some().into());
+    push_field(key, field.unwrap_or_default());
+}
+
+fn push_field(key: &mut Vec<u8>, field: &[u8]) {
+    push_length(key, field.len());
+    key.extend_from_slice(field);
+}
+
+/// Writes LEB128: nearly every length takes one byte, which leaves less to hash.
+fn push_length(key: &mut Vec<u8>, mut length: usize) {
+    while length >= 0x80 {
+        key.push(length as u8 | 0x80);
+        length >>= 7;
+    }
+    key.push(length as u8);
+}
