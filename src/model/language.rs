@@ -1,0 +1,136 @@
+//! The model languages, and how a file's language is told from its content.
+
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::ModelError;
+use super::names::fold;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Pict,
+    Tsl,
+    AllPairs,
+}
+
+impl FromStr for Language {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name.trim().to_lowercase().as_str() {
+            "pict" => Ok(Self::Pict),
+            "tsl" => Ok(Self::Tsl),
+            "allpairs" => Ok(Self::AllPairs),
+            _ => Err(format!(
+                "`{name}` is not a model language; choose pict, tsl or allpairs"
+            )),
+        }
+    }
+}
+
+const SEPARATORS: [char; 3] = [',', ';', '\t'];
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is fixed and valid")
+}
+
+/// `IF [A] = …`, `[A] IN …` or a sub-model, none of which a table or TSL would hold.
+static PICT_RULE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)^(?:(?:if|not|\(|\s)*\[[^\]]+\]\s*(?:[=<>]|(?:not|in|like)\b)|\{.*\}\s*@)")
+});
+/// `Name: value`, but neither `12:30` nor `http://`.
+static PICT_PARAMETER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"^[^,;\t:"]*\pL[^,;\t:"]*\s*:(?:[^/]|/[^/]|/?$)"#));
+/// A category, a choice with any tags, or tags alone; then perhaps a comment.
+static TSL_LINE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:[:.]|(?:^|\.)\s*\[.*)\s*(?:#.*)?$"));
+
+pub fn refuse_acts(text: &str) -> Result<(), ModelError> {
+    let is_section = |line: &str| matches!(&*fold(line), "[SYSTEM]" | "[PARAMETER]");
+    let start = (1..).zip(text.lines()).find(|(_, line)| is_section(line));
+    start.map_or(Ok(()), |(line, _)| {
+        let message = "ACTS models are not supported; write this one as PICT or TSL";
+        Err(ModelError::at(line, message))
+    })
+}
+
+/// Goes by the shape of most lines, so that a slip in one line gets its own language's message.
+pub fn detect(text: &str, wanted: &[String]) -> Language {
+    let lines = text.lines().map(str::trim);
+    let lines: Vec<&str> = lines
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .collect();
+    let how_many = |shape: &Regex| lines.iter().filter(|line| shape.is_match(line)).count();
+    let wanted: Vec<String> = wanted.iter().map(|name| fold(name)).collect();
+    let is_wanted = |cell: &&str| wanted.contains(&fold(cell.trim().trim_matches('"')));
+    let is_header = |line: &&str| line.split(SEPARATORS).filter(is_wanted).count() >= 2;
+    let first_cells = lines.iter().filter_map(|line| line.split_once(','));
+    let wanted_down_the_side = first_cells.filter(|(cell, _)| is_wanted(cell)).count() >= 2;
+
+    let parameters = how_many(&PICT_PARAMETER);
+    let has_bare_heading = lines.iter().any(|line| line.ends_with(':'));
+    let has_separators = lines.iter().any(|line| line.contains(SEPARATORS));
+    let mostly_tsl = lines.iter().any(|line| line.contains(':'))
+        && 2 * how_many(&TSL_LINE) > lines.len()
+        && (has_bare_heading || !text.contains(',') || how_many(&TSL_LINE) == lines.len());
+
+    if parameters < lines.len() && how_many(&PICT_RULE) > 0 && (parameters > 0 || has_separators) {
+        Language::Pict
+    } else if mostly_tsl || (has_bare_heading && !has_separators) {
+        Language::Tsl
+    } else if parameters == lines.len() {
+        Language::Pict
+    } else if lines.iter().any(is_header) {
+        Language::AllPairs
+    } else if 2 * parameters >= lines.len() || wanted_down_the_side {
+        Language::Pict
+    } else {
+        Language::AllPairs
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::testing::assert_refused;
+
+    #[test]
+    fn content_tells_the_language() {
+        let cases = [
+            ("# a, b\nA: 1, 2\nB: x\n", Language::Pict),
+            ("A,1,2\nB,1,2\nif [A] = 1 then [B] = 2;", Language::Pict),
+            ("Greeting: Hi., Bye.\nB: 1, 2\n", Language::Pict),
+            ("Size:\n small.\n large. [single]\n", Language::Tsl),
+            ("Size: small. large.\n", Language::Tsl),
+            ("Size:\n small\n large\n", Language::Tsl),
+            ("a\tb\n1\t2\n", Language::AllPairs),
+            ("Title: times\nat,to\n12:30,x\n1:15,y\n", Language::AllPairs),
+            ("url,n\nhttp://a,1\nhttp://b,2\n", Language::AllPairs),
+            ("list,n\n[1],1\n[2],2\n", Language::AllPairs),
+        ];
+        for (text, language) in cases {
+            assert_eq!(detect(text, &[]), language, "{text}");
+        }
+    }
+
+    #[test]
+    fn wanted_names_tell_pict_without_colons_from_a_table() {
+        let wanted = ["a".to_owned(), "b".to_owned()];
+        assert_eq!(detect("A,1,2\nB,3,4\n", &wanted), Language::Pict);
+        assert_eq!(detect("A,B\n1,3\n2,4\n", &wanted), Language::AllPairs);
+    }
+
+    #[test]
+    fn language_names_are_case_blind() {
+        assert_eq!("AllPairs".parse(), Ok(Language::AllPairs));
+        let error = "acts".parse::<Language>().unwrap_err();
+        assert!(error.contains("pict, tsl or allpairs"));
+    }
+
+    #[test]
+    fn acts_text_is_refused_by_name() {
+        assert_refused("\n[System]\nName: x\n[Parameter]\na (int): 1", 2, "ACTS");
+    }
+}

@@ -1,0 +1,160 @@
+//! PICT models, from text to frames.
+
+use crate::model::testing::{assert_refused, count, refusal, rows};
+
+const TWO: &str = "A: 1, 2, 3\nB: ab, ac, b\n";
+
+fn with(constraints: &str) -> Vec<String> {
+    rows(&format!("{TWO}{constraints}"))
+}
+
+#[test]
+fn frames_vary_the_last_parameter_fastest() {
+    let text = "# note\r\nA: 1, 2\r\rB,x,y\n[B] <> \"x\" OR [B] = \"x\";";
+    assert_eq!(rows(text), ["1|x", "1|y", "2|x", "2|y"]);
+}
+
+#[test]
+fn a_value_is_passed_without_alias_weight_or_tilde() {
+    let text = "A: a | b (5), ~c, f(x), d (0), Win (2000) (1), C#, #fff, ||,";
+    let values = [
+        "a",
+        "c",
+        "f(x)",
+        "d (0)",
+        "Win (2000)",
+        "C#",
+        "#fff",
+        "||",
+        "",
+    ];
+    assert_eq!(rows(text), values);
+}
+
+#[test]
+fn reuse_brings_negative_values_and_a_row_holds_at_most_one() {
+    let frames = ["1|1", "1|0", "1|2", "0|1", "0|2"];
+    assert_eq!(rows("A: 1, ~0\nB: <a>, 2"), frames);
+}
+
+#[test]
+fn constraints_bind_negative_rows_and_see_no_tilde() {
+    let text = "A: ~-1, 0\nB: 0, 1\nIF [A] = -1 THEN [B] = 0;";
+    assert_eq!(rows(text), ["-1|0", "0|0", "0|1"]);
+}
+
+#[test]
+fn a_negative_word_leaves_a_parameter_numeric() {
+    assert_eq!(
+        rows("A: ~bad, 9, 10\n[A] > 9 OR [A] = \"bad\";"),
+        ["bad", "10"]
+    );
+}
+
+#[test]
+fn else_binds_the_rows_that_the_premise_leaves() {
+    let frames = with("if [a] >= 2\nthen [ b ] = \"B\" # why\nelse [B] like \"?c\";");
+    assert_eq!(frames, ["1|ac", "2|b", "3|b"]);
+}
+
+#[test]
+fn not_binds_before_and_and_and_before_or() {
+    let frames = with("NOT [A] > 1 AND [B] = \"b\" OR [A] = 3 AND [B] = \"ab\";");
+    assert_eq!(frames, ["1|b", "3|ab"]);
+}
+
+#[test]
+fn in_and_like_can_be_negated() {
+    assert_eq!(with("[A] NOT IN {1, 3}; [B] NOT LIKE \"a*\";"), ["2|b"]);
+}
+
+#[test]
+fn like_takes_all_but_its_wildcards_literally() {
+    assert_eq!(rows("A: a.b, axb, a\\b\n[A] LIKE \"a.*\";"), ["a.b"]);
+    assert_eq!(rows("A: a.b, axb, a\\b\n[A] LIKE \"a\\\\*\";"), ["a\\b"]);
+}
+
+#[test]
+fn numbers_compare_by_value_and_text_by_spelling() {
+    assert_eq!(rows("A: 0x10, 9\nB: 16.0, 1e1\n[A] = [B];"), ["0x10|16.0"]);
+    assert_eq!(rows("A: 10, 9, NA\n[A] < \"9\";"), ["10"]);
+    assert_eq!(rows("A: a, C\nB: B, c\n[A] >= [B];"), ["C|B", "C|c"]);
+}
+
+#[test]
+fn a_name_may_start_with_a_keyword() {
+    assert_eq!(count("If mode: a, b\nNot set: x, y\n[If mode] = \"a\";"), 2);
+}
+
+#[test]
+fn what_is_not_supported_is_refused_with_its_line() {
+    for (tail, cause) in [
+        ("{ A, B } @ 2", "sub-models"),
+        ("$R: x, y", "result columns"),
+        ("C@1: x, y", "own order"),
+        ("[A] * 2 < 4;", "arithmetic"),
+        ("([A] = 5 - 4);", "arithmetic"),
+        ("IF IsNegative(A) THEN [A] = 1;", "`IsNegative` is not"),
+    ] {
+        assert_refused(&format!("{TWO}{tail}"), 3, cause);
+    }
+}
+
+#[test]
+fn what_pict_would_misread_in_silence_is_refused() {
+    for (tail, cause) in [
+        ("C: 1, 2 # two", "comment"),
+        ("C: Win (2000), Mac", "weight"),
+        ("C: sqrt(4), 2", "weight"),
+        ("C: Win (7), Win (10)", "differ only by a weight"),
+        ("C: <D>\nD: 1, 2", "no parameter above is named `D`"),
+        ("[Bb] = \"b\";", "did you mean `B`"),
+        ("[B] = \"abb\";", "did you mean `ab`"),
+    ] {
+        assert_refused(&format!("{TWO}{tail}"), 3, cause);
+    }
+    assert_refused("A: 1; 2\nB: 3; 4", 1, "commas");
+}
+
+#[test]
+fn a_mistake_is_refused_with_its_line_and_cause() {
+    for (tail, cause) in [
+        ("a: 1, 2", "two parameters are named"),
+        ("C: ~1", "only negative"),
+        ("[A] = \"1\";", "without quotes"),
+        ("[B] = 1;", "in quotes"),
+        ("[A] = [B];", "one holds numbers"),
+        ("[A] = [A];", "itself"),
+        ("[A] LIKE \"1\";", "needs text"),
+        ("[A] IN {};", "expected a number"),
+        ("[A] = 1", "`;`"),
+        ("([A] = 1;", "not closed"),
+        ("[B] = \"b;", "closing"),
+        ("[B] = “b”;", "straight"),
+        ("IF A IN {1, 2} THEN B = 1;", "square brackets"),
+        ("[A] = 1; C: 1, 2", "move it above"),
+        ("[A] > 3;", "no frame"),
+    ] {
+        assert_refused(&format!("{TWO}{tail}"), 3, cause);
+    }
+}
+
+#[test]
+fn a_model_needs_a_positive_row() {
+    assert!(refusal("A: 1, ~2\n[A] = 2;").contains("only rows with a negative"));
+}
+
+#[test]
+fn nesting_is_limited_but_length_is_not() {
+    let nested = |depth| format!("{TWO}{}[A] = 1{};", "(".repeat(depth), ")".repeat(depth));
+    assert_eq!(count(&nested(100)), 3);
+    assert_refused(&nested(20_000), 3, "nested more than 100");
+    assert_eq!(with(&("[A] = 1 OR ".repeat(20_000) + "[A] = 2;")).len(), 6);
+}
+
+#[test]
+fn reuse_cannot_grow_past_the_value_limit() {
+    let doubling = (1..40).map(|n| format!("P{n}: <P{0}>, <P{0}>\n", n - 1));
+    let text = "P0: 1, 2\n".to_owned() + &doubling.collect::<String>();
+    assert_refused(&text, 14, "more than 10000 values");
+}

@@ -1,0 +1,117 @@
+//! Splits PICT's constraint section into tokens.
+
+use std::fmt;
+
+use super::parameters::number;
+use crate::model::ModelError;
+use crate::model::constraint::Relation;
+use crate::model::names::excerpt;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Token {
+    /// `[name]`
+    Parameter(String),
+    /// `"text"`
+    Text(String),
+    Number(f64),
+    Word(String),
+    Relation(Relation),
+    Symbol(char),
+    End,
+}
+
+const RELATIONS: [(&str, Relation); 8] = [
+    ("<>", Relation::Unequal),
+    ("!=", Relation::Unequal),
+    ("<=", Relation::AtMost),
+    (">=", Relation::AtLeast),
+    ("<", Relation::Less),
+    (">", Relation::Greater),
+    ("==", Relation::Equal),
+    ("=", Relation::Equal),
+];
+
+impl fmt::Display for Token {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Parameter(name) => write!(out, "`[{}]`", excerpt(name)),
+            Self::Text(text) => write!(out, "`\"{}\"`", excerpt(text)),
+            Self::Number(number) => write!(out, "`{number}`"),
+            Self::Word(word) => write!(out, "`{}`", excerpt(word)),
+            Self::Relation(_) => write!(out, "a comparison"),
+            Self::Symbol(symbol) => write!(out, "`{symbol}`"),
+            Self::End => write!(out, "the end of the file"),
+        }
+    }
+}
+
+/// The tokens of `lines`, each with its line, closed by [`Token::End`].
+pub fn read(lines: &[(usize, &str)]) -> Result<Vec<(usize, Token)>, ModelError> {
+    let mut tokens = Vec::new();
+    for &(line, mut rest) in lines {
+        while !rest.is_empty() && !rest.starts_with('#') {
+            let (token, after) = next(rest).map_err(|cause| ModelError::at(line, cause))?;
+            tokens.push((line, token));
+            rest = after.trim_start();
+        }
+    }
+    tokens.push((lines.last().map_or(1, |(line, _)| *line), Token::End));
+    Ok(tokens)
+}
+
+fn next(text: &str) -> Result<(Token, &str), String> {
+    if let Some(rest) = text.strip_prefix('[') {
+        return enclosed(rest, ']').map(|(name, rest)| (Token::Parameter(name), rest));
+    }
+    if let Some(rest) = text.strip_prefix('"') {
+        return enclosed(rest, '"').map(|(text, rest)| (Token::Text(text), rest));
+    }
+    for (spelling, relation) in RELATIONS {
+        if let Some(rest) = text.strip_prefix(spelling) {
+            return Ok((Token::Relation(relation), rest));
+        }
+    }
+    let (word, rest) = text.split_at(word_length(text));
+    if let Some(number) = number(word) {
+        return Ok((Token::Number(number), rest));
+    }
+    let mut characters = text.chars();
+    match characters.next() {
+        Some(first) if first.is_alphanumeric() => Ok((Token::Word(word.to_owned()), rest)),
+        Some(quote @ ('“' | '”' | '„' | '\'' | '‘' | '’')) => Err(format!(
+            "`{quote}` does not quote a value in PICT; use straight double quotes (\")"
+        )),
+        Some(symbol) => Ok((Token::Symbol(symbol), characters.as_str())),
+        None => Ok((Token::End, text)),
+    }
+}
+
+/// The length of the word or number at the start. A sign belongs to it only in front, or in an
+/// exponent.
+fn word_length(text: &str) -> usize {
+    let ends_word = |&(at, c): &(usize, char)| match c {
+        '+' | '-' => at > 0 && !text[..at].ends_with(['e', 'E']),
+        _ => !c.is_alphanumeric() && c != '.' && c != '_',
+    };
+    let end = text.char_indices().find(ends_word);
+    end.map_or(text.len(), |(at, _)| at)
+}
+
+/// The text up to `closer`, unescaped, and what follows it.
+fn enclosed(text: &str, closer: char) -> Result<(String, &str), String> {
+    let mut content = String::new();
+    let mut characters = text.chars();
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' => match characters.next() {
+                Some(escaped @ ('\\' | '"' | ']')) => content.push(escaped),
+                _ => return Err(r#"a backslash escapes only `\`, `"` and `]`; double it"#.into()),
+            },
+            _ if character == closer => return Ok((content, characters.as_str())),
+            _ => content.push(character),
+        }
+    }
+    Err(format!(
+        "a closing `{closer}` is missing; add it on this line"
+    ))
+}
