@@ -20,8 +20,9 @@ enum Numbering {
     Complete,
     /// The number of each key, or [`ABSENT`].
     Table(Vec<u32>),
-    /// The keys that occur, ascending, where a table of all would outweigh the rows.
-    Sorted(Vec<u64>),
+    /// The keys that occur, ascending, where a table of all would outweigh the rows; and
+    /// where those with each first digit start, which keeps a lookup within a few cache lines.
+    Sorted { keys: Vec<u64>, starts: Vec<usize> },
 }
 
 const ABSENT: u32 = u32::MAX;
@@ -42,7 +43,10 @@ impl ColumnSet {
             keys.sort_unstable();
             keys.dedup();
             count = keys.len();
-            set.numbering = Numbering::Sorted(keys);
+            let first_digit_weight = key_count / set.radices[0];
+            let start = |digit| keys.partition_point(|&key| key < digit * first_digit_weight);
+            let starts = (0..=set.radices[0]).map(start).collect();
+            set.numbering = Numbering::Sorted { keys, starts };
         } else {
             let mut numbers = vec![ABSENT; key_count as usize];
             rows.for_each(|row| numbers[set.key(row) as usize] = 0);
@@ -71,7 +75,11 @@ impl ColumnSet {
             Numbering::Complete => key as usize,
             Numbering::Table(numbers) if numbers[key as usize] == ABSENT => return None,
             Numbering::Table(numbers) => numbers[key as usize] as usize,
-            Numbering::Sorted(keys) => keys.binary_search(&key).ok()?,
+            Numbering::Sorted { keys, starts } => {
+                let digit = row[self.columns[0]] as usize;
+                let (start, end) = (starts[digit], starts[digit + 1]);
+                start + keys[start..end].binary_search(&key).ok()?
+            }
         };
         Some(self.tuples.start + number)
     }
