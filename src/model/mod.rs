@@ -88,7 +88,7 @@ pub fn frames(
     language: Option<Language>,
     wanted: &[String],
 ) -> Result<Frames, ModelError> {
-    let text = with_unix_line_ends(text);
+    let text = normalised(text);
     language::refuse_acts(&text)?;
     match language.unwrap_or_else(|| language::detect(&text, wanted)) {
         Language::Pict => pict::frames(&text),
@@ -99,12 +99,20 @@ pub fn frames(
 
 /// The rows of a CSV or TSV file with a header, each as an ordinary frame.
 pub fn table(text: &str, wanted: &[String]) -> Result<Frames, ModelError> {
-    tabular::ready_rows(&with_unix_line_ends(text), wanted)
+    tabular::ready_rows(&normalised(text), wanted)
 }
 
-fn with_unix_line_ends(text: &str) -> String {
+/// The text with `\n` for every line end, and without a Markdown fence pasted around it.
+fn normalised(text: &str) -> String {
     // `\r\r\n` is what a CSV writer leaves in a file opened as text on Windows.
-    text.replace("\r\r\n", "\n")
+    let text = text
+        .replace("\r\r\n", "\n")
         .replace("\r\n", "\n")
-        .replace('\r', "\n")
+        .replace('\r', "\n");
+    let fenced = text
+        .strip_prefix("```")
+        .and_then(|rest| rest.trim_end().strip_suffix("```"));
+    // The opening line's end stays, so that lines keep their numbers.
+    let inside = fenced.and_then(|inside| Some(inside[inside.find('\n')?..].to_owned()));
+    inside.unwrap_or(text)
 }

@@ -158,6 +158,7 @@ mod tests {
             "Fares,,\n,,\n,age,zone\n,1,x\n,,\n,2,y\n,,\n",
             "# one, two\nage , zone,\n1   , \"x\",\n2   , y,\n",
             "\"age\",\"zone\"\n\n\"1\",\"x\"\n\n\"2\",\"y\"\n",
+            "```csv\nage,zone\n1,x\n2,y\n```\n",
             "age,zone\n1,x\nage,zone\n2,y\n",
         ] {
             assert_eq!(
