@@ -18,6 +18,8 @@ mod tsl;
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
+
 pub use language::Language;
 
 /// Why a model or table cannot be read.
@@ -47,7 +49,7 @@ impl ModelError {
 }
 
 /// One input of a unit.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Parameter {
     pub name: String,
     /// Exactly as they are passed to the unit.
@@ -55,7 +57,7 @@ pub struct Parameter {
 }
 
 /// One test: a value for every parameter.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Frame {
     /// An index into each parameter's values.
     pub values: Vec<u32>,
@@ -64,7 +66,7 @@ pub struct Frame {
 }
 
 /// Every test that a model or table describes.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Frames {
     pub parameters: Vec<Parameter>,
     pub frames: Vec<Frame>,

@@ -1,0 +1,38 @@
+//! Class 5: a Boolean literal that is set or returned is flipped.
+
+use syn::{Expr, ExprLit, Lit};
+
+use super::{Class, Edit, Operator, Spot};
+
+pub const OPERATOR: Operator = Operator {
+    class: Class::numbered(5),
+    changes: "a Boolean that is set or returned",
+    example: ("true", "false"),
+    values_only: true,
+    needs_probe: false,
+    propose,
+};
+
+fn propose(spot: &Spot) -> Vec<Edit> {
+    match spot.expr {
+        Expr::Lit(ExprLit {
+            lit: Lit::Bool(literal),
+            ..
+        }) => vec![spot.replace(literal, (!literal.value).to_string())],
+        _ => Vec::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::OPERATOR;
+
+    #[test]
+    fn values_are_flipped_but_not_patterns_or_operands() {
+        let body = "let x = true; a == true; match a { true => false }";
+        assert_eq!(
+            OPERATOR.proposals_in_body(body),
+            ["true -> false", "false -> true"]
+        );
+    }
+}

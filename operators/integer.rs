@@ -1,0 +1,71 @@
+//! Class 10: an integer literal that is set or returned is off by one, or zero.
+
+use syn::{Expr, ExprLit, Lit};
+
+use super::{Class, Edit, Operator, Spot};
+
+pub const OPERATOR: Operator = Operator {
+    class: Class::numbered(10),
+    changes: "an integer that is set or returned: one more, one less, or zero",
+    example: ("25", "26"),
+    values_only: true,
+    needs_probe: false,
+    propose,
+};
+
+fn propose(spot: &Spot) -> Vec<Edit> {
+    let Expr::Lit(ExprLit {
+        lit: Lit::Int(literal),
+        ..
+    }) = spot.expr
+    else {
+        return Vec::new();
+    };
+    let suffix = literal.suffix();
+    let Ok(value) = literal.base10_parse::<u128>() else {
+        return Vec::new();
+    };
+    if suffix.starts_with('f') {
+        return Vec::new();
+    }
+    // `256u8` builds with lints capped, but it is only zero again.
+    let above = value.checked_add(1).filter(|&n| n <= largest(suffix));
+    let others = [above, value.checked_sub(1), Some(0)];
+    let written = |number: u128| match spot.text(literal).get(..2) {
+        Some("0x") => format!("{number:#x}{suffix}"),
+        Some("0o") => format!("{number:#o}{suffix}"),
+        Some("0b") => format!("{number:#b}{suffix}"),
+        _ => format!("{number}{suffix}"),
+    };
+    let others = others.into_iter().flatten().filter(|&n| n != value);
+    others.map(|n| spot.replace(literal, written(n))).collect()
+}
+
+fn largest(suffix: &str) -> u128 {
+    let bits = suffix.get(1..).and_then(|bits| bits.parse::<u32>().ok());
+    let unused = 128 - bits.unwrap_or(128).clamp(8, 128);
+    u128::MAX >> (unused + u32::from(suffix.starts_with('i')))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::OPERATOR;
+
+    #[test]
+    fn a_value_is_off_by_one_or_zero_and_never_the_same_twice() {
+        assert_eq!(
+            OPERATOR.proposals_in_body("let x = -25; g(1); a + 7; 0"),
+            [
+                "25 -> 26", "25 -> 24", "25 -> 0", "1 -> 2", "1 -> 0", "0 -> 1"
+            ]
+        );
+    }
+
+    #[test]
+    fn radix_and_type_are_kept_and_floats_are_left() {
+        assert_eq!(
+            OPERATOR.proposals_in_body("g(0xFFu8, 1f64, 2.0)"),
+            ["0xFFu8 -> 0xfeu8", "0xFFu8 -> 0x0u8"]
+        );
+    }
+}

@@ -1,0 +1,81 @@
+//! Decides from its attributes whether code is part of the program as it is built.
+
+use std::collections::HashSet;
+
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, LitBool, LitStr, Token};
+
+/// The options that are set when a crate is compiled without its tests.
+#[derive(Debug, Default)]
+pub struct Cfg {
+    options: HashSet<String>,
+}
+
+impl Cfg {
+    /// Reads the output of `rustc --print cfg`.
+    pub fn parse(printed: &str) -> Cfg {
+        let options = printed.lines().map(str::to_owned).collect();
+        Cfg { options }
+    }
+
+    /// False for tests, and for code that the build leaves out.
+    pub fn admits(&self, attributes: &[Attribute]) -> bool {
+        attributes.iter().all(|attribute| {
+            let name = attribute.path().segments.last();
+            let name = name.map(|last| last.ident.to_string()).unwrap_or_default();
+            match name.as_str() {
+                "cfg" => attribute
+                    .parse_args_with(|input: ParseStream| self.each(input))
+                    .is_ok_and(|holds| holds == [true]),
+                "test" | "bench" | "rstest" | "test_case" | "quickcheck" | "proptest" => false,
+                _ => !name.ends_with("_test"),
+            }
+        })
+    }
+
+    /// As [`Cfg::admits`], for a statement or expression, whose attributes `syn` scatters.
+    pub fn admits_node(&self, node: &impl quote::ToTokens) -> bool {
+        let leading = |input: ParseStream| {
+            let attributes = input.call(Attribute::parse_outer)?;
+            input.parse::<proc_macro2::TokenStream>()?;
+            Ok(attributes)
+        };
+        let attributes = leading.parse2(node.to_token_stream());
+        attributes.is_ok_and(|attributes| self.admits(&attributes))
+    }
+
+    fn each(&self, input: ParseStream) -> syn::Result<Vec<bool>> {
+        let mut results = Punctuated::<bool, Token![,]>::new();
+        while !input.is_empty() {
+            results.push_value(self.holds(input)?);
+            if !input.is_empty() {
+                results.push_punct(input.parse()?);
+            }
+        }
+        Ok(results.into_iter().collect())
+    }
+
+    fn holds(&self, input: ParseStream) -> syn::Result<bool> {
+        if input.peek(LitBool) {
+            return Ok(input.parse::<LitBool>()?.value);
+        }
+        let name = input.parse::<syn::Ident>()?.to_string();
+        if input.parse::<Option<Token![=]>>()?.is_some() {
+            let value = input.parse::<LitStr>()?.value();
+            return Ok(self.options.contains(&format!("{name}=\"{value}\"")));
+        }
+        if !input.peek(syn::token::Paren) {
+            return Ok(self.options.contains(&name));
+        }
+        let inner;
+        syn::parenthesized!(inner in input);
+        let parts = self.each(&inner)?;
+        Ok(match name.as_str() {
+            "all" => !parts.contains(&false),
+            "any" => parts.contains(&true),
+            "not" => parts == [false],
+            _ => false,
+        })
+    }
+}

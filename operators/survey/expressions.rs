@@ -1,0 +1,378 @@
+//! Walks statements and expressions, keeping track of roles, variables and regions, and offers
+//! each expression to every operator.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use syn::visit::{self, Visit};
+use syn::{BinOp, Block, Expr, Pat, Stmt, UnOp};
+
+use super::items::{Walker, statements};
+use super::spot::precedence;
+use super::{Region, Role, RunTime, Site, Spot, binds_a_pattern, macros, range_of};
+use crate::fault::Class;
+use crate::operators::{MAX_PROPOSALS, OPERATORS};
+
+const ATTRIBUTE: Class = Class::numbered(7);
+
+impl Walker<'_> {
+    pub fn block(&mut self, block: &Block) {
+        self.scoped(|walker| {
+            for (position, statement) in block.stmts.iter().enumerate() {
+                walker.statement(statement, position + 1 == block.stmts.len());
+            }
+        });
+    }
+
+    fn statement(&mut self, statement: &Stmt, is_last: bool) {
+        let range = range_of(statement);
+        if let Stmt::Item(item) = statement {
+            return self.item(item);
+        }
+        if !self.is_built(statement, &range) {
+            return;
+        }
+        self.begin_region(range, true);
+        match statement {
+            Stmt::Local(local) => {
+                if let Some(init) = &local.init {
+                    self.expr(&init.expr, Role::Value);
+                    if let Some((_, otherwise)) = &init.diverge {
+                        self.expr(otherwise, Role::Other);
+                    }
+                }
+                self.bind(&local.pat);
+            }
+            Stmt::Expr(tail, None) if is_last => self.expr(tail, Role::Value),
+            Stmt::Expr(expr, _) => self.expr(expr, Role::Other),
+            Stmt::Macro(call) => {
+                let (attrs, mac) = (Vec::new(), call.mac.clone());
+                self.expr(&Expr::Macro(syn::ExprMacro { attrs, mac }), Role::Other);
+            }
+            Stmt::Item(_) => {}
+        }
+    }
+
+    fn is_built(&self, node: &impl quote::ToTokens, range: &Range<usize>) -> bool {
+        let may_have_attributes = self.source[range.start..].starts_with(['#', '/']);
+        !may_have_attributes || self.cfg.admits_node(node)
+    }
+
+    pub fn expr(&mut self, expr: &Expr, role: Role) {
+        self.operand(expr, role, 0);
+    }
+
+    fn operand(&mut self, expr: &Expr, role: Role, binding: u8) {
+        if role == Role::Condition && binds_a_pattern(expr) {
+            return self.let_chain(expr);
+        }
+        let passed_on = if role == Role::Value {
+            role
+        } else {
+            Role::Other
+        };
+        let arguments: Vec<&Expr> = match expr {
+            Expr::Macro(call) => return self.macro_call(expr, &call.mac, role),
+            Expr::Call(call) => self.built(&call.args),
+            // The argument of `expect` is a panic's message.
+            Expr::MethodCall(call) if is_expectation(call) => Vec::new(),
+            Expr::MethodCall(call) => self.built(&call.args),
+            _ => Vec::new(),
+        };
+        self.offer(expr, role, binding, &arguments);
+        match expr {
+            Expr::Paren(inner) => self.expr(&inner.expr, passed_on),
+            Expr::Reference(inner) => self.expr(&inner.expr, passed_on),
+            Expr::Unary(inner) if matches!(inner.op, UnOp::Neg(_)) => {
+                self.expr(&inner.expr, passed_on);
+            }
+            Expr::Return(exit) => exit.expr.iter().for_each(|e| self.expr(e, Role::Value)),
+            Expr::Assign(assignment) => {
+                self.expr(&assignment.left, Role::Target);
+                self.expr(&assignment.right, Role::Value);
+            }
+            Expr::Binary(binary) => self.binary(binary),
+            Expr::Call(call) => self.expr(&call.func, Role::Other),
+            Expr::MethodCall(call) => self.expr(&call.receiver, Role::Other),
+            Expr::Struct(literal) => self.struct_literal(literal),
+            Expr::Array(array) => self.elements(&array.elems),
+            Expr::Tuple(tuple) => self.elements(&tuple.elems),
+            Expr::If(choice) => self.if_else(choice),
+            Expr::Match(choice) => {
+                self.expr(&choice.expr, Role::Other);
+                choice.arms.iter().for_each(|arm| self.arm(arm));
+            }
+            Expr::While(repeat) => self.scoped(|walker| {
+                walker.expr(&repeat.cond, Role::Condition);
+                walker.loop_body(&repeat.body);
+            }),
+            Expr::ForLoop(repeat) => self.scoped(|walker| {
+                walker.expr(&repeat.expr, Role::Other);
+                walker.bind(&repeat.pat);
+                walker.loop_body(&repeat.body);
+            }),
+            Expr::Loop(repeat) => self.loop_body(&repeat.body),
+            Expr::Closure(closure) => self.closure(closure),
+            Expr::Async(future) => self.scoped(|walker| {
+                walker.begin_deferred(statements(&future.block), false);
+                walker.block(&future.block);
+            }),
+            Expr::Const(constant) => self.sealed(true, |walker| walker.block(&constant.block)),
+            Expr::Repeat(array) => {
+                self.expr(&array.expr, Role::Other);
+                self.sealed(true, |walker| walker.expr(&array.len, Role::Other));
+            }
+            _ => visit::visit_expr(&mut Children(self), expr),
+        }
+        for argument in arguments {
+            self.expr(argument, Role::Value);
+        }
+    }
+
+    fn built<'e>(&self, list: impl IntoIterator<Item = &'e Expr>) -> Vec<&'e Expr> {
+        let is_built = |expr: &&Expr| self.is_built(expr, &range_of(expr));
+        list.into_iter().filter(is_built).collect()
+    }
+
+    fn elements<'e>(&mut self, list: impl IntoIterator<Item = &'e Expr>) {
+        for element in self.built(list) {
+            self.expr(element, Role::Other);
+        }
+    }
+
+    fn binary(&mut self, binary: &syn::ExprBinary) {
+        match precedence(&self.source[range_of(&binary.op)]) {
+            0 => {
+                self.expr(&binary.left, Role::Target);
+                self.expr(&binary.right, Role::Value);
+            }
+            strength => {
+                self.operand(&binary.left, Role::Other, strength);
+                match binary.op {
+                    BinOp::And(_) | BinOp::Or(_) => {
+                        self.branch(&binary.right, Role::Other, strength + 1);
+                    }
+                    _ => self.operand(&binary.right, Role::Other, strength + 1),
+                }
+            }
+        }
+    }
+
+    /// Each plain link of a chain is a condition of its own, since the whole cannot be inverted.
+    fn let_chain(&mut self, link: &Expr) {
+        match link {
+            Expr::Let(binding) => {
+                self.operand(&binding.expr, Role::Other, precedence("&&") + 1);
+                self.bind(&binding.pat);
+            }
+            Expr::Binary(chain) => {
+                self.operand(&chain.left, Role::Condition, precedence("&&"));
+                self.branch(&chain.right, Role::Condition, precedence("&&") + 1);
+            }
+            _ => {}
+        }
+    }
+
+    fn struct_literal(&mut self, literal: &syn::ExprStruct) {
+        for field in &literal.fields {
+            if self.cfg.admits(&field.attrs) {
+                let is_named = field.colon_token.is_some();
+                let role = if is_named {
+                    Role::Value
+                } else {
+                    Role::Shorthand
+                };
+                self.expr(&field.expr, role);
+            }
+        }
+        literal.rest.iter().for_each(|e| self.expr(e, Role::Other));
+    }
+
+    fn if_else(&mut self, choice: &syn::ExprIf) {
+        self.scoped(|walker| {
+            walker.expr(&choice.cond, Role::Condition);
+            walker.block(&choice.then_branch);
+        });
+        if let Some((_, otherwise)) = &choice.else_branch {
+            self.branch(otherwise, Role::Other, 0);
+        }
+    }
+
+    fn arm(&mut self, arm: &syn::Arm) {
+        if !self.cfg.admits(&arm.attrs) {
+            return;
+        }
+        self.scoped(|walker| {
+            walker.bind(&arm.pat);
+            if let Pat::Guard(guarded) = &arm.pat {
+                walker.branch(&guarded.guard, Role::Condition, 0);
+            }
+            walker.branch(&arm.body, Role::Value, 0);
+        });
+    }
+
+    fn loop_body(&mut self, body: &Block) {
+        if let (Some(enclosing), false) = (self.scope.body, self.scope.sealed) {
+            let loops = &mut self.survey.bodies[enclosing].loops;
+            loops.push(statements(body).start);
+        }
+        self.block(body);
+    }
+
+    fn closure(&mut self, closure: &syn::ExprClosure) {
+        self.scoped(|walker| {
+            closure.inputs.iter().for_each(|input| walker.bind(input));
+            match &*closure.body {
+                Expr::Block(body) if body.label.is_none() => {
+                    walker.begin_deferred(statements(&body.block), false);
+                }
+                body => walker.begin_deferred(range_of(body), true),
+            }
+            walker.branch(&closure.body, Role::Value, 0);
+        });
+    }
+
+    fn begin_deferred(&mut self, range: Range<usize>, is_expression: bool) {
+        if self.scope.closures_are_bodies && !self.scope.sealed {
+            self.begin_body(range, is_expression, None);
+            self.scope.closures_are_bodies = false;
+        }
+    }
+
+    fn macro_call(&mut self, expr: &Expr, call: &syn::Macro, role: Role) {
+        let arguments = macros::arguments(call);
+        let exchangeable = arguments.list[arguments.exchangeable_from..].iter();
+        let exchangeable: Vec<&Expr> = exchangeable.map(|(argument, _)| argument).collect();
+        self.offer(expr, role, 0, &exchangeable);
+        self.sealed(arguments.is_foreign, |walker| {
+            for (argument, role) in &arguments.list {
+                walker.expr(argument, *role);
+                arguments.pattern.iter().for_each(|p| walker.bind(p));
+            }
+        });
+    }
+
+    /// An expression that may not run when the code around it does. Each of these is already a
+    /// scope for temporaries, so a block around it changes nothing.
+    fn branch(&mut self, expr: &Expr, role: Role, binding: u8) {
+        let outer = self.scope.run_time;
+        if !matches!(expr, Expr::Block(_)) && !binds_a_pattern(expr) {
+            self.begin_region(range_of(expr), false);
+        }
+        self.operand(expr, role, binding);
+        self.scope.run_time = outer;
+    }
+
+    pub fn begin_region(&mut self, range: Range<usize>, is_statement: bool) {
+        if let (Some(body), false) = (self.scope.body, self.scope.sealed) {
+            let region = self.survey.regions.len();
+            self.scope.run_time = Some(RunTime { body, region });
+            self.survey.regions.push(Region {
+                range,
+                is_statement,
+            });
+        }
+    }
+
+    fn scoped(&mut self, walk: impl FnOnce(&mut Self)) {
+        let scope = &self.scope;
+        let declared = scope.locals.len();
+        let outer = (scope.body, scope.run_time, scope.closures_are_bodies);
+        walk(self);
+        let scope = &mut self.scope;
+        scope.locals.truncate(declared);
+        (scope.body, scope.run_time, scope.closures_are_bodies) = outer;
+    }
+
+    pub fn sealed(&mut self, always_probe: bool, walk: impl FnOnce(&mut Self)) {
+        let outer = (self.scope.sealed, self.scope.always_probe);
+        self.scope.sealed = true;
+        self.scope.always_probe |= always_probe;
+        self.scoped(walk);
+        (self.scope.sealed, self.scope.always_probe) = outer;
+    }
+
+    pub fn bind(&mut self, pattern: &Pat) {
+        Bindings(&mut self.scope.locals).visit_pat(pattern);
+    }
+
+    fn offer(&mut self, expr: &Expr, role: Role, binding: u8, arguments: &[&Expr]) {
+        let spot = Spot {
+            expr,
+            role,
+            binding,
+            arguments,
+            locals: &self.scope.locals,
+            owner: self.owner.as_deref(),
+            index: self.index,
+            source: self.source,
+        };
+        for operator in &OPERATORS {
+            let mut seen = HashSet::new();
+            let mut edits = (operator.propose)(&spot);
+            edits.retain(|edit| {
+                self.source[edit.range.clone()] != edit.replacement
+                    && seen.insert((edit.range.start, edit.replacement.clone()))
+            });
+            edits.truncate(MAX_PROPOSALS);
+            let is_set_or_returned = match role {
+                Role::Value | Role::Shorthand | Role::Format => true,
+                Role::Target => operator.class == ATTRIBUTE,
+                Role::Condition | Role::Other => false,
+            };
+            if !edits.is_empty() {
+                self.survey.sites.push(Site {
+                    class: operator.class,
+                    edits,
+                    widened: operator.values_only && !is_set_or_returned,
+                    needs_probe: operator.needs_probe || self.scope.always_probe,
+                    item: self.scope.item,
+                    run_time: self.scope.run_time,
+                });
+            }
+        }
+    }
+}
+
+/// `.expect("…")`, but not a parser's `.expect(Token::Comma)`.
+fn is_expectation(call: &syn::ExprMethodCall) -> bool {
+    let is_message = |argument: &Expr| match argument {
+        Expr::Lit(literal) => matches!(literal.lit, syn::Lit::Str(_)),
+        Expr::Reference(borrowed) => matches!(*borrowed.expr, Expr::Macro(_)),
+        other => matches!(other, Expr::Macro(_)),
+    };
+    (call.method == "expect" || call.method == "expect_err") && call.args.iter().all(is_message)
+}
+
+/// Hands the parts of an expression that needs no care of its own back to the walker.
+struct Children<'w, 'a>(&'w mut Walker<'a>);
+
+impl<'ast> Visit<'ast> for Children<'_, '_> {
+    fn visit_expr(&mut self, expr: &'ast Expr) {
+        self.0.expr(expr, Role::Other);
+    }
+
+    fn visit_block(&mut self, block: &'ast Block) {
+        self.0.block(block);
+    }
+
+    fn visit_attribute(&mut self, _: &'ast syn::Attribute) {}
+    fn visit_pat(&mut self, _: &'ast Pat) {}
+    fn visit_path(&mut self, _: &'ast syn::Path) {}
+    fn visit_type(&mut self, _: &'ast syn::Type) {}
+}
+
+struct Bindings<'a>(&'a mut Vec<String>);
+
+impl<'ast> Visit<'ast> for Bindings<'_> {
+    fn visit_pat_ident(&mut self, pattern: &'ast syn::PatIdent) {
+        let name = pattern.ident.to_string();
+        // `None` and constants parse as bindings too.
+        if !name.starts_with(char::is_uppercase) {
+            self.0.push(name);
+        }
+        visit::visit_pat_ident(self, pattern);
+    }
+
+    fn visit_expr(&mut self, _: &'ast Expr) {}
+}

@@ -1,0 +1,256 @@
+//! Walks a file's modules, `impl` blocks, functions and constants.
+
+use std::ops::Range;
+
+use quote::ToTokens;
+use syn::spanned::Spanned;
+use syn::{Attribute, Block, Expr, ImplItem, Signature, TraitItem};
+
+use super::index::type_name;
+use super::{Body, Cfg, Index, Item, ItemKind, Role, RunTime, Survey, range_of};
+
+pub(super) struct Walker<'a> {
+    pub source: &'a str,
+    pub cfg: &'a Cfg,
+    pub index: &'a Index,
+    pub survey: Survey,
+    pub scope: Scope,
+    /// Names of the enclosing modules, types and functions.
+    path: Vec<String>,
+    pub owner: Option<String>,
+    /// An enclosing item carries an attribute macro.
+    under_macro: bool,
+}
+
+/// Where in a function or constant the walk is.
+#[derive(Default)]
+pub(super) struct Scope {
+    pub item: usize,
+    pub locals: Vec<String>,
+    pub body: Option<usize>,
+    pub run_time: Option<RunTime>,
+    /// No code may be added here: the compiler evaluates it, or a macro reads it.
+    pub sealed: bool,
+    pub always_probe: bool,
+    /// Two copies of this item's body would differ in type, or it has none that runs.
+    pub closures_are_bodies: bool,
+}
+
+pub(super) fn survey(file: &syn::File, source: &str, cfg: &Cfg, index: &Index) -> Survey {
+    let mut walker = Walker {
+        source,
+        cfg,
+        index,
+        survey: Survey::default(),
+        scope: Scope::default(),
+        path: Vec::new(),
+        owner: None,
+        under_macro: false,
+    };
+    if cfg.admits(&file.attrs) {
+        file.items.iter().for_each(|item| walker.item(item));
+    }
+    walker.survey
+}
+
+impl Walker<'_> {
+    pub fn item(&mut self, item: &syn::Item) {
+        match item {
+            syn::Item::Fn(f) => self.function(f, &f.attrs, &f.sig, &f.block),
+            syn::Item::Const(c) => self.constant(c, &c.attrs, &c.ident, &c.expr),
+            syn::Item::Static(s) => self.constant(s, &s.attrs, &s.ident, &s.expr),
+            syn::Item::Mod(module) => self.inside(&module.attrs, &module.ident, |walker| {
+                let items = module.content.iter().flat_map(|(_, items)| items);
+                items.for_each(|item| walker.item(item));
+            }),
+            syn::Item::Impl(block) => {
+                let name = type_name(&block.self_ty);
+                let outer = self.owner.replace(name.clone());
+                self.inside(&block.attrs, &name, |walker| {
+                    block.items.iter().for_each(|item| walker.impl_item(item));
+                });
+                self.owner = outer;
+            }
+            syn::Item::Trait(block) => self.inside(&block.attrs, &block.ident, |walker| {
+                block.items.iter().for_each(|item| walker.trait_item(item));
+            }),
+            _ => {}
+        }
+    }
+
+    fn impl_item(&mut self, item: &ImplItem) {
+        match item {
+            ImplItem::Fn(f) => self.function(f, &f.attrs, &f.sig, &f.block),
+            ImplItem::Const(c) => self.constant(c, &c.attrs, &c.ident, &c.expr),
+            _ => {}
+        }
+    }
+
+    fn trait_item(&mut self, item: &TraitItem) {
+        match item {
+            TraitItem::Fn(f) if let Some(block) = &f.default => {
+                self.function(f, &f.attrs, &f.sig, block);
+            }
+            TraitItem::Const(c) if let Some((_, value)) = &c.default => {
+                self.constant(c, &c.attrs, &c.ident, value);
+            }
+            _ => {}
+        }
+    }
+
+    fn inside(&mut self, attributes: &[Attribute], name: &dyn ToString, walk: impl Fn(&mut Self)) {
+        if !self.cfg.admits(attributes) {
+            return;
+        }
+        let outer_scope = std::mem::take(&mut self.scope);
+        let was_under_macro = self.under_macro;
+        self.under_macro |= attributes.iter().any(is_macro);
+        self.path.push(name.to_string());
+        walk(self);
+        self.path.pop();
+        self.under_macro = was_under_macro;
+        self.scope = outer_scope;
+    }
+
+    fn function(
+        &mut self,
+        node: &impl Spanned,
+        attrs: &[Attribute],
+        sig: &Signature,
+        block: &Block,
+    ) {
+        self.inside(attrs, &sig.ident, |walker| {
+            let kind = match &sig.constness {
+                Some(keyword) => ItemKind::ConstFunction {
+                    keyword: range_of(keyword),
+                },
+                None => ItemKind::Function,
+            };
+            walker.begin_item(range_of(node), attrs, &sig.ident, kind);
+            for input in &sig.inputs {
+                if let syn::FnArg::Typed(parameter) = input {
+                    walker.bind(&parameter.pat);
+                }
+            }
+            let returns = match &sig.output {
+                syn::ReturnType::Default => "()".to_owned(),
+                syn::ReturnType::Type(_, of) => of.to_token_stream().to_string(),
+            };
+            let is_opaque = returns.split([' ', '(', '[']).any(|word| word == "impl");
+            let tracks_caller = attrs.iter().any(|a| a.path().is_ident("track_caller"));
+            let fits_closure =
+                !(is_opaque || tracks_caller || sig.asyncness.is_some() || walker.under_macro);
+            walker.scope.closures_are_bodies = is_opaque;
+            walker.begin_body(statements(block), false, fits_closure.then_some(returns));
+            walker.block(block);
+        });
+    }
+
+    fn constant(
+        &mut self,
+        node: &impl Spanned,
+        attrs: &[Attribute],
+        name: &syn::Ident,
+        value: &Expr,
+    ) {
+        // A function's own constant is copied with its body, and is reached when that is entered.
+        if let (Some(body), true) = (self.scope.body, self.cfg.admits(attrs)) {
+            let entry = self.survey.bodies[body].range.clone();
+            let outer = self.scope.run_time;
+            self.begin_region(entry, true);
+            let locals = std::mem::take(&mut self.scope.locals);
+            self.sealed(true, |walker| walker.expr(value, Role::Value));
+            (self.scope.locals, self.scope.run_time) = (locals, outer);
+            return;
+        }
+        self.inside(attrs, name, |walker| {
+            walker.begin_item(range_of(node), attrs, name, ItemKind::Constant);
+            walker.scope.closures_are_bodies = true;
+            walker.expr(value, Role::Value);
+        });
+    }
+
+    fn begin_item(
+        &mut self,
+        range: Range<usize>,
+        attrs: &[Attribute],
+        name: &syn::Ident,
+        kind: ItemKind,
+    ) {
+        let is_unique = |attribute: &&Attribute| {
+            let unique = [
+                "doc",
+                "no_mangle",
+                "export_name",
+                "unsafe",
+                "panic_handler",
+                "global_allocator",
+            ];
+            unique.iter().any(|name| attribute.path().is_ident(name))
+        };
+        self.scope.item = self.survey.items.len();
+        self.scope.always_probe = kind != ItemKind::Function;
+        self.survey.items.push(Item {
+            path: self.path.join("::"),
+            range,
+            name: range_of(name),
+            unique_attributes: attrs.iter().filter(is_unique).map(range_of).collect(),
+            kind,
+        });
+    }
+
+    pub fn begin_body(
+        &mut self,
+        range: Range<usize>,
+        is_expression: bool,
+        closure_returns: Option<String>,
+    ) {
+        self.scope.body = Some(self.survey.bodies.len());
+        self.survey.bodies.push(Body {
+            range,
+            is_expression,
+            item: self.scope.item,
+            closure_returns,
+            under_macro: self.under_macro,
+            loops: Vec::new(),
+        });
+    }
+}
+
+/// From a block's first statement, after any inner attributes, to its closing brace.
+pub(super) fn statements(block: &Block) -> Range<usize> {
+    let end = block.brace_token.span.close().byte_range().start;
+    block
+        .stmts
+        .first()
+        .map_or(end, |first| range_of(first).start)..end
+}
+
+fn is_macro(attribute: &Attribute) -> bool {
+    const BUILT_IN: &[&str] = &[
+        "allow",
+        "automatically_derived",
+        "cfg",
+        "cfg_attr",
+        "clippy",
+        "cold",
+        "deny",
+        "deprecated",
+        "diagnostic",
+        "doc",
+        "expect",
+        "export_name",
+        "forbid",
+        "inline",
+        "macro_use",
+        "must_use",
+        "no_mangle",
+        "rustfmt",
+        "target_feature",
+        "track_caller",
+        "unsafe",
+        "warn",
+    ];
+    let first = attribute.path().segments.first();
+    first.is_some_and(|first| !BUILT_IN.iter().any(|name| first.ident == name))
+}

@@ -1,0 +1,136 @@
+//! Reads one Rust file into plain data: its sites, and the places where code can be added to it.
+
+mod cfg;
+mod expressions;
+mod index;
+mod items;
+mod macros;
+mod spot;
+
+use std::ops::Range;
+
+use syn::spanned::Spanned;
+
+use crate::fault::{Class, Edit};
+pub use cfg::Cfg;
+pub use index::Index;
+pub use spot::{Role, Spot, binds_a_pattern};
+
+#[derive(Debug, Default)]
+pub struct Survey {
+    pub sites: Vec<Site>,
+    pub items: Vec<Item>,
+    pub bodies: Vec<Body>,
+    pub regions: Vec<Region>,
+}
+
+/// One expression at which one class proposes faults.
+#[derive(Debug)]
+pub struct Site {
+    pub class: Class,
+    /// Nearest first.
+    pub edits: Vec<Edit>,
+    /// A site only under `--sites all`.
+    pub widened: bool,
+    pub needs_probe: bool,
+    pub item: usize,
+    /// None where the compiler evaluates the site.
+    pub run_time: Option<RunTime>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct RunTime {
+    pub body: usize,
+    pub region: usize,
+}
+
+/// A function, constant or static.
+#[derive(Debug)]
+pub struct Item {
+    /// Its name, qualified within the file: `parser::Parser::next`.
+    pub path: String,
+    pub range: Range<usize>,
+    pub name: Range<usize>,
+    /// Attributes that a copy under another name must not repeat.
+    pub unique_attributes: Vec<Range<usize>>,
+    pub kind: ItemKind,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum ItemKind {
+    Function,
+    ConstFunction { keyword: Range<usize> },
+    Constant,
+}
+
+/// Code that can be exchanged for a faulty copy when it is entered: the statements of a
+/// function or, where that will not do, of a closure.
+#[derive(Debug)]
+pub struct Body {
+    pub range: Range<usize>,
+    pub is_expression: bool,
+    pub item: usize,
+    /// The return type, if a copy behaves the same inside a closure.
+    pub closure_returns: Option<String>,
+    /// An attribute macro rewrites this body, so it must see the copies too.
+    pub under_macro: bool,
+    /// Where the first statement of each loop starts.
+    pub loops: Vec<usize>,
+}
+
+/// Code that runs as a whole, if at all; the unit of reach.
+#[derive(Debug)]
+pub struct Region {
+    pub range: Range<usize>,
+    pub is_statement: bool,
+}
+
+pub fn survey(source: &str, cfg: &Cfg, index: &Index) -> Result<Survey, Unreadable> {
+    with_syntax(source, |file| items::survey(file, source, cfg, index))
+}
+
+/// A file that `syn` cannot parse.
+#[derive(Debug, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct Unreadable {
+    line: usize,
+    cause: String,
+}
+
+fn with_syntax<T>(source: &str, read: impl FnOnce(&syn::File) -> T) -> Result<T, Unreadable> {
+    // `parse_file` cuts off a BOM or shebang, which would shift every span; blank them instead.
+    let code = source.trim_start_matches('\u{feff}');
+    let is_shebang = code
+        .strip_prefix("#!")
+        .is_some_and(|rest| !rest.trim_start().starts_with('['));
+    let code = match is_shebang {
+        true => &code[code.find('\n').unwrap_or(code.len())..],
+        false => code,
+    };
+    let padded = " ".repeat(source.len() - code.len()) + code;
+    let result = match syn::parse_str(&padded) {
+        Ok(file) => Ok(read(&file)),
+        Err(error) => Err(Unreadable {
+            line: error.span().start().line,
+            cause: error.to_string(),
+        }),
+    };
+    // Spans keep a copy of every file parsed on this thread until they are released.
+    proc_macro2::extra::invalidate_current_thread_spans();
+    result
+}
+
+pub fn range_of(node: &impl Spanned) -> Range<usize> {
+    node.span().byte_range()
+}
+
+#[cfg(test)]
+pub fn of_one_file(source: &str) -> Survey {
+    let cfg = Cfg::parse("unix\nfeature=\"on\"");
+    let mut index = Index::default();
+    index.add(source, &cfg).unwrap();
+    survey(source, &cfg, &index).unwrap()
+}
+
+#[cfg(test)]
+mod tests;

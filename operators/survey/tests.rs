@@ -1,0 +1,69 @@
+use super::*;
+
+/// The original text of each default site of a class.
+fn sites(source: &str, class: u8) -> Vec<&str> {
+    let survey = of_one_file(source);
+    let own = survey.sites.iter();
+    own.filter(|site| site.class.number() == class && !site.widened)
+        .map(|site| &source[site.edits[0].range.clone()])
+        .collect()
+}
+
+#[test]
+fn tests_and_code_left_out_of_the_build_have_no_sites() {
+    let source = r#"
+        #[cfg(test)] mod tests { fn f() -> u8 { 1 } }
+        #[tokio::test] async fn f() -> u8 { 2 }
+        #[cfg(any(test, feature = "off"))] fn f() -> u8 { 3 }
+        #[cfg(windows)] impl T { const C: u8 = 4; }
+        #[cfg(all(unix, feature = "on", not(test)))]
+        fn f() -> u8 {
+            #[cfg(windows)] g(5);
+            g(#[cfg(windows)] 6, S { #[cfg(windows)] a: 7 });
+            match x { #[cfg(windows)] A => 8, B => 9 }
+        }"#;
+    assert_eq!(sites(source, 10), ["9"]);
+}
+
+#[test]
+fn every_way_of_setting_or_returning_counts() {
+    let source = "const C: u8 = 1; fn f() -> u8 {
+        let a = &2; a = -3; a += (4); S { a: 5 }; g(6); vec![7; 8];
+        match a { A => 9, B => return 10 }; || 11; [90, 91][92] + 93; 12 }";
+    let expected: Vec<String> = (1..=12).map(|n| n.to_string()).collect();
+    assert_eq!(sites(source, 10), expected);
+}
+
+#[test]
+fn other_expressions_are_sites_only_when_widened() {
+    let survey = of_one_file("fn f() -> u8 { x[1] }");
+    let found: Vec<_> = survey.sites.iter().map(|site| site.widened).collect();
+    assert_eq!(found, [true]);
+}
+
+#[test]
+fn an_assertion_is_seeded_but_not_its_message() {
+    let source =
+        r#"fn f() { assert!(a < b, "{}", c < d); my::log_it!(e < f); info!("{}", g < h) }"#;
+    assert_eq!(sites(source, 1), ["a < b", "e < f"]);
+}
+
+#[test]
+fn a_bom_a_shebang_and_wide_characters_do_not_shift_sites() {
+    let source = "\u{feff}#!/bin/é\r\nfn é() -> bool { \"é\"; a < b }\r\n";
+    assert_eq!(sites(source, 1), ["a < b"]);
+}
+
+#[test]
+fn a_constant_has_no_run_time_but_a_closure_in_it_has() {
+    let survey = of_one_file("static S: L = L::new(1, || 2);");
+    let integers = survey.sites.iter().filter(|site| site.class.number() == 10);
+    let at_run_time: Vec<_> = integers.map(|site| site.run_time.is_some()).collect();
+    assert_eq!(at_run_time, [false, true]);
+}
+
+#[test]
+fn a_file_that_does_not_parse_names_the_line() {
+    let error = survey("\nfn f( {", &Cfg::default(), &Index::default()).unwrap_err();
+    assert_eq!(error.line, 2);
+}

@@ -1,0 +1,186 @@
+//! What a criterion's suites find, after Thakor (2008) and Alshahwan and Harman (2014).
+
+use serde::Serialize;
+
+use super::criteria::Criterion;
+use crate::stats;
+use crate::store::TestSet;
+
+#[derive(Serialize)]
+pub struct Suite {
+    pub suite: String,
+    pub tests: usize,
+    /// In percent of the exhaustive suite.
+    pub reduction: f64,
+    pub found: usize,
+    pub expected: f64,
+    /// None where `expected` is exact.
+    pub repeats: Option<Repeats>,
+    pub consistent: usize,
+    pub inconsistent: usize,
+    pub random: f64,
+    pub needs_outputs: bool,
+    #[serde(skip)]
+    pub chosen: Vec<u32>,
+    /// For each fault.
+    #[serde(skip)]
+    pub prospects: Vec<Prospect>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Repeats {
+    pub suites: usize,
+    pub fewest: usize,
+    pub most: usize,
+}
+
+/// How one fault fares under one criterion.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Prospect {
+    pub is_found: bool,
+    /// Some requirement is met only by tests that reveal it.
+    pub is_consistent: bool,
+    /// The share of equally valid suites that find it.
+    pub chance: f64,
+}
+
+impl Suite {
+    /// `matrix` holds the revealing tests of each fault.
+    pub fn score(criterion: Criterion, matrix: &[&TestSet], pool: usize) -> Suite {
+        let Criterion {
+            name,
+            requirements,
+            chosen,
+            repeats,
+            needs_outputs,
+        } = criterion;
+        let finds = |suite: &[u32], revealing: &TestSet| {
+            suite.iter().any(|&test| revealing.contains(test as usize))
+        };
+        let prospect = |revealing: &&TestSet| {
+            let reveals = |test: &&u32| revealing.contains(**test as usize);
+            let misses = |class: &Vec<u32>| {
+                1.0 - class.iter().filter(reveals).count() as f64 / class.len() as f64
+            };
+            Prospect {
+                is_found: finds(&chosen, revealing),
+                is_consistent: requirements
+                    .iter()
+                    .any(|tests| tests.iter().all(|test| reveals(&test))),
+                chance: match &repeats {
+                    Some(suites) => {
+                        suites
+                            .iter()
+                            .filter(|suite| finds(suite, revealing))
+                            .count() as f64
+                            / suites.len() as f64
+                    }
+                    None => 1.0 - requirements.iter().map(misses).product::<f64>(),
+                },
+            }
+        };
+        let prospects: Vec<Prospect> = matrix.iter().map(prospect).collect();
+        let consistent = prospects
+            .iter()
+            .filter(|prospect| prospect.is_consistent)
+            .count();
+        let spread = |suites: &Vec<Vec<u32>>| {
+            let found = suites.iter().map(|suite| {
+                matrix
+                    .iter()
+                    .filter(|revealing| finds(suite, revealing))
+                    .count()
+            });
+            let found: Vec<usize> = found.collect();
+            Some(Repeats {
+                suites: suites.len(),
+                fewest: *found.iter().min()?,
+                most: *found.iter().max()?,
+            })
+        };
+        Suite {
+            suite: name,
+            tests: chosen.len(),
+            reduction: 100.0 * (pool - chosen.len()) as f64 / pool as f64,
+            found: prospects
+                .iter()
+                .filter(|prospect| prospect.is_found)
+                .count(),
+            expected: prospects
+                .iter()
+                .fold(0.0, |sum, prospect| sum + prospect.chance),
+            repeats: repeats.as_ref().and_then(spread),
+            consistent,
+            inconsistent: matrix
+                .iter()
+                .filter(|revealing| !revealing.is_empty())
+                .count()
+                - consistent,
+            random: matrix.iter().fold(0.0, |sum, revealing| {
+                sum + stats::chance_of_drawing(revealing.len(), chosen.len(), pool)
+            }),
+            needs_outputs,
+            chosen,
+            prospects,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use rand::SeedableRng;
+
+    use super::super::criteria::partition;
+    use super::*;
+
+    const POOL: usize = 7;
+
+    fn set(bits: u32) -> TestSet {
+        (0..POOL).filter(|test| bits >> test & 1 == 1).collect()
+    }
+
+    fn tests(bits: u32) -> Vec<u32> {
+        set(bits).iter().map(|test| test as u32).collect()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn consistent_faults_are_those_that_every_adequate_suite_finds(
+            requirements in prop::collection::vec(1u32..1 << POOL, 1..5),
+            revealing in 0u32..1 << POOL,
+        ) {
+            let adequate: Vec<u32> = (0..1 << POOL).filter(|suite| requirements.iter().all(|met_by| suite & met_by != 0)).collect();
+            let criterion = Criterion {
+                name: String::new(),
+                requirements: requirements.iter().map(|&bits| tests(bits)).collect(),
+                chosen: tests(adequate[0]),
+                repeats: Some(adequate.iter().map(|&bits| tests(bits)).collect()),
+                needs_outputs: false,
+            };
+            let suite = Suite::score(criterion, &[&set(revealing)], POOL);
+            let always = adequate.iter().all(|suite| suite & revealing != 0);
+            prop_assert_eq!((suite.consistent, suite.inconsistent), (always.into(), (revealing != 0 && !always).into()));
+            prop_assert_eq!(suite.found, usize::from(adequate[0] & revealing != 0));
+        }
+
+        #[test]
+        fn the_exact_expectation_is_the_mean_over_all_suites_of_one_test_a_class(
+            class_of in prop::array::uniform7(0usize..3),
+            revealing in 0u32..1 << POOL,
+        ) {
+            let members = |class| (0..POOL).filter(|&test| class_of[test] == class).map(|test| 1u32 << test).sum();
+            let classes: Vec<u32> = (0..3).map(members).filter(|&bits| bits != 0).collect();
+            let valid: Vec<u32> = (0..1 << POOL).filter(|suite| classes.iter().all(|class| (suite & class).count_ones() == 1)).collect();
+            let mean = valid.iter().filter(|&suite| suite & revealing != 0).count() as f64 / valid.len() as f64;
+            let rng = &mut rand_chacha::ChaCha8Rng::seed_from_u64(0);
+            let criterion = partition(String::new(), classes.iter().map(|&bits| tests(bits)).collect(), rng);
+            let suite = Suite::score(criterion, &[&set(revealing)], POOL);
+            prop_assert!((suite.expected - mean).abs() < 1e-12);
+            prop_assert!(valid.iter().any(|&bits| tests(bits) == suite.chosen));
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Commands and flags, and their translation into the core's own settings.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use globset::{Glob, GlobSetBuilder};
+use regex::Regex;
+
+use crate::error::{Error, Result};
+use crate::fault::Class;
+use crate::operators::OPERATORS;
+use crate::plan::{Count, Filter};
+use crate::run::Choice;
+use crate::subject::Subject;
+use crate::subject::project::CargoOptions;
+use crate::{process, store, text};
+
+const EXAMPLES: &str = "\
+Seeds faults into a program, and shows which way of choosing tests finds the most of them
+for the fewest tests.
+
+Examples:
+  seed --app terpcalc --count 20    compare suites on the built-in calculator
+  seed --count 100                  judge this crate's own tests
+  seed show reports/terpcalc FAULT  see one fault, and why a suite missed it";
+
+#[derive(Parser)]
+#[command(name = "seed", version, about = EXAMPLES, args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub job: Job,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print the planned faults, and run no test
+    List(List),
+    /// Show one fault of a run: its diff, who reveals it, and why a suite missed it
+    Show(Show),
+}
+
+#[derive(Args)]
+pub struct Job {
+    #[command(flatten)]
+    pub faults: Faults,
+    /// Compile all faults in at once, or rebuild for each
+    #[arg(long, value_enum, default_value = "switch", help_heading = "Running")]
+    pub engine: EngineName,
+    /// Stop at a fault's first revealing test: quicker, but no matrix and no suites
+    #[arg(long, help_heading = "Running")]
+    pub first_kill: bool,
+    /// The run's folder; the same one resumes [default: reports/<name>]
+    #[arg(long, value_name = "DIR", help_heading = "Results")]
+    pub out: Option<PathBuf>,
+    /// Print summary.json instead of the tables
+    #[arg(long, help_heading = "Results")]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct List {
+    #[command(flatten)]
+    pub faults: Faults,
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Show {
+    /// The run's folder
+    pub run: PathBuf,
+    /// The fault's id, or the start of it
+    pub fault: String,
+}
+
+#[derive(Args)]
+pub struct Faults {
+    /// A built-in subject (terpcalc) or a project's folder
+    #[arg(long, default_value = ".")]
+    pub app: String,
+    /// How many faults to seed, or `all`
+    #[arg(long, value_name = "N", default_value = "20", value_parser = count, allow_negative_numbers = true)]
+    count: Count,
+    /// The seed of every random choice
+    #[arg(long, value_name = "S", default_value = "1")]
+    seed: u64,
+    /// Only these classes, by number or name: 1,3,string
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = class, long_help = classes_help(), help_heading = "Choosing faults")]
+    classes: Vec<Class>,
+    /// Seed values only where they are set or returned, or everywhere
+    #[arg(
+        long,
+        value_enum,
+        default_value = "values",
+        help_heading = "Choosing faults"
+    )]
+    sites: Sites,
+    /// Only files that match; may be repeated
+    #[arg(long, value_name = "GLOB", help_heading = "Choosing faults")]
+    file: Vec<Glob>,
+    /// Only functions whose name, or `Type::name`, matches
+    #[arg(long, value_name = "REGEX", help_heading = "Choosing faults")]
+    function: Option<Regex>,
+    /// How many faults to judge at once [default: the number of processors]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Running")]
+    jobs: Option<u16>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum EngineName {
+    Switch,
+    Rewrite,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Sites {
+    Values,
+    All,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Csv,
+}
+
+impl Faults {
+    pub fn open_subject(&self) -> Result<Subject> {
+        process::catch_interrupts();
+        Subject::open(&self.app, &CargoOptions::default(), &store::is_result)
+    }
+
+    pub fn choice(&self) -> Result<Choice> {
+        let mut globs = GlobSetBuilder::new();
+        for glob in &self.file {
+            let relative = glob.glob().trim_start_matches("./").trim_end_matches('/');
+            // A folder stands for the files under it.
+            for pattern in [relative.to_owned(), format!("{relative}/**")] {
+                globs.add(
+                    Glob::new(&pattern).map_err(|why| Error::Input(format!("--file: {why}")))?,
+                );
+            }
+        }
+        let globs = globs
+            .build()
+            .map_err(|why| Error::Input(format!("--file: {why}")))?;
+        let processors = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        Ok(Choice {
+            filter: Filter {
+                classes: self.classes.clone(),
+                all_sites: self.sites == Sites::All,
+                files: Some(globs).filter(|globs| !globs.is_empty()),
+                functions: self.function.clone(),
+            },
+            count: self.count,
+            seed: self.seed,
+            jobs: self.jobs.map_or_else(processors, usize::from),
+        })
+    }
+}
+
+fn count(typed: &str) -> std::result::Result<Count, String> {
+    match typed.parse() {
+        Ok(0) => Err("with no faults there is nothing to find; give 1 or more, or `all`".into()),
+        Ok(number) => Ok(Count::Exactly(number)),
+        Err(_) if typed.eq_ignore_ascii_case("all") => Ok(Count::All),
+        Err(_) => Err("give a whole number of faults, or `all`".into()),
+    }
+}
+
+fn class(typed: &str) -> std::result::Result<Class, String> {
+    let typed = typed.trim();
+    let is_meant = |class: &Class| {
+        typed.parse() == Ok(class.number()) || typed.eq_ignore_ascii_case(class.name())
+    };
+    Class::all().find(is_meant).ok_or_else(|| {
+        let names: Vec<&str> = Class::all().map(Class::name).collect();
+        let guess = text::suggestion(typed, names.iter().copied());
+        format!(
+            "there is no such class.{guess} The classes are 1 to 12: {}",
+            names.join(", ")
+        )
+    })
+}
+
+fn classes_help() -> String {
+    let lines = OPERATORS.iter().map(|operator| {
+        let (class, (before, after)) = (operator.class, operator.example);
+        format!(
+            "\n{:>2} {}: {} (`{before}` to `{after}`)",
+            class.number(),
+            class.name(),
+            operator.changes
+        )
+    });
+    format!(
+        "Only these classes, by number or name: 1,3,string\n{}",
+        lines.collect::<String>()
+    )
+}

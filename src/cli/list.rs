@@ -1,0 +1,19 @@
+//! `seed list`: the plan.
+
+use super::arguments::{Format, List};
+use super::progress::Progress;
+use super::{print, tables};
+use crate::error::Result;
+use crate::event::Events;
+use crate::{report, run};
+
+pub fn run(list: &List) -> Result<()> {
+    let (choice, subject) = (list.faults.choice()?, list.faults.open_subject()?);
+    let progress = Progress::new();
+    let faults = run::list(&subject, &choice, Events(&|event| progress.show(event)))?;
+    drop(progress);
+    print(|out| match list.format {
+        Format::Csv => report::tables::plan(&faults, out),
+        Format::Text => writeln!(out, "{}", tables::faults(faults.iter())),
+    })
+}

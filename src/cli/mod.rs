@@ -1,0 +1,80 @@
+//! The command line: arguments, progress, messages and exit codes. Nothing else prints.
+
+mod arguments;
+mod job;
+mod list;
+mod progress;
+mod show;
+mod table;
+mod tables;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::error::{At, Error, Result};
+use crate::process::{self, warden};
+use crate::subject::tools;
+use arguments::{Arguments, Command};
+
+/// Parsing and walking source code recurses as deep as the code nests.
+const STACK_BYTES: usize = 512 << 20;
+
+/// Runs the `seed` command with this process's arguments.
+pub fn main() -> ExitCode {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    let result = match as_tool(&words) {
+        Some(result) => result.map(|()| ExitCode::SUCCESS).at(&words[0]),
+        None => {
+            let thread = std::thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn(|| dispatch(Arguments::parse()));
+            thread.at("seed").and_then(|thread| {
+                thread
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+        }
+    };
+    result.unwrap_or_else(|error| {
+        let _ = writeln!(io::stderr(), "error: {error}");
+        ExitCode::from(match error {
+            Error::Input(_) | Error::File { .. } => 2,
+            Error::Subject(_) => 3,
+            Error::Interrupted => 130,
+        })
+    })
+}
+
+/// A run starts this same program under other names, to do small jobs for it.
+fn as_tool(words: &[OsString]) -> Option<io::Result<()>> {
+    let (name, rest) = words.split_first()?;
+    match (Path::new(name).file_name()?.to_str()?, rest) {
+        (tools::COMPILER, _) => Some(tools::wrap_compiler(rest)),
+        (tools::RUNNER, _) => Some(tools::capture_test(rest)),
+        (warden::NAME, [tag, scratch]) => Some(warden::serve(tag.to_str()?, Path::new(scratch))),
+        _ => None,
+    }
+}
+
+fn dispatch(arguments: Arguments) -> Result<ExitCode> {
+    match arguments.command {
+        None => return job::run(&arguments.job),
+        Some(Command::List(list)) => list::run(&list)?,
+        Some(Command::Show(show)) => show::run(&show)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Writes to standard output. A reader that has stopped reading is no error.
+fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    process::check_interrupt()?;
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.at("standard output"),
+    }
+}

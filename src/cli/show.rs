@@ -1,0 +1,142 @@
+//! `seed show`: one fault of a finished run.
+
+use std::io::{self, Write};
+
+use super::arguments::Show;
+use super::print;
+use super::table::{Table, percent};
+use crate::analysis::{self, Suite};
+use crate::error::{Error, Result};
+use crate::fault::Status;
+use crate::report::{diff, tables};
+use crate::store::{self, Judged, Run, TestSet};
+use crate::text::{self, counted};
+
+const TESTS_SHOWN: usize = 8;
+
+pub fn run(show: &Show) -> Result<()> {
+    let run = store::load(&show.run)?;
+    let position = find(&run, show)?;
+    let suites = analysis::analyse(&run).suites;
+    print(|out| describe(&run, position, &suites, out))
+}
+
+fn find(run: &Run, show: &Show) -> Result<usize> {
+    let typed = show.fault.to_lowercase();
+    let ids: Vec<&str> = run
+        .faults
+        .iter()
+        .map(|judged| judged.fault.id.as_str())
+        .collect();
+    let number = typed.parse::<u64>().map(|number| number.to_string());
+    let matching: Vec<usize> = match &number {
+        Ok(number) => ids.iter().position(|id| id == number).into_iter().collect(),
+        Err(_) => (0..ids.len())
+            .filter(|&at| ids[at].starts_with(&typed))
+            .collect(),
+    };
+    let list = show.run.join("faults.csv");
+    match matching[..] {
+        [only] => Ok(only),
+        [] => Err(Error::Input(format!(
+            "the run has no fault `{typed}`.{} The ids are in {}",
+            text::suggestion(&typed, ids),
+            list.display()
+        ))),
+        [a, b, ..] => Err(Error::Input(format!(
+            "`{typed}` starts {} ids, such as {} and {}; type more of it",
+            matching.len(),
+            ids[a],
+            ids[b]
+        ))),
+    }
+}
+
+fn describe(run: &Run, position: usize, suites: &[Suite], out: &mut dyn Write) -> io::Result<()> {
+    let Judged { fault, verdict } = &run.faults[position];
+    let class = fault.class.map_or("a marker".into(), |class| {
+        format!("class {} ({})", class.number(), class.name())
+    });
+    let place = fault.place();
+    writeln!(
+        out,
+        "{}: {class} at {}:{}:{}, {}\n",
+        fault.id, place.file, place.line, place.column, verdict.status
+    )?;
+    writeln!(out, "{}", diff::of(fault, &run.sources))?;
+    let (pool, how) = (counted(run.pool.tests.len(), "test"), tables::how(verdict));
+    match (verdict.status, &verdict.reaching) {
+        (Status::Unreached, _) => {
+            return writeln!(out, "No test runs this code, so no suite can find it.");
+        }
+        (Status::Survived, None) => {
+            return writeln!(out, "No test reveals it. Which tests run it is not known.");
+        }
+        (Status::Survived, Some(reaching)) => {
+            writeln!(
+                out,
+                "No test reveals it, so no suite can, though {} of {pool} run it:",
+                reaching.len()
+            )?;
+            return write_tests(run, reaching, out);
+        }
+        (Status::Detected, _) if run.first_kill => writeln!(out, "First revealed ({how}) by:")?,
+        (Status::Detected, _) => writeln!(
+            out,
+            "Revealed ({how}) by {} of {pool}:",
+            verdict.revealing.len()
+        )?,
+    }
+    write_tests(run, &verdict.revealing, out)?;
+    if suites.len() < 2 {
+        return Ok(());
+    }
+    let mut table = Table::new(["suite", "result", "why"], 0..0);
+    for suite in suites {
+        let prospect = suite.prospects[position];
+        let chance = percent(prospect.chance);
+        let running = verdict.reaching.as_ref().map(|tests| {
+            suite
+                .chosen
+                .iter()
+                .filter(|&&test| tests.contains(test as usize))
+                .count()
+        });
+        let why = match running {
+            _ if prospect.is_consistent => "every such suite finds it".to_owned(),
+            _ if prospect.is_found => format!("by luck: {chance} of such suites find it"),
+            Some(0) => format!("none of its tests runs this code; {chance} of such suites find it"),
+            Some(count) => format!(
+                "run by {}, with no change in output; {chance} of such suites find it",
+                counted(count, "test")
+            ),
+            None => format!("it has no revealing test; {chance} of such suites have one"),
+        };
+        table.row([
+            suite.suite.clone(),
+            if prospect.is_found { "found" } else { "missed" }.to_owned(),
+            why,
+        ]);
+    }
+    writeln!(out, "\n{table}")
+}
+
+fn write_tests(run: &Run, tests: &TestSet, out: &mut dyn Write) -> io::Result<()> {
+    for test in tests.iter().take(TESTS_SHOWN) {
+        let values = run
+            .pool
+            .values(test)
+            .into_iter()
+            .map(|(name, value)| format!("  {name}={value:?}"));
+        writeln!(
+            out,
+            "  {}{}",
+            run.pool.tests[test].name,
+            values.collect::<String>()
+        )?;
+    }
+    match tests.len().saturating_sub(TESTS_SHOWN) {
+        0 => Ok(()),
+        more => writeln!(out, "  and {more} more"),
+    }
+}

@@ -1,0 +1,177 @@
+//! A run's results, as a person reads them in a terminal.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::table::{Table, percent};
+use crate::analysis::Analysis;
+use crate::fault::{Fault, Status};
+use crate::store::Run;
+use crate::text::counted;
+
+pub fn write(run: &Run, analysis: &Analysis, folder: &Path, out: &mut dyn Write) -> io::Result<()> {
+    let [detected, survived, unreached] =
+        [Status::Detected, Status::Survived, Status::Unreached].map(|s| run.with_status(s).count());
+    let (faults, tests) = (
+        counted(run.faults.len(), "fault"),
+        counted(run.pool.tests.len(), "test"),
+    );
+    writeln!(out, "{}: {faults}, {tests}, seed {}", run.subject, run.seed)?;
+    writeln!(
+        out,
+        "{detected} detected, {survived} survived, {unreached} unreached\n"
+    )?;
+    if !run.first_kill {
+        suites(analysis, out)?;
+    }
+    classes(analysis, out)?;
+    let missed = run
+        .faults
+        .iter()
+        .find(|judged| judged.verdict.status == Status::Survived);
+    writeln!(out, "Results are in {}.", folder.display())?;
+    match missed.or(run.faults.first()) {
+        Some(judged) => writeln!(
+            out,
+            "To see a fault: seed show {} {}",
+            folder.display(),
+            judged.fault.id
+        ),
+        None => Ok(()),
+    }
+}
+
+fn suites(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
+    let header = [
+        "suite",
+        "tests",
+        "reduction",
+        "found",
+        "expected",
+        "consistent",
+        "inconsistent",
+        "random",
+    ];
+    let mut table = Table::new(header, 1..8);
+    for suite in &analysis.suites {
+        table.row([
+            suite.suite.clone(),
+            suite.tests.to_string(),
+            percent(suite.reduction / 100.0),
+            suite.found.to_string(),
+            format!("{:.1}", suite.expected),
+            suite.consistent.to_string(),
+            suite.inconsistent.to_string(),
+            format!("{:.1}", suite.random),
+        ]);
+    }
+    writeln!(out, "{table}\n")?;
+    if analysis.suites.len() > 1 {
+        writeln!(
+            out,
+            "found: by the suite written out; expected: mean over equally valid suites;"
+        )?;
+        writeln!(
+            out,
+            "consistent: found by every such suite; random: mean for as many random tests."
+        )?;
+    }
+    for suite in &analysis.suites {
+        if let Some(repeats) = suite.repeats {
+            let suites = counted(repeats.suites, &format!("{} suite", suite.suite));
+            writeln!(
+                out,
+                "The {suites} tried found {} to {} faults.",
+                repeats.fewest, repeats.most
+            )?;
+        }
+    }
+    if analysis.suites.iter().any(|suite| suite.needs_outputs) {
+        writeln!(
+            out,
+            "An ou (output uniqueness) suite needs one run of the whole pool first."
+        )?;
+    }
+    for group in analysis.inapplicable.chunk_by(|a, b| a.reason == b.reason) {
+        let names: Vec<&str> = group.iter().map(|suite| suite.suite.as_str()).collect();
+        let names = if names.len() == crate::uniqueness::Criterion::ALL.len() {
+            "ou-*".to_owned()
+        } else {
+            names.join(", ")
+        };
+        writeln!(out, "Not applicable: {names} ({}).", group[0].reason)?;
+    }
+    writeln!(out)
+}
+
+fn classes(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
+    let mut table = Table::new(
+        ["class", "opportunities", "due", "seeded", "detected"],
+        1..5,
+    );
+    for tally in &analysis.classes {
+        table.row([
+            tally.class.map_or(tally.name.to_owned(), |class| {
+                format!("{:>2} {}", class.number(), tally.name)
+            }),
+            tally.opportunities.to_string(),
+            format!("{:.1}", tally.due),
+            tally.seeded.to_string(),
+            tally.detected.to_string(),
+        ]);
+    }
+    writeln!(out, "{table}\n")
+}
+
+pub fn faults<'a>(faults: impl Iterator<Item = &'a Fault>) -> Table {
+    let mut table = Table::new(["id", "class", "place", "change"], 0..0);
+    for fault in faults {
+        let place = fault.place();
+        table.row([
+            fault.id.clone(),
+            fault
+                .class
+                .map_or("marker", |class| class.name())
+                .to_owned(),
+            format!("{}:{}:{}", place.file, place.line, place.column),
+            change(&place.original, &place.edit.replacement),
+        ]);
+    }
+    table
+}
+
+/// `original → replacement` on one line, each cut down to the part around their difference.
+fn change(original: &str, replacement: &str) -> String {
+    const WIDTH: usize = 36;
+    let one_line = |code: &str| {
+        code.split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .chars()
+            .collect::<Vec<char>>()
+    };
+    let sides = [one_line(original), one_line(replacement)];
+    let shared = sides[0]
+        .iter()
+        .zip(&sides[1])
+        .take_while(|(a, b)| a == b)
+        .count();
+    let start = if sides.iter().all(|side| side.len() <= WIDTH) {
+        0
+    } else {
+        shared.saturating_sub(WIDTH / 3)
+    };
+    let cut = |side: Vec<char>| {
+        let shown: String = side.iter().skip(start).take(WIDTH).collect();
+        format!(
+            "{}{shown}{}",
+            if start > 0 { "…" } else { "" },
+            if side.len() > start + WIDTH {
+                "…"
+            } else {
+                ""
+            }
+        )
+    };
+    sides.map(cut).join(" → ")
+}

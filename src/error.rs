@@ -1,0 +1,34 @@
+//! Why a command stopped. Each kind has its own exit code.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Wrong usage or input.
+    #[error("{0}")]
+    Input(String),
+    /// The subject does not build, or does not pass, with no fault in it.
+    #[error("{0}")]
+    Subject(String),
+    #[error("interrupted; run the same command to go on from here")]
+    Interrupted,
+    #[error("{}: {source}", path.display())]
+    File { path: PathBuf, source: io::Error },
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Names the file or program that a system call failed on.
+pub trait At<T> {
+    fn at(self, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> At<T> for std::result::Result<T, E> {
+    fn at(self, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|source| Error::File {
+            path: path.as_ref().to_owned(),
+            source: source.into(),
+        })
+    }
+}

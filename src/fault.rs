@@ -1,0 +1,207 @@
+//! The shared vocabulary: fault classes, edits, faults and verdicts.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// One of Thakor's (2008) twelve fault classes, by its number from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Class(u8);
+
+const CLASS_NAMES: [&str; 12] = [
+    "relational",
+    "condition",
+    "arithmetic",
+    "logical",
+    "boolean",
+    "method",
+    "attribute",
+    "bitwise",
+    "variable",
+    "integer",
+    "arguments",
+    "string",
+];
+
+impl Class {
+    pub const fn numbered(number: u8) -> Class {
+        assert!(number >= 1 && number as usize <= CLASS_NAMES.len());
+        Class(number)
+    }
+
+    pub fn all() -> impl Iterator<Item = Class> {
+        (1..=CLASS_NAMES.len() as u8).map(Class)
+    }
+
+    pub fn number(self) -> u8 {
+        self.0
+    }
+
+    pub fn name(self) -> &'static str {
+        CLASS_NAMES[usize::from(self.0) - 1]
+    }
+}
+
+/// Replaces a range of a file's bytes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edit {
+    pub range: Range<usize>,
+    pub replacement: String,
+}
+
+impl Edit {
+    pub fn new(range: Range<usize>, replacement: impl Into<String>) -> Edit {
+        let replacement = replacement.into();
+        Edit { range, replacement }
+    }
+
+    pub fn insert(at: usize, text: impl Into<String>) -> Edit {
+        Edit::new(at..at, text)
+    }
+}
+
+/// The part `within` of `text`, edited. Edits must lie in that part and must not overlap;
+/// insertions at one place keep their order.
+pub fn splice<'a>(
+    text: &str,
+    within: Range<usize>,
+    edits: impl IntoIterator<Item = &'a Edit>,
+) -> String {
+    let mut edits: Vec<&Edit> = edits.into_iter().collect();
+    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+    let mut result = String::with_capacity(within.len());
+    let mut done = within.start;
+    for edit in edits {
+        result += &text[done..edit.range.start];
+        result += &edit.replacement;
+        done = edit.range.end;
+    }
+    result + &text[done..within.end]
+}
+
+/// The whole of `text`, edited.
+pub fn edited<'a>(text: &str, edits: impl IntoIterator<Item = &'a Edit>) -> String {
+    splice(text, 0..text.len(), edits)
+}
+
+/// An edit to one of the subject's files.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change {
+    /// Relative to the subject's folder.
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub original: String,
+    pub edit: Edit,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    pub id: String,
+    /// Unknown for a hand-placed marker.
+    pub class: Option<Class>,
+    /// Never empty. Tables show the first.
+    pub changes: Vec<Change>,
+}
+
+impl Fault {
+    pub fn place(&self) -> &Change {
+        &self.changes[0]
+    }
+
+    pub fn files(&self) -> BTreeSet<&str> {
+        self.changes.iter().map(|c| c.file.as_str()).collect()
+    }
+
+    pub fn edits_in(&self, file: &str) -> impl Iterator<Item = &Edit> {
+        let here = self.changes.iter().filter(move |c| c.file == file);
+        here.map(|change| &change.edit)
+    }
+}
+
+/// Makes ids from what a fault is rather than where it is, so that they survive edits elsewhere.
+#[derive(Default)]
+pub struct Ids {
+    taken: HashSet<String>,
+    repeats: HashMap<blake3::Hash, u32>,
+}
+
+impl Ids {
+    /// Faults that are alike in every part are told apart by their order.
+    pub fn next(&mut self, prefix: &str, parts: &[&str]) -> String {
+        const DIGITS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+        let content = blake3::hash(parts.join("\0").as_bytes());
+        loop {
+            let repeat = self.repeats.entry(content).or_default();
+            let hash = blake3::keyed_hash(content.as_bytes(), &repeat.to_le_bytes());
+            *repeat += 1;
+            let digits = hash.as_bytes()[..6]
+                .iter()
+                .map(|byte| DIGITS[usize::from(byte % 32)] as char);
+            let id = format!("{prefix}-{}", digits.collect::<String>());
+            if self.taken.insert(id.clone()) {
+                return id;
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Detected,
+    Survived,
+    Unreached,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Status::Detected => "detected",
+            Status::Survived => "survived",
+            Status::Unreached => "unreached",
+        })
+    }
+}
+
+/// The way in which a test reveals a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum How {
+    Output,
+    Failure,
+    Panic,
+    Crash,
+    Memory,
+    Hang,
+}
+
+impl fmt::Display for How {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            How::Output => "output",
+            How::Failure => "failure",
+            How::Panic => "panic",
+            How::Crash => "crash",
+            How::Memory => "memory",
+            How::Hang => "hang",
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn splicing_keeps_insertions_in_order_and_before_a_replacement() {
+        let edits = [
+            Edit::new(4..5, "B"),
+            Edit::insert(4, "("),
+            Edit::insert(4, "["),
+        ];
+        assert_eq!(splice("x a b c", 2..7, &edits), "a ([B c");
+    }
+}

@@ -1,0 +1,36 @@
+//! `seed` plants faults in a program and measures which way of choosing tests finds the most of
+//! them for the fewest tests.
+//!
+//! The product is the `seed` command; see the README. This library is only its body.
+
+#![forbid(unsafe_code)]
+
+mod analysis;
+mod cli;
+mod covering;
+mod engine;
+mod error;
+mod event;
+mod fault;
+mod markers;
+mod model;
+#[path = "../operators/mod.rs"]
+mod operators;
+mod plan;
+mod process;
+mod report;
+mod run;
+mod stats;
+mod store;
+mod subject;
+mod text;
+mod uniqueness;
+#[allow(
+    dead_code,
+    reason = "shared with the runtime, which uses its other half"
+)]
+#[path = "runtime/wire.rs"]
+mod wire;
+mod workers;
+
+pub use cli::main;

@@ -1,0 +1,165 @@
+//! Reads the markers of source files as faults.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Texts;
+use super::lexer::{self, Kind, Span};
+use crate::error::{Error, Result};
+use crate::fault::{self, Change, Edit, Fault};
+use crate::text::Lines;
+
+/// The opening of a marker. Letter case is free only where a number or a colon follows.
+static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?x) (?:/\*+|\#) [\ \t]*
+        (?: (?i:fault) (?: (?<number>[0-9]+) \b (?: \+ (?<more>[0-9]+) )? :{0,2} | :{1,2} )
+          | FAULT (?: \s | $ | (?<closed>\*/) ) )";
+    Regex::new(pattern).expect("a valid pattern")
+});
+
+struct Marker<'a> {
+    comment: Range<usize>,
+    number: Option<&'a str>,
+    /// In the exact form, how many further lines are replaced.
+    more_lines: Option<&'a str>,
+    code: &'a str,
+}
+
+/// Numbered faults in the order of their numbers, then the others in the order of their places.
+pub fn faults(texts: &Texts) -> Result<Vec<Fault>> {
+    let mut numbered = BTreeMap::<(usize, String), Vec<Change>>::new();
+    let mut unnumbered = Vec::new();
+    let mut ids = fault::Ids::default();
+    for (file, text) in texts {
+        let lines = Lines::new(text);
+        let markers = markers(file, text, &lines);
+        let mut comments_on_line = HashMap::<usize, Vec<Edit>>::new();
+        for marker in &markers {
+            let line = lines.number(marker.comment.start);
+            let on_this_line = marker.comment.start..marker.comment.end.min(lines.range(line).end);
+            comments_on_line
+                .entry(line)
+                .or_default()
+                .push(Edit::new(on_this_line, ""));
+        }
+        let unmarked = |(line, comments): (usize, Vec<Edit>)| {
+            (line, fault::splice(text, lines.range(line), &comments))
+        };
+        let originals: HashMap<usize, String> =
+            comments_on_line.into_iter().map(unmarked).collect();
+        for marker in &markers {
+            let line = lines.number(marker.comment.start);
+            let wrong = |cause: &str| Error::Input(format!("{file}:{line}: {cause}"));
+            let edit = edit(marker, text, &lines).ok_or_else(|| {
+                wrong("a marker with `+N` needs its code as one JSON string, and N more lines to replace")
+            })?;
+            let change = Change {
+                file: file.clone(),
+                line,
+                column: lines.column(edit.range.start),
+                original: originals[&line].trim().to_owned(),
+                edit,
+            };
+            let Some(number) = marker.number else {
+                let id = ids.next("mark", &[file, &change.original, marker.code]);
+                unnumbered.push((id, vec![change]));
+                continue;
+            };
+            let digits = Some(number.trim_start_matches('0'))
+                .filter(|digits| !digits.is_empty())
+                .unwrap_or("0");
+            let changes = numbered
+                .entry((digits.len(), digits.to_owned()))
+                .or_default();
+            if changes.last().is_some_and(|last| {
+                last.file == *file && last.edit.range.end > change.edit.range.start
+            }) {
+                return Err(wrong(&format!(
+                    "fault {digits} replaces this line twice; renumber one marker"
+                )));
+            }
+            changes.push(change);
+        }
+    }
+    let numbered = numbered.into_iter().map(|((_, id), changes)| (id, changes));
+    Ok(numbered
+        .chain(unnumbered)
+        .map(|(id, changes)| Fault {
+            id,
+            class: None,
+            changes,
+        })
+        .collect())
+}
+
+fn markers<'a>(file: &str, text: &'a str, lines: &Lines) -> Vec<Marker<'a>> {
+    let mut markers = Vec::new();
+    for Span { kind, range } in lexer::spans(file, text) {
+        let line = lines.range(lines.number(range.start));
+        let (mut at, end) = match kind {
+            Kind::Literal => continue,
+            Kind::BlockComment => (range.start, range.end),
+            Kind::LineComment => (range.start, line.end),
+        };
+        // A marker may follow a remark on its line's code; one in a commented-out line is none.
+        let follows_code =
+            kind == Kind::LineComment && !text[line.start..range.start].trim().is_empty();
+        while let Some(opening) = OPENING.captures(&text[at..end]) {
+            let (start, code_start) = (
+                at + opening.get_match().start(),
+                at + opening.get_match().end(),
+            );
+            let is_hash = text[start..].starts_with('#');
+            if (start != range.start && !follows_code)
+                || (is_hash && text[range.clone()].starts_with("//"))
+            {
+                break;
+            }
+            let rest = &text[code_start..end];
+            let (code, length) = match rest.find("*/") {
+                _ if opening.name("closed").is_some() => ("", 0),
+                // One hash comment may hold several markers.
+                _ if is_hash => {
+                    let length = OPENING.find(rest).map_or(rest.len(), |next| next.start());
+                    (&rest[..length], length)
+                }
+                _ if kind == Kind::BlockComment => {
+                    (&rest[..rest.len().saturating_sub(2)], rest.len())
+                }
+                Some(close) => (&rest[..close], close + 2),
+                None => break,
+            };
+            at = code_start + length;
+            markers.push(Marker {
+                comment: start..at,
+                number: opening.name("number").map(|number| number.as_str()),
+                more_lines: opening.name("more").map(|more| more.as_str()),
+                code: code.trim(),
+            });
+        }
+    }
+    markers
+}
+
+fn edit(marker: &Marker, text: &str, lines: &Lines) -> Option<Edit> {
+    let number = lines.number(marker.comment.start);
+    let line = lines.range(number);
+    if let Some(more) = marker.more_lines {
+        let last = number
+            .checked_add(more.parse().ok()?)
+            .filter(|&last| last <= lines.number(text.len()))?;
+        let code: String = serde_json::from_str(marker.code).ok()?;
+        return Some(Edit::new(line.start..lines.range(last).end, code));
+    }
+    // What is left of a marker that runs over several lines must go too.
+    let end = line.end.max(marker.comment.end);
+    if marker.code.is_empty() && end == line.end {
+        let next_line = text[end..].find('\n').map_or(text.len(), |at| end + at + 1);
+        return Some(Edit::new(line.start..next_line, ""));
+    }
+    let indented = line.end - text[line].trim_start().len();
+    Some(Edit::new(indented..end, marker.code))
+}

@@ -1,0 +1,66 @@
+//! Writes faults into Rust source as numbered markers.
+
+use std::collections::BTreeMap;
+
+use super::lexer::{self, Kind, Span};
+use super::{Texts, faults};
+use crate::error::Result;
+use crate::fault::{self, Change, Edit, Fault};
+use crate::text::Lines;
+
+/// The texts with a marker for each change, and the number of the first fault: they are numbered
+/// in order, after any markers that the texts already have.
+pub fn mark(texts: &Texts, planned: &[&Fault]) -> Result<(Texts, usize)> {
+    let taken = faults(texts)?
+        .iter()
+        .filter_map(|fault| fault.id.parse::<u32>().ok())
+        .max();
+    let first = taken.unwrap_or(0) as usize + 1;
+    let mut by_file = BTreeMap::<&str, Vec<(usize, &Change)>>::new();
+    for (number, fault) in (first..).zip(planned) {
+        for change in &fault.changes {
+            by_file
+                .entry(&change.file)
+                .or_default()
+                .push((number, change));
+        }
+    }
+    let marked = by_file.into_iter().map(|(file, changes)| {
+        let text = &texts[file];
+        let (lines, spans) = (Lines::new(text), lexer::spans(file, text));
+        let marker = |&(number, change): &(usize, &Change)| {
+            marker(number, &change.edit, text, &lines, &spans)
+        };
+        let insertions: Vec<Edit> = changes.iter().map(marker).collect();
+        (file.to_owned(), fault::edited(text, &insertions))
+    });
+    Ok((marked.collect(), first))
+}
+
+fn marker(number: usize, edit: &Edit, text: &str, lines: &Lines, spans: &[Span]) -> Edit {
+    let (first, last) = (lines.number(edit.range.start), lines.number(edit.range.end));
+    let whole = lines.range(first).start..lines.range(last).end;
+    let code = fault::splice(text, whole.clone(), [edit]);
+    let around = |at: usize| {
+        let span = spans[..spans.partition_point(|span| span.range.start < at)].last()?;
+        (at < span.range.end && span.kind != Kind::LineComment).then_some(span)
+    };
+    let is_plain = first == last
+        && around(whole.start).or(around(whole.end)).is_none()
+        && !["/*", "*/", "\n", "\r"]
+            .iter()
+            .any(|unsafe_in_comment| code.contains(unsafe_in_comment));
+    if is_plain {
+        return Edit::insert(whole.end, format!(" /*FAULT{number:02} {} */", code.trim()));
+    }
+    // The exact form quotes its lines, so that nothing in them can open or close a comment.
+    let quoted = serde_json::Value::from(code)
+        .to_string()
+        .replace("*/", r"*\/")
+        .replace("/*", r"/\u002a");
+    let place = around(whole.start).map_or(whole.start, |span| span.range.end);
+    Edit::insert(
+        place,
+        format!("/*FAULT{number:02}+{} {quoted} */", last - first),
+    )
+}

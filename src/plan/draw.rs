@@ -1,0 +1,208 @@
+//! Shares the faults among the classes, and draws them.
+//!
+//! The draw depends on the catalogue and the seed alone, never on a verdict or the engine.
+
+use std::collections::{BTreeMap, HashSet};
+
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
+
+use super::{Candidate, Catalogue, Opportunity};
+use crate::fault::Class;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Count {
+    All,
+    #[serde(untagged)]
+    Exactly(usize),
+}
+
+pub struct Plan<'a> {
+    /// In the order of their places.
+    pub faults: Vec<&'a Candidate>,
+    pub shares: Vec<Share>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Share {
+    pub class: Option<Class>,
+    pub opportunities: usize,
+    /// N·f/F, before rounding.
+    pub due: f64,
+}
+
+/// A fault in `unbuildable` gives way to the next draw of its class.
+pub fn draw<'a>(
+    catalogue: &'a Catalogue,
+    count: Count,
+    seed: u64,
+    unbuildable: &HashSet<String>,
+) -> Plan<'a> {
+    let mut by_class = BTreeMap::<Option<Class>, Vec<&Opportunity>>::new();
+    for opportunity in &catalogue.opportunities {
+        by_class
+            .entry(opportunity.class)
+            .or_default()
+            .push(opportunity);
+    }
+    let order_of = |(class, sites): (&Option<Class>, &Vec<&'a Opportunity>)| {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        rng.set_stream(class.map_or(0, |class| class.number().into()));
+        let mut order = order_of_draws(sites, &mut rng);
+        order.retain(|candidate| !unbuildable.contains(&candidate.fault.id));
+        order
+    };
+    let orders: Vec<Vec<&Candidate>> = by_class.iter().map(order_of).collect();
+    let weights: Vec<usize> = by_class.values().map(Vec::len).collect();
+    let supplies: Vec<usize> = orders.iter().map(Vec::len).collect();
+    let total = match count {
+        Count::All => supplies.iter().sum(),
+        Count::Exactly(wanted) => wanted.min(supplies.iter().sum()),
+    };
+    let taken = orders.iter().zip(apportion(total, &weights, &supplies));
+    let mut faults: Vec<&Candidate> = taken
+        .flat_map(|(order, quota)| &order[..quota])
+        .copied()
+        .collect();
+    faults.sort_by_key(|Candidate { fault, .. }| {
+        (
+            &fault.place().file,
+            fault.place().edit.range.start,
+            fault.class,
+            &fault.id,
+        )
+    });
+    let share = |(&class, opportunities): (_, usize)| Share {
+        class,
+        opportunities,
+        due: (total * opportunities) as f64 / catalogue.opportunities.len() as f64,
+    };
+    let shares = by_class.keys().zip(weights).map(share).collect();
+    Plan { faults, shares }
+}
+
+/// Every site once, then again for a second fault, and so on.
+fn order_of_draws<'a>(sites: &[&'a Opportunity], rng: &mut ChaCha8Rng) -> Vec<&'a Candidate> {
+    let mut unused: Vec<Vec<&Candidate>> = sites
+        .iter()
+        .map(|site| site.faults.iter().collect())
+        .collect();
+    unused.iter_mut().for_each(|faults| faults.shuffle(rng));
+    let mut order = Vec::new();
+    while !unused.is_empty() {
+        unused.shuffle(rng);
+        order.extend(unused.iter_mut().filter_map(Vec::pop));
+        unused.retain(|faults| !faults.is_empty());
+    }
+    order
+}
+
+/// Hamilton's method of largest remainders, ties to the lower class. What a class cannot supply
+/// is shared among the others in the same way. `total` is at most the sum of the supplies.
+fn apportion(total: usize, weights: &[usize], supplies: &[usize]) -> Vec<usize> {
+    let mut quotas = vec![0; weights.len()];
+    let mut open: Vec<usize> = (0..weights.len()).collect();
+    while let left @ 1.. = total - quotas.iter().sum::<usize>() {
+        let weight: usize = open.iter().map(|&class| weights[class]).sum();
+        let whole = |class: usize| left * weights[class] / weight;
+        let spare = left - open.iter().map(|&class| whole(class)).sum::<usize>();
+        open.sort_by_key(|&class| (std::cmp::Reverse(left * weights[class] % weight), class));
+        for (rank, &class) in open.iter().enumerate() {
+            quotas[class] =
+                supplies[class].min(quotas[class] + whole(class) + usize::from(rank < spare));
+        }
+        open.retain(|&class| quotas[class] < supplies[class]);
+    }
+    quotas
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fault::{Change, Edit, Fault};
+
+    /// Sites of class 1, each with three faults named `site.fault`.
+    fn catalogue(sites: usize) -> Catalogue {
+        let class = Some(Class::numbered(1));
+        let candidate = |site: usize, number: usize| {
+            let (file, original, edit) = (String::new(), String::new(), Edit::insert(site, ""));
+            let changes = vec![Change {
+                file,
+                line: 1,
+                column: 1,
+                original,
+                edit,
+            }];
+            let fault = Fault {
+                id: format!("{site}.{number}"),
+                class,
+                changes,
+            };
+            Candidate {
+                fault,
+                run_time: None,
+            }
+        };
+        let site = |site| Opportunity {
+            class,
+            faults: (0..3).map(|number| candidate(site, number)).collect(),
+        };
+        Catalogue {
+            opportunities: (0..sites).map(site).collect(),
+        }
+    }
+
+    fn drawn(catalogue: &Catalogue, count: usize, seed: u64, unbuildable: &[&str]) -> Vec<String> {
+        let unbuildable = unbuildable.iter().map(|id| id.to_string()).collect();
+        let plan = draw(catalogue, Count::Exactly(count), seed, &unbuildable);
+        plan.faults
+            .iter()
+            .map(|candidate| candidate.fault.id.clone())
+            .collect()
+    }
+
+    #[test]
+    fn largest_remainders_win_and_ties_go_to_the_lower_class() {
+        assert_eq!(apportion(10, &[14, 27, 59], &[99; 3]), [1, 3, 6]);
+        assert_eq!(apportion(4, &[1, 1, 1], &[99; 3]), [2, 1, 1]);
+    }
+
+    #[test]
+    fn what_a_class_cannot_supply_goes_to_the_others() {
+        assert_eq!(apportion(20, &[10, 6, 4], &[5, 18, 12]), [5, 9, 6]);
+        assert_eq!(apportion(35, &[10, 6, 4], &[5, 18, 12]), [5, 18, 12]);
+    }
+
+    #[test]
+    fn no_site_is_drawn_again_until_all_have_been() {
+        let catalogue = catalogue(8);
+        for (count, most) in [(8, 1), (16, 2), (99, 3)] {
+            let ids = drawn(&catalogue, count, 5, &[]);
+            let at_site = |site: usize| {
+                ids.iter()
+                    .filter(|id| id.starts_with(&site.to_string()))
+                    .count()
+            };
+            assert_eq!((0..8).map(at_site).collect::<Vec<_>>(), [most; 8]);
+        }
+    }
+
+    #[test]
+    fn the_seed_alone_decides_the_draw() {
+        let catalogue = catalogue(50);
+        assert_eq!(drawn(&catalogue, 5, 1, &[]), drawn(&catalogue, 5, 1, &[]));
+        assert_ne!(drawn(&catalogue, 5, 1, &[]), drawn(&catalogue, 5, 2, &[]));
+    }
+
+    #[test]
+    fn a_fault_that_does_not_build_gives_way_to_the_next_draw() {
+        let catalogue = catalogue(50);
+        let first = drawn(&catalogue, 5, 1, &[]);
+        let mut expected = drawn(&catalogue, 6, 1, &[]);
+        expected.retain(|id| *id != first[0]);
+        assert_eq!(drawn(&catalogue, 5, 1, &[&first[0]]), expected);
+    }
+}

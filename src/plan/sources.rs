@@ -1,0 +1,128 @@
+//! The Rust files that the real build compiles, surveyed.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::error::Result;
+use crate::event::Events;
+use crate::operators::survey::{self, Cfg, Index, Item, ItemKind, Survey};
+use crate::subject::bench::Bench;
+use crate::subject::compiler::Compilation;
+
+pub struct Source {
+    pub file: String,
+    pub text: String,
+    pub survey: Survey,
+    /// The first crate that compiles it.
+    pub compilation: usize,
+}
+
+pub struct Sources {
+    /// In the order of their names.
+    pub files: Vec<Source>,
+    pub compilations: Vec<Compilation>,
+}
+
+impl Sources {
+    /// `bench` has just been built, unseeded.
+    pub fn discover(bench: &Bench, events: Events) -> Result<Sources> {
+        let subject = bench.subject;
+        let compilations = bench.compilations()?;
+        let (mut cfgs, mut compiled) = (Vec::new(), BTreeMap::new());
+        for (number, compilation) in compilations.iter().enumerate() {
+            cfgs.push(Cfg::parse(&compilation.cfg()?));
+            let read = compilation.files(&bench.folder)?;
+            let names = read
+                .iter()
+                .filter_map(|path| subject.name_of(&bench.tree, path));
+            // One that is not in the pristine copy was written by a build script.
+            let is_source = |name: &String| {
+                name.ends_with(".rs") && subject.file_in(&subject.pristine, name).exists()
+            };
+            for name in names.filter(is_source) {
+                compiled.entry(name).or_insert(number);
+            }
+        }
+        let (mut index, mut readable) = (Index::default(), Vec::new());
+        for (file, compilation) in compiled {
+            let text = subject.read(&file)?;
+            match index.add(&text, &cfgs[compilation]) {
+                Ok(()) => readable.push((file, text, compilation)),
+                Err(why) => events.notice(format!(
+                    "{file} gets no faults, since it cannot be read as a module ({why})"
+                )),
+            }
+        }
+        let surveyed = readable
+            .into_iter()
+            .filter_map(|(file, text, compilation)| {
+                let survey = survey::survey(&text, &cfgs[compilation], &index).ok()?;
+                Some(Source {
+                    file,
+                    text,
+                    survey,
+                    compilation,
+                })
+            });
+        Ok(Sources {
+            files: surveyed.collect(),
+            compilations,
+        })
+    }
+
+    /// Names of the `const fn`s that the compiler may evaluate: those named by a constant, those
+    /// in `known`, and whatever they name in turn.
+    pub fn evaluated_functions(&self, known: &[String]) -> HashSet<String> {
+        static WORD: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\w+").expect("a valid pattern"));
+        let items = self
+            .files
+            .iter()
+            .flat_map(|source| source.survey.items.iter().map(move |item| (source, item)));
+        let (mut due, mut waiting): (Vec<_>, Vec<_>) = items
+            .filter(|(_, item)| item.kind != ItemKind::Function)
+            .partition(|(source, item)| {
+                item.kind == ItemKind::Constant
+                    || known.iter().any(|name| name == source.name_of(item))
+            });
+        let mut evaluated: HashSet<String> = known.iter().cloned().collect();
+        while !due.is_empty() {
+            let code = due
+                .iter()
+                .map(|(source, item)| &source.text[item.name.end..item.range.end]);
+            let named: HashSet<&str> = code
+                .flat_map(|code| WORD.find_iter(code))
+                .map(|word| word.as_str())
+                .collect();
+            (due, waiting) = waiting
+                .into_iter()
+                .partition(|(source, item)| named.contains(source.name_of(item)));
+            evaluated.extend(
+                due.iter()
+                    .map(|(source, item)| source.name_of(item).to_owned()),
+            );
+        }
+        evaluated
+    }
+
+    /// Whether one call may leave something behind for the next.
+    pub fn declare_state(&self) -> bool {
+        static MUTABLE_STATIC: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(
+                r"(^|[^'\w])static\s+(mut\s|ref\s|\w+\s*:[^=;]*(Cell|Mutex|Lock|Atomic|Once|Lazy))",
+            )
+            .expect("a valid pattern")
+        });
+        self.files
+            .iter()
+            .any(|source| MUTABLE_STATIC.is_match(&source.text))
+    }
+}
+
+impl Source {
+    pub fn name_of(&self, item: &Item) -> &str {
+        &self.text[item.name.clone()]
+    }
+}

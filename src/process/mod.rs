@@ -1,0 +1,334 @@
+//! Child processes: each in a group of its own, under limits, and gone when its run is.
+
+mod usage;
+pub mod warden;
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, PipeReader, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, PidfdFlags, Signal, kill_process_group, pidfd_open};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{At, Error, Result};
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Makes Ctrl-C, SIGTERM and SIGHUP end the run in good order.
+pub fn catch_interrupts() {
+    // Without a handler the default action still ends us, and the warden cleans up.
+    let _ = ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed));
+}
+
+pub fn check_interrupt() -> Result<()> {
+    match INTERRUPTED.load(Ordering::Relaxed) {
+        true => Err(Error::Interrupted),
+        false => Ok(()),
+    }
+}
+
+/// A program to start, in `seed`'s own environment plus `env`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Launch {
+    pub program: OsString,
+    pub args: Vec<OsString>,
+    pub dir: PathBuf,
+    pub env: Vec<(OsString, OsString)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Time spent computing or waiting, but not time spent queueing for a processor.
+    pub time: Duration,
+    pub memory: u64,
+    /// Bytes of standard output to keep.
+    pub output: usize,
+}
+
+impl Limits {
+    pub const NONE: Limits = Limits {
+        time: Duration::MAX,
+        memory: u64::MAX,
+        output: usize::MAX,
+    };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum End {
+    Exited(ExitStatus),
+    OutOfTime,
+    OutOfMemory,
+}
+
+#[derive(Debug)]
+pub struct Finished {
+    pub end: End,
+    pub stdout: Vec<u8>,
+    /// There was more output than the limit.
+    pub is_cut: bool,
+    /// The last of it.
+    pub stderr: Vec<u8>,
+    pub time: Duration,
+    pub peak_memory: u64,
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.code() == Some(0)
+    }
+
+    /// None if it was killed, by us or by a signal.
+    pub fn code(&self) -> Option<i32> {
+        match self.end {
+            End::Exited(status) => status.code(),
+            _ => None,
+        }
+    }
+
+    pub fn stdout_text(&self) -> String {
+        String::from_utf8_lossy(&self.stdout).into_owned()
+    }
+
+    pub fn stderr_text(&self) -> String {
+        String::from_utf8_lossy(&self.stderr).trim_end().to_owned()
+    }
+}
+
+const STDERR_KEPT: usize = 32 << 10;
+const LOOK_EVERY: Duration = Duration::from_millis(25);
+
+impl Launch {
+    pub fn new(program: impl Into<OsString>, dir: impl Into<PathBuf>) -> Launch {
+        Launch {
+            program: program.into(),
+            dir: dir.into(),
+            ..Launch::default()
+        }
+    }
+
+    pub fn args<T: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = T>) -> Launch {
+        self.args
+            .extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
+        self
+    }
+
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Launch {
+        self.env.push((name.into(), value.into()));
+        self
+    }
+
+    pub fn run(&self, limits: Limits) -> Result<Finished> {
+        self.run_to(None, limits)
+    }
+
+    /// Sends both output streams to a new file, to which others may append meanwhile.
+    pub fn run_logged(&self, log: &Path, limits: Limits) -> Result<Finished> {
+        File::create(log).at(log)?;
+        self.run_to(
+            Some(File::options().append(true).open(log).at(log)?),
+            limits,
+        )
+    }
+
+    fn run_to(&self, log: Option<File>, limits: Limits) -> Result<Finished> {
+        check_interrupt()?;
+        let finished = self
+            .supervise(log, limits)
+            .map_err(|error| match error.kind() {
+                io::ErrorKind::NotFound => {
+                    io::Error::other("no such program; is it installed and on the PATH?")
+                }
+                _ => error,
+            });
+        // Whatever an interrupted child did says nothing about the subject.
+        check_interrupt()?;
+        finished.at(&self.program)
+    }
+
+    fn supervise(&self, log: Option<File>, limits: Limits) -> io::Result<Finished> {
+        let ((stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?);
+        let (stdout_end, stderr_end): (OwnedFd, OwnedFd) = match log {
+            Some(log) => (log.try_clone()?.into(), log.into()),
+            None => (stdout_end.into(), stderr_end.into()),
+        };
+        let env = self.env.clone();
+        let started = Instant::now();
+        let child = duct::cmd(&self.program, &self.args)
+            .stdin_null()
+            .stdout_file(stdout_end)
+            .stderr_file(stderr_end)
+            .unchecked()
+            .before_spawn({
+                let dir = self.dir.clone();
+                move |command| {
+                    command.current_dir(&dir).process_group(0);
+                    command.envs(env.iter().cloned()).env(warden::tag(), "1");
+                    // A backtrace costs a thousand times as much as the panic that asks for it.
+                    command.env_remove("RUST_BACKTRACE");
+                    Ok(())
+                }
+            })
+            .start()?;
+        let leader = Pid::from_raw(child.pids()[0] as i32).ok_or(io::ErrorKind::NotFound)?;
+        let mut streams = [
+            Stream::new(stdout, limits.output, false),
+            Stream::new(stderr, STDERR_KEPT, true),
+        ];
+        let mut usage = usage::Usage::new(leader, started);
+        let stopped = watch(leader, &mut streams, &mut usage, limits);
+        let time = started.elapsed();
+        // The leader is not reaped yet, so the group's number is still ours.
+        let _ = kill_process_group(leader, Signal::KILL);
+        let status = child.wait()?.status;
+        let [stdout, stderr] = streams;
+        Ok(Finished {
+            end: stopped?.unwrap_or(End::Exited(status)),
+            is_cut: stdout.is_cut,
+            stdout: stdout.bytes,
+            stderr: stderr.bytes,
+            time,
+            peak_memory: usage.peak_memory,
+        })
+    }
+}
+
+/// Collects output until the leader exits, or returns the limit that it passed.
+fn watch(
+    leader: Pid,
+    streams: &mut [Stream; 2],
+    usage: &mut usage::Usage,
+    limits: Limits,
+) -> io::Result<Option<End>> {
+    let exit = pidfd_open(leader, PidfdFlags::empty())?;
+    let timeout = Timespec::try_from(LOOK_EVERY).map_err(io::Error::other)?;
+    while check_interrupt().is_ok() {
+        let open = streams.iter().filter_map(|stream| stream.pipe.as_ref());
+        let mut waited: Vec<_> = open.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+        waited.push(PollFd::new(&exit, PollFlags::IN));
+        match poll(&mut waited, Some(&timeout)) {
+            Ok(_) | Err(rustix::io::Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        let mut is_ready: Vec<bool> = waited.iter().map(|fd| !fd.revents().is_empty()).collect();
+        let has_exited = is_ready.pop() == Some(true);
+        let open = streams.iter_mut().filter(|stream| stream.pipe.is_some());
+        for (stream, is_ready) in open.zip(is_ready) {
+            if is_ready || has_exited {
+                stream.take_what_is_there()?;
+            }
+        }
+        if has_exited {
+            break;
+        }
+        if usage.since_last_look() >= LOOK_EVERY {
+            usage.look();
+            if usage.peak_memory > limits.memory {
+                return Ok(Some(End::OutOfMemory));
+            } else if usage.time > limits.time {
+                return Ok(Some(End::OutOfTime));
+            }
+        }
+    }
+    Ok(None)
+}
+
+struct Stream {
+    pipe: Option<PipeReader>,
+    bytes: Vec<u8>,
+    cap: usize,
+    keeps_end: bool,
+    is_cut: bool,
+}
+
+impl Stream {
+    fn new(pipe: PipeReader, cap: usize, keeps_end: bool) -> Stream {
+        Stream {
+            pipe: Some(pipe),
+            bytes: Vec::new(),
+            cap,
+            keeps_end,
+            is_cut: false,
+        }
+    }
+
+    /// Never blocks: a process that the child left behind may hold the pipe open.
+    fn take_what_is_there(&mut self) -> io::Result<()> {
+        let Some(pipe) = &self.pipe else {
+            return Ok(());
+        };
+        match rustix::io::ioctl_fionread(pipe)? {
+            0 => self.pipe = None,
+            waiting => drop(pipe.take(waiting).read_to_end(&mut self.bytes)?),
+        }
+        if let Some(excess @ 1..) = self.bytes.len().checked_sub(self.cap) {
+            self.is_cut = true;
+            match self.keeps_end {
+                true => drop(self.bytes.drain(..excess)),
+                false => self.bytes.truncate(self.cap),
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shell(script: &str, limits: Limits) -> Finished {
+        Launch::new("sh", "/")
+            .args(["-c", script])
+            .run(limits)
+            .unwrap()
+    }
+
+    #[test]
+    fn output_and_status_are_collected() {
+        let finished = shell("echo out; echo err >&2; exit 3", Limits::NONE);
+        assert_eq!(
+            (finished.stdout_text(), finished.stderr_text()),
+            ("out\n".into(), "err".into())
+        );
+        assert_eq!(finished.code(), Some(3));
+    }
+
+    #[test]
+    fn spinning_sleeping_and_flooding_all_run_out_of_time() {
+        let limits = Limits {
+            time: Duration::from_millis(50),
+            output: 10,
+            ..Limits::NONE
+        };
+        for script in ["while :; do :; done", "sleep 600; :", "yes"] {
+            let finished = shell(script, limits);
+            assert_eq!(finished.end, End::OutOfTime, "{script}");
+            assert!(finished.stdout.len() <= 10);
+        }
+    }
+
+    #[test]
+    fn a_grandchild_that_hoards_memory_is_stopped() {
+        let limits = Limits {
+            memory: 50 << 20,
+            ..Limits::NONE
+        };
+        let script = "head -c 2000000000 /dev/zero | tail; :";
+        assert_eq!(shell(script, limits).end, End::OutOfMemory);
+    }
+
+    #[test]
+    fn what_a_child_leaves_behind_is_killed() {
+        let left = shell("sleep 600 & echo $!", Limits::NONE).stdout_text();
+        let command_line = format!("/proc/{}/cmdline", left.trim());
+        let is_gone = || std::fs::read(&command_line).unwrap_or_default().is_empty();
+        let mut patience = (0..1000).inspect(|_| std::thread::sleep(Duration::from_millis(10)));
+        assert!(patience.any(|_| is_gone()));
+    }
+}

@@ -1,0 +1,43 @@
+//! A fault as a unified diff, which `patch -p1` applies in the subject's folder.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use similar::udiff::UnifiedHunkHeader;
+use similar::{Algorithm, ChangeTag};
+
+use crate::fault::{self, Fault};
+
+const CONTEXT_LINES: usize = 3;
+
+pub fn of(fault: &Fault, sources: &BTreeMap<String, String>) -> String {
+    let mut diff = String::new();
+    for file in fault.files() {
+        let faulty = fault::edited(&sources[file], fault.edits_in(file));
+        // `patch` ends a line only at a line feed; `similar` would end one at a lone CR too.
+        let [old, new] =
+            [&sources[file], &faulty].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+        // A tab tells `patch` where a name with blanks ends.
+        let end = if file.contains(' ') { "\t" } else { "" };
+        let _ = writeln!(diff, "--- a/{file}{end}\n+++ b/{file}{end}");
+        let operations = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
+        for hunk in similar::group_diff_ops(operations, CONTEXT_LINES) {
+            let _ = writeln!(diff, "{}", UnifiedHunkHeader::new(&hunk));
+            for change in hunk
+                .iter()
+                .flat_map(|operation| operation.iter_changes(&old, &new))
+            {
+                diff.push(match change.tag() {
+                    ChangeTag::Equal => ' ',
+                    ChangeTag::Delete => '-',
+                    ChangeTag::Insert => '+',
+                });
+                diff += change.value();
+                if !diff.ends_with('\n') {
+                    diff += "\n\\ No newline at end of file\n";
+                }
+            }
+        }
+    }
+    diff
+}

@@ -1,0 +1,59 @@
+//! `summary.json`: a whole run's figures, with what is needed to repeat it.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use serde_json::json;
+
+use super::tables;
+use crate::analysis::Analysis;
+use crate::fault::Status;
+use crate::store::{Judged, Run};
+
+pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<()> {
+    let hash = |text: &String| blake3::hash(text.as_bytes()).to_string();
+    let sources: BTreeMap<_, _> = run
+        .sources
+        .iter()
+        .map(|(file, text)| (file, hash(text)))
+        .collect();
+    let fault = |Judged { fault, verdict }: &Judged| {
+        let place = fault.place();
+        json!({
+            "id": fault.id,
+            "class": fault.class,
+            "file": place.file,
+            "line": place.line,
+            "column": place.column,
+            "original": place.original,
+            "replacement": place.edit.replacement,
+            "status": verdict.status,
+            "how": tables::how(verdict),
+            "revealing_tests": run.revealing_count(verdict),
+        })
+    };
+    let summary = json!({
+        "format": run.format,
+        "version": run.tool,
+        "subject": run.subject,
+        "subject_hash": run.digest,
+        "source_hashes": sources,
+        "toolchain": run.toolchain,
+        "seed": run.seed,
+        "count": run.count,
+        "engine": run.engine,
+        "first_kill": run.first_kill,
+        "tests": run.pool.tests.len(),
+        "set_aside": run.set_aside,
+        "seeded": run.faults.len(),
+        "detected": run.with_status(Status::Detected).count(),
+        "survived": run.with_status(Status::Survived).count(),
+        "unreached": run.with_status(Status::Unreached).count(),
+        "suites": analysis.suites,
+        "not_applicable": analysis.inapplicable,
+        "classes": analysis.classes,
+        "faults": run.faults.iter().map(fault).collect::<Vec<_>>(),
+    });
+    serde_json::to_writer_pretty(&mut *to, &summary)?;
+    writeln!(to)
+}

@@ -1,0 +1,331 @@
+//! What each test does on the original program, and the limits that follow from that.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::harness::{Case, Harness};
+use super::observation::{Ending, Observation};
+use super::station::{Allowance, Conditions, OUTPUT_CAP, Station};
+use crate::error::{Error, Result};
+use crate::event::Events;
+use crate::fault::How;
+use crate::store::SetAside;
+use crate::text::counted;
+use crate::workers::{self, lock};
+
+/// A test hangs when it takes this many times its time on the original, plus a floor.
+const HANG_FACTOR: u32 = 10;
+const PROCESS_FLOOR: Duration = Duration::from_secs(1);
+/// One fault may hang thousands of calls.
+const CALL_FLOOR: Duration = Duration::from_millis(10);
+const MEMORY_FLOOR: u64 = 1 << 30;
+const MEMORY_FACTOR: u64 = 4;
+/// How often a test in doubt is run again to see whether it is unstable.
+const RETRIES: usize = 8;
+
+const ON_THE_ORIGINAL: Allowance = Allowance {
+    time: Duration::from_secs(600),
+    memory: u64::MAX,
+    steps: u64::MAX,
+};
+
+pub struct Baseline {
+    /// For every test, set aside or not.
+    pub expected: Vec<Expected>,
+    /// The tests that are kept, in order.
+    pub pool: Vec<usize>,
+    pub set_aside: Vec<SetAside>,
+    /// Calls may affect each other, so each needs a process of its own.
+    pub isolated: bool,
+}
+
+#[derive(Clone)]
+pub struct Expected {
+    pub ending: Ending,
+    pub output: Arc<[u8]>,
+    pub time: Duration,
+    pub allowance: Allowance,
+}
+
+impl Expected {
+    pub fn revealed_by(&self, seen: &Observation) -> Option<How> {
+        (seen.ending != self.ending || seen.output != *self.output).then(|| seen.ending.how())
+    }
+}
+
+/// Runs tests on all stations at once, and keeps what `keep` makes of each observation.
+pub fn pass<T: Send>(
+    harness: &Harness,
+    stations: &mut [Station],
+    tests: &[usize],
+    conditions: Conditions,
+    events: Events,
+    keep: impl Fn(usize, Observation) -> T + Sync,
+) -> Result<Vec<T>> {
+    let is_batched =
+        |&a: &usize, &b: &usize| harness.is_call(a) && harness.is_call(b) && a / 512 == b / 512;
+    let batches: Vec<&[usize]> = tests.chunk_by(is_batched).collect();
+    let kept = workers::map(stations, &batches, |station, batch| {
+        let mut kept = Vec::new();
+        harness.observe(
+            station,
+            batch,
+            conditions,
+            &|_| ON_THE_ORIGINAL,
+            &mut |test, seen| {
+                kept.push(keep(test, seen));
+                ControlFlow::Continue(())
+            },
+        )?;
+        events.advance(batch.len());
+        Ok(kept)
+    })?;
+    Ok(kept.into_iter().flatten().collect())
+}
+
+impl Baseline {
+    pub fn take(
+        harness: &Harness,
+        stations: &mut [Station],
+        declares_state: bool,
+        events: Events,
+    ) -> Result<Baseline> {
+        let pool: Vec<usize> = (0..harness.tests.len()).collect();
+        if pool.is_empty() {
+            return Err(Error::Subject(
+                "the subject has no tests. Write some, or describe a unit in seed.toml".into(),
+            ));
+        }
+        events.stage("running the tests on the original", Some(2 * pool.len()));
+        // Many tests share an output, and outputs can be large.
+        let outputs = Mutex::new(HashSet::<Arc<[u8]>>::new());
+        let alone = Conditions {
+            isolated: true,
+            ..Conditions::default()
+        };
+        let first = pass(harness, stations, &pool, alone, events, |test, seen| {
+            let mut outputs = lock(&outputs);
+            let output = outputs
+                .get(&seen.output[..])
+                .cloned()
+                .unwrap_or_else(|| seen.output.into());
+            outputs.insert(output.clone());
+            let floor = if harness.is_call(test) {
+                CALL_FLOOR
+            } else {
+                PROCESS_FLOOR
+            };
+            let allowance = Allowance {
+                time: floor + seen.time * HANG_FACTOR,
+                memory: MEMORY_FLOOR.max(seen.memory * MEMORY_FACTOR),
+                steps: u64::MAX,
+            };
+            (
+                Expected {
+                    ending: seen.ending,
+                    output,
+                    time: seen.time,
+                    allowance,
+                },
+                seen.remarks,
+            )
+        })?;
+        let (expected, remarks): (Vec<_>, Vec<_>) = first.into_iter().unzip();
+        let mut baseline = Baseline {
+            expected,
+            pool,
+            set_aside: Vec::new(),
+            isolated: declares_state,
+        };
+        baseline.refuse_runaways(harness)?;
+        let mut differing = baseline.differing(harness, stations, &baseline.pool, events)?;
+        if !baseline.isolated && differing.iter().any(|&test| harness.is_call(test)) {
+            baseline.isolated = true;
+            differing = baseline.differing(harness, stations, &differing, events)?;
+        }
+        baseline.set_aside(
+            harness,
+            &differing,
+            "it does not do the same each time",
+            events,
+        )?;
+        baseline.account_for_failures(harness, stations, &remarks, events)?;
+        Ok(baseline)
+    }
+
+    pub fn conditions(&self) -> Conditions {
+        Conditions {
+            isolated: self.isolated,
+            ..Conditions::default()
+        }
+    }
+
+    /// Those of the tests that now do something else, with no fault on.
+    pub fn differing(
+        &self,
+        harness: &Harness,
+        stations: &mut [Station],
+        tests: &[usize],
+        events: Events,
+    ) -> Result<Vec<usize>> {
+        let differs = |test: usize, seen| self.expected[test].revealed_by(&seen).map(|_| test);
+        Ok(
+            pass(harness, stations, tests, self.conditions(), events, differs)?
+                .into_iter()
+                .flatten()
+                .collect(),
+        )
+    }
+
+    /// Those of the tests that differ at least once in several more runs, and those that always do.
+    pub fn retry(
+        &self,
+        harness: &Harness,
+        stations: &mut [Station],
+        tests: &[usize],
+    ) -> Result<(Vec<usize>, Vec<usize>)> {
+        let mut misses = std::collections::BTreeMap::<usize, usize>::new();
+        for _ in 0..RETRIES {
+            for test in self.differing(harness, stations, tests, Events(&|_| {}))? {
+                *misses.entry(test).or_default() += 1;
+            }
+        }
+        let always = misses
+            .iter()
+            .filter(|(_, count)| **count == RETRIES)
+            .map(|(test, _)| *test)
+            .collect();
+        Ok((misses.into_keys().collect(), always))
+    }
+
+    pub fn set_aside(
+        &mut self,
+        harness: &Harness,
+        tests: &[usize],
+        reason: &str,
+        events: Events,
+    ) -> Result<()> {
+        if tests.is_empty() {
+            return Ok(());
+        }
+        let gone: HashSet<usize> = tests.iter().copied().collect();
+        self.pool.retain(|test| !gone.contains(test));
+        self.set_aside.extend(tests.iter().map(|&test| SetAside {
+            test: harness.name(test),
+            reason: reason.to_owned(),
+        }));
+        let names = names(harness, tests);
+        if self.pool.is_empty() {
+            let advice = "If an output holds a time or an address, blank it with `masks` under `[output]` in seed.toml";
+            return Err(Error::Subject(format!(
+                "no test is left to run: on the original, {reason}: {names}. {advice}"
+            )));
+        }
+        events.notice(format!(
+            "{} set aside, since on the original {reason}: {names}",
+            counted(tests.len(), "test")
+        ));
+        Ok(())
+    }
+
+    fn refuse_runaways(&self, harness: &Harness) -> Result<()> {
+        let stuck = self
+            .expected
+            .iter()
+            .enumerate()
+            .find_map(|(test, expected)| match expected.ending {
+                Ending::Hung => Some((
+                    test,
+                    format!("runs for more than {} s", ON_THE_ORIGINAL.time.as_secs()),
+                )),
+                Ending::Flooded => {
+                    Some((test, format!("prints more than {} MiB", OUTPUT_CAP >> 20)))
+                }
+                _ => None,
+            });
+        match stuck {
+            Some((test, cause)) => Err(Error::Subject(format!(
+                "with no fault in the subject, {} {cause}",
+                harness.name(test)
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// One of the crate's own tests that fails stops the run, unless it is unstable or only
+    /// needs the company that `cargo test` gives it.
+    fn account_for_failures(
+        &mut self,
+        harness: &Harness,
+        stations: &mut [Station],
+        remarks: &[String],
+        events: Events,
+    ) -> Result<()> {
+        let own = |test: usize| match &harness.tests[test] {
+            Case::Own(own) if self.expected[test].ending != Ending::Normal => Some((test, own)),
+            _ => None,
+        };
+        let failing: Vec<_> = self.pool.iter().copied().filter_map(own).collect();
+        let tests: Vec<usize> = failing.iter().map(|(test, _)| *test).collect();
+        let (unstable, _) = self.retry(harness, stations, &tests)?;
+        let (mut dependent, mut broken) = (Vec::new(), Vec::new());
+        for group in failing.chunk_by(|a, b| a.1.unit == b.1.unit) {
+            let together = group[0].1.trial.in_company();
+            let together = together
+                .map(|trial| trial.observe(&stations[0], ON_THE_ORIGINAL, Conditions::default()));
+            let passes = together
+                .transpose()?
+                .is_some_and(|seen| seen.ending == Ending::Normal);
+            let steady = group
+                .iter()
+                .map(|(test, _)| *test)
+                .filter(|test| !unstable.contains(test));
+            if passes {
+                dependent.extend(steady)
+            } else {
+                broken.extend(steady)
+            }
+        }
+        if let Some(&first) = broken.first() {
+            let lines: Vec<&str> = remarks[first].trim().lines().take(40).collect();
+            return Err(Error::Subject(format!(
+                "{} with no fault in the subject, so no verdict could be trusted: {}\nMend or `#[ignore]` them first.\n\n{}",
+                if broken.len() == 1 {
+                    "1 test fails".to_owned()
+                } else {
+                    format!("{} tests fail", broken.len())
+                },
+                names(harness, &broken),
+                lines.join("\n")
+            )));
+        }
+        self.set_aside(
+            harness,
+            &unstable,
+            "it does not do the same each time",
+            events,
+        )?;
+        self.set_aside(
+            harness,
+            &dependent,
+            "it passes only beside other tests",
+            events,
+        )
+    }
+}
+
+/// The first few names.
+pub fn names(harness: &Harness, tests: &[usize]) -> String {
+    const SHOWN: usize = 5;
+    let mut names: Vec<String> = tests
+        .iter()
+        .take(SHOWN)
+        .map(|&test| harness.name(test))
+        .collect();
+    if tests.len() > SHOWN {
+        names.push(format!("and {} more", tests.len() - SHOWN));
+    }
+    names.join(", ")
+}

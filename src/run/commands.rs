@@ -1,0 +1,95 @@
+//! `command` units: a program is started for each row, and a value is always one argument.
+
+use std::path::PathBuf;
+
+use cargo_metadata::TargetKind;
+
+use super::observation::{Ending, Observation};
+use super::station::{Allowance, Conditions, Station};
+use crate::error::{Error, Result};
+use crate::process::Launch;
+use crate::subject::bench::{Bench, Built};
+use crate::subject::config::Unit;
+use crate::subject::template::Piece;
+
+pub struct Command {
+    words: Vec<Vec<Piece>>,
+    dir: PathBuf,
+    binary: String,
+}
+
+impl Command {
+    pub fn new(bench: &Bench, built: &Built, unit: &Unit, words: &[Vec<Piece>]) -> Result<Command> {
+        let binary = match words.iter().flatten().any(|piece| *piece == Piece::Binary) {
+            true => binary(bench, built, unit)?,
+            false => String::new(),
+        };
+        Ok(Command {
+            words: words.to_vec(),
+            dir: bench.root(),
+            binary,
+        })
+    }
+
+    pub fn observe(
+        &self,
+        station: &Station,
+        values: &[&str],
+        allowance: Allowance,
+        conditions: Conditions,
+    ) -> Result<Observation> {
+        let fill = |word: &Vec<Piece>| {
+            let pieces = word.iter().map(|piece| match piece {
+                Piece::Text(text) => text,
+                Piece::Value { parameter, .. } => values[*parameter],
+                Piece::Binary => &self.binary,
+            });
+            pieces.collect::<String>()
+        };
+        let launch =
+            Launch::new(fill(&self.words[0]), &self.dir).args(self.words[1..].iter().map(fill));
+        station.run(launch, allowance, conditions, |finished| {
+            let of_code = |code| {
+                if finished.is_cut {
+                    Ending::Flooded
+                } else {
+                    Ending::Exited(code)
+                }
+            };
+            let observation = Observation::of_process(&finished, of_code);
+            Observation {
+                output: finished.stdout,
+                ..observation
+            }
+        })
+    }
+}
+
+/// The one that `cargo run` would start.
+fn binary(bench: &Bench, built: &Built, unit: &Unit) -> Result<String> {
+    let binaries = built
+        .artifacts
+        .iter()
+        .filter(|artifact| artifact.target.kind.contains(&TargetKind::Bin));
+    let mut binaries: Vec<_> = binaries
+        .filter_map(|artifact| Some((&artifact.target.name, artifact.executable.as_ref()?)))
+        .collect();
+    if let Some(chosen) = bench
+        .subject
+        .project
+        .seeded
+        .iter()
+        .find_map(|package| package.default_run.as_ref())
+    {
+        binaries.retain(|(name, _)| *name == chosen);
+    }
+    let cause = match binaries[..] {
+        [(_, path)] => return Ok(path.to_string()),
+        [] => "has none",
+        _ => "has several; set `default-run` in Cargo.toml, or name one by its path under `target`",
+    };
+    Err(Error::Input(format!(
+        "{}: `{{bin}}` stands for the crate's binary, but it {cause}",
+        unit.place
+    )))
+}

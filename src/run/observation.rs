@@ -1,0 +1,92 @@
+//! What one test did, and when that reveals a fault.
+
+use std::time::Duration;
+
+use crate::engine::runtime::Trace;
+use crate::fault::How;
+use crate::process::{End, Finished};
+use crate::wire;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ending {
+    /// A call returned, or one of the crate's own tests passed.
+    Normal,
+    Failed,
+    Panicked,
+    /// A value did not parse as its parameter's type.
+    Unparsed,
+    Exited(i32),
+    /// A command printed more than is kept.
+    Flooded,
+    Crashed,
+    Hung,
+    OutOfMemory,
+    /// Stopped by the step budget: probably a hang, but only the clock can say.
+    Overran,
+}
+
+#[derive(Debug)]
+pub struct Observation {
+    pub ending: Ending,
+    pub output: Vec<u8>,
+    /// What it printed besides, to show the user.
+    pub remarks: String,
+    pub time: Duration,
+    pub memory: u64,
+    pub trace: Trace,
+}
+
+impl Observation {
+    pub fn new(ending: Ending) -> Observation {
+        Observation {
+            ending,
+            output: Vec::new(),
+            remarks: String::new(),
+            time: Duration::ZERO,
+            memory: 0,
+            trace: Trace::default(),
+        }
+    }
+
+    /// `of_code` says what an exit code means for this kind of test.
+    pub fn of_process(finished: &Finished, of_code: impl Fn(i32) -> Ending) -> Observation {
+        let remarks = finished.stderr_text();
+        let ending = match (finished.end, finished.code()) {
+            (End::OutOfTime, _) => Ending::Hung,
+            (End::OutOfMemory, _) => Ending::OutOfMemory,
+            (_, Some(code)) => of_code(code),
+            (_, None) if remarks.contains(wire::ALLOCATION_FAILED) => Ending::OutOfMemory,
+            (_, None) => Ending::Crashed,
+        };
+        Observation {
+            remarks,
+            time: finished.time,
+            memory: finished.peak_memory,
+            ..Observation::new(ending)
+        }
+    }
+}
+
+impl Ending {
+    /// How a test that ends so reveals a fault, given that it differs from the original.
+    pub fn how(self) -> How {
+        match self {
+            Ending::Normal | Ending::Unparsed | Ending::Exited(_) | Ending::Flooded => How::Output,
+            Ending::Failed => How::Failure,
+            Ending::Panicked => How::Panic,
+            Ending::Crashed => How::Crash,
+            Ending::OutOfMemory => How::Memory,
+            Ending::Hung | Ending::Overran => How::Hang,
+        }
+    }
+
+    /// For the record of a run; empty for the usual case.
+    pub fn describe(self) -> String {
+        match self {
+            Ending::Normal | Ending::Exited(0) => String::new(),
+            Ending::Exited(code) => format!("exit {code}"),
+            Ending::Unparsed => "unparsed".to_owned(),
+            other => other.how().to_string(),
+        }
+    }
+}

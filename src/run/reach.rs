@@ -1,0 +1,157 @@
+//! The instrumented baseline: which tests run each fault's site, and how many steps each takes.
+
+use super::baseline::{self, Baseline};
+use super::rig::Rig;
+use super::station::Conditions;
+use crate::engine::switch::{self, Request, Slot, Switchboard};
+use crate::error::Result;
+use crate::plan::Candidate;
+use crate::store::TestSet;
+
+#[derive(Default)]
+pub struct Reach {
+    board: Switchboard,
+    tests_of_region: Vec<TestSet>,
+    /// For each test.
+    pub steps: Vec<u64>,
+}
+
+impl Reach {
+    /// None where it is not known.
+    pub fn tests(&self, candidate: &Candidate) -> Option<&TestSet> {
+        Some(&self.tests_of_region[self.board.region(candidate)?])
+    }
+
+    pub fn slot(&self, candidate: &Candidate) -> Option<Slot> {
+        self.board.slot(candidate)
+    }
+
+    /// Instruments the rig's bench for these faults. It is trusted only if, with no fault on, it
+    /// does just what the original did; otherwise nothing is known, and faults are rebuilt.
+    pub fn measure(
+        rig: &mut Rig,
+        baseline: &mut Baseline,
+        faults: &[&Candidate],
+        with_copies: bool,
+    ) -> Result<Reach> {
+        if faults.iter().all(|candidate| candidate.run_time.is_none()) {
+            return Ok(Reach::default());
+        }
+        let mut may_remove_const = true;
+        let trouble = loop {
+            rig.events.stage(
+                if with_copies {
+                    "building the faults in"
+                } else {
+                    "building to see what the tests reach"
+                },
+                None,
+            );
+            let request = Request {
+                sources: &rig.tools.sources,
+                runtime: &rig.tools.runtime,
+                faults,
+                with_copies,
+                may_remove_const,
+            };
+            let (board, built) = match switch::build(&mut rig.bench, &request)? {
+                Ok(built) => built,
+                Err(message) => break format!("it does not build:\n{message}"),
+            };
+            may_remove_const = false;
+            let has_removed_const = board.has_removed_const;
+            let trouble = match rig.harness.relink(&rig.bench, &built, rig.tools.linker())? {
+                Ok(()) => match Reach::record(rig, baseline, board)? {
+                    Ok(reach) => return Ok(reach),
+                    Err(tests) => format!(
+                        "it changes what these tests do: {}",
+                        baseline::names(&rig.harness, &tests)
+                    ),
+                },
+                Err(message) => message,
+            };
+            if !has_removed_const {
+                break trouble;
+            }
+        };
+        rig.events.notice(format!("every fault will be built on its own, which is slow, since the instrumented subject is not to be trusted: {trouble}"));
+        Ok(Reach::default())
+    }
+
+    /// Fails with the tests that always differ from the original.
+    fn record(
+        rig: &mut Rig,
+        baseline: &mut Baseline,
+        board: Switchboard,
+    ) -> Result<std::result::Result<Reach, Vec<usize>>> {
+        rig.harness.recompile_doctests(&rig.bench)?;
+        let Rig {
+            harness,
+            stations,
+            events,
+            ..
+        } = rig;
+        events.stage("seeing what each test reaches", Some(baseline.pool.len()));
+        // A value that is computed once would otherwise seem to be reached by the first call only.
+        let alone = Conditions {
+            regions: board.region_count,
+            isolated: true,
+            ..Conditions::default()
+        };
+        let mut reach = Reach {
+            tests_of_region: vec![TestSet::default(); board.region_count],
+            steps: vec![0; harness.tests.len()],
+            board,
+        };
+        let shared = std::sync::Mutex::new(&mut reach);
+        let differing = baseline::pass(
+            harness,
+            stations,
+            &baseline.pool,
+            alone,
+            *events,
+            |test, seen| {
+                let mut reach = crate::workers::lock(&shared);
+                reach.steps[test] = seen.trace.steps;
+                seen.trace
+                    .regions
+                    .iter()
+                    .for_each(|&region| reach.tests_of_region[region].insert(test));
+                baseline.expected[test].revealed_by(&seen).map(|_| test)
+            },
+        )?;
+        let differing: Vec<usize> = differing.into_iter().flatten().collect();
+        let (_, always) = baseline.retry(harness, stations, &differing)?;
+        if !always.is_empty() {
+            return Ok(Err(always));
+        }
+        baseline.set_aside(
+            harness,
+            &differing,
+            "it does not do the same each time",
+            *events,
+        )?;
+        if !baseline.isolated {
+            // Calls that take fewer steps in company remember something, wherever they keep it.
+            let calls: Vec<usize> = baseline
+                .pool
+                .iter()
+                .copied()
+                .filter(|&test| harness.is_call(test))
+                .collect();
+            let remembers = |test: usize, seen: super::observation::Observation| {
+                seen.trace.steps != reach.steps[test]
+            };
+            let in_company = baseline::pass(
+                harness,
+                stations,
+                &calls,
+                Conditions::default(),
+                crate::event::Events(&|_| {}),
+                remembers,
+            )?;
+            baseline.isolated = in_company.contains(&true);
+        }
+        Ok(Ok(reach))
+    }
+}

@@ -1,0 +1,142 @@
+//! Runs tests against one fault, and says which reveal it.
+
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use super::baseline::Baseline;
+use super::harness::Harness;
+use super::observation::Ending;
+use super::station::{Allowance, Conditions, Station};
+use crate::error::Result;
+use crate::fault::How;
+
+/// The step budget is this many times a test's steps on the original, plus a floor that grows
+/// with its time limit.
+const BUDGET_FACTOR: u64 = 20;
+const STEPS_PER_MILLISECOND_OF_LIMIT: u64 = 2_000;
+/// How long the clock may spend on confirming that one fault's overruns are hangs.
+const CONFIRMATION_TIME: Duration = Duration::from_secs(1);
+/// A stall of the machine can pass for a call's hang; so few hangs are each tried again.
+const FEW_HANGS: usize = 8;
+
+#[derive(Clone, Copy)]
+pub struct Trial<'a> {
+    pub harness: &'a Harness<'a>,
+    pub baseline: &'a Baseline,
+    pub station: &'a Station,
+    pub slot: u32,
+    /// Each test's steps on the original, where a step budget may stop it early.
+    pub steps: Option<&'a [u64]>,
+    pub first_kill: bool,
+}
+
+impl Trial<'_> {
+    pub fn revealing(self, tests: &[usize]) -> Result<Vec<(usize, How)>> {
+        let mut found = self.differing(tests)?;
+        self.confirm_overruns(&mut found)?;
+        let is_doubtful = |(test, ending): &(usize, Ending)| {
+            *ending == Ending::Hung && self.harness.is_call(*test)
+        };
+        let doubtful: Vec<usize> = found
+            .iter()
+            .filter(|cell| is_doubtful(cell))
+            .map(|(test, _)| *test)
+            .collect();
+        if (1..=FEW_HANGS).contains(&doubtful.len()) {
+            found.retain(|cell| !is_doubtful(cell));
+            found.extend(self.by_the_clock().differing(if self.first_kill {
+                tests
+            } else {
+                &doubtful
+            })?);
+        }
+        Ok(found
+            .into_iter()
+            .map(|(test, ending)| (test, ending.how()))
+            .collect())
+    }
+
+    fn by_the_clock(self) -> Self {
+        Trial {
+            steps: None,
+            ..self
+        }
+    }
+
+    fn differing(self, tests: &[usize]) -> Result<Vec<(usize, Ending)>> {
+        let allowance = |test: usize| {
+            let allowance = self.baseline.expected[test].allowance;
+            // The first overrun would have to be confirmed, so a budget saves nothing there.
+            let Some(steps) = self.steps.filter(|_| !self.first_kill) else {
+                return allowance;
+            };
+            let floor = allowance.time.as_millis() as u64 * STEPS_PER_MILLISECOND_OF_LIMIT;
+            Allowance {
+                steps: steps[test] * BUDGET_FACTOR + floor,
+                ..allowance
+            }
+        };
+        let conditions = Conditions {
+            slot: self.slot,
+            may_stop: self.first_kill,
+            ..self.baseline.conditions()
+        };
+        let mut found = Vec::new();
+        self.harness.observe(
+            self.station,
+            tests,
+            conditions,
+            &allowance,
+            &mut |test, seen| {
+                if self.baseline.expected[test].revealed_by(&seen).is_some() {
+                    found.push((test, seen.ending));
+                }
+                if self.first_kill && !found.is_empty() {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            },
+        )?;
+        Ok(found)
+    }
+
+    /// A fault that is merely slower is not detected, so the budget alone decides nothing. Some
+    /// overruns are run again by the clock; unless all of those run away, all the others are too.
+    fn confirm_overruns(self, found: &mut Vec<(usize, Ending)>) -> Result<()> {
+        let overran: Vec<usize> = found
+            .extract_if(.., |(_, ending)| *ending == Ending::Overran)
+            .map(|(test, _)| test)
+            .collect();
+        let limit = |test: &usize| self.baseline.expected[*test].allowance.time;
+        let Some(cheapest) = overran
+            .iter()
+            .copied()
+            .min_by_key(|test| limit(test).as_secs())
+        else {
+            return Ok(());
+        };
+        let sample: Vec<usize> = match CONFIRMATION_TIME.as_millis() / limit(&cheapest).as_millis()
+        {
+            0 | 1 => vec![cheapest],
+            affordable => overran
+                .iter()
+                .copied()
+                .step_by(overran.len().div_ceil(affordable as usize))
+                .collect(),
+        };
+        let rest: Vec<usize> = overran
+            .into_iter()
+            .filter(|test| !sample.contains(test))
+            .collect();
+        let confirmed = self.by_the_clock().differing(&sample)?;
+        let runs_away =
+            |(_, ending): &(usize, Ending)| matches!(ending, Ending::Hung | Ending::OutOfMemory);
+        match confirmed.len() == sample.len() && confirmed.iter().all(runs_away) {
+            true => found.extend(rest.into_iter().map(|test| (test, confirmed[0].1))),
+            false => found.extend(self.by_the_clock().differing(&rest)?),
+        }
+        found.extend(confirmed);
+        Ok(())
+    }
+}

@@ -1,0 +1,229 @@
+//! Runs the rows of a `call` unit in a forked child, and goes on at the next row if one kills it.
+//!
+//! Usage: `driver JOB REPORTS ERRORS`. A job is `isolated, memory cap`, then for each row
+//! `time limit, step budget, count of values, values…`.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::io::AsRawFd;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::time::{Duration, Instant};
+
+use crate::values::Unparsed;
+use crate::wire::{self, Reader, Writer};
+use crate::{switch, system};
+
+type Call = fn(&[&'static str]) -> String;
+
+struct Row {
+    limit: Duration,
+    budget: u64,
+    values: Vec<&'static str>,
+}
+
+/// How far the child has come, in memory that it shares with its parent.
+struct Progress {
+    row: AtomicU64,
+    reported_bytes: AtomicU64,
+}
+
+pub fn main(call: Call) -> io::Result<()> {
+    let paths: Vec<_> = std::env::args_os().skip(1).collect();
+    let mut job = Reader(fs::read(&paths[0])?.leak());
+    let (is_isolated, memory_cap) = (job.word() == Some(1), job.word().unwrap_or(u64::MAX));
+    let rows: Vec<Row> = std::iter::from_fn(|| read_row(&mut job)).collect();
+    let mut reports = File::options().append(true).open(&paths[1])?;
+    let progress = shared_progress()?;
+    std::panic::set_hook(Box::new(|_| {}));
+    let mut next = 0;
+    while next < rows.len() {
+        let end = if is_isolated { next + 1 } else { rows.len() };
+        progress.row.store(next as u64, SeqCst);
+        let errors = File::create(&paths[2])?;
+        // The child holds one end open, so that the other wakes the parent when it dies.
+        let (alive, held) = UnixStream::pair()?;
+        // SAFETY: this process has one thread.
+        let child = unsafe { system::fork() };
+        if child == 0 {
+            // SAFETY: both descriptors are open.
+            unsafe { system::dup2(errors.as_raw_fd(), 2) };
+            let ran =
+                (next..end).try_for_each(|at| run_row(call, at, &rows[at], &mut reports, progress));
+            if let Err(error) = ran {
+                println!("cannot report a call's result: {error}");
+            }
+            system::_exit(0);
+        } else if child < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        drop(held);
+        let stopped = watch(child, &alive, &rows, progress, memory_cap);
+        let mut status = 0;
+        // SAFETY: the child is ours and not yet reaped, so its number is not anyone else's.
+        unsafe {
+            system::kill(child, system::SIGKILL);
+            system::waitpid(child, &mut status, 0);
+        }
+        next = progress.row.load(SeqCst) as usize;
+        reports.set_len(progress.reported_bytes.load(SeqCst))?;
+        let code = match stopped {
+            _ if next == end => continue,
+            Some((row, code)) if row == next => code,
+            // The slow row finished just as it was stopped.
+            Some(_) => continue,
+            None => cause_of_death(Path::new(&paths[2])),
+        };
+        report(next, code, Duration::ZERO, "", &mut reports, progress)?;
+        next += 1;
+    }
+    Ok(())
+}
+
+fn read_row(job: &mut Reader<'static>) -> Option<Row> {
+    let (limit, budget) = (Duration::from_nanos(job.word()?), job.word()?);
+    let values = (0..job.word()?).map(|_| std::str::from_utf8(job.bytes()?).ok());
+    let values = values.collect::<Option<_>>()?;
+    Some(Row {
+        limit,
+        budget,
+        values,
+    })
+}
+
+fn shared_progress() -> io::Result<&'static Progress> {
+    let (size, flags) = (
+        std::mem::size_of::<Progress>(),
+        system::MAP_SHARED | system::MAP_ANONYMOUS,
+    );
+    // SAFETY: the mapping is checked, never unmapped, and zeroed, which is a valid `Progress`.
+    unsafe {
+        match system::mmap(
+            std::ptr::null_mut(),
+            size,
+            system::PROT_READ_WRITE,
+            flags,
+            -1,
+            0,
+        ) {
+            failed if failed as isize == -1 => Err(io::Error::last_os_error()),
+            mapped => Ok(&*mapped.cast()),
+        }
+    }
+}
+
+fn run_row(
+    call: Call,
+    at: usize,
+    row: &Row,
+    reports: &mut File,
+    progress: &Progress,
+) -> io::Result<()> {
+    switch::words()[wire::STEPS].store(0, Relaxed);
+    switch::words()[wire::BUDGET].store(row.budget, Relaxed);
+    let started = Instant::now();
+    let (code, output) = match std::panic::catch_unwind(|| call(&row.values)) {
+        Ok(output) => (wire::RETURNED, output),
+        Err(payload) => match payload.downcast_ref() {
+            Some(Unparsed(name)) => (wire::UNPARSED, format!("{name} does not parse")),
+            None => (wire::PANICKED, String::new()),
+        },
+    };
+    report(at, code, started.elapsed(), &output, reports, progress)
+}
+
+fn report(
+    row: usize,
+    code: u64,
+    time: Duration,
+    output: &str,
+    reports: &mut File,
+    progress: &Progress,
+) -> io::Result<()> {
+    let reach: Vec<u8> = switch::regions()
+        .iter()
+        .map(|hit| hit.swap(0, Relaxed))
+        .collect();
+    let steps = switch::words()[wire::STEPS].load(Relaxed);
+    let mut record = Writer(Vec::with_capacity(48 + reach.len() + output.len()));
+    record
+        .word(row as u64)
+        .word(code)
+        .word(time.as_nanos() as u64)
+        .word(steps);
+    record.bytes(&reach).bytes(output.as_bytes());
+    reports.write_all(&record.0)?;
+    progress
+        .reported_bytes
+        .fetch_add(record.0.len() as u64, SeqCst);
+    progress.row.store(row as u64 + 1, SeqCst);
+    Ok(())
+}
+
+/// Waits for the child to end, or returns the row that passed a limit, and which.
+/// Time spent waiting for a processor does not count, so a busy machine makes no hangs.
+fn watch(
+    child: i32,
+    alive: &UnixStream,
+    rows: &[Row],
+    progress: &Progress,
+    memory_cap: u64,
+) -> Option<(usize, u64)> {
+    let mut ended = system::PollFd {
+        fd: alive.as_raw_fd(),
+        events: 0,
+        returned: 0,
+    };
+    let (mut watched, mut spent) = (usize::MAX, Duration::ZERO);
+    let (mut last_look, mut last_cpu) = (Instant::now(), Duration::ZERO);
+    // SAFETY: one descriptor is passed, and it is open.
+    while unsafe { system::poll(&mut ended, 1, 2) } <= 0 {
+        let row = progress.row.load(SeqCst) as usize;
+        let (now, cpu) = (Instant::now(), cpu_time(child));
+        let (passed, used) = (now - last_look, cpu.saturating_sub(last_cpu));
+        (last_look, last_cpu) = (now, cpu);
+        if row != watched || row == rows.len() {
+            (watched, spent) = (row, Duration::ZERO);
+            continue;
+        }
+        let stat = fs::read_to_string(format!("/proc/{child}/stat")).ok()?;
+        let mut fields = stat.rsplit(") ").next()?.split(' ');
+        let (state, resident_pages) = (fields.next()?, fields.nth(20)?.parse::<u64>().ok()?);
+        spent += match state {
+            "Z" => return None,
+            "S" => passed,
+            _ => used,
+        };
+        if resident_pages * 4096 > memory_cap {
+            return Some((row, wire::OUT_OF_MEMORY));
+        } else if spent > rows[row].limit {
+            return Some((row, wire::HUNG));
+        }
+    }
+    None
+}
+
+fn cpu_time(process: i32) -> Duration {
+    let (mut clock, mut time) = (0, system::Timespec::default());
+    // SAFETY: both calls only write to the variables passed.
+    unsafe {
+        if system::clock_getcpuclockid(process, &mut clock) == 0 {
+            system::clock_gettime(clock, &mut time);
+        }
+    }
+    Duration::new(time.seconds as u64, time.nanoseconds as u32)
+}
+
+fn cause_of_death(errors: &Path) -> u64 {
+    let words = switch::words();
+    if words[wire::STEPS].load(Relaxed) > words[wire::BUDGET].load(Relaxed) {
+        return wire::OVERRAN;
+    }
+    let printed = fs::read(errors).unwrap_or_default();
+    match String::from_utf8_lossy(&printed).contains(wire::ALLOCATION_FAILED) {
+        true => wire::OUT_OF_MEMORY,
+        false => wire::CRASHED,
+    }
+}

@@ -1,0 +1,19 @@
+//! The crate that `seed` compiles with the subject's own toolchain and links into it as `__seed`.
+//!
+//! It is a crate of its own so that subjects with `no_std`, `forbid(unsafe_code)` or an old
+//! edition can call it. It has no dependencies.
+
+#![allow(
+    dead_code,
+    reason = "`wire` is shared with `seed`, which uses its other half"
+)]
+
+#[cfg(not(switch_only))]
+pub mod driver;
+mod switch;
+mod system;
+#[cfg(not(switch_only))]
+pub mod values;
+mod wire;
+
+pub use switch::{Once, hit, pick, slot, step};

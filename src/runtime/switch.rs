@@ -1,0 +1,125 @@
+//! What instrumented code calls: which fault is on, which regions ran, and how many steps it took.
+//!
+//! Nothing here allocates, since the subject may be an allocator.
+
+use std::io::Write;
+use std::os::raw::c_char;
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
+
+use crate::system;
+use crate::wire::{BUDGET, CONTROL_VARIABLE, CONTROL_WORDS, SLOT, STEPS};
+
+type Words = [AtomicU64; CONTROL_WORDS];
+
+static CONTROL: AtomicPtr<Words> = AtomicPtr::new(null_mut());
+static REGIONS: AtomicUsize = AtomicUsize::new(0);
+/// Stands in for the control file outside a run: no fault and no budget.
+static INERT: Words = [
+    AtomicU64::new(0),
+    AtomicU64::new(u64::MAX),
+    AtomicU64::new(0),
+];
+
+/// Moved into a closure to make it `FnOnce`, so that it can return what its function would.
+pub struct Once;
+
+/// The copy of a body that is switched on; 0 for none.
+pub fn slot() -> u32 {
+    words()[SLOT].load(Relaxed) as u32
+}
+
+/// The copy to run, if it is one of this body's; else 0.
+pub fn pick(first: u32, last: u32) -> u32 {
+    step();
+    Some(slot())
+        .filter(|slot| (first..=last).contains(slot))
+        .unwrap_or(0)
+}
+
+pub fn hit(region: usize) {
+    if let Some(reached) = regions().get(region) {
+        reached.store(1, Relaxed);
+    }
+}
+
+pub fn step() {
+    let words = words();
+    // Threads may lose each other's steps, which only makes the budget more generous.
+    let steps = words[STEPS].load(Relaxed) + 1;
+    words[STEPS].store(steps, Relaxed);
+    if steps > words[BUDGET].load(Relaxed) {
+        system::_exit(1);
+    }
+}
+
+#[inline]
+pub(crate) fn words() -> &'static Words {
+    let mut control = CONTROL.load(Acquire);
+    if control.is_null() {
+        control = attach();
+    }
+    // SAFETY: it points to `INERT` or to a mapping that is never unmapped.
+    unsafe { &*control }
+}
+
+#[inline]
+pub(crate) fn regions() -> &'static [AtomicU8] {
+    words();
+    let control = CONTROL.load(Acquire);
+    // SAFETY: `REGIONS` counts the mapped bytes after the words, and is 0 for `INERT`.
+    unsafe { std::slice::from_raw_parts(control.add(1).cast(), REGIONS.load(Relaxed)) }
+}
+
+#[cold]
+fn attach() -> *mut Words {
+    let control = map_control().unwrap_or(&INERT as *const Words as *mut Words);
+    CONTROL.store(control, Release);
+    control
+}
+
+fn map_control() -> Option<*mut Words> {
+    let mut name = [0; 32];
+    name[..CONTROL_VARIABLE.len()].copy_from_slice(CONTROL_VARIABLE.as_bytes());
+    let mut inherited = [0; 1024];
+    // SAFETY: both strings end in a zero byte, and the mapping is as long as the file.
+    unsafe {
+        let mut path = system::getenv(name.as_ptr().cast());
+        if path.is_null() {
+            path = group_leaders_control(&mut inherited)?;
+        }
+        let file = system::open(path, system::O_RDWR);
+        let length = system::lseek(file, 0, system::SEEK_END).max(0) as usize;
+        let (access, sharing) = (system::PROT_READ_WRITE, system::MAP_SHARED);
+        let mapped = system::mmap(null_mut(), length, access, sharing, file, 0);
+        system::close(file);
+        let regions = length.checked_sub(std::mem::size_of::<Words>())?;
+        if mapped as isize == -1 {
+            return None;
+        }
+        REGIONS.store(regions, Relaxed);
+        Some(mapped.cast())
+    }
+}
+
+/// A test may start the subject with an empty environment; the test itself, which leads the
+/// process group, still has the variable.
+fn group_leaders_control(entry: &mut [u8; 1024]) -> Option<*const c_char> {
+    write!(&mut entry[..], "/proc/{}/environ\0", system::getpgrp()).ok()?;
+    // SAFETY: the path ends in a zero byte.
+    let file = unsafe { system::open(entry.as_ptr().cast(), system::O_RDONLY) };
+    let (mut length, mut byte, mut found) = (0, 0u8, None);
+    // SAFETY: one byte is read into one byte.
+    while found.is_none() && unsafe { system::read(file, (&raw mut byte).cast(), 1) } == 1 {
+        entry[length.min(1023)] = byte;
+        length = if byte == 0 { 0 } else { length + 1 };
+        let value = entry.strip_prefix(CONTROL_VARIABLE.as_bytes());
+        if let (0, Some([b'=', path @ ..])) = (byte, value) {
+            found = Some(path.as_ptr().cast());
+        }
+    }
+    // SAFETY: this function opened it.
+    unsafe { system::close(file) };
+    found
+}

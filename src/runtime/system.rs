@@ -1,0 +1,51 @@
+//! The few C library calls that the runtime needs, for 64-bit Linux.
+
+use std::os::raw::{c_char, c_int, c_void};
+
+#[repr(C)]
+#[derive(Default)]
+pub struct Timespec {
+    pub seconds: i64,
+    pub nanoseconds: i64,
+}
+
+#[repr(C)]
+pub struct PollFd {
+    pub fd: c_int,
+    pub events: i16,
+    pub returned: i16,
+}
+
+pub const O_RDONLY: c_int = 0;
+pub const O_RDWR: c_int = 2;
+pub const SEEK_END: c_int = 2;
+pub const PROT_READ_WRITE: c_int = 3;
+pub const MAP_SHARED: c_int = 1;
+pub const MAP_ANONYMOUS: c_int = 0x20;
+pub const SIGKILL: c_int = 9;
+
+// SAFETY: these are the signatures that POSIX gives, with its types as 64-bit Linux has them.
+unsafe extern "C" {
+    pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
+    pub fn read(fd: c_int, buffer: *mut c_void, count: usize) -> isize;
+    pub fn lseek(fd: c_int, offset: i64, whence: c_int) -> i64;
+    pub fn mmap(
+        at: *mut c_void,
+        len: usize,
+        prot: c_int,
+        flags: c_int,
+        fd: c_int,
+        offset: i64,
+    ) -> *mut c_void;
+    pub fn close(fd: c_int) -> c_int;
+    pub fn getenv(name: *const c_char) -> *const c_char;
+    pub fn dup2(from: c_int, to: c_int) -> c_int;
+    pub fn fork() -> c_int;
+    pub fn kill(pid: c_int, signal: c_int) -> c_int;
+    pub fn poll(fds: *mut PollFd, count: u64, milliseconds: c_int) -> c_int;
+    pub fn waitpid(pid: c_int, status: *mut c_int, options: c_int) -> c_int;
+    pub fn clock_getcpuclockid(pid: c_int, clock: *mut c_int) -> c_int;
+    pub fn clock_gettime(clock: c_int, time: *mut Timespec) -> c_int;
+    pub safe fn getpgrp() -> c_int;
+    pub safe fn _exit(status: c_int) -> !;
+}

@@ -1,0 +1,187 @@
+//! The record of a run, inside its `--out` folder: a journal that grows with each verdict, and
+//! the whole run once it is done.
+
+mod journal;
+mod run;
+mod test_set;
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::error::{At, Error, Result};
+pub use journal::{Journal, Outcome};
+pub use run::{Judged, Output, Pool, PoolUnit, Run, SetAside, Test, Unbuilt, Verdict};
+pub use test_set::TestSet;
+
+/// The version of everything in the store, and of `summary.json`.
+pub const FORMAT: u32 = 1;
+
+const FOLDER: &str = "seed-store";
+const RUN_FILE: &str = "run.json";
+
+/// What a run writes beside its store. Nothing else in the folder is ever touched.
+pub const RESULTS: [&str; 9] = [
+    FOLDER,
+    "classes.csv",
+    "diffs",
+    "faults.csv",
+    "matrix.csv",
+    "suites",
+    "suites.csv",
+    "summary.json",
+    "tests.csv",
+];
+
+pub struct Store {
+    pub out: PathBuf,
+    _lock: File,
+    /// The outermost folder that this run made.
+    made: Option<PathBuf>,
+}
+
+impl Store {
+    /// Claims the folder for one run.
+    pub fn open(out: &Path) -> Result<Store> {
+        let (folder, shown) = (out.join(FOLDER), out.display());
+        if out.exists() && !out.is_dir() {
+            return Err(Error::Input(format!(
+                "--out {shown} is a file; name a folder"
+            )));
+        }
+        if !folder.is_dir()
+            && let Some(name) = RESULTS
+                .iter()
+                .find(|name| out.join(name).symlink_metadata().is_ok())
+        {
+            return Err(Error::Input(format!(
+                "{shown} already has a `{name}` that no run of seed wrote; move it, or choose another --out"
+            )));
+        }
+        if folder.join(RUN_FILE).exists() {
+            refuse_newer(out, &fs::read(folder.join(RUN_FILE)).at(&folder)?)?;
+        }
+        let absent = folder
+            .ancestors()
+            .take_while(|above| !above.exists() && !above.as_os_str().is_empty());
+        let made = absent.last().map(Path::to_owned);
+        fs::create_dir_all(&folder).at(out)?;
+        let lock = File::open(&folder).at(&folder)?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Store {
+                out: out.to_owned(),
+                _lock: lock,
+                made,
+            }),
+            Err(fs::TryLockError::WouldBlock) => Err(Error::Input(format!(
+                "another run is using {shown}; wait for it, or choose another --out"
+            ))),
+            Err(fs::TryLockError::Error(error)) => Err(error).at(&folder),
+        }
+    }
+
+    pub fn journal(&self, fingerprint: &str) -> Result<Journal> {
+        Journal::open(
+            self.out
+                .join(FOLDER)
+                .join(format!("verdicts-{FORMAT}-{}.jsonl", &fingerprint[..32])),
+        )
+    }
+
+    pub fn save(&self, run: &Run) -> Result<()> {
+        self.replace(&Path::new(FOLDER).join(RUN_FILE), |file| {
+            Ok(serde_json::to_writer(file, run)?)
+        })
+    }
+
+    /// Writes a file of the folder whole or not at all.
+    pub fn replace(
+        &self,
+        name: &Path,
+        write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+    ) -> Result<()> {
+        let (path, draft) = (self.out.join(name), self.out.join(FOLDER).join("draft"));
+        let mut file = BufWriter::new(File::create(&draft).at(&path)?);
+        write(&mut file).and_then(|()| file.flush()).at(&path)?;
+        fs::create_dir_all(path.parent().unwrap_or(&self.out)).at(&path)?;
+        fs::rename(&draft, &path).at(&path)
+    }
+
+    /// Removes the files that the last run wrote and this one will not, and notes this one's.
+    pub fn retire_all_but(&self, written: &[PathBuf]) -> Result<()> {
+        let list = Path::new(FOLDER).join("files.json");
+        let earlier = fs::read(self.out.join(&list)).unwrap_or_default();
+        let kept: std::collections::HashSet<&PathBuf> = written.iter().collect();
+        for name in serde_json::from_slice::<Vec<PathBuf>>(&earlier).unwrap_or_default() {
+            let is_inside = name
+                .components()
+                .all(|part| matches!(part, std::path::Component::Normal(_)));
+            if is_inside
+                && RESULTS.iter().any(|result| name.starts_with(result))
+                && !kept.contains(&name)
+            {
+                // It may be gone already.
+                let _ = fs::remove_file(self.out.join(name));
+            }
+        }
+        self.replace(&list, |file| Ok(serde_json::to_writer(file, written)?))
+    }
+}
+
+impl Drop for Store {
+    /// A run that stored nothing leaves nothing. Only empty folders can be removed this way.
+    fn drop(&mut self) {
+        if let Some(made) = &self.made {
+            let folder = self.out.join(FOLDER);
+            let _ = folder
+                .ancestors()
+                .take_while(|above| above.starts_with(made))
+                .try_for_each(fs::remove_dir);
+        }
+    }
+}
+
+/// Whether a path is one that a run wrote.
+pub fn is_result(path: &Path) -> bool {
+    RESULTS.iter().any(|name| path.ends_with(name)) && path.with_file_name(FOLDER).is_dir()
+}
+
+pub fn load(out: &Path) -> Result<Run> {
+    let path = out.join(FOLDER).join(RUN_FILE);
+    let shown = out.display();
+    if !path.is_file() {
+        return Err(Error::Input(format!(
+            "{shown} holds no finished run; name the --out folder of one, such as reports/terpcalc"
+        )));
+    }
+    let bytes = fs::read(&path).at(&path)?;
+    refuse_newer(out, &bytes)?;
+    let damaged = |cause: &dyn std::fmt::Display| {
+        Error::Input(format!(
+            "{} is damaged ({cause}); run seed into {shown} again",
+            path.display()
+        ))
+    };
+    let run: Run = serde_json::from_slice(&bytes).map_err(|why| damaged(&why))?;
+    if run.is_consistent() {
+        Ok(run)
+    } else {
+        Err(damaged(&"its parts do not fit together"))
+    }
+}
+
+fn refuse_newer(out: &Path, bytes: &[u8]) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    match serde_json::from_slice(bytes) {
+        Ok(Versioned { format }) if format > FORMAT => Err(Error::Input(format!(
+            "{} was written by a newer seed (format {format}; this one reads {FORMAT}); upgrade to open it",
+            out.display()
+        ))),
+        _ => Ok(()),
+    }
+}

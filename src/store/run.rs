@@ -1,0 +1,205 @@
+//! A finished run, from which every table is computed. This is a stored format: add fields with
+//! defaults, and change none.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::TestSet;
+use crate::engine::Engine;
+use crate::fault::{Fault, How, Status};
+use crate::model::Frames;
+use crate::plan::{Count, Share};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub format: u32,
+    /// The version of `seed`.
+    pub tool: String,
+    pub subject: String,
+    /// Of all the subject's files.
+    pub digest: String,
+    pub toolchain: String,
+    pub seed: u64,
+    pub count: Count,
+    pub engine: Engine,
+    /// Each fault was left at its first revealing test, so there is no matrix.
+    pub first_kill: bool,
+    pub shares: Vec<Share>,
+    pub pool: Pool,
+    pub set_aside: Vec<SetAside>,
+    pub faults: Vec<Judged>,
+    pub unbuilt: Vec<Unbuilt>,
+    /// The original text of each file that has a fault.
+    pub sources: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Pool {
+    /// Empty for a subject's own tests. Otherwise `tests` are the units' frames, in order.
+    pub units: Vec<PoolUnit>,
+    pub tests: Vec<Test>,
+    /// The distinct outputs of the original program.
+    pub outputs: Vec<Output>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PoolUnit {
+    pub name: String,
+    pub frames: Frames,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Test {
+    pub name: String,
+    pub unit: String,
+    pub output: Option<usize>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Output {
+    /// Empty for a normal return or exit.
+    pub ending: String,
+    content: Content,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+enum Content {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SetAside {
+    pub test: String,
+    pub reason: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Judged {
+    pub fault: Fault,
+    pub verdict: Verdict,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub status: Status,
+    pub how: BTreeSet<How>,
+    pub revealing: TestSet,
+    /// The tests that run its site, where that is known.
+    pub reaching: Option<TestSet>,
+}
+
+/// A fault that was drawn, but is not scored.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Unbuilt {
+    pub fault: Fault,
+    pub message: String,
+}
+
+impl Output {
+    pub fn new(ending: String, bytes: &[u8]) -> Output {
+        let content = String::from_utf8(bytes.to_vec()).map_or_else(
+            |not_text| Content::Bytes(not_text.into_bytes()),
+            Content::Text,
+        );
+        Output { ending, content }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        match &self.content {
+            Content::Text(text) => text.as_bytes(),
+            Content::Bytes(bytes) => bytes,
+        }
+    }
+}
+
+impl Pool {
+    /// Each unit with the position of its first test.
+    pub fn units_with_offsets(&self) -> impl Iterator<Item = (usize, &PoolUnit)> {
+        self.units.iter().scan(0, |next, unit| {
+            let offset = std::mem::replace(next, *next + unit.frames.frames.len());
+            Some((offset, unit))
+        })
+    }
+
+    /// A test's parameters and their values.
+    pub fn values(&self, test: usize) -> Vec<(&str, &str)> {
+        let found = self
+            .units_with_offsets()
+            .find_map(|(offset, unit)| Some((unit, unit.frames.frames.get(test - offset)?)));
+        let pairs = found
+            .into_iter()
+            .flat_map(|(unit, frame)| unit.frames.parameters.iter().zip(&frame.values));
+        pairs
+            .map(|(parameter, &value)| {
+                (
+                    parameter.name.as_str(),
+                    parameter.values[value as usize].as_str(),
+                )
+            })
+            .collect()
+    }
+}
+
+impl Run {
+    pub fn with_status(&self, status: Status) -> impl Iterator<Item = &Judged> {
+        self.faults
+            .iter()
+            .filter(move |judged| judged.verdict.status == status)
+    }
+
+    /// Not known for a fault that was left at its first revealing test.
+    pub fn revealing_count(&self, verdict: &Verdict) -> Option<usize> {
+        Some(verdict.revealing.len()).filter(|&count| count == 0 || !self.first_kill)
+    }
+
+    /// Whether every position in it points at something, so that a damaged file is an error
+    /// rather than a panic.
+    pub(super) fn is_consistent(&self) -> bool {
+        let Pool {
+            units,
+            tests,
+            outputs,
+        } = &self.pool;
+        let fits = |set: &TestSet| set.iter().all(|test| test < tests.len());
+        let frames_fit = |unit: &PoolUnit| {
+            let parameters = &unit.frames.parameters;
+            unit.frames.frames.iter().all(|frame| {
+                frame.values.len() == parameters.len()
+                    && frame
+                        .values
+                        .iter()
+                        .zip(parameters)
+                        .all(|(&value, of)| (value as usize) < of.values.len())
+            })
+        };
+        let applies = |fault: &Fault| {
+            let in_text = |c: &crate::fault::Change| {
+                self.sources
+                    .get(&c.file)
+                    .is_some_and(|text| text.get(c.edit.range.clone()).is_some())
+            };
+            !fault.changes.is_empty()
+                && fault.changes.iter().all(in_text)
+                && fault
+                    .changes
+                    .is_sorted_by(|a, b| a.file != b.file || a.edit.range.end <= b.edit.range.start)
+                && fault
+                    .class
+                    .is_none_or(|class| crate::fault::Class::all().any(|known| known == class))
+        };
+        let rows: usize = units.iter().map(|unit| unit.frames.frames.len()).sum();
+        (units.is_empty() || rows == tests.len())
+            && units.iter().all(frames_fit)
+            && tests.iter().all(|test| {
+                test.output
+                    .map_or(units.is_empty(), |output| output < outputs.len())
+            })
+            && self.faults.iter().all(|Judged { fault, verdict }| {
+                applies(fault) && fits(&verdict.revealing) && verdict.reaching.iter().all(fits)
+            })
+            && self.unbuilt.iter().all(|unbuilt| applies(&unbuilt.fault))
+    }
+}

@@ -1,0 +1,31 @@
+//! The subjects that ship inside the binary.
+
+use std::fs;
+use std::path::Path;
+
+use include_dir::{Dir, include_dir};
+
+use crate::error::{At, Result};
+
+static FIXTURES: Dir = include_dir!("$CARGO_MANIFEST_DIR/fixtures");
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    FIXTURES.dirs().filter_map(|dir| dir.path().to_str())
+}
+
+pub fn unpack(name: &str, into: &Path) -> Result<()> {
+    let mut folders = Vec::from_iter(FIXTURES.get_dir(name));
+    while let Some(folder) = folders.pop() {
+        folders.extend(folder.dirs());
+        for file in folder.files() {
+            let mut path = into.join(file.path().strip_prefix(name).unwrap_or(file.path()));
+            // `cargo package` drops any folder that holds a manifest under its real name.
+            if path.ends_with("Cargo.toml.in") {
+                path.set_extension("");
+            }
+            fs::create_dir_all(path.parent().unwrap_or(into)).at(&path)?;
+            fs::write(&path, file.contents()).at(&path)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,230 @@
+//! `seed.toml`: where faults go, the units to test, and how to compare their outputs.
+
+use std::ops::Range;
+use std::path::Path;
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use regex::bytes::Regex;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::template::{self, Piece};
+use crate::error::{Error, Result};
+use crate::model::{self, Frames};
+use crate::text::{self, Lines};
+
+pub const FILE: &str = "seed.toml";
+
+#[derive(Default)]
+pub struct Config {
+    /// None for every file that is compiled.
+    pub sources: Option<GlobSet>,
+    pub units: Vec<Unit>,
+    pub masks: Vec<Regex>,
+}
+
+pub struct Unit {
+    pub name: String,
+    pub frames: Frames,
+    pub action: Action,
+    /// The action's place in `seed.toml`, for messages.
+    pub place: String,
+}
+
+pub enum Action {
+    Call(Vec<Piece>),
+    Command(Vec<Vec<Piece>>),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    sources: Option<Vec<Spanned<String>>>,
+    #[serde(default)]
+    unit: Vec<Spanned<WrittenUnit>>,
+    #[serde(default)]
+    output: WrittenOutput,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenUnit {
+    name: String,
+    model: Option<Spanned<String>>,
+    table: Option<Spanned<String>>,
+    language: Option<Spanned<String>>,
+    call: Option<Spanned<String>>,
+    command: Option<Spanned<Vec<String>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenOutput {
+    #[serde(default)]
+    masks: Vec<Spanned<String>>,
+}
+
+/// Reads the settings of the subject in `root`; a subject need not have any.
+pub fn load(root: &Path) -> Result<Config> {
+    if !root.join(FILE).exists() {
+        return Ok(Config::default());
+    }
+    let text = text::read(&root.join(FILE), FILE)?;
+    let reader = Reader {
+        root,
+        lines: Lines::new(&text),
+    };
+    let written: Written = toml::from_str(&text).map_err(|error| reader.syntax_error(&error))?;
+    let mut units: Vec<Unit> = Vec::new();
+    for unit in &written.unit {
+        let name = &unit.get_ref().name;
+        if units.iter().any(|earlier| earlier.name == *name) {
+            return Err(reader.error(
+                unit.span(),
+                format!("two units are named `{name}`; rename one"),
+            ));
+        }
+        units.push(reader.unit(unit.get_ref(), unit.span())?);
+    }
+    let mask = |mask: &Spanned<String>| {
+        Regex::new(mask.get_ref())
+            .map_err(|why| reader.error(mask.span(), format!("this mask is not valid: {why}")))
+    };
+    Ok(Config {
+        sources: written
+            .sources
+            .map(|patterns| reader.globs(&patterns))
+            .transpose()?,
+        masks: written
+            .output
+            .masks
+            .iter()
+            .map(mask)
+            .collect::<Result<_>>()?,
+        units,
+    })
+}
+
+struct Reader<'a> {
+    root: &'a Path,
+    lines: Lines<'a>,
+}
+
+impl Reader<'_> {
+    fn place(&self, span: Range<usize>) -> String {
+        format!("{FILE}:{}", self.lines.number(span.start))
+    }
+
+    fn error(&self, span: Range<usize>, cause: impl std::fmt::Display) -> Error {
+        Error::Input(format!("{}: {cause}", self.place(span)))
+    }
+
+    fn syntax_error(&self, error: &toml::de::Error) -> Error {
+        let span = error.span().unwrap_or_default();
+        let line = self.lines.text(self.lines.number(span.start)).trim();
+        let mut quoted = error.message().split('`').skip(1).step_by(2);
+        let cause = match (error.message().starts_with("unknown field"), quoted.next()) {
+            (true, Some(key)) => {
+                let known: Vec<&str> = quoted.collect();
+                let guess = text::suggestion(key, known.iter().copied());
+                format!(
+                    "unknown key `{key}`.{guess} The keys here are: {}",
+                    known.join(", ")
+                )
+            }
+            _ => error.message().to_owned(),
+        };
+        self.error(span, format!("{cause}\n    {line}"))
+    }
+
+    fn globs(&self, patterns: &[Spanned<String>]) -> Result<GlobSet> {
+        let mut set = GlobSetBuilder::new();
+        for pattern in patterns {
+            let glob = GlobBuilder::new(pattern.get_ref().trim_start_matches("./"))
+                .literal_separator(true)
+                .build();
+            set.add(glob.map_err(|why| self.error(pattern.span(), why))?);
+        }
+        set.build().map_err(|why| self.error(0..0, why))
+    }
+
+    fn unit(&self, unit: &WrittenUnit, span: Range<usize>) -> Result<Unit> {
+        let name = unit.name.clone();
+        let (templates, action_span) = match (&unit.call, &unit.command) {
+            (Some(call), None) => (std::slice::from_ref(call.get_ref()), call.span()),
+            (None, Some(command)) if !command.get_ref().is_empty() => {
+                (&command.get_ref()[..], command.span())
+            }
+            _ => {
+                return Err(self.error(
+                    span,
+                    format!("unit `{name}` needs either a `call` or a `command`"),
+                ));
+            }
+        };
+        let wanted: Vec<String> = templates
+            .iter()
+            .flat_map(|text| template::names(text))
+            .collect();
+        let frames = self.frames(unit, span, &wanted)?;
+        let parameters: Vec<String> = frames.parameters.iter().map(|p| p.name.clone()).collect();
+        let unknown = |typed: String| {
+            let guess = text::suggestion(&typed, parameters.iter().map(String::as_str));
+            let cause = format!(
+                "the placeholder `{{{typed}}}` is not a parameter of unit `{name}`.{guess} Its parameters are: {}",
+                parameters.join(", ")
+            );
+            self.error(action_span.clone(), cause)
+        };
+        let parse = |text: &String| template::parse(text, &parameters).map_err(unknown);
+        let mut pieces = templates.iter().map(parse).collect::<Result<Vec<_>>>()?;
+        let action = match unit.call {
+            Some(_) if pieces[0].contains(&Piece::Binary) => {
+                return Err(unknown(template::BINARY.into()));
+            }
+            Some(_) => Action::Call(pieces.remove(0)),
+            None => Action::Command(pieces),
+        };
+        let place = self.place(action_span);
+        Ok(Unit {
+            name,
+            frames,
+            action,
+            place,
+        })
+    }
+
+    fn frames(&self, unit: &WrittenUnit, span: Range<usize>, wanted: &[String]) -> Result<Frames> {
+        let ((Some(file), None) | (None, Some(file))) = (&unit.model, &unit.table) else {
+            return Err(self.error(
+                span,
+                format!("unit `{}` needs either a `model` or a `table`", unit.name),
+            ));
+        };
+        let language = unit.language.as_ref();
+        let language = language.map(|name| {
+            name.get_ref()
+                .parse()
+                .map_err(|why: String| self.error(name.span(), why))
+        });
+        let (name, path) = (file.get_ref(), self.root.join(file.get_ref()));
+        if !path.is_file() {
+            return Err(self.error(
+                file.span(),
+                format!("there is no file `{name}` in the subject's folder"),
+            ));
+        }
+        let text = text::read(&path, name)?;
+        let frames = match unit.model {
+            Some(_) => model::frames(&text, language.transpose()?, wanted),
+            None => model::table(&text, wanted),
+        };
+        frames.map_err(|error| {
+            let line = error
+                .line
+                .map(|line| format!(":{line}"))
+                .unwrap_or_default();
+            Error::Input(format!("{name}{line}: {}", error.message))
+        })
+    }
+}

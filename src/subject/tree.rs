@@ -1,0 +1,150 @@
+//! Copies of the user's files. A copy keeps each file's whole absolute path under its own top,
+//! so that relative paths between folders (`../utils`) still hold.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::error::{At, Result};
+use crate::process::check_interrupt;
+
+#[derive(Clone, Debug)]
+pub struct Tree {
+    pub top: PathBuf,
+}
+
+impl Tree {
+    /// Where this copy keeps the user's `original`.
+    pub fn path_of(&self, original: &Path) -> PathBuf {
+        self.top
+            .join(original.strip_prefix("/").unwrap_or(original))
+    }
+
+    /// The user's path for one in this copy.
+    pub fn original_of(&self, path: &Path) -> Option<PathBuf> {
+        Some(Path::new("/").join(path.strip_prefix(&self.top).ok()?))
+    }
+
+    /// Copies in one of the user's files or folders. Links become what they point to, so that
+    /// nothing written here can reach the user's files.
+    pub fn take(&self, original: &Path, is_left_out: &dyn Fn(&Path) -> bool) -> Result<()> {
+        let walk = WalkDir::new(original).follow_links(true).into_iter();
+        let wanted = |entry: &DirEntry| entry.depth() == 0 || !is_left_out(entry.path());
+        let mut walk = walk.filter_entry(wanted);
+        while let Some(entry) = walk.next() {
+            match entry {
+                Ok(entry) if entry.path().ends_with(".git/objects") => {
+                    borrow_objects(entry.path(), &self.path_of(entry.path())).at(entry.path())?;
+                    walk.skip_current_dir();
+                }
+                Ok(entry) => copy_entry(&entry, &self.path_of(entry.path()))?,
+                Err(error) => self.take_unfollowable(error, original)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// A link that loops is kept as a loop within the copy. One that dangles, and a file that
+    /// we may not read, are left out: the subject's build could not use them either.
+    fn take_unfollowable(&self, error: walkdir::Error, root: &Path) -> Result<()> {
+        match (
+            error.path(),
+            error.loop_ancestor(),
+            error.io_error().map(io::Error::kind),
+        ) {
+            (Some(link), Some(ancestor), _) => {
+                let depth = link.components().count() - ancestor.components().count();
+                symlink(format!("./{}", "../".repeat(depth - 1)), self.path_of(link)).at(link)
+            }
+            (_, _, Some(io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied)) => Ok(()),
+            _ => Err(error).at(root),
+        }
+    }
+
+    pub fn copy_to(&self, top: PathBuf) -> Result<Tree> {
+        copy_folder(&self.top, &top, &|_| false)?;
+        Ok(Tree { top })
+    }
+
+    /// Changes when any file under the user's `root` does, git's own aside.
+    pub fn digest(&self, root: &Path, hasher: &mut blake3::Hasher) -> Result<()> {
+        let root = self.path_of(root);
+        let walk = WalkDir::new(&root).sort_by(|a, b| a.file_name().cmp(b.file_name()));
+        for entry in walk
+            .into_iter()
+            .filter_entry(|entry| entry.file_name() != ".git")
+        {
+            let entry = entry.at(&root)?;
+            if entry.file_type().is_file() {
+                let path = entry.path();
+                let mut content = blake3::Hasher::new();
+                content.update_reader(File::open(path).at(path)?).at(path)?;
+                hasher.update(
+                    path.strip_prefix(&root)
+                        .unwrap_or(path)
+                        .as_os_str()
+                        .as_bytes(),
+                );
+                hasher.update(content.finalize().as_bytes());
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn copy_folder(from: &Path, to: &Path, is_left_out: &dyn Fn(&Path) -> bool) -> Result<()> {
+    let walk = WalkDir::new(from).into_iter();
+    for entry in walk.filter_entry(|entry| !is_left_out(entry.path())) {
+        let entry = entry.at(from)?;
+        copy_entry(
+            &entry,
+            &to.join(entry.path().strip_prefix(from).unwrap_or(entry.path())),
+        )?;
+    }
+    Ok(())
+}
+
+fn copy_entry(entry: &DirEntry, to: &Path) -> Result<()> {
+    check_interrupt()?;
+    let (from, kind) = (entry.path(), entry.file_type());
+    if entry.depth() == 0
+        && let Some(parent) = to.parent()
+    {
+        fs::create_dir_all(parent).at(parent)?;
+    }
+    if kind.is_dir() {
+        fs::create_dir_all(to).at(to)
+    } else if kind.is_symlink() {
+        symlink(fs::read_link(from).at(from)?, to).at(to)
+    } else if kind.is_file() {
+        match File::open(from) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
+            opened => copy_file(opened.at(from)?, to).at(to),
+        }
+    } else {
+        Ok(())
+    }
+}
+
+/// Keeps the modification time, by which cargo and make tell what is up to date.
+fn copy_file(mut from: File, to: &Path) -> io::Result<()> {
+    let (metadata, mut copy) = (from.metadata()?, File::create(to)?);
+    io::copy(&mut from, &mut copy)?;
+    copy.set_permissions(fs::Permissions::from_mode(
+        metadata.permissions().mode() | 0o200,
+    ))?;
+    copy.set_modified(metadata.modified()?)
+}
+
+/// Lets git in the copy read the user's objects, which may be gigabytes, and write only its own.
+fn borrow_objects(original: &Path, copy: &Path) -> io::Result<()> {
+    fs::create_dir_all(copy.join("info"))?;
+    fs::write(
+        copy.join("info/alternates"),
+        original.as_os_str().as_bytes(),
+    )
+}
