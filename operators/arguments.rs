@@ -9,6 +9,7 @@ pub const OPERATOR: Operator = Operator {
     example: ("pow(a, b)", "pow(b, a)"),
     values_only: false,
     needs_probe: true,
+    keeps_types: false,
     propose,
 };
 

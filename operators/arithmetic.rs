@@ -8,6 +8,7 @@ pub const OPERATOR: Operator = Operator {
     example: ("n += 1", "n -= 1"),
     values_only: false,
     needs_probe: true,
+    keeps_types: true,
     propose,
 };
 

@@ -10,6 +10,7 @@ pub const OPERATOR: Operator = Operator {
     example: ("self.x_min", "self.x_max"),
     values_only: true,
     needs_probe: true,
+    keeps_types: false,
     propose,
 };
 

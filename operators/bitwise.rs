@@ -8,6 +8,7 @@ pub const OPERATOR: Operator = Operator {
     example: ("a & m", "a | m"),
     values_only: false,
     needs_probe: true,
+    keeps_types: true,
     propose,
 };
 

@@ -10,6 +10,7 @@ pub const OPERATOR: Operator = Operator {
     example: ("true", "false"),
     values_only: true,
     needs_probe: false,
+    keeps_types: true,
     propose,
 };
 

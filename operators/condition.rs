@@ -9,6 +9,7 @@ pub const OPERATOR: Operator = Operator {
     example: ("if c", "if !(c)"),
     values_only: false,
     needs_probe: false,
+    keeps_types: true,
     propose,
 };
 

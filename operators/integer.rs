@@ -10,6 +10,7 @@ pub const OPERATOR: Operator = Operator {
     example: ("25", "26"),
     values_only: true,
     needs_probe: false,
+    keeps_types: true,
     propose,
 };
 

@@ -11,6 +11,7 @@ pub const OPERATOR: Operator = Operator {
     example: (".min(x)", ".max(x)"),
     values_only: false,
     needs_probe: true,
+    keeps_types: false,
     propose,
 };
 

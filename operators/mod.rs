@@ -29,6 +29,8 @@ pub struct Operator {
     values_only: bool,
     /// Whether a proposal can fail to compile in ordinary code.
     needs_probe: bool,
+    /// Whether its edits leave every inferred type and capture as it was.
+    keeps_types: bool,
     propose: fn(&Spot) -> Vec<Edit>,
 }
 

@@ -8,6 +8,7 @@ pub const OPERATOR: Operator = Operator {
     example: ("a >= b", "a < b"),
     values_only: false,
     needs_probe: false,
+    keeps_types: true,
     propose,
 };
 

@@ -15,6 +15,7 @@ pub const OPERATOR: Operator = Operator {
     values_only: true,
     // A byte string's length is part of its type.
     needs_probe: true,
+    keeps_types: true,
     propose,
 };
 

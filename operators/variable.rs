@@ -9,6 +9,7 @@ pub const OPERATOR: Operator = Operator {
     example: ("pow(a, b)", "pow(a, a)"),
     values_only: true,
     needs_probe: true,
+    keeps_types: false,
     propose,
 };
 

@@ -9,7 +9,7 @@ use syn::{BinOp, Block, Expr, Pat, Stmt, UnOp};
 
 use super::items::{Walker, statements};
 use super::spot::precedence;
-use super::{Region, Role, RunTime, Site, Spot, binds_a_pattern, macros, range_of};
+use super::{Guard, Region, Role, RunTime, Site, Spot, binds_a_pattern, guards, macros, range_of};
 use crate::fault::Class;
 use crate::operators::{MAX_PROPOSALS, OPERATORS};
 
@@ -82,7 +82,11 @@ impl Walker<'_> {
         self.offer(expr, role, binding, &arguments);
         match expr {
             Expr::Paren(inner) => self.expr(&inner.expr, passed_on),
-            Expr::Reference(inner) => self.expr(&inner.expr, passed_on),
+            Expr::Reference(inner) => {
+                let outer = std::mem::replace(&mut self.scope.is_borrowed, true);
+                self.expr(&inner.expr, passed_on);
+                self.scope.is_borrowed = outer;
+            }
             Expr::Unary(inner) if matches!(inner.op, UnOp::Neg(_)) => {
                 self.expr(&inner.expr, passed_on);
             }
@@ -233,6 +237,7 @@ impl Walker<'_> {
     }
 
     fn begin_deferred(&mut self, range: Range<usize>, is_expression: bool) {
+        self.scope.in_closure = true;
         if self.scope.closures_are_bodies && !self.scope.sealed {
             self.begin_body(range, is_expression, None);
             self.scope.closures_are_bodies = false;
@@ -255,18 +260,17 @@ impl Walker<'_> {
     /// An expression that may not run when the code around it does. Each of these is already a
     /// scope for temporaries, so a block around it changes nothing.
     fn branch(&mut self, expr: &Expr, role: Role, binding: u8) {
-        let outer = self.scope.run_time;
+        let outer = self.scope.region;
         if !matches!(expr, Expr::Block(_)) && !binds_a_pattern(expr) {
             self.begin_region(range_of(expr), false);
         }
         self.operand(expr, role, binding);
-        self.scope.run_time = outer;
+        self.scope.region = outer;
     }
 
     pub fn begin_region(&mut self, range: Range<usize>, is_statement: bool) {
-        if let (Some(body), false) = (self.scope.body, self.scope.sealed) {
-            let region = self.survey.regions.len();
-            self.scope.run_time = Some(RunTime { body, region });
+        if self.scope.body.is_some() && !self.scope.sealed {
+            self.scope.region = Some(self.survey.regions.len());
             self.survey.regions.push(Region {
                 range,
                 is_statement,
@@ -277,11 +281,21 @@ impl Walker<'_> {
     fn scoped(&mut self, walk: impl FnOnce(&mut Self)) {
         let scope = &self.scope;
         let declared = scope.locals.len();
-        let outer = (scope.body, scope.run_time, scope.closures_are_bodies);
+        let outer = (
+            scope.body,
+            scope.region,
+            scope.closures_are_bodies,
+            scope.in_closure,
+        );
         walk(self);
         let scope = &mut self.scope;
         scope.locals.truncate(declared);
-        (scope.body, scope.run_time, scope.closures_are_bodies) = outer;
+        (
+            scope.body,
+            scope.region,
+            scope.closures_are_bodies,
+            scope.in_closure,
+        ) = outer;
     }
 
     pub fn sealed(&mut self, always_probe: bool, walk: impl FnOnce(&mut Self)) {
@@ -321,13 +335,26 @@ impl Walker<'_> {
                 Role::Condition | Role::Other => false,
             };
             if !edits.is_empty() {
+                let widened = operator.values_only && !is_set_or_returned;
+                let is_fragile = widened || self.scope.always_probe || self.scope.is_borrowed;
+                let guard = match !is_fragile && guards::is_exact(expr, role, operator.keeps_types)
+                {
+                    false => Guard::Inexact,
+                    true if self.scope.in_closure => Guard::InClosure,
+                    true => Guard::Exact,
+                };
+                let place = self.scope.body.zip(self.scope.region);
                 self.survey.sites.push(Site {
                     class: operator.class,
                     edits,
-                    widened: operator.values_only && !is_set_or_returned,
+                    widened,
                     needs_probe: operator.needs_probe || self.scope.always_probe,
                     item: self.scope.item,
-                    run_time: self.scope.run_time,
+                    run_time: place.map(|(body, region)| RunTime {
+                        body,
+                        region,
+                        guard,
+                    }),
                 });
             }
         }

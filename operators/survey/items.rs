@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Block, Expr, ImplItem, Signature, TraitItem};
 
 use super::index::type_name;
-use super::{Body, Cfg, Index, Item, ItemKind, Role, RunTime, Survey, range_of};
+use super::{Body, Cfg, Index, Item, ItemKind, Role, Survey, range_of};
 
 pub(super) struct Walker<'a> {
     pub source: &'a str,
@@ -28,7 +28,10 @@ pub(super) struct Scope {
     pub item: usize,
     pub locals: Vec<String>,
     pub body: Option<usize>,
-    pub run_time: Option<RunTime>,
+    pub region: Option<usize>,
+    pub in_closure: bool,
+    /// Under a `&`, where a constant expression is promoted to a static and a guard is not.
+    pub is_borrowed: bool,
     /// No code may be added here: the compiler evaluates it, or a macro reads it.
     pub sealed: bool,
     pub always_probe: bool,
@@ -156,11 +159,11 @@ impl Walker<'_> {
         // A function's own constant is copied with its body, and is reached when that is entered.
         if let (Some(body), true) = (self.scope.body, self.cfg.admits(attrs)) {
             let entry = self.survey.bodies[body].range.clone();
-            let outer = self.scope.run_time;
+            let outer = self.scope.region;
             self.begin_region(entry, true);
             let locals = std::mem::take(&mut self.scope.locals);
             self.sealed(true, |walker| walker.expr(value, Role::Value));
-            (self.scope.locals, self.scope.run_time) = (locals, outer);
+            (self.scope.locals, self.scope.region) = (locals, outer);
             return;
         }
         self.inside(attrs, name, |walker| {

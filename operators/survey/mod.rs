@@ -2,6 +2,7 @@
 
 mod cfg;
 mod expressions;
+mod guards;
 mod index;
 mod items;
 mod macros;
@@ -42,6 +43,16 @@ pub struct Site {
 pub struct RunTime {
     pub body: usize,
     pub region: usize,
+    pub guard: Guard,
+}
+
+/// Whether a fault can be switched on within its own expression.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Guard {
+    Inexact,
+    Exact,
+    /// Exact, so long as the guard captures nothing.
+    InClosure,
 }
 
 /// A function, constant or static.

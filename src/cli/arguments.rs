@@ -130,6 +130,7 @@ pub enum Format {
 impl Faults {
     pub fn open_subject(&self) -> Result<Subject> {
         process::catch_interrupts();
+        process::forbid_core_dumps();
         Subject::open(&self.app, &CargoOptions::default(), &store::is_result)
     }
 

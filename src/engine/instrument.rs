@@ -2,13 +2,15 @@
 //!
 //! A body becomes `match pick(..) { 0 => ORIGINAL, _ => COPIES }`. Switching whole bodies leaves
 //! every expression in the original as it was: its temporaries, captures and inferred types.
-//! The copies go in files of their own, so that every line keeps its number.
+//! Within the copies, faults that only change an operator or a literal share one, each behind a
+//! guard. The copies go in files of their own, so that every line keeps its number.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::fault::{self, Edit};
-use crate::operators::survey::{Body, Region};
+use crate::operators::survey::{Body, Guard, Region};
 
 /// How much is done to a body; each step down is for one that did not compile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,11 +28,17 @@ pub struct BodyPlan<'a> {
     pub treatment: Treatment,
     /// The slot of the unedited copy; each edit's copy has the next.
     pub control: u32,
-    pub edits: Vec<&'a Edit>,
+    pub edits: Vec<(&'a Edit, Guard)>,
     /// The regions whose reach is wanted, with their numbers.
     pub regions: Vec<(usize, &'a Region)>,
     /// The path of the file for its copies.
     pub copies_file: String,
+}
+
+impl BodyPlan<'_> {
+    fn slot(&self, edit: usize) -> u32 {
+        self.control + 1 + edit as u32
+    }
 }
 
 /// What a stretch of generated text belongs to: a body by its position, and one of its edits.
@@ -84,7 +92,20 @@ struct Wrap {
     rank: u8,
     before: String,
     after: Generated,
-    body: usize,
+    owner: Owner,
+}
+
+impl Wrap {
+    fn step(at: usize, body: usize) -> Wrap {
+        let (before, after) = (STEP.to_owned(), Generated::default());
+        Wrap {
+            range: at..at,
+            rank: 1,
+            before,
+            after,
+            owner: Owner { body, edit: None },
+        }
+    }
 }
 
 const STEP: &str = "__seed::step();";
@@ -103,7 +124,7 @@ pub fn instrument(text: &str, bodies: &[BodyPlan]) -> (Generated, Vec<(String, G
                 rank,
                 before,
                 after,
-                body,
+                owner: Owner { body, edit: None },
             });
         };
         let (open, close) = delimiters(plan.body);
@@ -132,9 +153,6 @@ pub fn instrument(text: &str, bodies: &[BodyPlan]) -> (Generated, Vec<(String, G
                 after,
             );
         }
-        for &start in &plan.body.loops {
-            wrap(&(start..start), 1, STEP.to_owned(), Generated::default());
-        }
         for (
             number,
             Region {
@@ -158,8 +176,9 @@ pub fn instrument(text: &str, bodies: &[BodyPlan]) -> (Generated, Vec<(String, G
                 ),
             }
         }
+        wraps.extend(plan.body.loops.iter().map(|&start| Wrap::step(start, body)));
     }
-    (weave(text, wraps), included)
+    (weave(text, 0..text.len(), wraps), included)
 }
 
 fn delimiters(body: &Body) -> (char, char) {
@@ -170,6 +189,8 @@ fn delimiters(body: &Body) -> (char, char) {
     }
 }
 
+/// A match with one arm for each fault that needs a copy of its own, and one arm for the rest.
+/// That one comes first, so that an error which is no fault's own is found in it.
 fn copies(text: &str, body: usize, plan: &BodyPlan) -> Generated {
     let (open, close) = delimiters(plan.body);
     let returns = plan
@@ -177,47 +198,108 @@ fn copies(text: &str, body: usize, plan: &BodyPlan) -> Generated {
         .closure_returns
         .as_ref()
         .filter(|_| plan.treatment == Treatment::Closures);
+    let arm = |pattern: String, code: Generated, edit: Option<usize>| {
+        let (before, after) = match returns {
+            Some(returns) => (
+                format!("(move || -> {returns} {{let __seed_taken = __seed_once;"),
+                "})()".to_owned(),
+            ),
+            None => (open.to_string(), close.to_string()),
+        };
+        let mut arm = Generated::plain(format!("{pattern} => {before}"));
+        arm.append(code);
+        arm.text += &format!("{after},\n");
+        arm.owned_by(Owner { body, edit })
+    };
     let mut all = Generated::plain(match returns {
-        Some(returns) => format!(
-            "{{let __seed_once = __seed::Once; (move || -> {returns} {{match __seed::slot() {{\n"
-        ),
-        None => "{{match __seed::slot() {\n".to_owned(),
+        Some(returns) => format!("{{let __seed_once = __seed::Once; (move || -> {returns} {{"),
+        None => "{{".to_owned(),
     });
-    // The control comes first, so that an error which is no fault's own is found in it.
-    let edits = std::iter::once(None).chain(plan.edits.iter().copied().enumerate().map(Some));
-    for (slot, numbered) in (plan.control..).zip(edits) {
-        let edit = numbered.map(|(_, edit)| edit);
-        let is_replaced =
-            |at: usize| edit.is_some_and(|edit| edit.range.start < at && at < edit.range.end);
-        let steps: Vec<Edit> = plan
+    all.text += "let __seed_slot = __seed::slot(); match __seed_slot {\n";
+    let (alone, shared): (Vec<usize>, Vec<usize>) =
+        (0..plan.edits.len()).partition(|&at| plan.edits[at].1 == Guard::Inexact);
+    let slots = shared.iter().map(|&at| format!("|{}", plan.slot(at)));
+    all.append(arm(
+        format!("{}{}", plan.control, slots.collect::<String>()),
+        guarded(text, body, plan),
+        None,
+    ));
+    for at in alone {
+        let (edit, _) = plan.edits[at];
+        let kept = plan
             .body
             .loops
             .iter()
-            .filter(|&&at| !is_replaced(at))
-            .map(|&at| Edit::insert(at, STEP))
-            .collect();
-        let code = fault::splice(text, plan.body.range.clone(), steps.iter().chain(edit));
-        let pattern = if numbered.is_some_and(|(at, _)| at + 1 == plan.edits.len()) {
-            "_".to_owned()
-        } else {
-            slot.to_string()
-        };
-        let arm = match returns {
-            Some(returns) => format!(
-                "{pattern} => (move || -> {returns} {{let __seed_taken = __seed_once; {code}}})(),\n"
-            ),
-            None => format!("{pattern} => {open}{code}{close},\n"),
-        };
-        all.append(Generated::plain(arm).owned_by(Owner {
-            body,
-            edit: numbered.map(|(at, _)| at),
-        }));
+            .filter(|&&start| start <= edit.range.start || edit.range.end <= start);
+        let steps: Vec<Edit> = kept.map(|&start| Edit::insert(start, STEP)).collect();
+        let code = fault::splice(text, plan.body.range.clone(), steps.iter().chain([edit]));
+        all.append(arm(
+            plan.slot(at).to_string(),
+            Generated::plain(code),
+            Some(at),
+        ));
     }
-    all.text += if returns.is_some() { "}})()}" } else { "}}}" };
+    all.text += if returns.is_some() {
+        "_ => loop {}}})()}"
+    } else {
+        "_ => loop {}}}}"
+    };
     all.owned_by(Owner { body, edit: None })
 }
 
-fn weave(text: &str, mut wraps: Vec<Wrap>) -> Generated {
+/// One copy that holds every fault whose guard is exact. With none of them on, it is the control.
+fn guarded(text: &str, body: usize, plan: &BodyPlan) -> Generated {
+    let mut wraps: Vec<Wrap> = plan
+        .body
+        .loops
+        .iter()
+        .map(|&start| Wrap::step(start, body))
+        .collect();
+    let mut by_place = BTreeMap::<(usize, usize), Vec<usize>>::new();
+    for (at, (edit, _)) in plan
+        .edits
+        .iter()
+        .enumerate()
+        .filter(|(_, (_, guard))| *guard != Guard::Inexact)
+    {
+        by_place
+            .entry((edit.range.start, edit.range.end))
+            .or_default()
+            .push(at);
+    }
+    for ((start, end), edits) in by_place {
+        let slot = if plan.edits[edits[0]].1 == Guard::InClosure {
+            "__seed::slot()"
+        } else {
+            "__seed_slot"
+        };
+        let slots: Vec<String> = edits.iter().map(|&at| plan.slot(at).to_string()).collect();
+        let arms = edits
+            .iter()
+            .zip(&slots)
+            .map(|(&at, slot)| format!("{slot} => ({}),", plan.edits[at].0.replacement));
+        wraps.push(Wrap {
+            range: start..end,
+            rank: 2,
+            // The original comes first, so that it decides the type.
+            before: format!(
+                "(if {slot} != {} {{(",
+                slots.join(&format!(" && {slot} != "))
+            ),
+            after: Generated::plain(format!(
+                ")}} else {{match {slot} {{{} _ => loop {{}}}}}})",
+                arms.collect::<String>()
+            )),
+            owner: Owner {
+                body,
+                edit: Some(edits[0]),
+            },
+        });
+    }
+    weave(text, plan.body.range.clone(), wraps)
+}
+
+fn weave(text: &str, within: Range<usize>, mut wraps: Vec<Wrap>) -> Generated {
     // A step at the head of a loop goes before the statement that starts there.
     wraps.sort_by_key(|wrap| {
         (
@@ -227,21 +309,15 @@ fn weave(text: &str, mut wraps: Vec<Wrap>) -> Generated {
             wrap.rank,
         )
     });
-    let (mut woven, mut done) = (Generated::default(), 0);
+    let (mut woven, mut done) = (Generated::default(), within.start);
     let mut open: Vec<(usize, Wrap)> = Vec::new();
     for next in wraps.into_iter().map(Some).chain([None]) {
-        let position = next.as_ref().map_or(text.len(), |wrap| wrap.range.start);
+        let position = next.as_ref().map_or(within.end, |wrap| wrap.range.start);
         while let Some((opened_at, wrap)) = open.pop_if(|(_, wrap)| wrap.range.end <= position) {
             woven.text += &text[done..wrap.range.end];
             done = wrap.range.end;
             woven.append(wrap.after);
-            woven.zones.push((
-                opened_at..woven.text.len(),
-                Owner {
-                    body: wrap.body,
-                    edit: None,
-                },
-            ));
+            woven.zones.push((opened_at..woven.text.len(), wrap.owner));
         }
         woven.text += &text[done..position];
         done = position;

@@ -1,6 +1,7 @@
 //! The two ways of making one fault active.
 
 mod instrument;
+mod lessons;
 pub mod rewrite;
 pub mod runtime;
 pub mod switch;

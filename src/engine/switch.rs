@@ -4,23 +4,18 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use super::instrument::{BodyPlan, Generated, Treatment, instrument};
+use super::instrument::{BodyPlan, Treatment, instrument};
+use super::lessons::{Key, Lessons, WrittenFile};
 use super::runtime::Control;
 use crate::error::{At, Result};
 use crate::fault::{self, Edit};
 use crate::operators::survey::ItemKind;
 use crate::plan::{Candidate, Sources};
 use crate::subject::bench::{Bench, Built};
-use crate::subject::compiler::CompileError;
 use crate::subject::tools;
 use crate::wire;
-
-/// After this many builds, an error in one copy costs its whole body its copies.
-const PATIENT_ROUNDS: usize = 4;
-
-/// A source file and one of its bodies or regions.
-type Key = (usize, usize);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Slot {
@@ -62,21 +57,6 @@ pub struct Request<'a> {
     pub may_remove_const: bool,
 }
 
-/// What failed builds have taught.
-#[derive(Default)]
-struct Lessons {
-    treatments: HashMap<Key, Treatment>,
-    without_copy: HashSet<String>,
-    must_stay_const: Vec<String>,
-    all_stay_const: bool,
-}
-
-struct WrittenFile<'a> {
-    generated: Generated,
-    /// By position, as the owners in `generated` have them.
-    bodies: std::rc::Rc<Vec<(Key, Treatment, Vec<&'a str>)>>,
-}
-
 /// Fails with the compiler's message if nothing that it can undo is to blame.
 pub fn build(
     bench: &mut Bench,
@@ -96,14 +76,12 @@ pub fn build(
         .collect();
     let numbers: HashMap<Key, usize> = wanted.into_iter().zip(0..).collect();
     at_build_time.arm(0, u64::MAX, numbers.len())?;
-    let mut lessons = Lessons {
-        all_stay_const: !request.may_remove_const,
-        ..Lessons::default()
-    };
-    let mut round = 0;
+    let mut lessons = Lessons::default();
+    lessons.all_stay_const = !request.may_remove_const;
+
     loop {
         let (mut board, files) = write_sources(bench, request, &numbers, &lessons)?;
-        round += 1;
+
         match bench.build()? {
             Ok(built) => {
                 // Code that a build script or macro runs must have its fault in while that runs.
@@ -114,9 +92,7 @@ pub fn build(
                     .retain(|_, number| !run_by_build.contains(number));
                 return Ok(Ok((board, built)));
             }
-            Err(broken)
-                if !lessons.learn(&broken.errors, &files, board.has_removed_const, round) =>
-            {
+            Err(broken) if !lessons.learn(&broken.errors, &files, board.has_removed_const) => {
                 return Ok(Err(bench.in_users_paths(&broken.message)));
             }
             Err(_) => {}
@@ -165,25 +141,15 @@ fn write_sources<'a>(
     let (mut files, mut next_slot) = (HashMap::new(), 1);
     for (number, source) in sources.iter().enumerate() {
         let path = bench.subject.file_in(&bench.tree, &source.file);
-        let (mut plans, mut bodies) = (Vec::new(), Vec::new());
+        let (mut plans, mut placements) = (Vec::new(), Vec::new());
         for (&key, candidates) in by_body.range((number, 0)..(number + 1, 0)) {
             let body = &source.survey.bodies[key.1];
-            let first_choice = if body.closure_returns.is_some() {
-                Treatment::Closures
-            } else {
-                Treatment::Arms
-            };
-            let treatment = lessons
-                .treatments
-                .get(&key)
-                .copied()
-                .unwrap_or(first_choice);
-            let has_copy = |c: &&Candidate| {
-                request.with_copies
-                    && treatment <= Treatment::Arms
-                    && !lessons.without_copy.contains(&c.fault.id)
-            };
-            let copied: Vec<&Candidate> = candidates.iter().copied().filter(has_copy).collect();
+            let placed = lessons.place(
+                key,
+                body,
+                if request.with_copies { candidates } else { &[] },
+            );
+            let (treatment, copied) = (placed.treatment, &placed.copied);
             let regions: BTreeSet<usize> = candidates
                 .iter()
                 .filter_map(|c| Some(c.run_time?.1.region))
@@ -201,18 +167,16 @@ fn write_sources<'a>(
                 copied
                     .iter()
                     .zip(control + 1..)
-                    .map(|(c, fault)| (c.fault.id.clone(), Slot { fault, control })),
+                    .map(|((c, _), fault)| (c.fault.id.clone(), Slot { fault, control })),
             );
-            bodies.push((
-                key,
-                treatment,
-                copied.iter().map(|c| c.fault.id.as_str()).collect(),
-            ));
             plans.push(BodyPlan {
                 body,
                 treatment,
                 control,
-                edits: copied.iter().map(|c| &c.fault.place().edit).collect(),
+                edits: copied
+                    .iter()
+                    .map(|(c, guard)| (&c.fault.place().edit, *guard))
+                    .collect(),
                 regions: regions
                     .iter()
                     .map(|&at| (numbers[&(number, at)], &source.survey.regions[at]))
@@ -223,6 +187,7 @@ fn write_sources<'a>(
                     .display()
                     .to_string(),
             });
+            placements.push(placed);
         }
         // Callers of a function that is no longer `const` cannot stay so either.
         let removable =
@@ -232,7 +197,7 @@ fn write_sources<'a>(
             .map(|(keyword, _)| Edit::new(keyword, "     "))
             .collect();
         let (main, included) = instrument(&fault::edited(&source.text, &blanks), &plans);
-        let bodies = std::rc::Rc::new(bodies);
+        let placements = Rc::new(placements);
         for (path, generated) in included
             .into_iter()
             .map(|(path, copies)| (PathBuf::from(path), copies))
@@ -245,72 +210,10 @@ fn write_sources<'a>(
                 path.canonicalize().at(&path)?,
                 WrittenFile {
                     generated,
-                    bodies: bodies.clone(),
+                    placements: placements.clone(),
                 },
             );
         }
     }
     Ok((board, files))
-}
-
-impl Lessons {
-    /// Says whether there is anything new to try.
-    fn learn(
-        &mut self,
-        errors: &[CompileError],
-        files: &HashMap<PathBuf, WrittenFile>,
-        has_removed_const: bool,
-        round: usize,
-    ) -> bool {
-        let (mut failed_bodies, mut failed_copies) = (HashMap::new(), Vec::new());
-        let known_const = self.must_stay_const.len();
-        for error in errors {
-            if let Some(name) = uncallable_function(error).filter(|_| has_removed_const) {
-                if !self.must_stay_const.contains(&name) {
-                    self.must_stay_const.push(name);
-                }
-                continue;
-            }
-            let owner = error.places.iter().find_map(|(path, offset)| {
-                let file = files.get(&path.canonicalize().ok()?)?;
-                let owner = file.generated.owner_at(*offset)?;
-                Some((&file.bodies[owner.body], owner.edit))
-            });
-            match owner {
-                Some(((key, _, ids), Some(edit))) if round <= PATIENT_ROUNDS => {
-                    failed_copies.push((*key, ids[edit]))
-                }
-                Some(((key, treatment, ids), _)) => {
-                    drop(failed_bodies.insert(*key, (*treatment, ids.is_empty())))
-                }
-                None => {}
-            }
-        }
-        // Where the control fails too, the placement is to blame rather than the fault.
-        failed_copies.retain(|(body, _)| !failed_bodies.contains_key(body));
-        let has_learnt = self.must_stay_const.len() > known_const
-            || !failed_bodies.is_empty()
-            || !failed_copies.is_empty();
-        self.without_copy
-            .extend(failed_copies.into_iter().map(|(_, id)| id.to_owned()));
-        self.treatments
-            .extend(failed_bodies.into_iter().map(|(key, failed)| match failed {
-                (Treatment::Closures, false) => (key, Treatment::Arms),
-                (Treatment::Arms, false) => (key, Treatment::ReachOnly),
-                _ => (key, Treatment::Untouched),
-            }));
-        self.all_stay_const |= !has_learnt;
-        has_learnt || has_removed_const
-    }
-}
-
-/// The name in "cannot call non-const function `a::name::<T>` in constants".
-fn uncallable_function(error: &CompileError) -> Option<String> {
-    static LAST_NAME: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-        regex::Regex::new(r"(\w+)(::<[^`:]*>)?` in ").expect("a valid pattern")
-    });
-    let found = LAST_NAME
-        .captures(&error.message)
-        .filter(|_| error.code.as_deref() == Some("E0015"))?;
-    Some(found[1].to_owned())
 }

@@ -41,7 +41,10 @@ enum Program {
 impl<'s> Harness<'s> {
     /// `bench` has just been built, unseeded.
     pub fn discover(bench: &Bench<'s>, built: &Built, linker: Linker) -> Result<Harness<'s>> {
-        let mut harness = Harness::without_doctests(bench, built, linker)?;
+        let mut harness = Harness::unlinked(bench, built)?;
+        harness
+            .relink(bench, built, linker)?
+            .map_err(Error::Input)?;
         if harness.units.is_empty() {
             let unreadable = |why| {
                 Error::Subject(format!(
@@ -58,9 +61,10 @@ impl<'s> Harness<'s> {
         Ok(harness)
     }
 
-    /// The same pool in another bench. Its doctests wait for [`Harness::recompile_doctests`].
-    pub fn like(&self, bench: &Bench<'s>, built: &Built, linker: Linker) -> Result<Harness<'s>> {
-        let mut harness = Harness::without_doctests(bench, built, linker)?;
+    /// The same pool in another bench. It still needs [`Harness::relink`] and
+    /// [`Harness::recompile_doctests`].
+    pub fn like(&self, bench: &Bench<'s>, built: &Built) -> Result<Harness<'s>> {
+        let mut harness = Harness::unlinked(bench, built)?;
         let doctests = self.tests.iter().filter_map(|case| match case {
             Case::Own(test) if test.unit == doctests::UNIT => Some(Case::Own(test.clone())),
             _ => None,
@@ -77,7 +81,7 @@ impl<'s> Harness<'s> {
         }
     }
 
-    fn without_doctests(bench: &Bench<'s>, built: &Built, linker: Linker) -> Result<Harness<'s>> {
+    fn unlinked(bench: &Bench<'s>, built: &Built) -> Result<Harness<'s>> {
         let units = &bench.subject.config.units[..];
         let rows = units.iter().enumerate().flat_map(|(unit, declared)| {
             (0..declared.frames.frames.len()).map(move |frame| Case::Row { unit, frame })
@@ -89,16 +93,12 @@ impl<'s> Harness<'s> {
                 .collect(),
             false => rows.collect(),
         };
-        let mut harness = Harness {
+        Ok(Harness {
             units,
             masks: masks(bench.subject),
             programs: Vec::new(),
             tests,
-        };
-        harness
-            .relink(bench, built, linker)?
-            .map_err(Error::Input)?;
-        Ok(harness)
+        })
     }
 
     /// Follows a new build of the bench. Fails with the message if a call no longer compiles.

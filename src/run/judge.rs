@@ -29,7 +29,8 @@ pub struct Judge<'a> {
 /// A bench that is rebuilt for each fault, with its pool.
 pub struct Rebuilder<'s> {
     bench: Bench<'s>,
-    harness: Harness<'s>,
+    /// Found with its first build.
+    harness: Option<Harness<'s>>,
 }
 
 impl Judge<'_> {
@@ -98,7 +99,7 @@ impl Judge<'_> {
     ) -> Result<()> {
         let Rig {
             bench,
-            harness,
+            harness: first,
             stations,
             tools,
             ..
@@ -106,8 +107,10 @@ impl Judge<'_> {
         let missing: Vec<usize> = (rebuilders.len()..stations.len().min(faults.len())).collect();
         rebuilders.extend(workers::map(stations, &missing, |_, number| {
             let bench = bench.for_rebuilds(&format!("rebuild{number}"))?;
-            let harness = harness.like(&bench, &bench.build_unseeded()?, tools.linker())?;
-            Ok(Rebuilder { bench, harness })
+            Ok(Rebuilder {
+                bench,
+                harness: None,
+            })
         })?);
         let marked = Marked::new(
             bench.subject,
@@ -122,7 +125,7 @@ impl Judge<'_> {
         let (doctests, others): (Vec<usize>, Vec<usize>) = self
             .in_order()
             .into_iter()
-            .partition(|&test| harness.is_doctest(test));
+            .partition(|&test| first.is_doctest(test));
         let mut workers: Vec<_> = stations.iter().zip(rebuilders).collect();
         workers::map(
             &mut workers,
@@ -130,12 +133,20 @@ impl Judge<'_> {
             |(station, Rebuilder { bench, harness }), candidate| {
                 marked.apply(&candidate.fault.id, bench)?;
                 let linked = match bench.build()? {
-                    Ok(built) => harness.relink(bench, &built, tools.linker())?,
+                    Ok(built) => {
+                        let harness = match harness {
+                            Some(known) => known,
+                            None => harness.insert(first.like(bench, &built)?),
+                        };
+                        harness
+                            .relink(bench, &built, tools.linker())?
+                            .map(|()| harness)
+                    }
                     Err(broken) => Err(broken.message),
                 };
                 let outcome = match linked {
                     Err(message) => Outcome::DoesNotBuild(bench.in_users_paths(&message)),
-                    Ok(()) => {
+                    Ok(harness) => {
                         let mut revealing = self.trial(harness, station).revealing(&others)?;
                         if !self.first_kill || revealing.is_empty() {
                             harness.recompile_doctests(bench)?;

@@ -1,0 +1,32 @@
+//! Long checks and benchmarks of the built `seed`, too slow for CI. The Makefile has a target
+//! for each. Figures go to standard output as Markdown; a wrong verdict fails the run.
+
+mod engines;
+mod measure;
+mod published;
+mod registry;
+mod results;
+
+use std::process::ExitCode;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> Result<ExitCode> {
+    // Cargo adds `--bench`.
+    let words: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with("--"))
+        .collect();
+    let (trial, only) = words.split_first().ok_or("name a trial; see `make help`")?;
+    let workshop = measure::Workshop::new(trial)?;
+    let has_passed = match trial.as_str() {
+        "engines" => engines::compare(&workshop)?,
+        "published" => published::check(&workshop, only)?,
+        other => return Err(format!("there is no trial `{other}`").into()),
+    };
+    Ok(if has_passed {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
+}

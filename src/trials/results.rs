@@ -1,0 +1,52 @@
+//! Reads a run's folder, as a user's script would.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::Result;
+
+#[derive(Deserialize)]
+pub struct Fault {
+    pub id: String,
+    pub status: String,
+    pub how: String,
+}
+
+pub fn faults(run: &Path) -> Result<Vec<Fault>> {
+    Ok(csv::Reader::from_path(run.join("faults.csv"))?
+        .deserialize()
+        .collect::<csv::Result<_>>()?)
+}
+
+/// For each fault of `second`, the tests whose cells differ in `first`; if any do.
+pub fn differing_cells(first: &Path, second: &Path) -> Result<BTreeMap<String, Vec<String>>> {
+    let [mut first, mut second] =
+        [first, second].map(|run| csv::Reader::from_path(run.join("matrix.csv")));
+    let (first, second) = (
+        first.as_mut().map_err(|e| e.to_string())?,
+        second.as_mut().map_err(|e| e.to_string())?,
+    );
+    let (all, ids) = (first.headers()?.clone(), second.headers()?.clone());
+    let column = |id| {
+        all.iter()
+            .position(|known| known == id)
+            .ok_or(format!("only one run has {id}"))
+    };
+    let columns = ids
+        .iter()
+        .map(column)
+        .collect::<std::result::Result<Vec<_>, _>>()?;
+    let mut differing = BTreeMap::<String, Vec<String>>::new();
+    for (a, b) in first.records().zip(second.records()) {
+        let (a, b) = (a?, b?);
+        for at in (0..ids.len()).filter(|&at| a[columns[at]] != b[at]) {
+            differing
+                .entry(ids[at].to_owned())
+                .or_default()
+                .push(b[0].to_owned());
+        }
+    }
+    Ok(differing)
+}
