@@ -8,7 +8,6 @@ use std::cmp::Reverse;
 use super::ModelError;
 use super::names::{Names, excerpt, fold};
 pub use records::Record;
-use records::Records;
 
 /// In rising order of preference on a tie: commas are the likeliest to be part of a value.
 const SEPARATORS: [char; 3] = [',', ';', '\t'];
@@ -21,7 +20,8 @@ pub struct Sheet<'a> {
     pub columns: Vec<(usize, String)>,
     /// Whether the header has blanks around its names, as in a file aligned by hand.
     pub padded: bool,
-    body: Records<'a>,
+    text: &'a str,
+    separator: char,
 }
 
 impl<'a> Sheet<'a> {
@@ -31,8 +31,7 @@ impl<'a> Sheet<'a> {
         let layout = layouts.into_iter().flatten().max_by_key(|found| found.fit);
         let (separator, header) = layout.map_or((',', 0), |l| (l.separator, l.header));
 
-        let mut body = Records::new(text, separator);
-        let header = body.nth(header).transpose()?;
+        let header = records::read(text, separator).nth(header).transpose()?;
         let header = header.filter(|record| record.filled() > 0).ok_or_else(|| {
             ModelError::whole_file("there is no header; start with a row of parameter names")
         })?;
@@ -50,19 +49,20 @@ impl<'a> Sheet<'a> {
             header_line: header.line,
             columns,
             padded: header.cells.iter().any(|cell| cell.unpadded() != cell.text),
-            body,
+            text,
+            separator,
         })
     }
 
     /// The records under the header, without empty rows and repeats of the header. A row of `""`
     /// alone is kept, since that is how a row of empty values is written on purpose.
-    pub fn rows(&self) -> impl Iterator<Item = Result<Record<'a>, ModelError>> {
+    pub fn rows(&self) -> impl Iterator<Item = Result<Record, ModelError>> {
         let is_row = |record: &Record| {
             let is_empty = record.filled() == 0 && record.cells.iter().all(|cell| !cell.quoted);
             !is_empty && !self.repeats_header(record)
         };
-        self.body
-            .clone()
+        records::read(self.text, self.separator)
+            .skip_while(|record| record.as_ref().is_ok_and(|r| r.line <= self.header_line))
             .filter(move |record| record.as_ref().map_or(true, is_row))
             .map(|record| self.within_columns(record?))
     }
@@ -75,7 +75,7 @@ impl<'a> Sheet<'a> {
         self.columns.len() > 1 && self.columns.iter().all(repeats)
     }
 
-    fn within_columns(&self, record: Record<'a>) -> Result<Record<'a>, ModelError> {
+    fn within_columns(&self, record: Record) -> Result<Record, ModelError> {
         let is_named = |at: usize| self.columns.binary_search_by_key(&at, |c| c.0).is_ok();
         let mut cells = record.cells.iter().enumerate();
         let stray = cells.find(|(position, cell)| !cell.is_blank() && !is_named(*position));
@@ -105,7 +105,7 @@ struct Layout {
 
 impl Layout {
     fn guess(text: &str, separator: char, wanted: &[String]) -> Option<Self> {
-        let records = Records::new(text, separator).take(SAMPLE);
+        let records = records::read(text, separator).take(SAMPLE);
         let records: Vec<Record> = records.map_while(Result::ok).collect();
         let names_in = |record: &Record| {
             let is_present = |name: &&String| record.cells.iter().any(|c| fold(&c.text) == **name);
@@ -147,7 +147,7 @@ fn header_by_shape(records: &[Record]) -> Option<usize> {
         .collect();
     let is_header = |pair: &&[usize]| {
         let (record, next) = (&records[pair[0]], &records[pair[1]]);
-        let is_set_apart = pair[1] > pair[0] + 1 && next.filled() > record.filled();
+        let is_set_apart = next.line > record.line + 1 && next.filled() > record.filled();
         record.filled() > 1 && next.cells.len() > 1 && !is_set_apart
     };
     let header = used.windows(2).find(is_header).map(|pair| pair[0]);

@@ -1,18 +1,16 @@
-//! Splits delimited text into records, with quoting as in RFC 4180.
+//! Delimited text as records, read by the `csv` crate.
 //!
-//! The `csv` crate does not tell whether a cell was quoted, and takes an unclosed quote as a cell
-//! that runs to the end of the file. Both matter where `""` and `" "` are test inputs.
-
-use std::borrow::Cow;
+//! Each cell is then compared with its source, since it matters whether `""` or `" "` was quoted,
+//! and a quote that is never closed must not swallow the rest of the file.
 
 use crate::model::ModelError;
 
-pub struct Cell<'a> {
-    pub text: Cow<'a, str>,
+pub struct Cell {
+    pub text: String,
     pub quoted: bool,
 }
 
-impl Cell<'_> {
+impl Cell {
     pub fn is_blank(&self) -> bool {
         self.text.trim().is_empty()
     }
@@ -27,95 +25,65 @@ impl Cell<'_> {
     }
 }
 
-pub struct Record<'a> {
+pub struct Record {
     pub line: usize,
-    pub cells: Vec<Cell<'a>>,
+    pub cells: Vec<Cell>,
 }
 
-impl Record<'_> {
+impl Record {
     /// The number of cells that are not blank.
     pub fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.is_blank()).count()
     }
 }
 
-#[derive(Clone)]
-pub struct Records<'a> {
-    rest: &'a str,
-    separator: char,
-    line: usize,
-}
-
-impl<'a> Records<'a> {
-    pub fn new(text: &'a str, separator: char) -> Self {
-        Self {
-            rest: text,
-            separator,
-            line: 1,
-        }
-    }
-
-    fn record(&mut self) -> Result<Record<'a>, ModelError> {
-        let line = self.line;
-        let mut cells = vec![self.cell()?];
-        while let Some(rest) = self.rest.strip_prefix(self.separator) {
-            self.rest = rest;
-            cells.push(self.cell()?);
-        }
-        self.rest = self.rest.strip_prefix('\n').unwrap_or(self.rest);
-        self.line += 1;
+pub fn read(text: &str, separator: char) -> impl Iterator<Item = Result<Record, ModelError>> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder
+        .delimiter(separator as u8)
+        .has_headers(false)
+        .flexible(true);
+    let records = builder.from_reader(text.as_bytes()).into_records();
+    records.map(move |record| {
+        let record = record.map_err(|why| ModelError::whole_file(why.to_string()))?;
+        let (start, line) = record
+            .position()
+            .map_or((0, 1), |at| (at.byte(), at.line()));
+        // A record's position is that of any empty lines above it.
+        let above = &text[start as usize..];
+        let mut source = above.trim_start_matches('\n');
+        let line = line as usize + above.len() - source.len();
+        let cells = record.iter().map(|text| cell(text, &mut source, separator));
+        let cells: Result<_, _> = cells.collect();
+        let cells = cells.map_err(|cause| ModelError::at(line, cause))?;
         Ok(Record { line, cells })
-    }
-
-    fn cell(&mut self) -> Result<Cell<'a>, ModelError> {
-        if let Some(cell) = self.quoted_cell()? {
-            return Ok(cell);
-        }
-        let end = self.rest.find([self.separator, '\n']);
-        let (text, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
-        self.rest = rest;
-        Ok(Cell {
-            text: text.into(),
-            quoted: false,
-        })
-    }
-
-    /// Gives nothing for a cell such as `"a" or "b"`, whose quotes are part of its text.
-    fn quoted_cell(&mut self) -> Result<Option<Cell<'a>>, ModelError> {
-        let separator = self.separator;
-        let is_padding = |c: char| c.is_whitespace() && c != separator && c != '\n';
-        let Some(inside) = self.rest.trim_start_matches(is_padding).strip_prefix('"') else {
-            return Ok(None);
-        };
-        let Some(end) = closing_quote(inside) else {
-            let message = r#"a quote is never closed; close it, or write a lone quote as """""#;
-            return Err(ModelError::at(self.line, message));
-        };
-        let after = inside[end + 1..].trim_start_matches(is_padding);
-        if !after.is_empty() && !after.starts_with([separator, '\n']) {
-            return Ok(None);
-        }
-        self.rest = after;
-        self.line += inside[..end].matches('\n').count();
-        Ok(Some(Cell {
-            text: inside[..end].replace("\"\"", "\"").into(),
-            quoted: true,
-        }))
-    }
+    })
 }
 
-fn closing_quote(text: &str) -> Option<usize> {
-    let mut at = text.find('"')?;
-    while text[at + 1..].starts_with('"') {
-        at += 2 + text[at + 2..].find('"')?;
-    }
-    Some(at)
-}
-
-impl<'a> Iterator for Records<'a> {
-    type Item = Result<Record<'a>, ModelError>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        (!self.rest.is_empty()).then(|| self.record().inspect_err(|_| self.rest = ""))
-    }
+/// The cell that was read as `text` from the start of `source`, which then moves past it.
+fn cell(text: &str, source: &mut &str, separator: char) -> Result<Cell, &'static str> {
+    let requoted = source
+        .starts_with('"')
+        .then(|| format!("\"{}\"", text.replace('"', "\"\"")));
+    let requoted = requoted.filter(|quoted| source.starts_with(quoted));
+    let unquoted_end = || source.find([separator, '\n']).unwrap_or(source.len());
+    let end = requoted.as_ref().map_or_else(unquoted_end, String::len);
+    let written = &source[..end];
+    *source = source.get(end + 1..).unwrap_or_default();
+    let (text, quoted) = match written.trim().strip_prefix('"') {
+        _ if requoted.is_some() => (text.to_owned(), true),
+        Some(rest) if rest.matches('"').count() % 2 == 0 => {
+            return Err("a quote is never closed, or has blanks outside it; \
+                        close it next to the separator, or write a lone quote as \"\"\"\"");
+        }
+        Some(rest) => match rest.strip_suffix('"') {
+            Some(inside) if !inside.replace("\"\"", "").contains('"') => {
+                (inside.replace("\"\"", "\""), true)
+            }
+            // The quotes of `"a" or "b"` are part of its text.
+            _ => (written.to_owned(), false),
+        },
+        None => (written.to_owned(), false),
+    };
+    Ok(Cell { text, quoted })
 }
