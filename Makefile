@@ -1,0 +1,28 @@
+TRIAL = cargo bench --bench trials --
+
+.PHONY: help demo test java lint install engines published
+
+help: ## List these targets
+	@grep -h '^[a-z-]*:.*##' Makefile | sed 's/:.*## /\t/' | expand -t 14
+
+demo: ## Run the main job on the built-in calculator
+	cargo run --release -- --app terpcalc --count 20
+
+test: ## Run the tests
+	cargo test
+
+java: ## Run the tests that need a JDK and Debian's junit5
+	cargo test --test command -- --ignored java
+
+lint: ## Check formatting and lints
+	cargo fmt --check
+	cargo clippy --all-targets -- -D warnings
+
+install: ## Put seed on the PATH
+	cargo install --locked --path .
+
+engines: ## Compare both engines on every fault of terpcalc
+	$(TRIAL) engines
+
+published: ## Check verdicts and cost on three published crates; ONLY=name picks some
+	$(TRIAL) published $(ONLY)
