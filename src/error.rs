@@ -13,8 +13,17 @@ pub enum Error {
     Subject(String),
     #[error("interrupted; run the same command to go on from here")]
     Interrupted,
-    #[error("{}: {source}", path.display())]
+    #[error("{}: {source}{}", path.display(), advice(source))]
     File { path: PathBuf, source: io::Error },
+}
+
+fn advice(error: &io::Error) -> &'static str {
+    match error.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+            ". Make room (scratch space is under TMPDIR), then run the same command to go on from here"
+        }
+        _ => "",
+    }
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
 use std::ops::Range;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +36,12 @@ impl Class {
         (1..=CLASS_NAMES.len() as u8).map(Class)
     }
 
+    /// From its number or its name, as a person typed it.
+    pub fn parse(typed: &str) -> Option<Class> {
+        Class::all()
+            .find(|class| typed.parse() == Ok(class.0) || typed.eq_ignore_ascii_case(class.name()))
+    }
+
     pub fn number(self) -> u8 {
         self.0
     }
@@ -59,6 +66,16 @@ impl Edit {
 
     pub fn insert(at: usize, text: impl Into<String>) -> Edit {
         Edit::new(at..at, text)
+    }
+
+    /// Where in `text` the edit starts, and the first byte that it changes. They may be lines
+    /// apart: an operator's edit takes in both operands.
+    pub fn anchors(&self, text: &str) -> [usize; 2] {
+        let pairs = text[self.range.clone()]
+            .bytes()
+            .zip(self.replacement.bytes());
+        let kept = pairs.take_while(|(old, new)| old == new).count();
+        [self.range.start, self.range.start + kept]
     }
 }
 
@@ -118,6 +135,36 @@ impl Fault {
     pub fn edits_in(&self, file: &str) -> impl Iterator<Item = &Edit> {
         let here = self.changes.iter().filter(move |c| c.file == file);
         here.map(|change| &change.edit)
+    }
+}
+
+/// The position of the fault that a person means: by its id or the start of that, by a marker's
+/// number however it is written, or by `file:line`. Fails with the reason.
+pub fn find(typed: &str, faults: &[&Fault]) -> Result<usize, String> {
+    let lower = typed.to_lowercase();
+    let number = lower
+        .trim_start_matches("fault")
+        .parse::<u64>()
+        .map(|number| number.to_string());
+    let is_meant = |fault: &Fault| match (&number, typed.rsplit_once(':')) {
+        (Ok(number), _) => fault.id == *number,
+        (_, Some((file, line))) => fault.changes.iter().any(|change| {
+            Path::new(&change.file).ends_with(file) && line.parse() == Ok(change.line)
+        }),
+        _ => fault.id.starts_with(&lower),
+    };
+    let meant: Vec<usize> = (0..faults.len())
+        .filter(|&at| is_meant(faults[at]))
+        .collect();
+    match meant[..] {
+        [only] => Ok(only),
+        [] => Err(format!("there is no fault `{typed}`")),
+        [a, b, ..] => Err(format!(
+            "`{typed}` fits {} faults, such as {} and {}",
+            meant.len(),
+            faults[a].id,
+            faults[b].id
+        )),
     }
 }
 

@@ -4,20 +4,30 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
-use crate::error::{Error, Result};
+use crate::error::{At, Error, Result};
 
 /// Reads a settings or model file. `shown` is its name in messages.
 pub fn read(path: &Path, shown: &str) -> Result<String> {
     let bytes = fs::read(path).map_err(|why| Error::Input(format!("{shown}: {why}")))?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    if malformed {
-        let at = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
-        let line = Lines::new(&text).number(at);
-        return Err(Error::Input(format!(
-            "{shown}:{line}: this is not UTF-8 text; save the file as UTF-8"
-        )));
+    match malformed {
+        true => Err(not_utf8(&text, shown)),
+        false => Ok(text.into_owned()),
     }
-    Ok(text.into_owned())
+}
+
+/// Reads source code, every byte of which must be kept.
+pub fn read_source(path: &Path, shown: &str) -> Result<String> {
+    String::from_utf8(fs::read(path).at(shown)?)
+        .map_err(|error| not_utf8(&String::from_utf8_lossy(error.as_bytes()), shown))
+}
+
+fn not_utf8(mended: &str, shown: &str) -> Error {
+    let at = mended.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+    let line = Lines::new(mended).number(at);
+    Error::Input(format!(
+        "{shown}:{line}: this is not UTF-8 text; save the file as UTF-8"
+    ))
 }
 
 /// The known name that `typed` is most likely a slip for.
@@ -64,6 +74,12 @@ impl<'a> Lines<'a> {
     pub fn column(&self, offset: usize) -> usize {
         let start = self.starts[self.number(offset) - 1];
         self.text[start..offset.max(start)].chars().count() + 1
+    }
+
+    /// In UTF-16 units, from 1.
+    pub fn utf16_column(&self, offset: usize) -> usize {
+        let start = self.starts[self.number(offset) - 1];
+        self.text[start..offset.max(start)].encode_utf16().count() + 1
     }
 
     /// The bytes of a line, less its line end.

@@ -6,6 +6,7 @@ mod guards;
 mod index;
 mod items;
 mod macros;
+mod outline;
 mod spot;
 
 use std::ops::Range;
@@ -15,6 +16,7 @@ use syn::spanned::Spanned;
 use crate::fault::{Class, Edit};
 pub use cfg::Cfg;
 pub use index::Index;
+pub use outline::{Node, outline};
 pub use spot::{Role, Spot, binds_a_pattern};
 
 #[derive(Debug, Default)]

@@ -1,18 +1,33 @@
 //! Every table of a run, computed from its matrix.
 
 mod criteria;
+mod minimal;
 mod suite;
 
 use serde::Serialize;
 
 use crate::fault::{Class, Status};
+use crate::stats;
 use crate::store::{Run, TestSet};
+pub use minimal::Minimal;
 pub use suite::Suite;
 
 pub struct Analysis {
     pub suites: Vec<Suite>,
     pub inapplicable: Vec<Inapplicable>,
     pub classes: Vec<ClassTally>,
+    /// None if nothing was seeded.
+    pub score: Option<Score>,
+    /// For a subject's own tests.
+    pub minimal: Option<Minimal>,
+}
+
+/// In percent of the seeded faults.
+#[derive(Clone, Copy, Serialize)]
+pub struct Score {
+    pub detected: f64,
+    /// At 95%; none if every fault was seeded.
+    pub interval: Option<[f64; 2]>,
 }
 
 /// A suite that this pool cannot have.
@@ -47,13 +62,27 @@ pub fn analyse(run: &Run) -> Analysis {
         suites: criteria.into_iter().map(score).collect(),
         inapplicable,
         classes: tally(run),
+        score: Score::of(run),
+        minimal: (run.pool.units.is_empty() && !run.first_kill && !matrix.is_empty())
+            .then(|| minimal::smallest_suite(&matrix, run.pool.tests.len())),
     }
 }
 
-/// All twelve classes, with or without opportunities; or the one row of hand-placed markers.
+impl Score {
+    fn of(run: &Run) -> Option<Score> {
+        let (detected, seeded) = (run.with_status(Status::Detected).count(), run.faults.len());
+        (seeded > 0).then(|| Score {
+            detected: (100 * detected) as f64 / seeded as f64,
+            interval: (seeded < run.population)
+                .then(|| stats::wilson_interval(detected, seeded).map(|end| 100.0 * end)),
+        })
+    }
+}
+
+/// All twelve classes, with or without opportunities; or those that the markers have.
 fn tally(run: &Run) -> Vec<ClassTally> {
-    let classes: Vec<Option<Class>> = match run.shares.iter().any(|share| share.class.is_none()) {
-        true => vec![None],
+    let classes: Vec<Option<Class>> = match run.is_marked {
+        true => run.shares.iter().map(|share| share.class).collect(),
         false => Class::all().map(Some).collect(),
     };
     let row = |class: Option<Class>| {

@@ -10,8 +10,8 @@ use regex::Regex;
 use crate::error::{Error, Result};
 use crate::fault::Class;
 use crate::operators::OPERATORS;
-use crate::plan::{Count, Filter};
-use crate::run::Choice;
+use crate::plan::{Changes, Count, Filter};
+use crate::run::{Choice, Origin};
 use crate::subject::Subject;
 use crate::subject::project::CargoOptions;
 use crate::{process, store, text};
@@ -23,6 +23,7 @@ for the fewest tests.
 Examples:
   seed --app terpcalc --count 20    compare suites on the built-in calculator
   seed --count 100                  judge this crate's own tests
+  seed --in-diff main --count all   judge them on what a branch changes
   seed show reports/terpcalc FAULT  see one fault, and why a suite missed it";
 
 #[derive(Parser)]
@@ -40,6 +41,12 @@ pub enum Command {
     List(List),
     /// Show one fault of a run: its diff, who reveals it, and why a suite missed it
     Show(Show),
+    /// Write a copy of the subject with the planned faults as markers
+    Mark(Mark),
+    /// Apply one marked fault in place
+    Apply(Apply),
+    /// Put back the original after `apply`
+    Revert(Revert),
 }
 
 #[derive(Args)]
@@ -52,12 +59,21 @@ pub struct Job {
     /// Stop at a fault's first revealing test: quicker, but no matrix and no suites
     #[arg(long, help_heading = "Running")]
     pub first_kill: bool,
+    /// Judge N of the switch engine's faults again by rewriting; exit 1 if they differ
+    #[arg(long, value_name = "N", value_parser = count, help_heading = "Running")]
+    pub audit: Option<Count>,
     /// The run's folder; the same one resumes [default: reports/<name>]
     #[arg(long, value_name = "DIR", help_heading = "Results")]
     pub out: Option<PathBuf>,
     /// Print summary.json instead of the tables
     #[arg(long, help_heading = "Results")]
     pub json: bool,
+    /// Exit 1 if fewer than this percentage of the faults are detected
+    #[arg(long, value_name = "PERCENT", value_parser = percentage, help_heading = "Results")]
+    pub fail_under: Option<f64>,
+    /// Print undetected faults as GitHub annotations [default: in GitHub Actions]
+    #[arg(long, value_enum, value_name = "KIND", num_args = 0..=1, default_missing_value = "github", help_heading = "Results")]
+    pub annotations: Option<Annotations>,
 }
 
 #[derive(Args)]
@@ -72,8 +88,33 @@ pub struct List {
 pub struct Show {
     /// The run's folder
     pub run: PathBuf,
-    /// The fault's id, or the start of it
+    /// The fault's id or the start of it, a marker's number, or FILE:LINE
     pub fault: String,
+}
+
+#[derive(Args)]
+pub struct Mark {
+    #[command(flatten)]
+    pub faults: Faults,
+    /// A new or empty folder for the marked copy
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Apply {
+    /// A marker's number, its id from `seed list`, or FILE:LINE
+    pub fault: String,
+    /// The folder with the marked sources
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    pub app: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Revert {
+    /// The folder in which a fault is applied
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    pub app: PathBuf,
 }
 
 #[derive(Args)]
@@ -87,6 +128,14 @@ pub struct Faults {
     /// The seed of every random choice
     #[arg(long, value_name = "S", default_value = "1")]
     seed: u64,
+    /// Where faults come from [default: markers, where the sources have them]
+    #[arg(
+        long = "faults",
+        value_enum,
+        value_name = "FROM",
+        help_heading = "Choosing faults"
+    )]
+    origin: Option<OriginName>,
     /// Only these classes, by number or name: 1,3,string
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = class, long_help = classes_help(), help_heading = "Choosing faults")]
     classes: Vec<Class>,
@@ -104,12 +153,71 @@ pub struct Faults {
     /// Only functions whose name, or `Type::name`, matches
     #[arg(long, value_name = "REGEX", help_heading = "Choosing faults")]
     function: Option<Regex>,
+    /// Only sites that some test runs
+    #[arg(long, help_heading = "Choosing faults")]
+    reached: bool,
+    /// Only lines changed since a git revision, or by a diff file
+    #[arg(long, value_name = "REV|FILE", help_heading = "Choosing faults")]
+    in_diff: Option<String>,
+    #[command(flatten)]
+    cargo: Cargo,
     /// How many faults to judge at once [default: the number of processors]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Running")]
     jobs: Option<u16>,
 }
 
+#[derive(Args)]
+struct Cargo {
+    /// Seed only this package; may be repeated
+    #[arg(
+        long,
+        short,
+        value_name = "NAME",
+        value_delimiter = ',',
+        help_heading = "Cargo"
+    )]
+    package: Vec<String>,
+    /// Seed every package of the workspace
+    #[arg(long, conflicts_with = "package", help_heading = "Cargo")]
+    workspace: bool,
+    /// Run this package's tests; may be repeated [default: the seeded packages]
+    #[arg(
+        long,
+        value_name = "NAME",
+        value_delimiter = ',',
+        help_heading = "Cargo"
+    )]
+    test_package: Vec<String>,
+    /// Features to turn on
+    #[arg(long, short = 'F', value_name = "LIST", help_heading = "Cargo")]
+    features: Vec<String>,
+    /// Turn on every feature
+    #[arg(long, help_heading = "Cargo")]
+    all_features: bool,
+    /// Turn off the default features
+    #[arg(long, help_heading = "Cargo")]
+    no_default_features: bool,
+    /// Build and test with the release profile
+    #[arg(long, help_heading = "Cargo")]
+    release: bool,
+    /// Leave doctests out of the pool
+    #[arg(long, help_heading = "Cargo")]
+    no_doctests: bool,
+}
+
 #[derive(Clone, Copy, ValueEnum)]
+enum OriginName {
+    Generated,
+    Markers,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Annotations {
+    Github,
+    None,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum EngineName {
     Switch,
     Rewrite,
@@ -131,10 +239,10 @@ impl Faults {
     pub fn open_subject(&self) -> Result<Subject> {
         process::catch_interrupts();
         process::forbid_core_dumps();
-        Subject::open(&self.app, &CargoOptions::default(), &store::is_result)
+        Subject::open(&self.app, &self.cargo.options(), &store::is_result)
     }
 
-    pub fn choice(&self) -> Result<Choice> {
+    pub fn choice(&self, subject: &Subject) -> Result<Choice> {
         let mut globs = GlobSetBuilder::new();
         for glob in &self.file {
             let relative = glob.glob().trim_start_matches("./").trim_end_matches('/');
@@ -155,12 +263,54 @@ impl Faults {
                 all_sites: self.sites == Sites::All,
                 files: Some(globs).filter(|globs| !globs.is_empty()),
                 functions: self.function.clone(),
+                changes: self
+                    .in_diff
+                    .as_ref()
+                    .map(|typed| Changes::read(typed, subject))
+                    .transpose()?,
             },
+            origin: self.origin.map(|name| match name {
+                OriginName::Generated => Origin::Generated,
+                OriginName::Markers => Origin::Markers,
+            }),
+            only_reached: self.reached,
             count: self.count,
             seed: self.seed,
             jobs: self.jobs.map_or_else(processors, usize::from),
         })
     }
+}
+
+impl Cargo {
+    fn options(&self) -> CargoOptions {
+        let switches = [
+            (self.all_features, "--all-features"),
+            (self.no_default_features, "--no-default-features"),
+            (self.release, "--release"),
+        ];
+        let features = self.features.iter().flat_map(|list| list.split([',', ' ']));
+        CargoOptions {
+            packages: self.package.clone(),
+            whole_workspace: self.workspace,
+            test_packages: self.test_package.clone(),
+            features: features
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned)
+                .collect(),
+            flags: switches
+                .into_iter()
+                .filter_map(|(is_on, flag)| is_on.then_some(flag))
+                .collect(),
+            no_doctests: self.no_doctests,
+        }
+    }
+}
+
+fn percentage(typed: &str) -> std::result::Result<f64, String> {
+    let number = typed.trim_end_matches('%').parse().ok();
+    number
+        .filter(|number| (0.0..=100.0).contains(number))
+        .ok_or_else(|| "give a percentage from 0 to 100".into())
 }
 
 fn count(typed: &str) -> std::result::Result<Count, String> {
@@ -174,10 +324,7 @@ fn count(typed: &str) -> std::result::Result<Count, String> {
 
 fn class(typed: &str) -> std::result::Result<Class, String> {
     let typed = typed.trim();
-    let is_meant = |class: &Class| {
-        typed.parse() == Ok(class.number()) || typed.eq_ignore_ascii_case(class.name())
-    };
-    Class::all().find(is_meant).ok_or_else(|| {
+    Class::parse(typed).ok_or_else(|| {
         let names: Vec<&str> = Class::all().map(Class::name).collect();
         let guess = text::suggestion(typed, names.iter().copied());
         format!(

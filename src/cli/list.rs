@@ -8,7 +8,8 @@ use crate::event::Events;
 use crate::{report, run};
 
 pub fn run(list: &List) -> Result<()> {
-    let (choice, subject) = (list.faults.choice()?, list.faults.open_subject()?);
+    let subject = list.faults.open_subject()?;
+    let choice = list.faults.choice(&subject)?;
     let progress = Progress::new();
     let faults = run::list(&subject, &choice, Events(&|event| progress.show(event)))?;
     drop(progress);

@@ -1,8 +1,10 @@
 //! The command line: arguments, progress, messages and exit codes. Nothing else prints.
 
+mod annotations;
 mod arguments;
 mod job;
 mod list;
+mod markers;
 mod progress;
 mod show;
 mod table;
@@ -65,6 +67,9 @@ fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         None => return job::run(&arguments.job),
         Some(Command::List(list)) => list::run(&list)?,
         Some(Command::Show(show)) => show::run(&show)?,
+        Some(Command::Mark(mark)) => markers::mark(&mark)?,
+        Some(Command::Apply(apply)) => markers::apply(&apply)?,
+        Some(Command::Revert(revert)) => markers::revert(&revert)?,
     }
     Ok(ExitCode::SUCCESS)
 }

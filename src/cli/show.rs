@@ -7,9 +7,9 @@ use super::print;
 use super::table::{Table, percent};
 use crate::analysis::{self, Suite};
 use crate::error::{Error, Result};
-use crate::fault::Status;
+use crate::fault::{self, Fault, Status};
 use crate::report::{diff, tables};
-use crate::store::{self, Judged, Run, TestSet};
+use crate::store::{self, Judged, Run, TestSet, Unbuilt};
 use crate::text::{self, counted};
 
 const TESTS_SHOWN: usize = 8;
@@ -17,39 +17,36 @@ const TESTS_SHOWN: usize = 8;
 pub fn run(show: &Show) -> Result<()> {
     let run = store::load(&show.run)?;
     let position = find(&run, show)?;
+    if let Some(at) = position.checked_sub(run.faults.len()) {
+        let Unbuilt { fault, message } = &run.unbuilt[at];
+        let diff = diff::of(fault, &run.sources);
+        return print(|out| {
+            writeln!(
+                out,
+                "{} does not build, and is not scored\n\n{diff}\n{message}",
+                fault.id
+            )
+        });
+    }
     let suites = analysis::analyse(&run).suites;
     print(|out| describe(&run, position, &suites, out))
 }
 
 fn find(run: &Run, show: &Show) -> Result<usize> {
-    let typed = show.fault.to_lowercase();
-    let ids: Vec<&str> = run
+    let unbuilt = run.unbuilt.iter().map(|unbuilt| &unbuilt.fault);
+    let faults: Vec<&Fault> = run
         .faults
         .iter()
-        .map(|judged| judged.fault.id.as_str())
+        .map(|judged| &judged.fault)
+        .chain(unbuilt)
         .collect();
-    let number = typed.parse::<u64>().map(|number| number.to_string());
-    let matching: Vec<usize> = match &number {
-        Ok(number) => ids.iter().position(|id| id == number).into_iter().collect(),
-        Err(_) => (0..ids.len())
-            .filter(|&at| ids[at].starts_with(&typed))
-            .collect(),
-    };
-    let list = show.run.join("faults.csv");
-    match matching[..] {
-        [only] => Ok(only),
-        [] => Err(Error::Input(format!(
-            "the run has no fault `{typed}`.{} The ids are in {}",
-            text::suggestion(&typed, ids),
-            list.display()
-        ))),
-        [a, b, ..] => Err(Error::Input(format!(
-            "`{typed}` starts {} ids, such as {} and {}; type more of it",
-            matching.len(),
-            ids[a],
-            ids[b]
-        ))),
-    }
+    fault::find(&show.fault, &faults).map_err(|cause| {
+        let guess = text::suggestion(&show.fault, faults.iter().map(|fault| fault.id.as_str()));
+        Error::Input(format!(
+            "{cause}.{guess} The ids are in {}",
+            show.run.join("faults.csv").display()
+        ))
+    })
 }
 
 fn describe(run: &Run, position: usize, suites: &[Suite], out: &mut dyn Write) -> io::Result<()> {

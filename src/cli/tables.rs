@@ -6,8 +6,13 @@ use std::path::Path;
 use super::table::{Table, percent};
 use crate::analysis::Analysis;
 use crate::fault::{Fault, Status};
+use crate::markers;
+use crate::report::{diff, survivors};
 use crate::store::Run;
 use crate::text::counted;
+
+const SURVIVORS_SHOWN: usize = 5;
+const TESTS_SHOWN: usize = 3;
 
 pub fn write(run: &Run, analysis: &Analysis, folder: &Path, out: &mut dyn Write) -> io::Result<()> {
     let [detected, survived, unreached] =
@@ -17,14 +22,29 @@ pub fn write(run: &Run, analysis: &Analysis, folder: &Path, out: &mut dyn Write)
         counted(run.pool.tests.len(), "test"),
     );
     writeln!(out, "{}: {faults}, {tests}, seed {}", run.subject, run.seed)?;
-    writeln!(
-        out,
-        "{detected} detected, {survived} survived, {unreached} unreached\n"
-    )?;
-    if !run.first_kill {
-        suites(analysis, out)?;
+    if let Some(score) = analysis.score {
+        write!(
+            out,
+            "{detected} detected, {survived} survived, {unreached} unreached; score {}",
+            percent(score.detected / 100.0)
+        )?;
+        match score.interval {
+            Some([low, high]) => writeln!(
+                out,
+                " (95% interval {:.0}% to {:.0}%)\n",
+                low.floor(),
+                high.ceil()
+            )?,
+            None => writeln!(out, "\n")?,
+        }
+        if !run.first_kill {
+            suites(analysis, out)?;
+        }
+        classes(analysis, out)?;
+        survivors(run, out)?;
+        redundancy(run, analysis, out)?;
+        audit(run, out)?;
     }
-    classes(analysis, out)?;
     let missed = run
         .faults
         .iter()
@@ -79,11 +99,16 @@ fn suites(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     for suite in &analysis.suites {
         if let Some(repeats) = suite.repeats {
             let suites = counted(repeats.suites, &format!("{} suite", suite.suite));
-            writeln!(
-                out,
-                "The {suites} tried found {} to {} faults.",
-                repeats.fewest, repeats.most
-            )?;
+            match counted(repeats.most, "fault") {
+                most if repeats.fewest == repeats.most => {
+                    writeln!(out, "The {suites} tried each found {most}.")?
+                }
+                most => writeln!(
+                    out,
+                    "The {suites} tried found {} to {most}.",
+                    repeats.fewest
+                )?,
+            }
         }
     }
     if analysis.suites.iter().any(|suite| suite.needs_outputs) {
@@ -123,6 +148,90 @@ fn classes(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{table}\n")
 }
 
+fn survivors(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+    for judged in run.with_status(Status::Survived).take(SURVIVORS_SHOWN) {
+        writeln!(out, "{}", survivors::heading(run, judged, TESTS_SHOWN))?;
+        let diff = diff::of(&judged.fault, &run.sources);
+        let is_change = |line: &&str| {
+            line.starts_with(['-', '+'])
+                && !line.starts_with("--- a/")
+                && !line.starts_with("+++ b/")
+        };
+        for line in diff.lines().filter(is_change) {
+            writeln!(
+                out,
+                "  {} {}",
+                &line[..1],
+                markers::unmarked(&line[1..]).trim()
+            )?;
+        }
+    }
+    match run.with_status(Status::Survived).count() {
+        0 => Ok(()),
+        ..=SURVIVORS_SHOWN => writeln!(out),
+        all => writeln!(out, "All {all} survivors are in survivors.diff.\n"),
+    }
+}
+
+fn redundancy(run: &Run, analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
+    let Some(minimal) = analysis
+        .minimal
+        .as_ref()
+        .filter(|minimal| !minimal.tests.is_empty())
+    else {
+        return Ok(());
+    };
+    let tests = run.pool.tests.iter().enumerate();
+    let redundant: Vec<&str> = tests
+        .filter(|(at, _)| !minimal.tests.contains(*at))
+        .map(|(_, test)| test.name.as_str())
+        .collect();
+    if redundant.is_empty() {
+        return writeln!(out, "No test is redundant.\n");
+    }
+    let (size, found) = (
+        counted(minimal.tests.len(), "test"),
+        if minimal.is_proven { "" } else { " found" },
+    );
+    writeln!(
+        out,
+        "The smallest suite{found} that detects the same faults has {size} (suites/minimal.csv)."
+    )?;
+    let more = if redundant.len() > TESTS_SHOWN {
+        ", …"
+    } else {
+        ""
+    };
+    writeln!(
+        out,
+        "Redundant for these faults (redundancy.csv): {}: {}{more}\n",
+        counted(redundant.len(), "test"),
+        redundant[..redundant.len().min(TESTS_SHOWN)].join(", ")
+    )
+}
+
+fn audit(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+    let Some(audit) = &run.audit else {
+        return Ok(());
+    };
+    if audit.checked == 0 {
+        return writeln!(
+            out,
+            "Audit: every fault was rebuilt, so there is nothing to check.\n"
+        );
+    }
+    writeln!(
+        out,
+        "Audit: rewriting agrees on {} of {}.",
+        audit.checked - audit.differences.len(),
+        counted(audit.checked, "fault")
+    )?;
+    for difference in &audit.differences {
+        writeln!(out, "  {}: {}", difference.fault, difference.cause)?;
+    }
+    writeln!(out)
+}
+
 pub fn faults<'a>(faults: impl Iterator<Item = &'a Fault>) -> Table {
     let mut table = Table::new(["id", "class", "place", "change"], 0..0);
     for fault in faults {
@@ -141,7 +250,7 @@ pub fn faults<'a>(faults: impl Iterator<Item = &'a Fault>) -> Table {
 }
 
 /// `original → replacement` on one line, each cut down to the part around their difference.
-fn change(original: &str, replacement: &str) -> String {
+pub fn change(original: &str, replacement: &str) -> String {
     const WIDTH: usize = 36;
     let one_line = |code: &str| {
         code.split_whitespace()

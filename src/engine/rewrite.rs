@@ -29,6 +29,17 @@ impl Marked {
         })
     }
 
+    /// For faults whose markers the subject has already.
+    pub fn existing(subject: &Subject, faults: &[&Fault]) -> Result<Marked> {
+        Ok(Marked {
+            texts: subject.texts_of(faults.iter().copied())?,
+            by_id: faults
+                .iter()
+                .map(|&fault| (fault.id.clone(), fault.clone()))
+                .collect(),
+        })
+    }
+
     pub fn install(&self, bench: &Bench) -> Result<()> {
         self.texts
             .iter()

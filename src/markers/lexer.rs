@@ -48,6 +48,10 @@ impl Syntax {
     }
 }
 
+pub fn knows_language(file: &str) -> bool {
+    file.contains('.') && Syntax::of(file) != Syntax::Unknown
+}
+
 /// The comments and literals of `text`, in order.
 pub fn spans(file: &str, text: &str) -> Vec<Span> {
     let syntax = Syntax::of(file);

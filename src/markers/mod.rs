@@ -1,11 +1,12 @@
 //! Fault markers: comments that say what a line would be with a fault in it.
 
-mod lexer;
+pub mod lexer;
 mod read;
 mod write;
 
-pub use read::faults;
-pub use write::mark;
+pub use lexer::knows_language;
+pub use read::{faults, read_marked};
+pub use write::{mark, unmarked};
 
 use std::collections::BTreeMap;
 

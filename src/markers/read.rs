@@ -1,16 +1,18 @@
 //! Reads the markers of source files as faults.
 
 use std::collections::{BTreeMap, HashMap};
+use std::fs;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::Texts;
 use super::lexer::{self, Kind, Span};
-use crate::error::{Error, Result};
+use crate::error::{At, Error, Result};
 use crate::fault::{self, Change, Edit, Fault};
-use crate::text::Lines;
+use crate::text::{self, Lines};
 
 /// The opening of a marker. Letter case is free only where a number or a colon follows.
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {
@@ -26,6 +28,18 @@ struct Marker<'a> {
     /// In the exact form, how many further lines are replaced.
     more_lines: Option<&'a str>,
     code: &'a str,
+}
+
+/// Those of the files under `root` that seem to hold a marker. The others may be in any encoding.
+pub fn read_marked(root: &Path, files: impl IntoIterator<Item = String>) -> Result<Texts> {
+    let mut texts = Texts::new();
+    for file in files {
+        let bytes = fs::read(root.join(&file)).at(&file)?;
+        if OPENING.is_match(&encoding_rs::UTF_8.decode(&bytes).0) {
+            texts.insert(file.clone(), text::read_source(&root.join(&file), &file)?);
+        }
+    }
+    Ok(texts)
 }
 
 /// Numbered faults in the order of their numbers, then the others in the order of their places.

@@ -1,6 +1,10 @@
 //! Writes faults into Rust source as numbered markers.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::lexer::{self, Kind, Span};
 use super::{Texts, faults};
@@ -35,6 +39,15 @@ pub fn mark(texts: &Texts, planned: &[&Fault]) -> Result<(Texts, usize)> {
         (file.to_owned(), fault::edited(text, &insertions))
     });
     Ok((marked.collect(), first))
+}
+
+/// Code less the markers that [`mark`] wrote into it.
+pub fn unmarked(code: &str) -> Cow<'_, str> {
+    static WRITTEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#" /\*FAULT\d+ [^\n]*?\*/|/\*FAULT\d+\+\d+ "[^\n]*?" \*/"#)
+            .expect("a valid pattern")
+    });
+    WRITTEN.replace_all(code, "")
 }
 
 fn marker(number: usize, edit: &Edit, text: &str, lines: &Lines, spans: &[Span]) -> Edit {

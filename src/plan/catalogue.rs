@@ -1,13 +1,14 @@
 //! Every opportunity in the chosen files and functions, with its faults.
 
-use globset::GlobSet;
-use regex::Regex;
+use std::collections::BTreeMap;
 
-use super::probe::{self, Proposal};
+use super::Filter;
+use super::probe::{Prober, Proposal};
+use super::skips::Skips;
 use super::sources::{Source, Sources};
 use crate::error::Result;
 use crate::event::Events;
-use crate::fault::{Change, Class, Fault, Ids};
+use crate::fault::{Change, Class, Edit, Fault, Ids};
 use crate::operators::survey::{RunTime, Site};
 use crate::subject::bench::Bench;
 use crate::text::Lines;
@@ -16,18 +17,10 @@ const MAX_FAULTS_PER_SITE: usize = 3;
 /// Most sites are settled by their nearest proposals, so the rest are probed only where needed.
 const FIRST_WAVE: usize = 4;
 
-/// The user's choice of where faults may go.
-#[derive(Clone, Debug, Default)]
-pub struct Filter {
-    /// Empty for all.
-    pub classes: Vec<Class>,
-    pub all_sites: bool,
-    pub files: Option<GlobSet>,
-    pub functions: Option<Regex>,
-}
-
 pub struct Catalogue {
     pub opportunities: Vec<Opportunity>,
+    /// The faults are the subject's own markers.
+    pub is_marked: bool,
 }
 
 /// A site at which a class has a fault that compiles.
@@ -38,25 +31,38 @@ pub struct Opportunity {
 
 pub struct Candidate {
     pub fault: Fault,
+    /// None for a marker that no operator would propose.
+    pub proposal: Option<Proposal>,
     /// Where its site is run, unless the compiler evaluates it.
     pub run_time: Option<(usize, RunTime)>,
 }
 
-impl Filter {
-    fn admits(&self, source: &Source, site: &Site) -> bool {
-        let name = source.file.rsplit('/').next().unwrap_or_default();
-        let function = &source.survey.items[site.item].path;
-        let own_name = function.rsplit("::").next().unwrap_or_default();
-        (self.all_sites || !site.widened)
-            && (self.classes.is_empty() || self.classes.contains(&site.class))
-            && self
-                .files
-                .as_ref()
-                .is_none_or(|globs| globs.is_match(&source.file) || globs.is_match(name))
-            && self
-                .functions
-                .as_ref()
-                .is_none_or(|names| names.is_match(function) || names.is_match(own_name))
+impl Candidate {
+    pub(super) fn proposed(
+        id: String,
+        proposal: Proposal,
+        sources: &Sources,
+        lines: &Lines,
+    ) -> Candidate {
+        let source = &sources.files[proposal.source];
+        let site = &source.survey.sites[proposal.site];
+        let edit = site.edits[proposal.edit].clone();
+        let change = Change {
+            file: source.file.clone(),
+            line: lines.number(edit.range.start),
+            column: lines.column(edit.range.start),
+            original: source.text[edit.range.clone()].to_owned(),
+            edit,
+        };
+        Candidate {
+            fault: Fault {
+                id,
+                class: Some(site.class),
+                changes: vec![change],
+            },
+            proposal: Some(proposal),
+            run_time: site.run_time.map(|run_time| (proposal.source, run_time)),
+        }
     }
 }
 
@@ -72,16 +78,17 @@ impl Catalogue {
         let mut chosen = Vec::new();
         for (number, source) in sources.files.iter().enumerate() {
             if configured.is_none_or(|globs| globs.is_match(&source.file)) {
+                let (lines, skips) = (Lines::new(&source.text), Skips::of(&source.text));
+                let is_chosen = |(_, site): &(usize, &Site)| {
+                    filter.admits(source, &lines, site)
+                        && !skips.cover(site.class, &site.edits[0], &source.text)
+                };
                 let sites = source.survey.sites.iter().enumerate();
-                chosen.extend(
-                    sites
-                        .filter(|(_, site)| filter.admits(source, site))
-                        .map(|(site, _)| (number, site)),
-                );
+                chosen.extend(sites.filter(is_chosen).map(|(site, _)| (number, site)));
             }
         }
-        let mut prober = probe::Prober::new(bench, sources, jobs, events)?;
-        let mut compiling = std::collections::BTreeMap::<(usize, usize), Vec<usize>>::new();
+        let mut prober = Prober::new(bench, sources, jobs, events)?;
+        let mut compiling = BTreeMap::<(usize, usize), Vec<usize>>::new();
         for wave in [0..FIRST_WAVE, FIRST_WAVE..usize::MAX] {
             let open = chosen
                 .iter()
@@ -90,7 +97,7 @@ impl Catalogue {
                 let count = sources.files[source].survey.sites[site].edits.len();
                 (wave.start..wave.end.min(count)).map(move |edit| Proposal { source, site, edit })
             });
-            for Proposal { source, site, edit } in prober.compiling(proposals.collect())? {
+            for Proposal { source, site, edit } in prober.compiling(proposals.collect(), false)? {
                 compiling.entry((source, site)).or_default().push(edit);
             }
         }
@@ -99,35 +106,42 @@ impl Catalogue {
             let lines = Lines::new(&source.text);
             for (position, site) in source.survey.sites.iter().enumerate() {
                 // Every proposal takes an id, so that no id depends on what else was chosen.
-                let mut faults: Vec<_> = (0..site.edits.len())
-                    .map(|edit| Some(fault(source, &lines, site, edit, &mut ids)))
+                let named: Vec<String> = site
+                    .edits
+                    .iter()
+                    .map(|edit| id(source, &lines, site, edit, &mut ids))
                     .collect();
                 let Some(edits) = compiling.get(&(number, position)) else {
                     continue;
                 };
-                let nearest = edits
-                    .iter()
-                    .take(MAX_FAULTS_PER_SITE)
-                    .filter_map(|&edit| faults[edit].take());
-                let run_time = site.run_time.map(|run_time| (number, run_time));
+                let candidate = |&edit: &usize| {
+                    let proposal = Proposal {
+                        source: number,
+                        site: position,
+                        edit,
+                    };
+                    Candidate::proposed(named[edit].clone(), proposal, sources, &lines)
+                };
                 opportunities.push(Opportunity {
                     class: Some(site.class),
-                    faults: nearest.map(|fault| Candidate { fault, run_time }).collect(),
+                    faults: edits
+                        .iter()
+                        .take(MAX_FAULTS_PER_SITE)
+                        .map(candidate)
+                        .collect(),
                 });
             }
         }
-        Ok(Catalogue { opportunities })
+        Ok(Catalogue {
+            opportunities,
+            is_marked: false,
+        })
     }
 }
 
-fn fault(source: &Source, lines: &Lines, site: &Site, edit: usize, ids: &mut Ids) -> Fault {
+fn id(source: &Source, lines: &Lines, site: &Site, edit: &Edit, ids: &mut Ids) -> String {
     /// Enough of a line to tell it from its neighbours; generated code has very long ones.
     const CONTEXT: usize = 120;
-    let edit = site.edits[edit].clone();
-    let (line, original) = (
-        lines.number(edit.range.start),
-        &source.text[edit.range.clone()],
-    );
     let squeezed = |text: &str| {
         text.split_whitespace()
             .flat_map(str::chars)
@@ -137,19 +151,9 @@ fn fault(source: &Source, lines: &Lines, site: &Site, edit: usize, ids: &mut Ids
     let identity = [
         &source.file,
         &source.survey.items[site.item].path,
-        &squeezed(lines.text(line)),
-        &squeezed(original),
+        &squeezed(lines.text(lines.number(edit.range.start))),
+        &squeezed(&source.text[edit.range.clone()]),
         &squeezed(&edit.replacement),
     ];
-    Fault {
-        id: ids.next(&site.class.name()[..3], &identity.map(String::as_str)),
-        class: Some(site.class),
-        changes: vec![Change {
-            file: source.file.clone(),
-            line,
-            column: lines.column(edit.range.start),
-            original: original.to_owned(),
-            edit,
-        }],
-    }
+    ids.next(&site.class.name()[..3], &identity.map(String::as_str))
 }

@@ -23,7 +23,11 @@ pub enum Count {
 pub struct Plan<'a> {
     /// In the order of their places.
     pub faults: Vec<&'a Candidate>,
+    /// Those that were drawn, but gave way.
+    pub unbuilt: Vec<&'a Candidate>,
     pub shares: Vec<Share>,
+    /// How many faults there were to draw from.
+    pub population: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,23 +55,32 @@ pub fn draw<'a>(
     let order_of = |(class, sites): (&Option<Class>, &Vec<&'a Opportunity>)| {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         rng.set_stream(class.map_or(0, |class| class.number().into()));
-        let mut order = order_of_draws(sites, &mut rng);
-        order.retain(|candidate| !unbuildable.contains(&candidate.fault.id));
-        order
+        order_of_draws(sites, &mut rng)
     };
+    let builds = |candidate: &&Candidate| !unbuildable.contains(&candidate.fault.id);
     let orders: Vec<Vec<&Candidate>> = by_class.iter().map(order_of).collect();
     let weights: Vec<usize> = by_class.values().map(Vec::len).collect();
-    let supplies: Vec<usize> = orders.iter().map(Vec::len).collect();
-    let total = match count {
-        Count::All => supplies.iter().sum(),
-        Count::Exactly(wanted) => wanted.min(supplies.iter().sum()),
-    };
-    let taken = orders.iter().zip(apportion(total, &weights, &supplies));
-    let mut faults: Vec<&Candidate> = taken
-        .flat_map(|(order, quota)| &order[..quota])
-        .copied()
+    let supplies: Vec<usize> = orders
+        .iter()
+        .map(|order| order.iter().copied().filter(builds).count())
         .collect();
-    faults.sort_by_key(|Candidate { fault, .. }| {
+    let population = supplies.iter().sum();
+    let (total, takes_all) = match count {
+        Count::Exactly(wanted) if wanted <= population => (wanted, false),
+        _ => (population, true),
+    };
+    let mut drawn: Vec<&Candidate> = Vec::new();
+    for (order, mut wanted) in orders
+        .into_iter()
+        .zip(apportion(total, &weights, &supplies))
+    {
+        drawn.extend(order.into_iter().take_while(|candidate| {
+            let is_wanted = takes_all || wanted > 0;
+            wanted = wanted.saturating_sub(builds(candidate).into());
+            is_wanted
+        }));
+    }
+    drawn.sort_by_key(|Candidate { fault, .. }| {
         (
             &fault.place().file,
             fault.place().edit.range.start,
@@ -75,13 +88,25 @@ pub fn draw<'a>(
             &fault.id,
         )
     });
-    let share = |(&class, opportunities): (_, usize)| Share {
+    let (faults, unbuilt) = drawn.into_iter().partition(builds);
+    let mut counts = BTreeMap::<Option<Class>, usize>::new();
+    for site in &catalogue.opportunities {
+        if !catalogue.is_marked || builds(&&site.faults[0]) {
+            *counts.entry(site.faults[0].fault.class).or_default() += 1;
+        }
+    }
+    let all: usize = counts.values().sum();
+    let share = |(class, opportunities): (_, usize)| Share {
         class,
         opportunities,
-        due: (total * opportunities) as f64 / catalogue.opportunities.len() as f64,
+        due: (total * opportunities) as f64 / all as f64,
     };
-    let shares = by_class.keys().zip(weights).map(share).collect();
-    Plan { faults, shares }
+    Plan {
+        faults,
+        unbuilt,
+        shares: counts.into_iter().map(share).collect(),
+        population,
+    }
 }
 
 /// Every site once, then again for a second fault, and so on.
@@ -143,6 +168,7 @@ mod tests {
             };
             Candidate {
                 fault,
+                proposal: None,
                 run_time: None,
             }
         };
@@ -152,6 +178,7 @@ mod tests {
         };
         Catalogue {
             opportunities: (0..sites).map(site).collect(),
+            is_marked: false,
         }
     }
 

@@ -1,10 +1,18 @@
 //! Which faults to seed: discovery, the type probe, apportionment and the draw.
 
 mod catalogue;
+mod changes;
 mod draw;
+mod filter;
+mod marked;
 mod probe;
+mod skips;
 mod sources;
 
-pub use catalogue::{Candidate, Catalogue, Filter, Opportunity};
+pub use catalogue::{Candidate, Catalogue, Opportunity};
+pub use changes::Changes;
 pub use draw::{Count, Plan, Share, draw};
+pub use filter::Filter;
+pub use marked::markers_of;
+pub use probe::Prober;
 pub use sources::Sources;

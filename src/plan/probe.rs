@@ -26,7 +26,7 @@ const CANARY: &str = "\nfn __seed_canary() { let once = 0u8; once = 1; }\n";
 /// A sibling in a trait's `impl` is no member of the trait; it is checked all the same.
 const NOT_IN_TRAIT: [&str; 2] = ["E0407", "E0438"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Proposal {
     pub source: usize,
     pub site: usize,
@@ -85,15 +85,21 @@ impl<'a> Prober<'a> {
         })
     }
 
-    /// Those of the proposals that build, in order.
-    pub fn compiling(&mut self, proposals: Vec<Proposal>) -> Result<Vec<Proposal>> {
+    /// Those of the proposals that build, in order. Unless `doubt_all`, those of a kind that
+    /// almost always builds are taken on trust.
+    pub fn compiling(
+        &mut self,
+        proposals: Vec<Proposal>,
+        doubt_all: bool,
+    ) -> Result<Vec<Proposal>> {
         let (job, events) = (self.job, self.events);
         let by_crate = proposals
             .iter()
             .map(|p| job.source(p).compilation)
             .collect::<BTreeSet<_>>();
-        let (doubtful, mut compiling): (Vec<_>, Vec<_>) =
-            proposals.into_iter().partition(|p| job.site(p).needs_probe);
+        let (doubtful, mut compiling): (Vec<_>, Vec<_>) = proposals
+            .into_iter()
+            .partition(|p| doubt_all || job.site(p).needs_probe);
         events.stage("checking which faults compile", Some(doubtful.len()));
         let mut batches = Vec::new();
         for compilation in by_crate {
@@ -255,11 +261,7 @@ impl<'a> Job<'a> {
             }
             failed.extend(error.places.iter().find_map(|(path, offset)| {
                 let file = self.bench.subject.name_of(tree, path)?;
-                let at = self
-                    .sources
-                    .files
-                    .binary_search_by(|source| source.file.cmp(&file))
-                    .ok()?;
+                let at = self.sources.position(&file)?;
                 let (_, siblings) = written.get(&at)?;
                 let (range, sibling) =
                     siblings.get(siblings.partition_point(|(range, _)| range.end <= *offset))?;

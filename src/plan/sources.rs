@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
+use cargo_metadata::{Package, Target};
 use regex::Regex;
 
 use crate::error::Result;
@@ -19,9 +20,12 @@ pub struct Source {
     pub compilation: usize,
 }
 
+#[derive(Default)]
 pub struct Sources {
     /// In the order of their names.
     pub files: Vec<Source>,
+    /// The names of these, and of the files that are compiled but could not be surveyed.
+    pub compiled: HashSet<String>,
     pub compilations: Vec<Compilation>,
 }
 
@@ -29,11 +33,34 @@ impl Sources {
     /// `bench` has just been built, unseeded.
     pub fn discover(bench: &Bench, events: Events) -> Result<Sources> {
         let subject = bench.subject;
+        if !subject.project.is_cargo() {
+            return Ok(Sources::default());
+        }
+        let is_macro = |package: &&Package| package.targets.iter().any(Target::is_proc_macro);
+        for package in subject.project.seeded.iter().filter(is_macro) {
+            events.notice(format!(
+                "{} gets no faults, since it is a proc-macro crate",
+                package.name
+            ));
+        }
         let compilations = bench.compilations()?;
         let (mut cfgs, mut compiled) = (Vec::new(), BTreeMap::new());
         for (number, compilation) in compilations.iter().enumerate() {
             cfgs.push(Cfg::parse(&compilation.cfg()?));
             let read = compilation.files(&bench.folder)?;
+            let outside = read
+                .iter()
+                .filter_map(|path| bench.tree.original_of(&path.canonicalize().ok()?));
+            for path in outside.filter(|path| {
+                path.extension() == Some("rs".as_ref())
+                    && path.exists()
+                    && !path.starts_with(&subject.root)
+            }) {
+                events.notice(format!(
+                    "{} gets no faults, since it lies outside the subject's folder",
+                    path.display()
+                ));
+            }
             let names = read
                 .iter()
                 .filter_map(|path| subject.name_of(&bench.tree, path));
@@ -45,6 +72,7 @@ impl Sources {
                 compiled.entry(name).or_insert(number);
             }
         }
+        let names = compiled.keys().cloned().collect();
         let (mut index, mut readable) = (Index::default(), Vec::new());
         for (file, compilation) in compiled {
             let text = subject.read(&file)?;
@@ -68,8 +96,15 @@ impl Sources {
             });
         Ok(Sources {
             files: surveyed.collect(),
+            compiled: names,
             compilations,
         })
+    }
+
+    pub fn position(&self, file: &str) -> Option<usize> {
+        self.files
+            .binary_search_by(|source| source.file.as_str().cmp(file))
+            .ok()
     }
 
     /// Names of the `const fn`s that the compiler may evaluate: those named by a constant, those

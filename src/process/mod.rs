@@ -138,6 +138,14 @@ impl Launch {
         self
     }
 
+    /// A relative path is taken from the folder in which the program runs.
+    fn located(&self) -> OsString {
+        match self.program.as_encoded_bytes().contains(&b'/') {
+            true => self.dir.join(&self.program).into(),
+            false => self.program.clone(),
+        }
+    }
+
     pub fn run(&self, limits: Limits) -> Result<Finished> {
         self.run_to(None, limits)
     }
@@ -174,7 +182,7 @@ impl Launch {
         };
         let env = self.env.clone();
         let started = Instant::now();
-        let child = duct::cmd(&self.program, &self.args)
+        let child = duct::cmd(self.located(), &self.args)
             .stdin_null()
             .stdout_file(stdout_end)
             .stderr_file(stderr_end)

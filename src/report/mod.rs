@@ -1,7 +1,9 @@
 //! The files of a run's folder.
 
 pub mod diff;
+mod stryker;
 pub mod summary;
+pub mod survivors;
 pub mod tables;
 
 use std::io::{self, Write};
@@ -25,6 +27,24 @@ pub fn write(store: &Store, run: &Run, analysis: &Analysis) -> Result<()> {
             Box::new(|to| tables::tests(&run.pool, 0..run.pool.tests.len(), to)),
         ),
     ];
+    files.push((
+        "survivors.diff".into(),
+        Box::new(|to| survivors::write(run, to)),
+    ));
+    files.push((
+        "mutation-report.json".into(),
+        Box::new(|to| stryker::write(run, to)),
+    ));
+    if let Some(minimal) = &analysis.minimal {
+        files.push((
+            "suites/minimal.csv".into(),
+            Box::new(|to| tables::tests(&run.pool, minimal.tests.iter(), to)),
+        ));
+        files.push((
+            "redundancy.csv".into(),
+            Box::new(|to| tables::redundancy(run, minimal, to)),
+        ));
+    }
     if !run.first_kill {
         files.push(("matrix.csv".into(), Box::new(|to| tables::matrix(run, to))));
         files.push((

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::tables;
 use crate::analysis::Analysis;
 use crate::fault::Status;
-use crate::store::{Judged, Run};
+use crate::store::{Judged, Run, Unbuilt};
 
 pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<()> {
     let hash = |text: &String| blake3::hash(text.as_bytes()).to_string();
@@ -32,6 +32,7 @@ pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<(
             "revealing_tests": run.revealing_count(verdict),
         })
     };
+    let unbuilt = |Unbuilt { fault, message }: &Unbuilt| json!({ "id": fault.id, "file": fault.place().file, "line": fault.place().line, "message": message });
     let summary = json!({
         "format": run.format,
         "version": run.tool,
@@ -49,6 +50,12 @@ pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<(
         "detected": run.with_status(Status::Detected).count(),
         "survived": run.with_status(Status::Survived).count(),
         "unreached": run.with_status(Status::Unreached).count(),
+        "population": run.population,
+        "score": analysis.score,
+        "rebuilt": run.faults.iter().filter(|judged| judged.verdict.rebuilt).count(),
+        "not_built": run.unbuilt.iter().map(unbuilt).collect::<Vec<_>>(),
+        "audit": run.audit,
+        "minimal_suite": analysis.minimal.as_ref().map(|found| json!({ "tests": found.tests.len(), "is_proven": found.is_proven })),
         "suites": analysis.suites,
         "not_applicable": analysis.inapplicable,
         "classes": analysis.classes,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Minimal};
 use crate::fault::Fault;
 use crate::store::{Pool, Run, Verdict};
 
@@ -205,6 +205,37 @@ pub fn tests(
             .into_iter()
             .chain(columns.iter().map(value))
     }))
+}
+
+pub fn redundancy(run: &Run, minimal: &Minimal, to: &mut dyn Write) -> io::Result<()> {
+    let mut counts = vec![[0usize; 2]; run.pool.tests.len()];
+    for revealing in run.faults.iter().map(|judged| &judged.verdict.revealing) {
+        let is_alone = usize::from(revealing.len() == 1);
+        for test in revealing.iter() {
+            counts[test] = [counts[test][0] + 1, counts[test][1] + is_alone];
+        }
+    }
+    let rows =
+        run.pool
+            .tests
+            .iter()
+            .zip(counts)
+            .enumerate()
+            .map(|(at, (test, [detects, alone]))| {
+                let role = match minimal.tests.contains(at) {
+                    true if alone > 0 => "essential",
+                    true => "kept",
+                    false => "redundant",
+                };
+                [
+                    test.name.clone(),
+                    test.unit.clone(),
+                    detects.to_string(),
+                    alone.to_string(),
+                    role.to_owned(),
+                ]
+            });
+    Sheet::new(to, ["test", "unit", "detects", "detects_alone", "role"])?.rows(rows)
 }
 
 pub fn matrix(run: &Run, to: &mut dyn Write) -> io::Result<()> {

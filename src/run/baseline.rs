@@ -5,8 +5,10 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use super::doubts::Doubts;
 use super::harness::{Case, Harness};
 use super::observation::{Ending, Observation};
+use super::rig::Rig;
 use super::station::{Allowance, Conditions, OUTPUT_CAP, Station};
 use crate::error::{Error, Result};
 use crate::event::Events;
@@ -24,12 +26,7 @@ const MEMORY_FLOOR: u64 = 1 << 30;
 const MEMORY_FACTOR: u64 = 4;
 /// How often a test in doubt is run again to see whether it is unstable.
 const RETRIES: usize = 8;
-
-const ON_THE_ORIGINAL: Allowance = Allowance {
-    time: Duration::from_secs(600),
-    memory: u64::MAX,
-    steps: u64::MAX,
-};
+const CALLS_AT_ONCE: usize = 512;
 
 pub struct Baseline {
     /// For every test, set aside or not.
@@ -39,6 +36,7 @@ pub struct Baseline {
     pub set_aside: Vec<SetAside>,
     /// Calls may affect each other, so each needs a process of its own.
     pub isolated: bool,
+    pub doubts: Doubts,
 }
 
 #[derive(Clone)]
@@ -64,8 +62,10 @@ pub fn pass<T: Send>(
     events: Events,
     keep: impl Fn(usize, Observation) -> T + Sync,
 ) -> Result<Vec<T>> {
-    let is_batched =
-        |&a: &usize, &b: &usize| harness.is_call(a) && harness.is_call(b) && a / 512 == b / 512;
+    let is_batched = |&a: &usize, &b: &usize| {
+        harness.run_together(a, b)
+            && (harness.is_one_command() || a / CALLS_AT_ONCE == b / CALLS_AT_ONCE)
+    };
     let batches: Vec<&[usize]> = tests.chunk_by(is_batched).collect();
     let kept = workers::map(stations, &batches, |station, batch| {
         let mut kept = Vec::new();
@@ -73,7 +73,7 @@ pub fn pass<T: Send>(
             station,
             batch,
             conditions,
-            &|_| ON_THE_ORIGINAL,
+            &|_| Allowance::ON_THE_ORIGINAL,
             &mut |test, seen| {
                 kept.push(keep(test, seen));
                 ControlFlow::Continue(())
@@ -86,12 +86,8 @@ pub fn pass<T: Send>(
 }
 
 impl Baseline {
-    pub fn take(
-        harness: &Harness,
-        stations: &mut [Station],
-        declares_state: bool,
-        events: Events,
-    ) -> Result<Baseline> {
+    pub fn take(rig: &mut Rig) -> Result<Baseline> {
+        let (harness, stations, events) = (&rig.harness, &mut rig.stations, rig.events);
         let pool: Vec<usize> = (0..harness.tests.len()).collect();
         if pool.is_empty() {
             return Err(Error::Subject(
@@ -134,10 +130,11 @@ impl Baseline {
         })?;
         let (expected, remarks): (Vec<_>, Vec<_>) = first.into_iter().unzip();
         let mut baseline = Baseline {
+            doubts: Doubts::new(expected.len()),
             expected,
             pool,
             set_aside: Vec::new(),
-            isolated: declares_state,
+            isolated: rig.tools.sources.declare_state(),
         };
         baseline.refuse_runaways(harness)?;
         let mut differing = baseline.differing(harness, stations, &baseline.pool, events)?;
@@ -145,12 +142,7 @@ impl Baseline {
             baseline.isolated = true;
             differing = baseline.differing(harness, stations, &differing, events)?;
         }
-        baseline.set_aside(
-            harness,
-            &differing,
-            "it does not do the same each time",
-            events,
-        )?;
+        baseline.set_aside_unstable(harness, &differing, events)?;
         baseline.account_for_failures(harness, stations, &remarks, events)?;
         Ok(baseline)
     }
@@ -200,7 +192,33 @@ impl Baseline {
         Ok((misses.into_keys().collect(), always))
     }
 
-    pub fn set_aside(
+    pub fn has(&self, test: usize) -> bool {
+        self.pool.binary_search(&test).is_ok()
+    }
+
+    pub fn set_aside_unstable(
+        &mut self,
+        harness: &Harness,
+        tests: &[usize],
+        events: Events,
+    ) -> Result<()> {
+        self.set_aside(harness, tests, "it does not do the same each time", events)
+    }
+
+    /// Sets aside what an earlier part of this run did.
+    pub fn resume(
+        &mut self,
+        harness: &Harness,
+        earlier: &[SetAside],
+        events: Events,
+    ) -> Result<()> {
+        let names: HashSet<&String> = earlier.iter().map(|aside| &aside.test).collect();
+        let mut tests = self.pool.clone();
+        tests.retain(|&test| names.contains(&harness.name(test)));
+        self.set_aside_unstable(harness, &tests, events)
+    }
+
+    fn set_aside(
         &mut self,
         harness: &Harness,
         tests: &[usize],
@@ -238,7 +256,10 @@ impl Baseline {
             .find_map(|(test, expected)| match expected.ending {
                 Ending::Hung => Some((
                     test,
-                    format!("runs for more than {} s", ON_THE_ORIGINAL.time.as_secs()),
+                    format!(
+                        "runs for more than {} s",
+                        Allowance::ON_THE_ORIGINAL.time.as_secs()
+                    ),
                 )),
                 Ending::Flooded => {
                     Some((test, format!("prints more than {} MiB", OUTPUT_CAP >> 20)))
@@ -263,24 +284,18 @@ impl Baseline {
         remarks: &[String],
         events: Events,
     ) -> Result<()> {
-        let own = |test: usize| match &harness.tests[test] {
-            Case::Own(own) if self.expected[test].ending != Ending::Normal => Some((test, own)),
-            _ => None,
-        };
-        let failing: Vec<_> = self.pool.iter().copied().filter_map(own).collect();
-        let tests: Vec<usize> = failing.iter().map(|(test, _)| *test).collect();
-        let (unstable, _) = self.retry(harness, stations, &tests)?;
+        let mut failing = self.pool.clone();
+        failing.retain(|&test| {
+            !matches!(harness.tests[test], Case::Row { .. })
+                && self.expected[test].ending != Ending::Normal
+        });
+        let (unstable, _) = self.retry(harness, stations, &failing)?;
         let (mut dependent, mut broken) = (Vec::new(), Vec::new());
-        for group in failing.chunk_by(|a, b| a.1.unit == b.1.unit) {
-            let together = group[0].1.trial.in_company();
-            let together = together
-                .map(|trial| trial.observe(&stations[0], ON_THE_ORIGINAL, Conditions::default()));
-            let passes = together
-                .transpose()?
-                .is_some_and(|seen| seen.ending == Ending::Normal);
+        for group in failing.chunk_by(|&a, &b| harness.unit(a) == harness.unit(b)) {
+            let passes = harness.passes_in_company(&stations[0], group[0])?;
             let steady = group
                 .iter()
-                .map(|(test, _)| *test)
+                .copied()
                 .filter(|test| !unstable.contains(test));
             if passes {
                 dependent.extend(steady)
@@ -291,7 +306,7 @@ impl Baseline {
         if let Some(&first) = broken.first() {
             let lines: Vec<&str> = remarks[first].trim().lines().take(40).collect();
             return Err(Error::Subject(format!(
-                "{} with no fault in the subject, so no verdict could be trusted: {}\nMend or `#[ignore]` them first.\n\n{}",
+                "{} with no fault in the subject, so no verdict could be trusted: {}\nMend or ignore them first.\n\n{}",
                 if broken.len() == 1 {
                     "1 test fails".to_owned()
                 } else {
@@ -301,12 +316,7 @@ impl Baseline {
                 lines.join("\n")
             )));
         }
-        self.set_aside(
-            harness,
-            &unstable,
-            "it does not do the same each time",
-            events,
-        )?;
+        self.set_aside_unstable(harness, &unstable, events)?;
         self.set_aside(
             harness,
             &dependent,

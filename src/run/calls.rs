@@ -25,7 +25,8 @@ const VALUE_MACRO: &str = "__seed_value";
 /// What linking a driver needs besides the bench's own libraries.
 #[derive(Clone, Copy)]
 pub struct Linker<'a> {
-    pub like: &'a Compilation,
+    /// The driver is compiled as a user of the first.
+    pub compilations: &'a [Compilation],
     pub runtime: &'a Path,
 }
 
@@ -103,8 +104,7 @@ pub fn link(
     let driver = bench.folder.join(format!("driver{number}"));
     let source = driver.with_extension("rs");
     fs::write(&source, driver_source(unit, pieces)?).at(&source)?;
-    let mut rustc = linker
-        .like
+    let mut rustc = linker.compilations[0]
         .dependent(&bench.tree, &source, &driver)
         .args(["--edition=2021", "--cap-lints=allow"]);
     rustc = rustc.args(["--extern".into(), tools::extern_runtime(linker.runtime)]);

@@ -9,8 +9,10 @@ use super::calls::{self, Linker};
 use super::commands::Command;
 use super::doctests;
 use super::libtest::{self, OwnTest, Trial};
-use super::observation::Observation;
+use super::observation::{Ending, Observation};
+use super::shelter::Shelter;
 use super::station::{Allowance, Conditions, Station};
+use super::test_command::{Reported, Tester};
 use crate::error::{Error, Result};
 use crate::process::Launch;
 use crate::subject::Subject;
@@ -25,12 +27,20 @@ pub struct Harness<'s> {
     masks: Vec<Regex>,
     /// For each unit.
     programs: Vec<Program>,
+    tester: Option<Tester>,
+    shelter: Shelter,
     pub tests: Vec<Case>,
 }
 
+#[derive(Clone)]
 pub enum Case {
     Own(OwnTest),
-    Row { unit: usize, frame: usize },
+    /// By the user's test command.
+    Reported(Reported),
+    Row {
+        unit: usize,
+        frame: usize,
+    },
 }
 
 enum Program {
@@ -40,23 +50,30 @@ enum Program {
 
 impl<'s> Harness<'s> {
     /// `bench` has just been built, unseeded.
-    pub fn discover(bench: &Bench<'s>, built: &Built, linker: Linker) -> Result<Harness<'s>> {
+    pub fn discover(
+        bench: &Bench<'s>,
+        built: &Built,
+        linker: Linker,
+        station: &Station,
+    ) -> Result<Harness<'s>> {
         let mut harness = Harness::unlinked(bench, built)?;
-        harness
-            .relink(bench, built, linker)?
-            .map_err(Error::Input)?;
-        if harness.units.is_empty() {
+        if harness.units.is_empty() && harness.tester.is_none() {
             let unreadable = |why| {
                 Error::Subject(format!(
                     "rustdoc cannot find the doctests; mend that, or pass --no-doctests:\n{why}"
                 ))
             };
-            harness.tests.extend(
-                doctests::capture(bench)?
-                    .map_err(unreadable)?
-                    .into_iter()
-                    .map(Case::Own),
-            );
+            let doctests = doctests::capture(bench)?.map_err(unreadable)?;
+            harness.tests.extend(doctests.into_iter().map(Case::Own));
+        }
+        harness
+            .relink(bench, built, linker)?
+            .map_err(Error::Input)?;
+        if let Some(tester) = &harness.tester {
+            let reported = harness.shelter.run(0, || tester.discover(station))?;
+            harness
+                .tests
+                .extend(reported.into_iter().map(Case::Reported));
         }
         Ok(harness)
     }
@@ -65,15 +82,12 @@ impl<'s> Harness<'s> {
     /// [`Harness::recompile_doctests`].
     pub fn like(&self, bench: &Bench<'s>, built: &Built) -> Result<Harness<'s>> {
         let mut harness = Harness::unlinked(bench, built)?;
-        let doctests = self.tests.iter().filter_map(|case| match case {
-            Case::Own(test) if test.unit == doctests::UNIT => Some(Case::Own(test.clone())),
-            _ => None,
-        });
-        harness.tests.extend(doctests);
-        match (0..self.tests.len())
-            .map(|test| self.name(test))
-            .eq((0..harness.tests.len()).map(|test| harness.name(test)))
-        {
+        let carried =
+            (0..self.tests.len()).filter(|&test| self.is_doctest(test) || self.tester.is_some());
+        harness
+            .tests
+            .extend(carried.map(|test| self.tests[test].clone()));
+        match self.names().eq(harness.names()) {
             true => Ok(harness),
             false => Err(Error::Subject(
                 "two builds of the subject have different tests".into(),
@@ -82,11 +96,15 @@ impl<'s> Harness<'s> {
     }
 
     fn unlinked(bench: &Bench<'s>, built: &Built) -> Result<Harness<'s>> {
-        let units = &bench.subject.config.units[..];
-        let rows = units.iter().enumerate().flat_map(|(unit, declared)| {
-            (0..declared.frames.frames.len()).map(move |frame| Case::Row { unit, frame })
-        });
-        let tests = match units.is_empty() {
+        let config = &bench.subject.config;
+        let rows = config
+            .units
+            .iter()
+            .enumerate()
+            .flat_map(|(unit, declared)| {
+                (0..declared.frames.frames.len()).map(move |frame| Case::Row { unit, frame })
+            });
+        let tests = match config.units.is_empty() && config.test.is_none() {
             true => libtest::discover(bench, built)?
                 .into_iter()
                 .map(Case::Own)
@@ -94,9 +112,14 @@ impl<'s> Harness<'s> {
             false => rows.collect(),
         };
         Ok(Harness {
-            units,
+            units: &config.units,
             masks: masks(bench.subject),
             programs: Vec::new(),
+            tester: config
+                .test
+                .as_ref()
+                .map(|command| Tester::new(bench, command)),
+            shelter: Shelter::new(bench)?,
             tests,
         })
     }
@@ -108,6 +131,7 @@ impl<'s> Harness<'s> {
         built: &Built,
         linker: Linker,
     ) -> Result<std::result::Result<(), String>> {
+        self.shelter.remember(built)?;
         self.programs.clear();
         for (number, unit) in self.units.iter().enumerate() {
             self.programs.push(match &unit.action {
@@ -158,8 +182,31 @@ impl<'s> Harness<'s> {
     pub fn name(&self, test: usize) -> String {
         match &self.tests[test] {
             Case::Own(test) => test.name.clone(),
+            Case::Reported(test) => test.name.clone(),
             Case::Row { unit, frame } => format!("{}-{}", self.units[*unit].name, frame + 1),
         }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        (0..self.tests.len()).map(|test| self.name(test))
+    }
+
+    pub fn unit(&self, test: usize) -> &str {
+        match &self.tests[test] {
+            Case::Own(test) => &test.unit,
+            Case::Reported(test) => &test.unit,
+            Case::Row { unit, .. } => &self.units[*unit].name,
+        }
+    }
+
+    /// Whether every test is run by one start of the user's test command.
+    pub fn is_one_command(&self) -> bool {
+        self.tester.is_some()
+    }
+
+    /// Whether one process runs both tests.
+    pub fn run_together(&self, a: usize, b: usize) -> bool {
+        self.is_one_command() || (self.is_call(a) && self.driver_of(a) == self.driver_of(b))
     }
 
     pub fn is_doctest(&self, test: usize) -> bool {
@@ -201,32 +248,27 @@ impl<'s> Harness<'s> {
     ) -> Result<()> {
         let mut batch_size = if conditions.may_stop { 8 } else { MOST_ROWS };
         while let Some(&first) = tests.first() {
-            let observations = match &self.tests[first] {
-                Case::Own(test) => {
-                    vec![test.trial.observe(station, allowance(first), conditions)?]
-                }
-                Case::Row { unit, .. } => match &self.programs[*unit] {
-                    Program::Command(command) => vec![command.observe(
-                        station,
-                        &self.values(first),
-                        allowance(first),
-                        conditions,
-                    )?],
-                    Program::Driver(driver) => {
-                        let batch = tests
-                            .iter()
-                            .take(batch_size)
-                            .take_while(|&&test| self.driver_of(test) == Some(*unit));
-                        let rows: Vec<_> = batch
-                            .map(|&test| (self.values(test), allowance(test)))
-                            .collect();
-                        batch_size = MOST_ROWS.min(batch_size * 4);
-                        calls::observe(driver, station, &rows, conditions)?
-                    }
-                },
+            let most = if self.is_call(first) {
+                batch_size
+            } else {
+                usize::MAX
             };
+            let others = tests[1..]
+                .iter()
+                .take(most - 1)
+                .take_while(|&&test| self.run_together(first, test));
             let batch;
-            (batch, tests) = tests.split_at(observations.len());
+            (batch, tests) = tests.split_at(1 + others.count());
+            batch_size = MOST_ROWS.min(batch_size * 4);
+            let who = match self.tests[first] {
+                Case::Own(_) => first,
+                Case::Reported(_) => 0,
+                Case::Row { unit, .. } => unit,
+            };
+            let observations = self.shelter.run(who, || {
+                let observations = self.start(station, batch, conditions, allowance);
+                station.tidy().and(observations)
+            })?;
             for (&test, mut observation) in batch.iter().zip(observations) {
                 for mask in &self.masks {
                     if let Cow::Owned(masked) = mask.replace_all(&observation.output, b"") {
@@ -239,6 +281,64 @@ impl<'s> Harness<'s> {
             }
         }
         Ok(())
+    }
+
+    /// One observation for each test of a batch that runs together.
+    fn start(
+        &self,
+        station: &Station,
+        batch: &[usize],
+        conditions: Conditions,
+        allowance: &dyn Fn(usize) -> Allowance,
+    ) -> Result<Vec<Observation>> {
+        let first = batch[0];
+        match (&self.tests[first], &self.tester) {
+            (Case::Own(test), _) => Ok(vec![test.trial.observe(
+                station,
+                allowance(first),
+                conditions,
+            )?]),
+            (Case::Row { unit, .. }, _) => match &self.programs[*unit] {
+                Program::Command(command) => Ok(vec![command.observe(
+                    station,
+                    &self.values(first),
+                    allowance(first),
+                    conditions,
+                )?]),
+                Program::Driver(driver) => {
+                    let rows: Vec<_> = batch
+                        .iter()
+                        .map(|&test| (self.values(test), allowance(test)))
+                        .collect();
+                    calls::observe(driver, station, &rows, conditions)
+                }
+            },
+            (Case::Reported(_), tester) => {
+                let reported = batch.iter().filter_map(|&test| match &self.tests[test] {
+                    Case::Reported(reported) => Some(reported),
+                    _ => None,
+                });
+                let tester = tester.as_ref().expect("only a tester reports tests");
+                tester.observe(
+                    station,
+                    &Vec::from_iter(reported),
+                    allowance(first),
+                    conditions,
+                )
+            }
+        }
+    }
+
+    /// Whether the test's executable passes when it runs all its tests, as `cargo test` has it.
+    pub fn passes_in_company(&self, station: &Station, test: usize) -> Result<bool> {
+        let Case::Own(OwnTest { trial, .. }) = &self.tests[test] else {
+            return Ok(false);
+        };
+        let Some(all) = trial.in_company() else {
+            return Ok(false);
+        };
+        let run = || all.observe(station, Allowance::ON_THE_ORIGINAL, Conditions::default());
+        Ok(self.shelter.run(test, run)?.ending == Ending::Normal)
     }
 }
 

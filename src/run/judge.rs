@@ -6,15 +6,14 @@ use std::sync::Mutex;
 use super::baseline::Baseline;
 use super::harness::Harness;
 use super::reach::Reach;
+use super::rebuild::{self, Rebuilt};
 use super::rig::Rig;
 use super::station::Station;
 use super::trial::Trial;
-use crate::engine::rewrite::Marked;
 use crate::error::Result;
-use crate::fault::{Fault, How, Status};
+use crate::fault::{Fault, How};
 use crate::plan::Candidate;
 use crate::store::{Outcome, Verdict};
-use crate::subject::bench::Bench;
 use crate::workers::{self, lock};
 
 pub type Record<'a> = &'a (dyn Fn(&Fault, Outcome) -> Result<()> + Sync);
@@ -24,13 +23,6 @@ pub struct Judge<'a> {
     pub baseline: &'a Baseline,
     pub reach: &'a Reach,
     pub first_kill: bool,
-}
-
-/// A bench that is rebuilt for each fault, with its pool.
-pub struct Rebuilder<'s> {
-    bench: Bench<'s>,
-    /// Found with its first build.
-    harness: Option<Harness<'s>>,
 }
 
 impl Judge<'_> {
@@ -84,85 +76,52 @@ impl Judge<'_> {
                 return Ok(Some(candidate));
             }
             drop(controls);
-            record(&candidate.fault, self.verdict(candidate, &revealing)).map(|()| None)
+            record(
+                &candidate.fault,
+                Outcome::Judged(self.verdict(candidate, &revealing)),
+            )
+            .map(|()| None)
         })?;
         Ok(left.into_iter().flatten().collect())
     }
 
+    pub fn by_rewriting(self, rig: &mut Rig, faults: &[&Candidate], record: Record) -> Result<()> {
+        let judged = rebuild::each(rig, faults, |candidate, rebuilt| {
+            let outcome = match rebuilt {
+                Ok(mut rebuilt) => {
+                    let verdict = self.verdict(candidate, &self.revealing_in(&mut rebuilt)?);
+                    Outcome::Judged(Verdict {
+                        rebuilt: true,
+                        ..verdict
+                    })
+                }
+                Err(message) => Outcome::DoesNotBuild(message),
+            };
+            record(&candidate.fault, outcome)
+        });
+        judged.map(drop)
+    }
+
     /// As the reference, this runs every test, whatever it reaches.
-    pub fn by_rewriting<'s>(
-        self,
-        rig: &mut Rig<'s>,
-        rebuilders: &mut Vec<Rebuilder<'s>>,
-        faults: &[&Candidate],
-        record: Record,
-    ) -> Result<()> {
-        let Rig {
+    pub fn revealing_in(self, rebuilt: &mut Rebuilt) -> Result<Vec<(usize, How)>> {
+        let Rebuilt {
             bench,
-            harness: first,
-            stations,
-            tools,
-            ..
-        } = rig;
-        let missing: Vec<usize> = (rebuilders.len()..stations.len().min(faults.len())).collect();
-        rebuilders.extend(workers::map(stations, &missing, |_, number| {
-            let bench = bench.for_rebuilds(&format!("rebuild{number}"))?;
-            Ok(Rebuilder {
-                bench,
-                harness: None,
-            })
-        })?);
-        let marked = Marked::new(
-            bench.subject,
-            &faults
-                .iter()
-                .map(|candidate| &candidate.fault)
-                .collect::<Vec<_>>(),
-        )?;
-        rebuilders
-            .iter()
-            .try_for_each(|rebuilder| marked.install(&rebuilder.bench))?;
+            harness,
+            station,
+        } = rebuilt;
         let (doctests, others): (Vec<usize>, Vec<usize>) = self
             .in_order()
             .into_iter()
-            .partition(|&test| first.is_doctest(test));
-        let mut workers: Vec<_> = stations.iter().zip(rebuilders).collect();
-        workers::map(
-            &mut workers,
-            faults,
-            |(station, Rebuilder { bench, harness }), candidate| {
-                marked.apply(&candidate.fault.id, bench)?;
-                let linked = match bench.build()? {
-                    Ok(built) => {
-                        let harness = match harness {
-                            Some(known) => known,
-                            None => harness.insert(first.like(bench, &built)?),
-                        };
-                        harness
-                            .relink(bench, &built, tools.linker())?
-                            .map(|()| harness)
-                    }
-                    Err(broken) => Err(broken.message),
-                };
-                let outcome = match linked {
-                    Err(message) => Outcome::DoesNotBuild(bench.in_users_paths(&message)),
-                    Ok(harness) => {
-                        let mut revealing = self.trial(harness, station).revealing(&others)?;
-                        if !self.first_kill || revealing.is_empty() {
-                            harness.recompile_doctests(bench)?;
-                            revealing.extend(self.trial(harness, station).revealing(&doctests)?);
-                        }
-                        self.verdict(candidate, &revealing)
-                    }
-                };
-                marked.revert(&candidate.fault.id, bench)?;
-                record(&candidate.fault, outcome)
-            },
-        )?;
-        Ok(())
+            .partition(|&test| harness.is_doctest(test));
+        let mut revealing = self.trial(harness, station).revealing(&others)?;
+        if !self.first_kill || revealing.is_empty() {
+            harness.recompile_doctests(bench)?;
+            revealing.extend(self.trial(harness, station).revealing(&doctests)?);
+        }
+        Ok(revealing)
     }
 
-    fn trial<'t>(&'t self, harness: &'t Harness, station: &'t Station) -> Trial<'t> {
+    pub fn trial<'t>(&'t self, harness: &'t Harness, station: &'t Station) -> Trial<'t> {
         Trial {
             harness,
             baseline: self.baseline,
@@ -170,6 +129,7 @@ impl Judge<'_> {
             slot: 0,
             steps: None,
             first_kill: self.first_kill,
+            alone: false,
         }
     }
 
@@ -184,25 +144,15 @@ impl Judge<'_> {
         pool
     }
 
-    fn verdict(self, candidate: &Candidate, revealing: &[(usize, How)]) -> Outcome {
-        let reaching = self.reach.tests(candidate).map(|tests| {
-            self.baseline
-                .pool
-                .iter()
-                .copied()
-                .filter(|&test| tests.contains(test))
-                .collect()
-        });
-        let status = match &reaching {
-            _ if !revealing.is_empty() => Status::Detected,
-            Some(tests) if crate::store::TestSet::is_empty(tests) => Status::Unreached,
-            _ => Status::Survived,
-        };
-        Outcome::Judged(Verdict {
-            status,
-            how: revealing.iter().map(|(_, how)| *how).collect(),
-            revealing: revealing.iter().map(|(test, _)| *test).collect(),
-            reaching,
-        })
+    fn verdict(self, candidate: &Candidate, revealing: &[(usize, How)]) -> Verdict {
+        let (tests, reaching) = (
+            revealing.iter().map(|(test, _)| *test),
+            self.reach.tests(candidate),
+        );
+        Verdict::new(
+            tests.collect(),
+            revealing.iter().map(|(_, how)| *how).collect(),
+            reaching.cloned(),
+        )
     }
 }

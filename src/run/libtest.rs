@@ -54,18 +54,7 @@ impl Trial {
             } => (launch.clone(), *should_fail),
         };
         station.run(launch, allowance, conditions, |finished| {
-            let of_code = |code| {
-                if (code != 0) == should_fail {
-                    Ending::Normal
-                } else {
-                    Ending::Failed
-                }
-            };
-            let mut observation = Observation::of_process(&finished, of_code);
-            if observation.ending != Ending::Normal {
-                observation.remarks.insert_str(0, &finished.stdout_text());
-            }
-            observation
+            Observation::of_test(&finished, should_fail)
         })
     }
 

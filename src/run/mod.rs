@@ -1,166 +1,207 @@
 //! The main job: plans the faults, runs the pool against each, and records the matrix.
 
+mod audit;
 mod baseline;
 mod calls;
+mod choice;
 mod commands;
 mod doctests;
+mod doubts;
 mod harness;
 mod judge;
 mod libtest;
 mod observation;
 mod reach;
+mod rebuild;
 mod record;
 mod rig;
+mod shelter;
 mod station;
+mod test_command;
 mod trial;
 
 use std::collections::HashSet;
 
 use crate::engine::Engine;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::event::Events;
 use crate::fault::Fault;
-use crate::plan::{self, Candidate, Catalogue, Count, Filter, Plan, Sources};
+use crate::plan::{self, Candidate, Catalogue, Plan, Prober, Sources};
 use crate::store::{Journal, Outcome, Run, Store};
 use crate::subject::Subject;
-use crate::subject::bench::Bench;
+use crate::subject::bench::{Bench, Built};
 use crate::text::counted;
 use baseline::Baseline;
+pub use choice::{Choice, Origin};
 use judge::Judge;
 use reach::Reach;
 use rig::Rig;
-
-/// Which faults to seed.
-pub struct Choice {
-    pub filter: Filter,
-    pub count: Count,
-    pub seed: u64,
-    pub jobs: usize,
-}
 
 pub struct Settings {
     pub choice: Choice,
     pub engine: Engine,
     pub first_kill: bool,
+    /// How many of the switch engine's verdicts to check by rewriting.
+    pub audit: Option<usize>,
 }
 
-/// The plan alone, with no test run.
+/// The plan alone. No test is run, unless it is to see what the tests reach.
 pub fn list(subject: &Subject, choice: &Choice, events: Events) -> Result<Vec<Fault>> {
-    let (bench, _) = rig::first_build(subject, events)?;
+    let (bench, built) = match subject.project.is_cargo() {
+        true => rig::first_build(subject, events)?,
+        false => (Bench::create(subject, "bench")?, Built::default()),
+    };
     let sources = Sources::discover(&bench, events)?;
-    let catalogue = catalogue(&bench, &sources, choice, events)?;
-    let plan = plan::draw(&catalogue, choice.count, choice.seed, &HashSet::new());
-    notice_shortfall(&plan, choice, events);
-    Ok(plan
-        .faults
-        .iter()
-        .map(|candidate| candidate.fault.clone())
-        .collect())
-}
-
-pub fn run(subject: &Subject, settings: &Settings, store: &Store, events: Events) -> Result<Run> {
-    let Settings {
-        choice,
-        engine,
-        first_kill,
-    } = settings;
-    let (bench, built) = rig::first_build(subject, events)?;
-    let sources = Sources::discover(&bench, events)?;
-    if sources.compilations.is_empty() {
-        return Err(no_opportunities(subject));
+    let markers = choice.markers(subject, &sources, events)?;
+    let mut catalogue = choice.catalogue(markers, &bench, &sources, events)?;
+    if !(choice.only_reached && subject.project.is_cargo()) {
+        return plan_that_builds(&catalogue, &bench, &sources, choice, events);
     }
     let mut rig = Rig::new(bench, &built, sources, choice.jobs, events)?;
-    let mut baseline = Baseline::take(
-        &rig.harness,
-        &mut rig.stations,
-        rig.tools.sources.declare_state(),
-        events,
-    )?;
-    let catalogue = catalogue(&rig.bench, &rig.tools.sources, choice, events)?;
-    let journal = store.journal(&record::fingerprint(
-        subject,
-        settings,
-        &rig.harness,
-        &baseline,
-    ))?;
-    let mut rebuilders = Vec::new();
-    // A fault that turns out not to build gives way to another, which then needs a verdict too.
-    let plan = loop {
-        let plan = plan::draw(
-            &catalogue,
-            choice.count,
-            choice.seed,
-            &journal.unbuildable(),
-        );
-        let due: Vec<&Candidate> = plan
-            .faults
-            .iter()
-            .copied()
-            .filter(|c| journal.outcome(&c.fault.id).is_none())
-            .collect();
-        if due.is_empty() {
-            break plan;
-        }
-        let reach = Reach::measure(&mut rig, &mut baseline, &due, *engine == Engine::Switch)?;
-        let judge = Judge {
-            baseline: &baseline,
-            reach: &reach,
-            first_kill: *first_kill,
-        };
-        let record = |fault: &Fault, outcome| note(&journal, fault, outcome, events);
-        let mut left = due;
-        if *engine == Engine::Switch {
-            events.stage(
-                "judging faults",
-                Some(left.iter().filter(|c| reach.slot(c).is_some()).count()),
-            );
-            left = judge.by_switching(&mut rig, &left, &record)?;
-        }
-        if !left.is_empty() {
-            events.stage(
-                format!("rebuilding for {}", counted(left.len(), "fault")),
-                Some(left.len()),
-            );
-            judge.by_rewriting(&mut rig, &mut rebuilders, &left, &record)?;
-        }
-    };
-    notice_shortfall(&plan, choice, events);
-    record::assemble(subject, settings, &rig.harness, &baseline, &plan, &journal)
+    let mut baseline = Baseline::take(&mut rig)?;
+    choice.keep_reached(&mut catalogue, &mut rig, &mut baseline)?;
+    rig.restore()?;
+    plan_that_builds(&catalogue, &rig.bench, &rig.tools.sources, choice, events)
 }
 
-fn note(journal: &Journal, fault: &Fault, outcome: Outcome, events: Events) -> Result<()> {
-    events.advance(1);
-    journal.append(&fault.id, outcome)
-}
-
-fn catalogue(
+/// A run learns which faults give way by building them. Here the type probe stands in for that.
+fn plan_that_builds(
+    catalogue: &Catalogue,
     bench: &Bench,
     sources: &Sources,
     choice: &Choice,
     events: Events,
-) -> Result<Catalogue> {
-    let catalogue = Catalogue::generate(bench, sources, &choice.filter, choice.jobs, events)?;
-    match catalogue.opportunities.is_empty() {
-        true => Err(no_opportunities(bench.subject)),
-        false => Ok(catalogue),
+) -> Result<Vec<Fault>> {
+    let (mut unbuildable, mut probed) = (HashSet::new(), HashSet::new());
+    let mut prober = Prober::new(bench, sources, choice.jobs, events)?;
+    loop {
+        let plan = plan::draw(catalogue, choice.count, choice.seed, &unbuildable);
+        let drawn = plan
+            .faults
+            .iter()
+            .filter_map(|candidate| Some((candidate.proposal?, &candidate.fault.id)));
+        let unsure: Vec<_> = drawn
+            .filter(|(proposal, _)| probed.insert(*proposal))
+            .collect();
+        if unsure.is_empty() {
+            choice.notice_shortfall(&plan, events);
+            return Ok(plan
+                .faults
+                .iter()
+                .map(|candidate| candidate.fault.clone())
+                .collect());
+        }
+        let compiling =
+            prober.compiling(unsure.iter().map(|(proposal, _)| *proposal).collect(), true)?;
+        let failed = unsure
+            .into_iter()
+            .filter(|(proposal, _)| compiling.binary_search(proposal).is_err());
+        unbuildable.extend(failed.map(|(_, id)| id.clone()));
     }
 }
 
-fn no_opportunities(subject: &Subject) -> Error {
-    Error::Input(format!(
-        "there are no opportunities for a fault in {}. Tests and code that is not built are never seeded; \
-         check --file, --function, --classes and `sources` in seed.toml, or try `--sites all`",
-        subject.name
-    ))
+pub fn run(subject: &Subject, settings: &Settings, store: &Store, events: Events) -> Result<Run> {
+    let choice = &settings.choice;
+    let (bench, built) = rig::first_build(subject, events)?;
+    let sources = Sources::discover(&bench, events)?;
+    let markers = choice.markers(subject, &sources, events)?;
+    let mut rig = Rig::new(bench, &built, sources, choice.jobs, events)?;
+    let mut baseline = Baseline::take(&mut rig)?;
+    let journal = store.journal(&record::fingerprint(&rig, settings, &baseline))?;
+    baseline.resume(&rig.harness, &journal.set_aside(), events)?;
+    let mut catalogue = choice.catalogue(markers, &rig.bench, &rig.tools.sources, events)?;
+    rig.is_marked = catalogue.is_marked;
+    if choice.only_reached {
+        choice.keep_reached(&mut catalogue, &mut rig, &mut baseline)?;
+    }
+    let plan = judge_all(&catalogue, &mut rig, &mut baseline, &journal, settings)?;
+    choice.notice_shortfall(&plan, events);
+    let mut run = record::assemble(&rig, settings, &baseline, &plan, &journal)?;
+    if let Some(count) = settings.audit {
+        let judge = Judge {
+            baseline: &baseline,
+            reach: &Reach::default(),
+            first_kill: settings.first_kill,
+        };
+        run.audit = Some(audit::audit(
+            &mut rig,
+            judge,
+            &plan.faults,
+            &journal,
+            count,
+            choice.seed,
+        )?);
+    }
+    Ok(run)
 }
 
-fn notice_shortfall(plan: &Plan, choice: &Choice, events: Events) {
-    if let Count::Exactly(wanted) = choice.count
-        && wanted > plan.faults.len()
-    {
-        events.notice(format!(
-            "{wanted} faults were asked for, but there are only {}; taking them all",
-            plan.faults.len()
-        ));
+/// Goes on until the plan is settled. A fault that does not build gives way to another, and one
+/// that an unstable test revealed is judged again without it.
+fn judge_all<'c>(
+    catalogue: &'c Catalogue,
+    rig: &mut Rig,
+    baseline: &mut Baseline,
+    journal: &Journal,
+    settings: &Settings,
+) -> Result<Plan<'c>> {
+    let choice = &settings.choice;
+    loop {
+        let plan = plan::draw(catalogue, choice.count, choice.seed, &journal.unbuildable());
+        let verdict_on = |candidate: &&Candidate| journal.verdict(&candidate.fault.id);
+        let verdicts: Vec<_> = plan.faults.iter().filter_map(verdict_on).collect();
+        if verdicts.len() == plan.faults.len() {
+            doubts::settle(rig, baseline, &verdicts)?;
+            journal.keep_set_aside(&baseline.set_aside)?;
+        }
+        let mut due = plan.faults.clone();
+        due.retain(|candidate| {
+            verdict_on(candidate)
+                .is_none_or(|verdict| !verdict.revealing.iter().all(|test| baseline.has(test)))
+        });
+        if due.is_empty() {
+            return Ok(plan);
+        } else if due.len() < plan.faults.len() && journal.is_untouched() {
+            let known = counted(plan.faults.len() - due.len(), "verdict");
+            rig.events
+                .notice(format!("going on from {known} stored earlier"));
+        }
+        judge_each(due, rig, baseline, journal, settings)?;
     }
+}
+
+fn judge_each(
+    mut due: Vec<&Candidate>,
+    rig: &mut Rig,
+    baseline: &mut Baseline,
+    journal: &Journal,
+    settings: &Settings,
+) -> Result<()> {
+    let (events, is_switched) = (rig.events, settings.engine == Engine::Switch);
+    let reach = Reach::measure(rig, baseline, &due, is_switched)?;
+    journal.keep_set_aside(&baseline.set_aside)?;
+    let judge = Judge {
+        baseline,
+        reach: &reach,
+        first_kill: settings.first_kill,
+    };
+    let record = |fault: &Fault, outcome: Outcome| {
+        journal
+            .append(&fault.id, outcome)
+            .map(|()| events.advance(1))
+    };
+    if is_switched {
+        events.stage(
+            "judging faults",
+            Some(due.iter().filter(|c| reach.slot(c).is_some()).count()),
+        );
+        due = judge.by_switching(rig, &due, &record)?;
+    }
+    if !due.is_empty() {
+        events.stage(
+            format!("rebuilding for {}", counted(due.len(), "fault")),
+            Some(due.len()),
+        );
+        judge.by_rewriting(rig, &due, &record)?;
+    }
+    Ok(())
 }

@@ -7,6 +7,8 @@ use crate::fault::How;
 use crate::process::{End, Finished};
 use crate::wire;
 
+const REMARKS_KEPT: usize = 16 << 10;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ending {
     /// A call returned, or one of the crate's own tests passed.
@@ -48,6 +50,25 @@ impl Observation {
         }
     }
 
+    /// Of a process that passes or fails.
+    pub fn of_test(finished: &Finished, should_fail: bool) -> Observation {
+        let of_code = |code| {
+            if (code != 0) == should_fail {
+                Ending::Normal
+            } else {
+                Ending::Failed
+            }
+        };
+        let mut observation = Observation::of_process(finished, of_code);
+        if observation.ending != Ending::Normal {
+            let printed = &finished.stdout[..finished.stdout.len().min(REMARKS_KEPT)];
+            observation
+                .remarks
+                .insert_str(0, &String::from_utf8_lossy(printed));
+        }
+        observation
+    }
+
     /// `of_code` says what an exit code means for this kind of test.
     pub fn of_process(finished: &Finished, of_code: impl Fn(i32) -> Ending) -> Observation {
         let remarks = finished.stderr_text();
@@ -68,6 +89,11 @@ impl Observation {
 }
 
 impl Ending {
+    /// A limit stopped the test.
+    pub fn is_runaway(self) -> bool {
+        matches!(self, Ending::Hung | Ending::OutOfMemory)
+    }
+
     /// How a test that ends so reveals a fault, given that it differs from the original.
     pub fn how(self) -> How {
         match self {

@@ -34,7 +34,7 @@ impl Reach {
         faults: &[&Candidate],
         with_copies: bool,
     ) -> Result<Reach> {
-        if faults.iter().all(|candidate| candidate.run_time.is_none()) {
+        if !rig.can_instrument() || faults.iter().all(|candidate| candidate.run_time.is_none()) {
             return Ok(Reach::default());
         }
         let mut may_remove_const = true;
@@ -75,6 +75,7 @@ impl Reach {
             }
         };
         rig.events.notice(format!("every fault will be built on its own, which is slow, since the instrumented subject is not to be trusted: {trouble}"));
+        rig.restore()?;
         Ok(Reach::default())
     }
 
@@ -125,12 +126,7 @@ impl Reach {
         if !always.is_empty() {
             return Ok(Err(always));
         }
-        baseline.set_aside(
-            harness,
-            &differing,
-            "it does not do the same each time",
-            *events,
-        )?;
+        baseline.set_aside_unstable(harness, &differing, *events)?;
         if !baseline.isolated {
             // Calls that take fewer steps in company remember something, wherever they keep it.
             let calls: Vec<usize> = baseline

@@ -1,24 +1,26 @@
 //! Turns what a run learnt into its stored record.
 
 use std::collections::HashMap;
+use std::fs;
+use std::time::SystemTime;
 
 use super::Settings;
 use super::baseline::Baseline;
 use super::harness::{Case, Harness};
+use super::rig::Rig;
+use crate::engine::Engine;
 use crate::error::Result;
 use crate::plan::Plan;
 use crate::store::{
     self, Journal, Judged, Outcome, Output, Pool, PoolUnit, Run, Test, Unbuilt, Verdict,
 };
 use crate::subject::Subject;
+use crate::subject::config::{Action, Config};
+use crate::subject::template::Piece;
 
 /// Everything that a verdict depends on. One stored under another fingerprint is never reused.
-pub fn fingerprint(
-    subject: &Subject,
-    settings: &Settings,
-    harness: &Harness,
-    baseline: &Baseline,
-) -> String {
+pub fn fingerprint(rig: &Rig, settings: &Settings, baseline: &Baseline) -> String {
+    let (subject, harness) = (rig.bench.subject, &rig.harness);
     let project = &subject.project;
     let is_for_builds = |name: &str| {
         name.starts_with("CARGO_PROFILE_")
@@ -38,6 +40,8 @@ pub fn fingerprint(
         flags,
         settings.engine,
         settings.first_kill,
+        fs::read(rig.bench.lock_file()).ok(),
+        installed_programs(&subject.config),
     );
     hasher.update(format!("{parts:?}").as_bytes());
     // Outputs catch what the files do not: an upgraded interpreter, say, or a changed variable.
@@ -60,34 +64,70 @@ pub fn fingerprint(
     hasher.finalize().to_string()
 }
 
+/// The size and age of each program on the PATH that `seed.toml` starts: its toolchain.
+fn installed_programs(config: &Config) -> Vec<Option<(u64, Option<SystemTime>)>> {
+    let of_units = config.units.iter().filter_map(|unit| match &unit.action {
+        Action::Command(words) if let [Piece::Text(program)] = &words[0][..] => Some(program),
+        _ => None,
+    });
+    let commands = config
+        .build
+        .iter()
+        .chain(config.test.iter().map(|test| &test.words));
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let stamp = |program: &String| {
+        let found = std::env::split_paths(&path)
+            .find_map(|folder| fs::metadata(folder.join(program)).ok())?;
+        Some((found.len(), found.modified().ok()))
+    };
+    commands
+        .map(|words| &words[0])
+        .chain(of_units)
+        .map(stamp)
+        .collect()
+}
+
 pub fn assemble(
-    subject: &Subject,
+    rig: &Rig,
     settings: &Settings,
-    harness: &Harness,
     baseline: &Baseline,
     plan: &Plan,
     journal: &Journal,
 ) -> Result<Run> {
-    let position: HashMap<usize, usize> = baseline.pool.iter().copied().zip(0..).collect();
+    let (subject, harness) = (rig.bench.subject, &rig.harness);
     let renumbered = |tests: &store::TestSet| {
         tests
             .iter()
-            .filter_map(|test| position.get(&test).copied())
+            .filter_map(|test| baseline.pool.binary_search(&test).ok())
             .collect()
     };
-    let judged =
-        plan.faults
+    let judged = plan.faults.iter().filter_map(|candidate| {
+        let Verdict {
+            revealing,
+            how,
+            reaching,
+            rebuilt,
+            ..
+        } = journal.verdict(&candidate.fault.id)?;
+        let verdict = Verdict::new(
+            renumbered(&revealing),
+            how,
+            reaching.as_ref().map(renumbered),
+        );
+        Some(Judged {
+            fault: candidate.fault.clone(),
+            verdict: Verdict { rebuilt, ..verdict },
+        })
+    });
+    let unbuilt =
+        plan.unbuilt
             .iter()
             .filter_map(|candidate| match journal.outcome(&candidate.fault.id)? {
-                Outcome::Judged(verdict) => Some(Judged {
+                Outcome::DoesNotBuild(message) => Some(Unbuilt {
                     fault: candidate.fault.clone(),
-                    verdict: Verdict {
-                        revealing: renumbered(&verdict.revealing),
-                        reaching: verdict.reaching.as_ref().map(renumbered),
-                        ..verdict
-                    },
+                    message,
                 }),
-                Outcome::DoesNotBuild(_) => None,
+                Outcome::Judged(_) => None,
             });
     Ok(Run {
         format: store::FORMAT,
@@ -103,14 +143,26 @@ pub fn assemble(
             .to_owned(),
         seed: settings.choice.seed,
         count: settings.choice.count,
-        engine: settings.engine,
+        engine: if rig.can_instrument() {
+            settings.engine
+        } else {
+            Engine::Rewrite
+        },
         first_kill: settings.first_kill,
         shares: plan.shares.clone(),
         pool: pool(subject, harness, baseline),
         set_aside: baseline.set_aside.clone(),
         faults: judged.collect(),
-        unbuilt: Vec::<Unbuilt>::new(),
-        sources: subject.texts_of(plan.faults.iter().map(|candidate| &candidate.fault))?,
+        unbuilt: unbuilt.collect(),
+        population: plan.population,
+        is_marked: rig.is_marked,
+        audit: None,
+        sources: subject.texts_of(
+            plan.faults
+                .iter()
+                .chain(&plan.unbuilt)
+                .map(|candidate| &candidate.fault),
+        )?,
     })
 }
 
@@ -129,9 +181,9 @@ fn pool(subject: &Subject, harness: &Harness, baseline: &Baseline) -> Pool {
     for &test in &baseline.pool {
         let (name, expected) = (harness.name(test), &baseline.expected[test]);
         pool.tests.push(match harness.tests[test] {
-            Case::Own(ref own) => Test {
+            Case::Own(_) | Case::Reported(_) => Test {
                 name,
-                unit: own.unit.clone(),
+                unit: harness.unit(test).to_owned(),
                 output: None,
             },
             Case::Row { unit, frame } => {

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use super::calls::Linker;
 use super::harness::Harness;
+use super::rebuild::Rebuilder;
 use super::station::Station;
 use crate::engine::runtime;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::event::Events;
 use crate::plan::Sources;
 use crate::subject::Subject;
@@ -17,20 +18,24 @@ pub struct Rig<'s> {
     pub bench: Bench<'s>,
     pub harness: Harness<'s>,
     pub stations: Vec<Station>,
+    pub rebuilders: Vec<Rebuilder<'s>>,
     pub tools: Tools,
+    /// The faults are the subject's own markers.
+    pub is_marked: bool,
     pub events: Events<'s>,
 }
 
 /// What every bench of a run shares.
 pub struct Tools {
     pub sources: Sources,
+    /// Empty where the subject cannot be instrumented.
     pub runtime: PathBuf,
 }
 
 impl Tools {
     pub fn linker(&self) -> Linker<'_> {
         Linker {
-            like: &self.sources.compilations[0],
+            compilations: &self.sources.compilations,
             runtime: &self.runtime,
         }
     }
@@ -54,19 +59,55 @@ impl<'s> Rig<'s> {
         jobs: usize,
         events: Events<'s>,
     ) -> Result<Rig<'s>> {
+        let subject = bench.subject;
+        if !subject.project.is_cargo()
+            && subject.config.units.is_empty()
+            && subject.config.test.is_none()
+        {
+            return Err(Error::Input(
+                "seed.toml gives no tests; add a `test` command, or a `[[unit]]` with a `command`"
+                    .into(),
+            ));
+        }
         events.stage("finding the tests", None);
-        let tools = Tools {
-            runtime: runtime::build(bench.subject, &sources.compilations[0])?,
-            sources,
-        };
+        // What a test command builds and starts is out of our sight.
+        let like = sources
+            .compilations
+            .first()
+            .filter(|_| subject.config.test.is_none());
+        let runtime = like
+            .map(|like| runtime::build(subject, like))
+            .transpose()?
+            .unwrap_or_default();
+        let tools = Tools { runtime, sources };
+        let stations: Vec<Station> = (0..jobs)
+            .map(|number| Station::create(subject, number))
+            .collect::<Result<_>>()?;
         Ok(Rig {
-            harness: Harness::discover(&bench, built, tools.linker())?,
-            stations: (0..jobs)
-                .map(|number| Station::create(bench.subject, number))
-                .collect::<Result<_>>()?,
+            harness: Harness::discover(&bench, built, tools.linker(), &stations[0])?,
+            stations,
+            rebuilders: Vec::new(),
             bench,
             tools,
+            is_marked: false,
             events,
         })
+    }
+
+    pub fn can_instrument(&self) -> bool {
+        !self.tools.runtime.as_os_str().is_empty()
+    }
+
+    /// Takes the instrumentation out of the bench.
+    pub fn restore(&mut self) -> Result<()> {
+        for source in &self.tools.sources.files {
+            self.bench.write(&source.file, &source.text)?;
+        }
+        self.bench.env.clear();
+        let built = self.bench.build_unseeded()?;
+        self.harness
+            .relink(&self.bench, &built, self.tools.linker())?
+            .map_err(Error::Input)?;
+        self.harness.recompile_doctests(&self.bench)
     }
 }

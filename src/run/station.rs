@@ -1,23 +1,33 @@
 //! A worker's private files, and the limits under which it runs a test.
 
+use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use super::observation::{Ending, Observation};
 use crate::engine::runtime::Control;
-use crate::error::Result;
-use crate::process::{Finished, Launch, Limits};
+use crate::error::{At, Result};
+use crate::process::{Finished, Launch, Limits, warden};
 use crate::subject::Subject;
 use crate::wire;
 
 /// The most standard output that a command may print.
 pub const OUTPUT_CAP: usize = 16 << 20;
+const LEAST_FREE_BYTES: u64 = 8 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Allowance {
     pub time: Duration,
     pub memory: u64,
     pub steps: u64,
+}
+
+impl Allowance {
+    pub const ON_THE_ORIGINAL: Allowance = Allowance {
+        time: Duration::from_secs(600),
+        memory: u64::MAX,
+        steps: u64::MAX,
+    };
 }
 
 /// What holds for every test of one pass.
@@ -54,6 +64,24 @@ impl Station {
         launch
             .env(wire::CONTROL_VARIABLE, &self.control.path)
             .env("TMPDIR", &self.temporary)
+    }
+
+    /// No test may find what the last one left in its temporary folder.
+    pub fn tidy(&self) -> Result<()> {
+        if !fs::read_dir(&self.temporary).is_ok_and(|mut left| left.next().is_none()) {
+            warden::remove(&self.temporary);
+            fs::create_dir_all(&self.temporary).at(&self.temporary)?;
+        }
+        Ok(())
+    }
+
+    /// A test that fails on a full disk has revealed nothing.
+    pub fn refuse_if_full(&self) -> Result<()> {
+        let disk = rustix::fs::statvfs(&self.folder).at(&self.folder)?;
+        match disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < LEAST_FREE_BYTES {
+            true => Err(rustix::io::Errno::NOSPC).at(&self.folder),
+            false => Ok(()),
+        }
     }
 
     /// Runs a test that is a process; `read` makes the observation.

@@ -1,11 +1,12 @@
 //! Runs tests against one fault, and says which reveal it.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
 use super::baseline::Baseline;
 use super::harness::Harness;
-use super::observation::Ending;
+use super::observation::{Ending, Observation};
 use super::station::{Allowance, Conditions, Station};
 use crate::error::Result;
 use crate::fault::How;
@@ -18,6 +19,8 @@ const STEPS_PER_MILLISECOND_OF_LIMIT: u64 = 2_000;
 const CONFIRMATION_TIME: Duration = Duration::from_secs(1);
 /// A stall of the machine can pass for a call's hang; so few hangs are each tried again.
 const FEW_HANGS: usize = 8;
+/// Where so few tests reveal a fault, each is run again; where more do, the first is.
+const FEW_WITNESSES: usize = 3;
 
 #[derive(Clone, Copy)]
 pub struct Trial<'a> {
@@ -28,6 +31,8 @@ pub struct Trial<'a> {
     /// Each test's steps on the original, where a step budget may stop it early.
     pub steps: Option<&'a [u64]>,
     pub first_kill: bool,
+    /// No other worker runs the same test meanwhile.
+    pub alone: bool,
 }
 
 impl Trial<'_> {
@@ -50,10 +55,55 @@ impl Trial<'_> {
                 &doubtful
             })?);
         }
+        let refuted = self.refuted(&found)?;
+        found.retain(|(test, _)| !refuted.contains(test));
+        if self.first_kill
+            && let Some(at) = tests.iter().position(|test| refuted.contains(test))
+        {
+            return self.revealing(&tests[at + 1..]);
+        }
+        if !found.is_empty() {
+            self.station.refuse_if_full()?;
+        }
         Ok(found
             .into_iter()
             .map(|(test, ending)| (test, ending.how()))
             .collect())
+    }
+
+    /// The tests that revealed the fault by chance, since they do not in two more runs.
+    fn refuted(self, found: &[(usize, Ending)]) -> Result<Vec<usize>> {
+        let doubts = &self.baseline.doubts;
+        // A test command may have been slow only because it had something to build.
+        let is_worth_it = |ending: Ending| !ending.is_runaway() || self.harness.is_one_command();
+        let witnesses: Vec<usize> = found
+            .iter()
+            .filter(|(_, ending)| is_worth_it(*ending))
+            .map(|(test, _)| *test)
+            .collect();
+        let (first, rest): (Vec<usize>, Vec<usize>) = witnesses.iter().partition(|&&test| {
+            witnesses.len() <= FEW_WITNESSES || test == witnesses[0] || doubts.is_suspect(test)
+        });
+        let again = Trial {
+            alone: true,
+            first_kill: false,
+            ..self.by_the_clock()
+        };
+        let silent = |mut tests: Vec<usize>| {
+            let revealing: HashSet<usize> = again
+                .differing(&tests)?
+                .iter()
+                .map(|(test, _)| *test)
+                .collect();
+            tests.retain(|test| !revealing.contains(test));
+            Ok(tests)
+        };
+        let mut wavering: Vec<usize> = silent(first)?;
+        if !wavering.is_empty() {
+            wavering.extend(silent(rest)?);
+        }
+        doubts.suspect(&wavering);
+        silent(wavering)
     }
 
     fn by_the_clock(self) -> Self {
@@ -63,7 +113,7 @@ impl Trial<'_> {
         }
     }
 
-    fn differing(self, tests: &[usize]) -> Result<Vec<(usize, Ending)>> {
+    pub fn differing(self, tests: &[usize]) -> Result<Vec<(usize, Ending)>> {
         let allowance = |test: usize| {
             let allowance = self.baseline.expected[test].allowance;
             // The first overrun would have to be confirmed, so a budget saves nothing there.
@@ -82,22 +132,30 @@ impl Trial<'_> {
             ..self.baseline.conditions()
         };
         let mut found = Vec::new();
-        self.harness.observe(
-            self.station,
-            tests,
-            conditions,
-            &allowance,
-            &mut |test, seen| {
+        for batch in tests.chunk_by(|&a, &b| self.harness.run_together(a, b)) {
+            let mut note = |test: usize, seen: Observation| {
                 if self.baseline.expected[test].revealed_by(&seen).is_some() {
                     found.push((test, seen.ending));
                 }
-                if self.first_kill && !found.is_empty() {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
+                match self.first_kill && !found.is_empty() {
+                    true => ControlFlow::Break(()),
+                    false => ControlFlow::Continue(()),
                 }
-            },
-        )?;
+            };
+            let turn = if self.harness.is_one_command() {
+                0
+            } else {
+                batch[0]
+            };
+            let alone = self.alone && !self.harness.is_call(turn);
+            self.baseline.doubts.in_turn(turn, alone, || {
+                self.harness
+                    .observe(self.station, batch, conditions, &allowance, &mut note)
+            })?;
+            if self.first_kill && !found.is_empty() {
+                break;
+            }
+        }
         Ok(found)
     }
 
@@ -130,8 +188,7 @@ impl Trial<'_> {
             .filter(|test| !sample.contains(test))
             .collect();
         let confirmed = self.by_the_clock().differing(&sample)?;
-        let runs_away =
-            |(_, ending): &(usize, Ending)| matches!(ending, Ending::Hung | Ending::OutOfMemory);
+        let runs_away = |(_, ending): &(usize, Ending)| ending.is_runaway();
         match confirmed.len() == sample.len() && confirmed.iter().all(runs_away) {
             true => found.extend(rest.into_iter().map(|test| (test, confirmed[0].1))),
             false => found.extend(self.by_the_clock().differing(&rest)?),

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::Verdict;
+use super::{SetAside, Verdict};
 use crate::error::{At, Result};
 use crate::workers::lock;
 
@@ -21,56 +21,110 @@ pub enum Outcome {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Line {
-    id: String,
-    outcome: Outcome,
+#[serde(untagged)]
+enum Line {
+    Fault { id: String, outcome: Outcome },
+    SetAside(SetAside),
 }
 
 pub struct Journal {
     path: PathBuf,
-    outcomes: Mutex<HashMap<String, Outcome>>,
+    content: Mutex<Content>,
+}
+
+#[derive(Default)]
+struct Content {
+    outcomes: HashMap<String, Outcome>,
+    set_aside: Vec<SetAside>,
+    has_new_outcomes: bool,
+}
+
+impl Content {
+    /// A later line about a fault overrules an earlier one.
+    fn add(&mut self, line: Line) {
+        match line {
+            Line::Fault { id, outcome } => drop(self.outcomes.insert(id, outcome)),
+            Line::SetAside(test) => self.set_aside.push(test),
+        }
+    }
 }
 
 impl Journal {
     pub(super) fn open(path: PathBuf) -> Result<Journal> {
-        let written = if path.exists() {
+        let written = if path.is_file() {
             fs::read(&path).at(&path)?
         } else {
             Vec::new()
         };
+        let mut content = Content::default();
         // A line that was cut short does not parse, and its fault is judged again.
         let lines = written
             .split(|&byte| byte == b'\n')
             .filter_map(|line| serde_json::from_slice(line).ok());
-        let outcomes = Mutex::new(lines.map(|Line { id, outcome }| (id, outcome)).collect());
-        Ok(Journal { path, outcomes })
+        lines.for_each(|line| content.add(line));
+        Ok(Journal {
+            path,
+            content: Mutex::new(content),
+        })
     }
 
     pub fn append(&self, id: &str, outcome: Outcome) -> Result<()> {
-        let line = Line {
+        lock(&self.content).has_new_outcomes = true;
+        self.write(Line::Fault {
             id: id.to_owned(),
             outcome,
-        };
+        })
+    }
+
+    /// The verdicts that follow say nothing of these tests, so a resumed run must do without them.
+    pub fn keep_set_aside(&self, tests: &[SetAside]) -> Result<()> {
+        let known: HashSet<String> = self
+            .set_aside()
+            .into_iter()
+            .map(|aside| aside.test)
+            .collect();
+        let mut new = tests.iter().filter(|aside| !known.contains(&aside.test));
+        new.try_for_each(|aside| self.write(Line::SetAside(aside.clone())))
+    }
+
+    fn write(&self, line: Line) -> Result<()> {
         // The line end comes first, to close any line that was cut short.
         let text = format!("\n{}", serde_json::to_string(&line).at(&self.path)?);
-        let mut outcomes = lock(&self.outcomes);
+        let mut content = lock(&self.content);
         let mut file = File::options()
             .append(true)
             .create(true)
             .open(&self.path)
             .at(&self.path)?;
         file.write_all(text.as_bytes()).at(&self.path)?;
-        outcomes.insert(line.id, line.outcome);
+        content.add(line);
         Ok(())
     }
 
+    /// Whether all its outcomes were stored before it was opened.
+    pub fn is_untouched(&self) -> bool {
+        !lock(&self.content).has_new_outcomes
+    }
+
+    pub fn set_aside(&self) -> Vec<SetAside> {
+        lock(&self.content).set_aside.clone()
+    }
+
     pub fn outcome(&self, id: &str) -> Option<Outcome> {
-        lock(&self.outcomes).get(id).cloned()
+        lock(&self.content).outcomes.get(id).cloned()
+    }
+
+    pub fn verdict(&self, id: &str) -> Option<Verdict> {
+        match self.outcome(id)? {
+            Outcome::Judged(verdict) => Some(verdict),
+            Outcome::DoesNotBuild(_) => None,
+        }
     }
 
     pub fn unbuildable(&self) -> HashSet<String> {
-        let outcomes = lock(&self.outcomes);
-        let failed = outcomes
+        let content = lock(&self.content);
+        let failed = content
+            .outcomes
             .iter()
             .filter(|(_, outcome)| matches!(outcome, Outcome::DoesNotBuild(_)));
         failed.map(|(id, _)| id.clone()).collect()

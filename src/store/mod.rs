@@ -5,6 +5,7 @@ mod journal;
 mod run;
 mod test_set;
 
+use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -13,7 +14,9 @@ use serde::Deserialize;
 
 use crate::error::{At, Error, Result};
 pub use journal::{Journal, Outcome};
-pub use run::{Judged, Output, Pool, PoolUnit, Run, SetAside, Test, Unbuilt, Verdict};
+pub use run::{
+    Audit, Difference, Judged, Output, Pool, PoolUnit, Run, SetAside, Test, Unbuilt, Verdict,
+};
 pub use test_set::TestSet;
 
 /// The version of everything in the store, and of `summary.json`.
@@ -21,17 +24,22 @@ pub const FORMAT: u32 = 1;
 
 const FOLDER: &str = "seed-store";
 const RUN_FILE: &str = "run.json";
+/// Journals of earlier settings are kept, so that going back to them is quick.
+const JOURNALS_KEPT: usize = 4;
 
 /// What a run writes beside its store. Nothing else in the folder is ever touched.
-pub const RESULTS: [&str; 9] = [
+pub const RESULTS: [&str; 12] = [
     FOLDER,
     "classes.csv",
     "diffs",
     "faults.csv",
     "matrix.csv",
+    "mutation-report.json",
+    "redundancy.csv",
     "suites",
     "suites.csv",
     "summary.json",
+    "survivors.diff",
     "tests.csv",
 ];
 
@@ -93,7 +101,18 @@ impl Store {
     pub fn save(&self, run: &Run) -> Result<()> {
         self.replace(&Path::new(FOLDER).join(RUN_FILE), |file| {
             Ok(serde_json::to_writer(file, run)?)
-        })
+        })?;
+        let entries = fs::read_dir(self.out.join(FOLDER)).at(&self.out)?.flatten();
+        let mut journals: Vec<_> = entries
+            .filter(|entry| entry.path().extension() == Some("jsonl".as_ref()))
+            .collect();
+        journals.sort_by_cached_key(|entry| {
+            Reverse(entry.metadata().and_then(|found| found.modified()).ok())
+        });
+        journals
+            .iter()
+            .skip(JOURNALS_KEPT)
+            .try_for_each(|old| fs::remove_file(old.path()).at(old.path()))
     }
 
     /// Writes a file of the folder whole or not at all.

@@ -30,6 +30,11 @@ pub struct Run {
     pub set_aside: Vec<SetAside>,
     pub faults: Vec<Judged>,
     pub unbuilt: Vec<Unbuilt>,
+    /// How many faults there were to draw from.
+    pub population: usize,
+    /// The faults are the subject's own markers.
+    pub is_marked: bool,
+    pub audit: Option<Audit>,
     /// The original text of each file that has a fault.
     pub sources: BTreeMap<String, String>,
 }
@@ -70,7 +75,7 @@ enum Content {
     Bytes(Vec<u8>),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SetAside {
     pub test: String,
     pub reason: String,
@@ -89,6 +94,23 @@ pub struct Verdict {
     pub revealing: TestSet,
     /// The tests that run its site, where that is known.
     pub reaching: Option<TestSet>,
+    /// It had a build of its own.
+    pub rebuilt: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Audit {
+    pub checked: usize,
+    pub differences: Vec<Difference>,
+}
+
+/// A fault on which the two engines disagree.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Difference {
+    pub fault: String,
+    /// The tests concerned give both answers under the rewrite engine alone.
+    pub is_explained: bool,
+    pub cause: String,
 }
 
 /// A fault that was drawn, but is not scored.
@@ -96,6 +118,23 @@ pub struct Verdict {
 pub struct Unbuilt {
     pub fault: Fault,
     pub message: String,
+}
+
+impl Verdict {
+    pub fn new(revealing: TestSet, how: BTreeSet<How>, reaching: Option<TestSet>) -> Verdict {
+        let status = match &reaching {
+            _ if !revealing.is_empty() => Status::Detected,
+            Some(tests) if tests.is_empty() => Status::Unreached,
+            _ => Status::Survived,
+        };
+        Verdict {
+            status,
+            how,
+            revealing,
+            reaching,
+            rebuilt: false,
+        }
+    }
 }
 
 impl Output {

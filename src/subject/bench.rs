@@ -1,8 +1,9 @@
 //! A working copy of the subject, and cargo's builds in it.
 
 use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use cargo_metadata::{Artifact, Message, Package, TargetKind};
 
@@ -26,6 +27,7 @@ pub struct Bench<'s> {
     is_incremental: bool,
 }
 
+#[derive(Default)]
 pub struct Built {
     pub artifacts: Vec<Artifact>,
     pub time: Duration,
@@ -54,6 +56,10 @@ impl<'s> Bench<'s> {
     pub fn for_rebuilds(&self, name: &str) -> Result<Bench<'s>> {
         let mut bench = Bench::create(self.subject, name)?;
         (bench.is_incremental, bench.time_limit) = (true, self.time_limit);
+        if !self.subject.project.is_cargo() {
+            // Built now, so that each fault's build has only its own files to do.
+            return bench.build_unseeded().map(|_| bench);
+        }
         // Executables of workspace members are large, and are built again in any case.
         let is_own = |path: &Path| {
             path.extension().is_none()
@@ -61,8 +67,7 @@ impl<'s> Bench<'s> {
                 && path.parent().is_some_and(|p| p.ends_with("deps"))
         };
         tree::copy_folder(&self.target(), &bench.target(), &is_own)?;
-        let lock = self.subject.project.workspace_root.join("Cargo.lock");
-        fs::copy(self.tree.path_of(&lock), bench.tree.path_of(&lock)).at(&lock)?;
+        fs::copy(self.lock_file(), bench.lock_file()).at(self.lock_file())?;
         // The copied build may be an instrumented one, which cargo must not take for up to date.
         for target in self
             .subject
@@ -74,7 +79,7 @@ impl<'s> Bench<'s> {
             let root = bench.tree.path_of(target.src_path.as_std_path());
             // A manifest may name an example that was left out of the package.
             if let Ok(file) = fs::File::options().append(true).open(&root) {
-                file.set_modified(std::time::SystemTime::now()).at(&root)?;
+                file.set_modified(SystemTime::now()).at(&root)?;
             }
         }
         Ok(bench)
@@ -88,12 +93,29 @@ impl<'s> Bench<'s> {
         self.tree.path_of(&self.subject.project.workspace_root)
     }
 
-    fn target(&self) -> PathBuf {
+    pub fn target(&self) -> PathBuf {
         self.workspace().join(TARGET)
     }
 
+    /// Cargo writes one here if the subject has none.
+    pub fn lock_file(&self) -> PathBuf {
+        self.workspace().join("Cargo.lock")
+    }
+
     pub fn write(&self, file: &str, text: &str) -> Result<()> {
-        self.subject.write(&self.tree, file, text)
+        let path = self.subject.file_in(&self.tree, file);
+        let before = fs::metadata(&path)
+            .and_then(|found| found.modified())
+            .at(&path)?;
+        self.subject.write(&self.tree, file, text)?;
+        if self.subject.project.is_cargo() {
+            return Ok(());
+        }
+        // Some tools, Python among them, tell versions of a file apart by whole seconds.
+        let later = SystemTime::now().max(before + Duration::from_secs(1));
+        fs::File::open(&path)
+            .and_then(|file| file.set_modified(later))
+            .at(&path)
     }
 
     /// An empty folder of this name.
@@ -104,25 +126,46 @@ impl<'s> Bench<'s> {
         Ok(folder)
     }
 
+    /// Cargo, with a runner that records how each test would be started and starts none.
     pub fn cargo(&self, command: &str, packages: &[Package], records: &Path) -> Launch {
         let project = &self.subject.project;
         let tools = self.subject.scratch.path.join("tools");
         let path = std::env::var_os("PATH").unwrap_or_default();
         let host = project.host().to_uppercase().replace(['-', '.'], "_");
-        let mut cargo = Launch::new("cargo", self.root())
+        self.with_build_settings(Launch::new("cargo", self.root()), records)
             .args([command, "--color=never"])
             .args(project.selection(packages))
+            // Cargo splits this variable at blanks, so the runner goes by its bare name.
+            .env(format!("CARGO_TARGET_{host}_RUNNER"), tools::RUNNER)
+            .env("PATH", [tools.as_os_str(), &path].join(":".as_ref()))
+    }
+
+    /// One of the user's commands. Any cargo that it starts finds this bench's build.
+    pub fn command(&self, words: &[String]) -> Launch {
+        let launch = Launch::new(&words[0], self.root()).args(&words[1..]);
+        match self.subject.project.is_cargo() {
+            true => self.with_build_settings(launch, &self.folder.join("compilations")),
+            false => launch,
+        }
+    }
+
+    fn with_build_settings(&self, launch: Launch, records: &Path) -> Launch {
+        let wrapper = self
+            .subject
+            .scratch
+            .path
+            .join("tools")
+            .join(tools::COMPILER);
+        let mut cargo = launch
             .env("CARGO_TARGET_DIR", self.target())
             .env("CARGO_BUILD_BUILD_DIR", self.target())
             .env(
                 "CARGO_INCREMENTAL",
                 if self.is_incremental { "1" } else { "0" },
             )
-            .env("RUSTC_WORKSPACE_WRAPPER", tools.join(tools::COMPILER))
-            .env(tools::RECORDS, records)
-            // Cargo splits this variable at blanks, so the runner goes by its bare name.
-            .env(format!("CARGO_TARGET_{host}_RUNNER"), tools::RUNNER)
-            .env("PATH", [tools.as_os_str(), &path].join(":".as_ref()));
+            .env("CARGO_PROFILE_RELEASE_LTO", "off")
+            .env("RUSTC_WORKSPACE_WRAPPER", wrapper)
+            .env(tools::RECORDS, records);
         for profile in ["DEV", "TEST", "RELEASE"] {
             cargo = cargo.env(format!("CARGO_PROFILE_{profile}_DEBUG"), "0");
         }
@@ -148,8 +191,14 @@ impl<'s> Bench<'s> {
 
     /// Builds whatever the pool runs, doctests aside.
     pub fn build(&self) -> Result<std::result::Result<Built, Broken>> {
+        let is_cargo = self.subject.project.is_cargo();
+        let command = match &self.subject.config.build {
+            Some(words) => self.command(words),
+            None if is_cargo => self.build_command(),
+            None => return Ok(Ok(Built::default())),
+        };
         self.fresh_folder("compilations")?;
-        let finished = self.build_command().run(Limits {
+        let finished = command.run(Limits {
             time: self.time_limit,
             ..Limits::NONE
         })?;
@@ -172,6 +221,7 @@ impl<'s> Bench<'s> {
         }
         let message = match (finished.end, errors.is_empty()) {
             (End::OutOfTime, _) => "the build did not finish in time".to_owned(),
+            _ if !is_cargo => finished.stdout_text() + &finished.stderr_text(),
             (_, true) => finished.stderr_text(),
             (_, false) => compiler::rendered(&errors),
         };
@@ -190,8 +240,15 @@ impl<'s> Bench<'s> {
             "SIGXFSZ",
         ];
         match signs.iter().find(|sign| message.contains(*sign)) {
-            Some(sign) => Err(std::io::Error::other(format!("a build failed: {sign}")))
-                .at(&self.subject.scratch.path),
+            Some(sign) => {
+                let kind = if sign.starts_with("SIG") {
+                    ErrorKind::Other
+                } else {
+                    ErrorKind::StorageFull
+                };
+                Err(io::Error::new(kind, format!("a build failed: {sign}")))
+                    .at(&self.subject.scratch.path)
+            }
             None => Ok(()),
         }
     }

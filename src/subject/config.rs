@@ -1,9 +1,9 @@
 //! `seed.toml`: where faults go, the units to test, and how to compare their outputs.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 use regex::bytes::Regex;
 use serde::Deserialize;
 use toml::Spanned;
@@ -19,8 +19,20 @@ pub const FILE: &str = "seed.toml";
 pub struct Config {
     /// None for every file that is compiled.
     pub sources: Option<GlobSet>,
+    /// Builds the subject in cargo's place.
+    pub build: Option<Vec<String>>,
+    pub test: Option<TestCommand>,
+    /// What the subject needs from outside its folder.
+    pub copy: Vec<PathBuf>,
     pub units: Vec<Unit>,
     pub masks: Vec<Regex>,
+}
+
+/// A command that runs the subject's own tests.
+pub struct TestCommand {
+    pub words: Vec<String>,
+    /// The JUnit XML files that it writes.
+    pub junit: Option<Glob>,
 }
 
 pub struct Unit {
@@ -40,6 +52,11 @@ pub enum Action {
 #[serde(deny_unknown_fields)]
 struct Written {
     sources: Option<Vec<Spanned<String>>>,
+    build: Option<Spanned<Vec<String>>>,
+    test: Option<Spanned<Vec<String>>>,
+    junit: Option<Spanned<String>>,
+    #[serde(default)]
+    copy: Vec<Spanned<String>>,
     #[serde(default)]
     unit: Vec<Spanned<WrittenUnit>>,
     #[serde(default)]
@@ -91,6 +108,17 @@ pub fn load(root: &Path) -> Result<Config> {
             .map_err(|why| reader.error(mask.span(), format!("this mask is not valid: {why}")))
     };
     Ok(Config {
+        build: written
+            .build
+            .as_ref()
+            .map(|words| reader.words(words))
+            .transpose()?,
+        test: reader.test_command(&written)?,
+        copy: written
+            .copy
+            .iter()
+            .map(|name| reader.existing(name))
+            .collect::<Result<_>>()?,
         sources: written
             .sources
             .map(|patterns| reader.globs(&patterns))
@@ -132,20 +160,65 @@ impl Reader<'_> {
                     known.join(", ")
                 )
             }
+            _ if error.message().contains("expected a sequence") => {
+                format!(
+                    "{}; write a list, with each word of a command apart: [\"make\", \"all\"]",
+                    error.message()
+                )
+            }
             _ => error.message().to_owned(),
         };
         self.error(span, format!("{cause}\n    {line}"))
     }
 
+    fn glob(&self, pattern: &Spanned<String>) -> Result<Glob> {
+        GlobBuilder::new(pattern.get_ref().trim_start_matches("./"))
+            .literal_separator(true)
+            .build()
+            .map_err(|why| self.error(pattern.span(), why))
+    }
+
     fn globs(&self, patterns: &[Spanned<String>]) -> Result<GlobSet> {
         let mut set = GlobSetBuilder::new();
         for pattern in patterns {
-            let glob = GlobBuilder::new(pattern.get_ref().trim_start_matches("./"))
-                .literal_separator(true)
-                .build();
-            set.add(glob.map_err(|why| self.error(pattern.span(), why))?);
+            set.add(self.glob(pattern)?);
         }
         set.build().map_err(|why| self.error(0..0, why))
+    }
+
+    fn words(&self, command: &Spanned<Vec<String>>) -> Result<Vec<String>> {
+        match command.get_ref().is_empty() {
+            true => Err(self.error(command.span(), "this command is empty; name a program")),
+            false => Ok(command.get_ref().clone()),
+        }
+    }
+
+    fn existing(&self, name: &Spanned<String>) -> Result<PathBuf> {
+        let path = super::neighbours::resolved(&self.root.join(name.get_ref()));
+        match path.exists() {
+            true => Ok(path),
+            false => Err(self.error(
+                name.span(),
+                format!("there is no {} to copy", path.display()),
+            )),
+        }
+    }
+
+    fn test_command(&self, written: &Written) -> Result<Option<TestCommand>> {
+        match (&written.test, &written.junit) {
+            (None, None) => Ok(None),
+            (None, Some(junit)) => Err(self.error(junit.span(), "`junit` names what `test` writes; add a `test` command")),
+            (Some(test), _) if !written.unit.is_empty() => {
+                Err(self.error(test.span(), "the pool is either `test` or the units; keep one of them"))
+            }
+            (_, Some(junit)) if junit.get_ref().starts_with('/') || junit.get_ref().contains("..") => {
+                Err(self.error(junit.span(), "tests run in copies of the subject, so `junit` must name files inside its folder"))
+            }
+            (Some(test), junit) => Ok(Some(TestCommand {
+                words: self.words(test)?,
+                junit: junit.as_ref().map(|junit| self.glob(junit)).transpose()?,
+            })),
+        }
     }
 
     fn unit(&self, unit: &WrittenUnit, span: Range<usize>) -> Result<Unit> {

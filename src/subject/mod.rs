@@ -1,10 +1,13 @@
 //! The program under test: finding it, reading its settings, and copying and building it in
 //! scratch space. The user's own files are only ever read.
 
+pub mod applied;
 pub mod bench;
 mod builtin;
 pub mod compiler;
 pub mod config;
+pub mod keeper;
+mod neighbours;
 pub mod project;
 mod scratch;
 pub mod template;
@@ -17,8 +20,8 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{At, Error, Result};
 use crate::fault::Fault;
-use crate::text;
-use config::Config;
+use crate::{markers, text};
+use config::{Action, Config, Unit};
 use project::{CargoOptions, Project};
 use scratch::Scratch;
 pub use tree::Tree;
@@ -31,6 +34,8 @@ pub struct Subject {
     pub project: Project,
     /// The user's files as they were when the run began.
     pub pristine: Tree,
+    /// The user's folders and files that make up the subject.
+    parts: Vec<PathBuf>,
     /// Changes when any of those files does.
     pub digest: String,
     pub scratch: Scratch,
@@ -46,11 +51,28 @@ impl Subject {
     ) -> Result<Subject> {
         let scratch = Scratch::create()?;
         let root = locate(app, &scratch)?;
-        if !root.join("Cargo.toml").is_file() {
+        applied::refuse_if_applied(&root)?;
+        let has_manifest = root.join("Cargo.toml").is_file();
+        if !has_manifest && !root.join(config::FILE).is_file() {
             return Err(no_project(&root));
         }
         let config = config::load(&root)?;
-        let project = Project::inspect(&root, options)?;
+        let project = match has_manifest && config.build.is_none() {
+            true => Project::inspect(&root, options)?,
+            false => Project::plain(&root, options)?,
+        };
+        let is_call = |unit: &&Unit| matches!(unit.action, Action::Call(_));
+        if let Some(unit) = config
+            .units
+            .iter()
+            .find(is_call)
+            .filter(|_| !project.is_cargo())
+        {
+            return Err(Error::Input(format!(
+                "{}: a `call` needs a project that cargo builds; use a `command`",
+                unit.place
+            )));
+        }
         let pristine = Tree {
             top: scratch.folder("pristine")?,
         };
@@ -60,16 +82,31 @@ impl Subject {
                 || is_build_output(path)
                 || is_result(path)
         };
-        let mut hasher = blake3::Hasher::new();
-        for original in project
+        let (mut hasher, mut parts) = (blake3::Hasher::new(), Vec::<PathBuf>::new());
+        let mut take = |original: &Path| {
+            if !parts.iter().any(|part| original.starts_with(part)) {
+                let is_taken = |path: &Path| parts.iter().any(|part| part == path);
+                pristine.take(original, &|path| is_left_out(path) || is_taken(path))?;
+                pristine.digest(original, &mut hasher)?;
+                parts.push(original.to_owned());
+            }
+            Ok::<(), Error>(())
+        };
+        project
             .folders
             .iter()
-            .cloned()
-            .chain(settings_above(&project.workspace_root))
-        {
-            pristine.take(&original, &is_left_out)?;
-            pristine.digest(&original, &mut hasher)?;
+            .chain(&config.copy)
+            .try_for_each(|path| take(path))?;
+        for folder in project.folders.iter().filter(|_| project.is_cargo()) {
+            neighbours::named_in_sources(&pristine, folder)
+                .iter()
+                .try_for_each(|path| take(path))?;
         }
+        let mut surroundings = neighbours::settings_above(&project.workspace_root);
+        surroundings
+            .extend(neighbours::repository(&project.workspace_root).map(|top| top.join(".git")));
+        surroundings.iter().try_for_each(|path| take(path))?;
+        parts.retain(|part| !surroundings.contains(part));
         Ok(Subject {
             name: root
                 .file_name()
@@ -81,6 +118,7 @@ impl Subject {
             config,
             project,
             pristine,
+            parts,
             scratch,
         })
     }
@@ -91,7 +129,19 @@ impl Subject {
     }
 
     pub fn read(&self, file: &str) -> Result<String> {
-        fs::read_to_string(self.file_in(&self.pristine, file)).at(file)
+        text::read_source(&self.file_in(&self.pristine, file), file)
+    }
+
+    /// Writes the subject into `folder`, with whatever it needs from beside it, but no history.
+    /// Returns the folder that takes the place of `root`.
+    pub fn copy_into(&self, folder: &Path) -> Result<PathBuf> {
+        let holds_all = |above: &&Path| self.parts.iter().all(|part| part.starts_with(above));
+        let top = self.root.ancestors().find(holds_all).unwrap_or(&self.root);
+        tree::copy_folder(&self.pristine.path_of(top), folder, &|path| {
+            path.ends_with(".git")
+        })?;
+        let inside = self.root.strip_prefix(top).unwrap_or(&self.root);
+        Ok(folder.iter().chain(inside).collect())
     }
 
     /// The files that these faults change.
@@ -159,33 +209,35 @@ fn no_project(root: &Path) -> Error {
         .find(|above| above.join("Cargo.toml").is_file())
     {
         Some(above) => format!("There is one above it: try `--app {}`", above.display()),
-        None => "Point --app at a cargo project, or try `seed --app terpcalc`".to_owned(),
+        None => "Point --app at a cargo project, describe any other in a seed.toml, or try `seed --app terpcalc`".to_owned(),
     };
     Error::Input(format!(
-        "{} holds no project: it has no Cargo.toml. {advice}",
+        "{} holds no project: it has neither Cargo.toml nor seed.toml. {advice}",
         root.display()
     ))
+}
+
+/// The files under `root` that may hold markers: those that `sources` names or, without that,
+/// those of a known language.
+pub fn markable_files(root: &Path, config: &Config) -> Vec<String> {
+    let walk = walkdir::WalkDir::new(root)
+        .into_iter()
+        .filter_entry(|entry| {
+            let path = entry.path();
+            entry.depth() == 0
+                || !(path.ends_with(".git") || entry.file_type().is_dir() && is_build_output(path))
+        });
+    let files = walk.flatten().filter(|entry| entry.path().is_file());
+    let names =
+        files.filter_map(|file| Some(file.path().strip_prefix(root).ok()?.to_str()?.to_owned()));
+    let is_source = |name: &String| match &config.sources {
+        Some(globs) => globs.is_match(name),
+        None => markers::knows_language(name),
+    };
+    names.filter(is_source).collect()
 }
 
 /// Cargo and other tools tag the folders that they can make again.
 fn is_build_output(path: &Path) -> bool {
     path.join("CACHEDIR.TAG").exists()
-}
-
-/// Settings that cargo and rustup find by looking upwards from a workspace.
-fn settings_above(workspace_root: &Path) -> Vec<PathBuf> {
-    let names = [
-        ".cargo/config.toml",
-        ".cargo/config",
-        "rust-toolchain.toml",
-        "rust-toolchain",
-    ];
-    // Cargo reads its home wherever it runs, and would join the lists in a second copy.
-    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
-    let home = home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
-    let above = workspace_root.ancestors().skip(1);
-    let files = above.flat_map(|folder| names.map(|name| folder.join(name)));
-    files
-        .filter(|file| file.is_file() && file.parent() != home.as_deref())
-        .collect()
 }

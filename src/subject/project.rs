@@ -5,22 +5,24 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Metadata, Package};
-use serde::Serialize;
 
 use crate::error::{At, Error, Result};
 use crate::process::{Launch, Limits};
 use crate::text;
 
 /// How the user wants cargo to be called.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct CargoOptions {
     pub packages: Vec<String>,
+    pub whole_workspace: bool,
     pub test_packages: Vec<String>,
-    /// Passed on as they are: features and the profile.
-    pub flags: Vec<String>,
+    pub features: Vec<String>,
+    /// Passed on as they are.
+    pub flags: Vec<&'static str>,
     pub no_doctests: bool,
 }
 
+#[derive(Default)]
 pub struct Project {
     pub workspace_root: PathBuf,
     pub target_directory: PathBuf,
@@ -36,9 +38,29 @@ pub struct Project {
 }
 
 impl Project {
+    /// A folder that cargo does not build.
+    pub fn plain(root: &Path, options: &CargoOptions) -> Result<Project> {
+        if *options != CargoOptions::default() {
+            return Err(Error::Input(format!(
+                "cargo does not build {}, so its flags for packages, features, profiles and doctests do not apply; put what you need in `build` in seed.toml",
+                root.display()
+            )));
+        }
+        Ok(Project {
+            workspace_root: root.to_owned(),
+            folders: BTreeSet::from([root.to_owned()]),
+            ..Project::default()
+        })
+    }
+
+    pub fn is_cargo(&self) -> bool {
+        !self.seeded.is_empty()
+    }
+
     pub fn inspect(root: &Path, options: &CargoOptions) -> Result<Project> {
         let metadata = metadata(root)?;
-        let seeded = match &options.packages[..] {
+        let seeded: Vec<Package> = match &options.packages[..] {
+            [] if options.whole_workspace => metadata.packages.clone(),
             [] => metadata
                 .workspace_default_packages()
                 .into_iter()
@@ -50,13 +72,36 @@ impl Project {
             [] => seeded.clone(),
             names => packages_named(&metadata, names)?,
         };
+        if seeded.is_empty() {
+            return Err(Error::Input(format!(
+                "the workspace in {} has no packages",
+                root.display()
+            )));
+        }
+        // Files are named from the subject's folder, where `patch -p1` must find them.
+        if let Some(outside) = seeded.iter().find(|p| !p.manifest_path.starts_with(root)) {
+            return Err(Error::Input(format!(
+                "package `{}` lies outside {}; give `--app {}`",
+                outside.name,
+                root.display(),
+                metadata.workspace_root
+            )));
+        }
+        let features = options
+            .features
+            .iter()
+            .map(|name| feature(name, &seeded, &tested));
+        let options = CargoOptions {
+            features: features.collect::<Result<_>>()?,
+            ..options.clone()
+        };
         let rustc = std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
         Ok(Project {
             workspace_root: metadata.workspace_root.clone().into(),
             target_directory: metadata.target_directory.clone().into(),
             seeded,
             tested,
-            options: options.clone(),
+            options,
             toolchain: Launch::new(rustc, root)
                 .args(["-vV"])
                 .run(Limits::NONE)?
@@ -77,8 +122,41 @@ impl Project {
         let named = packages
             .iter()
             .map(|p| format!("--package={}@{}", p.name, p.version));
-        named.chain(self.options.flags.iter().cloned()).collect()
+        let features = self
+            .options
+            .features
+            .iter()
+            .map(|name| format!("--features={name}"));
+        named
+            .chain(features)
+            .chain(self.options.flags.iter().map(ToString::to_string))
+            .collect()
     }
+}
+
+/// A feature as cargo wants it named when it is asked for the tested packages.
+fn feature(name: &str, seeded: &[Package], tested: &[Package]) -> Result<String> {
+    let has_it = |package: &&Package| package.features.contains_key(name);
+    if name.contains('/') || name == "default" || tested.iter().any(|package| has_it(&package)) {
+        return Ok(name.to_owned());
+    } else if let Some(package) = seeded.iter().find(has_it) {
+        return Ok(format!("{}/{name}", package.name));
+    }
+    let known: BTreeSet<&str> = seeded
+        .iter()
+        .chain(tested)
+        .flat_map(|p| p.features.keys())
+        .map(String::as_str)
+        .collect();
+    let guess = text::suggestion(name, known.iter().copied());
+    let known = if known.is_empty() {
+        "none".to_owned()
+    } else {
+        Vec::from_iter(known).join(", ")
+    };
+    Err(Error::Input(format!(
+        "--features: no chosen package has a feature `{name}`.{guess} They have: {known}"
+    )))
 }
 
 /// Without `--no-deps`, cargo would write a lock file into the user's tree.

@@ -108,6 +108,11 @@ pub fn copy_folder(from: &Path, to: &Path, is_left_out: &dyn Fn(&Path) -> bool) 
     Ok(())
 }
 
+pub fn copy_one(from: &Path, to: &Path) -> Result<()> {
+    fs::create_dir_all(to.parent().unwrap_or(to)).at(to)?;
+    copy_file(File::open(from).at(from)?, to).at(to)
+}
+
 fn copy_entry(entry: &DirEntry, to: &Path) -> Result<()> {
     check_interrupt()?;
     let (from, kind) = (entry.path(), entry.file_type());

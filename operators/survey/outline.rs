@@ -1,0 +1,81 @@
+//! The extent of each item, statement and expression, by which a request to skip one is measured.
+
+use std::ops::Range;
+
+use proc_macro2::TokenTree;
+use quote::ToTokens;
+use syn::visit::{self, Visit};
+
+use super::{Unreadable, range_of, with_syntax};
+
+pub struct Node {
+    pub range: Range<usize>,
+    /// Where it starts, its attributes aside.
+    pub code_start: usize,
+    /// It has cargo-mutants' `#[mutants::skip]`, perhaps inside a `cfg_attr`.
+    pub is_skipped: bool,
+}
+
+/// Each node comes before those inside it.
+pub fn outline(source: &str) -> Result<Vec<Node>, Unreadable> {
+    with_syntax(source, |file| {
+        let mut outline = Outline(Vec::new());
+        outline.visit_file(file);
+        outline.0
+    })
+}
+
+struct Outline(Vec<Node>);
+
+impl Outline {
+    fn add(&mut self, node: &impl ToTokens) {
+        let is_attribute_mark =
+            |token: &TokenTree| matches!(token, TokenTree::Punct(mark) if mark.as_char() == '#');
+        let (mut tokens, mut is_skipped) = (node.to_token_stream().into_iter().peekable(), false);
+        while tokens.next_if(is_attribute_mark).is_some() {
+            let attribute = tokens.find(|token| matches!(token, TokenTree::Group(_)));
+            let text = attribute
+                .map(|group| group.to_string().replace(' ', ""))
+                .unwrap_or_default();
+            is_skipped |= !text.starts_with("[doc") && text.contains("mutants::skip");
+        }
+        self.0.extend(tokens.next().map(|first| Node {
+            range: range_of(node),
+            code_start: first.span().byte_range().start,
+            is_skipped,
+        }));
+    }
+}
+
+macro_rules! visit_and_add {
+    ($($visit:ident: $node:ident),*) => {$(
+        fn $visit(&mut self, node: &'a syn::$node) {
+            self.add(node);
+            visit::$visit(self, node);
+        }
+    )*};
+}
+
+impl<'a> Visit<'a> for Outline {
+    visit_and_add!(
+        visit_item: Item, visit_impl_item: ImplItem, visit_trait_item: TraitItem, visit_stmt: Stmt,
+        visit_arm: Arm, visit_field_value: FieldValue, visit_expr: Expr
+    );
+
+    fn visit_file(&mut self, file: &'a syn::File) {
+        if file.attrs.iter().any(|inner| {
+            inner
+                .meta
+                .to_token_stream()
+                .to_string()
+                .ends_with("mutants :: skip)")
+        }) {
+            self.0.push(Node {
+                range: 0..usize::MAX,
+                code_start: 0,
+                is_skipped: true,
+            });
+        }
+        visit::visit_file(self, file);
+    }
+}

@@ -1,0 +1,49 @@
+//! Undetected faults as GitHub's workflow commands, which it shows beside a pull request's lines.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::tables;
+use crate::fault::Status;
+use crate::report::survivors;
+use crate::store::Run;
+
+/// `root` is the subject's folder. Survivors come first, since GitHub shows only a few.
+pub fn write(run: &Run, root: &Path, out: &mut dyn Write) -> io::Result<()> {
+    let checkout = std::env::var_os("GITHUB_WORKSPACE").map_or_else(|| ".".into(), PathBuf::from);
+    let checkout = checkout.canonicalize().unwrap_or_default();
+    let folder = root.strip_prefix(checkout).unwrap_or(Path::new(""));
+    for judged in run
+        .with_status(Status::Survived)
+        .chain(run.with_status(Status::Unreached))
+    {
+        let (place, verdict) = (judged.fault.place(), &judged.verdict);
+        let tests = match verdict.status {
+            Status::Unreached => "no test runs it".to_owned(),
+            _ => survivors::run_by(run, verdict, 3),
+        };
+        writeln!(
+            out,
+            "::warning file={},line={},col={},title={}::{}",
+            property(&folder.join(&place.file).to_string_lossy()),
+            place.line,
+            place.column,
+            property(&format!("Fault {} {}", judged.fault.id, verdict.status)),
+            message(&format!(
+                "{}\n{tests}",
+                tables::change(&place.original, &place.edit.replacement)
+            ))
+        )?;
+    }
+    Ok(())
+}
+
+fn message(text: &str) -> String {
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    message(text).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,96 @@
+//! `seed mark`, `apply` and `revert`.
+
+use std::fs;
+use std::path::Path;
+
+use super::arguments::{Apply, Mark, Revert};
+use super::print;
+use super::progress::Progress;
+use crate::error::{At, Error, Result};
+use crate::event::Events;
+use crate::fault::{self, Fault};
+use crate::markers;
+use crate::report::diff;
+use crate::run::{self, Origin};
+use crate::subject::{self, applied, config};
+use crate::text::counted;
+
+pub fn mark(mark: &Mark) -> Result<()> {
+    let out = &mark.out;
+    if out.exists() && !fs::read_dir(out).is_ok_and(|mut entries| entries.next().is_none()) {
+        return Err(Error::Input(format!(
+            "--out {} is in use; name a new or empty folder",
+            out.display()
+        )));
+    }
+    let subject = mark.faults.open_subject()?;
+    let mut choice = mark.faults.choice(&subject)?;
+    if choice.origin.replace(Origin::Generated) == Some(Origin::Markers) {
+        return Err(Error::Input(
+            "`seed mark` writes generated faults; leave out `--faults markers`".into(),
+        ));
+    }
+    let progress = Progress::new();
+    let faults = run::list(&subject, &choice, Events(&|event| progress.show(event)))?;
+    drop(progress);
+    // A number that any file has taken would join two faults into one.
+    let root = subject.pristine.path_of(&subject.root);
+    let mut texts = markers::read_marked(&root, subject::markable_files(&root, &subject.config))?;
+    texts.extend(subject.texts_of(faults.iter())?);
+    let (marked, first) = markers::mark(&texts, &Vec::from_iter(&faults))?;
+    let copy = subject.copy_into(out)?;
+    for (file, text) in &marked {
+        fs::write(copy.join(file), text).at(copy.join(file))?;
+    }
+    print(|to| {
+        let (count, copy) = (counted(faults.len(), "fault"), copy.display());
+        writeln!(
+            to,
+            "Marked {count} in {} of {copy}, numbered from {first}.",
+            counted(marked.len(), "file")
+        )?;
+        writeln!(to, "To judge them: seed --app {copy} --count all")?;
+        writeln!(to, "To try one:    seed apply {first} --app {copy}")
+    })
+}
+
+pub fn apply(apply: &Apply) -> Result<()> {
+    let root = folder(&apply.app)?;
+    applied::refuse_if_applied(root)?;
+    let texts = markers::read_marked(root, subject::markable_files(root, &config::load(root)?))?;
+    let faults = markers::faults(&texts)?;
+    let (listed, shown): (Vec<&Fault>, _) = (faults.iter().collect(), root.display());
+    let position = fault::find(&apply.fault, &listed).map_err(|cause| {
+        Error::Input(match faults.is_empty() {
+            true => format!("{shown} has no markers; `seed mark` writes a copy that has"),
+            false => format!("{cause}; `seed list --app {shown} --count all` lists the markers"),
+        })
+    })?;
+    applied::apply(root, &faults[position], &texts)?;
+    print(|to| {
+        write!(to, "{}", diff::of(&faults[position], &texts))?;
+        writeln!(
+            to,
+            "Applied fault {}. To undo it: seed revert --app {shown}",
+            faults[position].id
+        )
+    })
+}
+
+pub fn revert(revert: &Revert) -> Result<()> {
+    let reverted = applied::revert(folder(&revert.app)?)?;
+    print(|to| match reverted {
+        Some(fault) => writeln!(to, "Reverted fault {fault}."),
+        None => writeln!(to, "No fault is applied in {}.", revert.app.display()),
+    })
+}
+
+fn folder(app: &Path) -> Result<&Path> {
+    match app.is_dir() {
+        true => Ok(app),
+        false => Err(Error::Input(format!(
+            "--app {} is not a folder; name one with marked sources, as `seed mark` writes",
+            app.display()
+        ))),
+    }
+}

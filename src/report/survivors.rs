@@ -1,0 +1,50 @@
+//! The faults that tests ran and did not reveal, each as a diff under the names of those tests.
+
+use std::io::{self, Write};
+
+use super::diff;
+use crate::fault::Status;
+use crate::store::{Judged, Run, Verdict};
+use crate::text::counted;
+
+const TESTS_IN_FILE: usize = 50;
+
+pub fn write(run: &Run, to: &mut dyn Write) -> io::Result<()> {
+    run.with_status(Status::Survived).try_for_each(|judged| {
+        writeln!(
+            to,
+            "{}\n{}",
+            heading(run, judged, TESTS_IN_FILE),
+            diff::of(&judged.fault, &run.sources)
+        )
+    })
+}
+
+/// Names at most `most` tests.
+pub fn heading(run: &Run, Judged { fault, verdict }: &Judged, most: usize) -> String {
+    let place = fault.place();
+    format!(
+        "{} at {}:{} survived; {}",
+        fault.id,
+        place.file,
+        place.line,
+        run_by(run, verdict, most)
+    )
+}
+
+pub fn run_by(run: &Run, verdict: &Verdict, most: usize) -> String {
+    let Some(tests) = &verdict.reaching else {
+        return "which tests run it is not known".to_owned();
+    };
+    let names: Vec<&str> = tests
+        .iter()
+        .take(most)
+        .map(|test| run.pool.tests[test].name.as_str())
+        .collect();
+    let more = if tests.len() > most { ", …" } else { "" };
+    format!(
+        "run by {}: {}{more}",
+        counted(tests.len(), "test"),
+        names.join(", ")
+    )
+}

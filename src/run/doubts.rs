@@ -1,0 +1,83 @@
+//! Tests that have given two answers under one fault, and the search for unstable ones among them.
+
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError, RwLock};
+
+use super::baseline::Baseline;
+use super::rig::Rig;
+use crate::error::Result;
+use crate::store::Verdict;
+use crate::workers::lock;
+
+/// How often a test is run again on the original: one that has wavered, and one on whose word
+/// alone a fault was detected.
+const TRIES_OF_SUSPECTS: usize = 40;
+const TRIES_OF_SOLE_WITNESSES: usize = 4;
+
+#[derive(Default)]
+pub struct Doubts {
+    /// For each test. One that uses a fixed port or file may trip over itself under another fault.
+    turns: Vec<RwLock<()>>,
+    suspects: Mutex<BTreeSet<usize>>,
+    /// Tests that have been tried again on the original, with how often.
+    tried: BTreeSet<(usize, usize)>,
+}
+
+impl Doubts {
+    pub fn new(tests: usize) -> Doubts {
+        Doubts {
+            turns: (0..tests).map(|_| RwLock::new(())).collect(),
+            ..Doubts::default()
+        }
+    }
+
+    pub fn suspect(&self, tests: &[usize]) {
+        lock(&self.suspects).extend(tests);
+    }
+
+    pub fn is_suspect(&self, test: usize) -> bool {
+        lock(&self.suspects).contains(&test)
+    }
+
+    /// If `alone`, no other worker runs the same test meanwhile.
+    pub fn in_turn<T>(&self, test: usize, alone: bool, run: impl FnOnce() -> T) -> T {
+        let turn = &self.turns[test];
+        let _held = (
+            alone.then(|| turn.write().unwrap_or_else(PoisonError::into_inner)),
+            (!alone).then(|| turn.read().unwrap_or_else(PoisonError::into_inner)),
+        );
+        run()
+    }
+}
+
+/// Sets aside the tests behind these verdicts that turn out to be unstable on the original.
+pub fn settle(rig: &mut Rig, baseline: &mut Baseline, verdicts: &[Verdict]) -> Result<()> {
+    let is_sole = |verdict: &&Verdict| verdict.revealing.len() == 1;
+    let sole: BTreeSet<usize> = verdicts
+        .iter()
+        .filter(is_sole)
+        .flat_map(|verdict| verdict.revealing.iter())
+        .collect();
+    let suspects = lock(&baseline.doubts.suspects).clone();
+    for (tests, tries) in [
+        (suspects, TRIES_OF_SUSPECTS),
+        (sole, TRIES_OF_SOLE_WITNESSES),
+    ] {
+        let mut tests = Vec::from_iter(tests);
+        tests.retain(|&test| baseline.has(test) && baseline.doubts.tried.insert((test, tries)));
+        rig.events
+            .stage("checking that tests are stable", Some(tests.len() * tries));
+        let mut unstable = Vec::new();
+        for _ in 0..tries {
+            unstable.extend(baseline.differing(
+                &rig.harness,
+                &mut rig.stations,
+                &tests,
+                rig.events,
+            )?);
+            tests.retain(|test| !unstable.contains(test));
+        }
+        baseline.set_aside_unstable(&rig.harness, &unstable, rig.events)?;
+    }
+    Ok(())
+}
