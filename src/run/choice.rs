@@ -138,7 +138,7 @@ impl Choice {
             }
             (Count::Exactly(wanted), found) if wanted > found => {
                 events.notice(format!(
-                    "{wanted} faults were asked for, but there are only {found}; taking them all"
+                    "taking every fault, since there are only {found} for a count of {wanted}"
                 ));
             }
             _ => {}

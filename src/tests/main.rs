@@ -1,5 +1,13 @@
 //! Tests of the `seed` command, run as a user runs it.
 
 mod bad_input;
+mod everyday;
+mod hazards;
+mod markers;
+mod nothing_lost;
+mod other_languages;
+mod shapes;
+mod stored;
 mod support;
 mod terpcalc;
+mod units;

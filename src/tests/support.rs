@@ -98,6 +98,50 @@ impl Project {
         self.table("out/faults.csv").iter().map(cells).collect()
     }
 
+    /// The places of the faults that `seed list` plans, as `file:line`, each once.
+    #[track_caller]
+    pub fn listed(&self, flags: &str) -> Vec<String> {
+        let plan = self
+            .seed(&format!("list --count all --format csv {flags}"))
+            .ok()
+            .stdout;
+        let mut plan = csv::Reader::from_reader(plan.as_bytes());
+        let rows = plan.deserialize().map(Result::<Row, _>::unwrap);
+        let mut places: Vec<String> = rows
+            .map(|row| format!("{}:{}", row["file"], row["line"]))
+            .collect();
+        places.dedup();
+        places
+    }
+
+    /// Runs git in the subject's folder.
+    pub fn git(&self, words: &str) -> String {
+        let mut git = Command::new("git");
+        git.args([
+            "-c",
+            "user.name=seed",
+            "-c",
+            "user.email=seed@localhost",
+            "-c",
+            "commit.gpgsign=false",
+        ]);
+        Answer::of(
+            git.args(words.split_whitespace())
+                .current_dir(self.path("app")),
+        )
+        .ok()
+        .stdout
+    }
+
+    /// Whether any process that a run started is still there.
+    pub fn has_processes(&self) -> bool {
+        let own = self.path("tmp").into_os_string().into_string().unwrap();
+        fs::read_dir("/proc").unwrap().flatten().any(|process| {
+            let environment = fs::read(process.path().join("environ")).unwrap_or_default();
+            String::from_utf8_lossy(&environment).contains(&own)
+        })
+    }
+
     pub fn summary(&self) -> serde_json::Value {
         serde_json::from_str(&self.read("out/summary.json")).unwrap()
     }
@@ -158,6 +202,14 @@ impl Answer {
         );
         self
     }
+}
+
+/// Waits for something that another process is about to bring about.
+#[track_caller]
+pub fn eventually(holds: impl Fn() -> bool) {
+    let mut patience =
+        (0..12_000).inspect(|_| std::thread::sleep(std::time::Duration::from_millis(10)));
+    assert!(patience.any(|_| holds()));
 }
 
 /// Every file under a folder, with a hash of its bytes.

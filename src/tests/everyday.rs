@@ -1,0 +1,165 @@
+//! What a maintainer uses from day to day, and in CI.
+
+use serde_json::{Value, json};
+
+use crate::support::{AGES, Answer, Project};
+
+#[test]
+fn survivors_redundant_tests_and_thresholds_are_reported() {
+    let project = Project::library(AGES, &[]);
+    let answer = project
+        .run("--count all --fail-under 42")
+        .prints("3 detected, 3 survived, 1 unreached; score 42.9%\n");
+    answer
+        .prints("survived; run by 1 test: lib::child\n  - pub fn is_small")
+        .prints("Redundant for these faults (redundancy.csv): 2 tests");
+    assert_eq!(
+        project
+            .read("out/survivors.diff")
+            .matches("\n+pub fn is_small")
+            .count(),
+        3
+    );
+    let minimal = project.table("out/suites/minimal.csv");
+    assert_eq!(
+        (minimal.len(), minimal[0]["test"].as_str()),
+        (1, "lib::both")
+    );
+
+    let mut in_actions = project.command("--app app --out out --count all --fail-under 43%");
+    let answer = Answer::of(
+        in_actions
+            .env("GITHUB_ACTIONS", "true")
+            .env_remove("GITHUB_WORKSPACE"),
+    )
+    .ends(1, "42.9% of the faults were detected");
+    assert_eq!(
+        answer
+            .stdout
+            .matches("\n::warning file=app/src/lib.rs,line=")
+            .count(),
+        4
+    );
+    answer.prints("survived::age < 3 → age <= 3%0Arun by 1 test: lib::child\n");
+
+    let sampled = project
+        .run("--count 4 --json --annotations")
+        .ends(0, "::warning");
+    let score = &serde_json::from_str::<Value>(&sampled.stdout).unwrap()["score"];
+    let [low, detected, high] = [
+        &score["interval"][0],
+        &score["detected"],
+        &score["interval"][1],
+    ]
+    .map(|figure| figure.as_f64().unwrap());
+    assert!(low <= detected && detected < high);
+}
+
+#[test]
+fn reached_keeps_only_sites_that_a_test_runs() {
+    let project = Project::library(AGES, &[]);
+    assert_eq!(
+        project.listed("--app app --reached"),
+        ["src/lib.rs:1", "src/lib.rs:2"]
+    );
+    project
+        .run("--count all --reached")
+        .prints("3 detected, 3 survived, 0 unreached");
+    assert_eq!(project.table("out/classes.csv")[0]["opportunities"], "2");
+}
+
+#[test]
+fn a_skipped_site_is_no_opportunity() {
+    let source = AGES
+        .replacen("18 }", "18 } // seed: skip relational", 1)
+        .replace(
+            "pub fn is_zero",
+            "#[cfg_attr(any(), mutants::skip)] pub fn is_zero",
+        );
+    assert_eq!(
+        Project::library(&source, &[]).listed("--app app"),
+        ["src/lib.rs:2"]
+    );
+}
+
+#[test]
+fn in_diff_takes_a_revision_or_a_file() {
+    let project = Project::library(AGES, &[]);
+    for words in ["init", "add .", "commit -m start"] {
+        project.git(words);
+    }
+    project
+        .run("--in-diff HEAD --fail-under 100")
+        .ends(0, "the changed lines have no opportunities");
+    assert_eq!(project.faults("id"), [""; 0]);
+
+    project.write(
+        "src/lib.rs",
+        &(AGES.replace("age < 3", "age < 4") + "pub mod new;\n"),
+    );
+    project.write("src/new.rs", "pub fn f(a: u8) -> bool { a > 1 }");
+    assert_eq!(
+        project.listed("--app app --in-diff HEAD"),
+        ["src/lib.rs:2", "src/new.rs:1"]
+    );
+    project.write(
+        "../saved.diff",
+        &format!(
+            "\u{feff}{}",
+            project.git("diff --no-prefix").replace('\n', "\r\n")
+        ),
+    );
+    assert_eq!(
+        project.listed("--app app --in-diff saved.diff"),
+        ["src/lib.rs:2"]
+    );
+
+    project.write("src/lib.rs", AGES);
+    project.write("../notes.txt", "no diff\n");
+    for (typed, cause) in [
+        ("saved.diff", "src/lib.rs:2 is not as the diff leaves it"),
+        ("notes.txt", "not a unified diff"),
+        ("mian", "git cannot compare"),
+    ] {
+        project
+            .seed(&format!("list --app app --in-diff {typed}"))
+            .ends(2, cause);
+    }
+}
+
+#[test]
+fn the_stryker_report_counts_columns_in_utf16_from_one() {
+    let source =
+        "pub fn f(a: bool) -> bool { /* 𝄞 */ a && !a }\n#[test] fn t() { assert!(!f(true)); }";
+    let project = Project::library(source, &[]);
+    project.run("--count all --classes logical");
+    let report: Value = serde_json::from_str(&project.read("out/mutation-report.json")).unwrap();
+    let (file, test) = (
+        &report["files"]["src/lib.rs"],
+        &report["testFiles"]["lib"]["tests"][0],
+    );
+    let mutant = &file["mutants"][0];
+    assert_eq!(
+        mutant["location"],
+        json!({ "start": { "line": 1, "column": 38 }, "end": { "line": 1, "column": 45 } })
+    );
+    assert_eq!(
+        (&file["source"], &mutant["status"], &mutant["killedBy"][0]),
+        (&json!(source), &json!("Killed"), &test["id"])
+    );
+}
+
+#[test]
+fn an_audit_fails_loudly_where_the_engines_differ() {
+    let honest = Project::library(AGES, &[]);
+    honest
+        .run("--count all --audit 3")
+        .prints("rewriting agrees on 3 of 3 faults");
+    // No switch can change the text that this test reads.
+    let source = "pub fn f(a: bool, b: bool) -> bool { a && b }
+        #[test] fn t() { let line = include_str!(\"lib.rs\").lines().next().unwrap(); assert!(line.contains(\"a && b\")); }";
+    let peeking = Project::library(source, &[]);
+    peeking
+        .seed("--app app --classes logical --audit 5")
+        .ends(1, "AUDIT FAILED on fault log-");
+}

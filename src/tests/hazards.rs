@@ -1,0 +1,118 @@
+//! Faults that run away or damage their surroundings, and tests that are unstable.
+
+use crate::support::Project;
+
+const LOGICAL: &str = "--count all --classes logical";
+
+#[test]
+fn runaway_faults_are_detected_and_leave_nothing_running() {
+    let source = r#"use std::process::Command;
+        pub fn spins(a: bool, b: bool) { while a && b {} }
+        pub fn hoards(a: bool, b: bool) { if a && b { Vec::<u8>::with_capacity(1 << 60).leak(); } }
+        pub fn floods(a: bool, b: bool) { while a && b { std::io::Write::write_all(&mut std::io::stdout(), &[0; 4096]).unwrap(); } }
+        pub fn recurses(a: bool, b: bool) { if a && b { recurses(a, b); } }
+        pub fn abandons(a: bool, b: bool) { if a && b { Command::new("setsid").args(["sleep", "600"]).spawn().unwrap(); panic!(); } }
+        pub fn sleeps(a: bool, b: bool) { if a && b { std::thread::park(); } }
+        pub fn dawdles(a: bool, b: bool) { if a && b { for _ in 0..4_000_000 { std::hint::black_box(a); } } }
+        pub const NEVER: () = { let (a, b) = (true, false); while a && b {} };
+        #[test] fn t() { for f in [spins, hoards, floods, recurses, abandons, sleeps, dawdles] { f(true, false); } NEVER }"#;
+    let project = Project::library(source, &[]);
+    project.run_both(LOGICAL);
+    let expected = [
+        "2 detected hang",
+        "3 detected memory",
+        "4 detected hang",
+        "5 detected crash",
+        "6 detected failure",
+        "7 detected hang",
+        "8 survived ",
+    ];
+    assert_eq!(project.faults("line status how"), expected);
+    assert!(!project.has_processes());
+}
+
+#[test]
+fn a_fault_that_damages_the_tree_spoils_no_later_verdict() {
+    let source = r#"use std::{fs, path::Path};
+        pub fn overwrites(a: bool, b: bool) { if a && b { spoil(Path::new(".")); } }
+        pub fn deletes(a: bool, b: bool) { if a && b { let _ = fs::remove_dir_all(std::env::current_dir().unwrap()); } }
+        pub fn litters(a: bool, b: bool) { if a && b { fs::write("litter", "").unwrap(); fs::write(std::env::temp_dir().join("litter"), "").unwrap(); } }
+        pub fn harmless(a: bool, b: bool) -> bool { a && b }
+        pub fn checked(a: bool, b: bool) -> bool { a && b }
+        fn spoil(folder: &Path) {
+            for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+                if path.is_dir() { spoil(&path) } else { let _ = fs::write(path, "spoilt"); }
+            }
+        }
+        #[test] fn t() {
+            assert_eq!(fs::read_to_string("data/table.txt").unwrap(), "table");
+            assert!(!Path::new("litter").exists() && !std::env::temp_dir().join("litter").exists());
+            overwrites(true, false); deletes(true, false); litters(true, false); harmless(true, false);
+            assert!(!checked(true, false));
+        }"#;
+    let other = "#[test] fn t() { app::harmless(true, false); assert!(std::path::Path::new(\"src/lib.rs\").exists()); }";
+    let project = Project::library(
+        source,
+        &[("data/table.txt", "table"), ("tests/other.rs", other)],
+    );
+    project.run_both(&format!("{LOGICAL} --jobs 2"));
+    assert_eq!(
+        project.faults("status"),
+        ["survived", "survived", "survived", "survived", "detected"]
+    );
+}
+
+/// The test `wavers` fails on the runs, counted in a file outside the subject, that `fails` picks.
+fn with_unstable_test(fails: &str) -> Project {
+    let project = Project::library("", &[]);
+    let source = format!(
+        "pub fn both(a: bool, b: bool) -> bool {{ a && b }}
+        #[test] fn steady() {{ both(true, true); }}
+        #[test] fn wavers() {{
+            both(true, true);
+            let mut count = std::fs::File::options().append(true).create(true).open({:?}).unwrap();
+            std::io::Write::write_all(&mut count, b\".\").unwrap();
+            let run = count.metadata().unwrap().len();
+            assert!(!({fails}));
+        }}",
+        project.path("count")
+    );
+    project.write("src/lib.rs", &source);
+    project
+}
+
+#[test]
+fn an_unstable_test_is_named_and_detects_nothing_whenever_it_first_fails() {
+    // The original is run three times before any fault is.
+    for fails in [
+        "run % 2 == 1",
+        "run % 3 == 0",
+        "run % 4 == 0",
+        "run % 4 < 2 && run > 1",
+    ] {
+        let project = with_unstable_test(fails);
+        project
+            .run(LOGICAL)
+            .ends(0, "it does not do the same each time: lib::wavers");
+        assert_eq!(project.faults("status"), ["survived"], "{fails}");
+        assert_eq!(project.summary()["tests"], 1);
+    }
+}
+
+#[test]
+fn a_test_that_trips_over_itself_under_another_fault_detects_nothing() {
+    let project = Project::library("", &[]);
+    let source = format!(
+        "pub fn all(a: bool) -> bool {{ a && a && a && a && a }}
+        #[test] fn t() {{
+            all(true);
+            let held = std::fs::File::create({:?}).unwrap();
+            held.try_lock().unwrap();
+            std::thread::sleep(std::time::Duration::from_millis(100));
+        }}",
+        project.path("lock")
+    );
+    project.write("src/lib.rs", &source);
+    project.run(&format!("{LOGICAL} --jobs 4"));
+    assert_eq!(project.faults("status"), ["survived"; 4]);
+}
