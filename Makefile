@@ -1,6 +1,6 @@
 TRIAL = cargo bench --bench trials --
 
-.PHONY: help demo test java lint install engines published
+.PHONY: help demo test java lint install engines published crates stryker operators
 
 help: ## List these targets
 	@grep -h '^[a-z-]*:.*##' Makefile | sed 's/:.*## /\t/' | expand -t 14
@@ -26,3 +26,12 @@ engines: ## Compare both engines on every fault of terpcalc
 
 published: ## Check verdicts and cost on three published crates; ONLY=name picks some
 	$(TRIAL) published $(ONLY)
+
+crates: ## Judge and audit fifteen published crates; ONLY=name picks some
+	$(TRIAL) crates $(ONLY)
+
+stryker: ## Validate mutation-report.json against its schema; needs npm
+	$(TRIAL) stryker
+
+operators: ## Run seed on its own operators, with the unit tests as the pool
+	$(TRIAL) operators

@@ -1,11 +1,14 @@
 //! Long checks and benchmarks of the built `seed`, too slow for CI. The Makefile has a target
 //! for each. Figures go to standard output as Markdown; a wrong verdict fails the run.
 
+mod crates;
 mod engines;
 mod measure;
+mod operators;
 mod published;
 mod registry;
 mod results;
+mod stryker;
 
 use std::process::ExitCode;
 
@@ -22,6 +25,9 @@ fn main() -> Result<ExitCode> {
     let has_passed = match trial.as_str() {
         "engines" => engines::compare(&workshop)?,
         "published" => published::check(&workshop, only)?,
+        "crates" => crates::check(&workshop, only)?,
+        "stryker" => stryker::validate(&workshop)?,
+        "operators" => operators::judge(&workshop)?,
         other => return Err(format!("there is no trial `{other}`").into()),
     };
     Ok(if has_passed {
@@ -29,4 +35,9 @@ fn main() -> Result<ExitCode> {
     } else {
         ExitCode::FAILURE
     })
+}
+
+/// With no names given, all are chosen.
+fn is_chosen(name: &str, only: &[String]) -> bool {
+    only.is_empty() || only.iter().any(|wanted| wanted == name)
 }

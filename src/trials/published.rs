@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::measure::{Workshop, cpu_of_children};
 use crate::results::{self, Fault};
-use crate::{Result, registry};
+use crate::{Result, is_chosen, registry};
 
 const CRATES: [(&str, &str); 3] = [
     ("strsim", "0.11.1"),
@@ -23,10 +23,7 @@ pub fn check(workshop: &Workshop, only: &[String]) -> Result<bool> {
     );
     println!("|---|---|---|---|---|---|---|");
     let mut has_passed = true;
-    for (name, version) in CRATES
-        .into_iter()
-        .filter(|(name, _)| only.is_empty() || only.iter().any(|wanted| wanted == name))
-    {
+    for (name, version) in CRATES.into_iter().filter(|(name, _)| is_chosen(name, only)) {
         let root = registry::fetch(name, version, &workshop.folder)?;
         let switch = workshop.seed(&root, name, "--count all")?;
         let run = workshop.folder.join(name);

@@ -20,6 +20,12 @@ pub fn faults(run: &Path) -> Result<Vec<Fault>> {
         .collect::<csv::Result<_>>()?)
 }
 
+pub fn summary(run: &Path) -> Result<serde_json::Value> {
+    Ok(serde_json::from_slice(&std::fs::read(
+        run.join("summary.json"),
+    )?)?)
+}
+
 /// For each fault of `second`, the tests whose cells differ in `first`; if any do.
 pub fn differing_cells(first: &Path, second: &Path) -> Result<BTreeMap<String, Vec<String>>> {
     let [mut first, mut second] =
