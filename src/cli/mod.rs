@@ -19,7 +19,7 @@ use clap::Parser;
 
 use crate::error::{At, Error, Result};
 use crate::process::{self, warden};
-use crate::subject::tools;
+use crate::subject::{benchmarks, tools};
 use arguments::{Arguments, Command};
 
 /// Parsing and walking source code recurses as deep as the code nests.
@@ -57,6 +57,7 @@ fn as_tool(words: &[OsString]) -> Option<io::Result<()>> {
     match (Path::new(name).file_name()?.to_str()?, rest) {
         (tools::COMPILER, _) => Some(tools::wrap_compiler(rest)),
         (tools::RUNNER, _) => Some(tools::capture_test(rest)),
+        (tools::SPARER, _) => Some(benchmarks::wrap_compiler(Path::new(name), rest)),
         (warden::NAME, [tag, scratch]) => Some(warden::serve(tag.to_str()?, Path::new(scratch))),
         _ => None,
     }

@@ -168,7 +168,7 @@ fn survivors(run: &Run, out: &mut dyn Write) -> io::Result<()> {
     }
     match run.with_status(Status::Survived).count() {
         0 => Ok(()),
-        ..=SURVIVORS_SHOWN => writeln!(out),
+        1..=SURVIVORS_SHOWN => writeln!(out),
         all => writeln!(out, "All {all} survivors are in survivors.diff.\n"),
     }
 }

@@ -11,6 +11,7 @@ use std::ops::Range;
 
 use crate::fault::{self, Edit};
 use crate::operators::survey::{Body, Guard, Region};
+use crate::wire::ALL_CONTROLS;
 
 /// How much is done to a body; each step down is for one that did not compile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -220,7 +221,11 @@ fn copies(text: &str, body: usize, plan: &BodyPlan) -> Generated {
         (0..plan.edits.len()).partition(|&at| plan.edits[at].1 == Guard::Inexact);
     let slots = shared.iter().map(|&at| format!("|{}", plan.slot(at)));
     all.append(arm(
-        format!("{}{}", plan.control, slots.collect::<String>()),
+        format!(
+            "{ALL_CONTROLS}|{}{}",
+            plan.control,
+            slots.collect::<String>()
+        ),
         guarded(text, body, plan),
         None,
     ));

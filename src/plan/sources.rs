@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
 use cargo_metadata::{Package, Target};
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use crate::error::Result;
 use crate::event::Events;
@@ -110,12 +110,15 @@ impl Sources {
     /// Names of the `const fn`s that the compiler may evaluate: those named by a constant, those
     /// in `known`, and whatever they name in turn.
     pub fn evaluated_functions(&self, known: &[String]) -> HashSet<String> {
-        static WORD: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\w+").expect("a valid pattern"));
+        static NAME: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?:(?<owner>[A-Z]\w*)::)?(?<name>\w+)").expect("a valid pattern")
+        });
         let items = self
             .files
             .iter()
             .flat_map(|source| source.survey.items.iter().map(move |item| (source, item)));
+        let paths = items.clone().flat_map(|(_, item)| item.path.split("::"));
+        let owners: HashSet<&str> = paths.chain(["Self"]).collect();
         let (mut due, mut waiting): (Vec<_>, Vec<_>) = items
             .filter(|(_, item)| item.kind != ItemKind::Function)
             .partition(|(source, item)| {
@@ -127,9 +130,16 @@ impl Sources {
             let code = due
                 .iter()
                 .map(|(source, item)| &source.text[item.name.end..item.range.end]);
+            // `Vec::new` is not ours, whatever we call `new`. The build corrects a wrong guess.
+            let is_ours = |found: &Captures| {
+                found
+                    .name("owner")
+                    .is_none_or(|owner| owners.contains(owner.as_str()))
+            };
             let named: HashSet<&str> = code
-                .flat_map(|code| WORD.find_iter(code))
-                .map(|word| word.as_str())
+                .flat_map(|code| NAME.captures_iter(code))
+                .filter(is_ours)
+                .filter_map(|found| Some(found.name("name")?.as_str()))
                 .collect();
             (due, waiting) = waiting
                 .into_iter()

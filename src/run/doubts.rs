@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError, RwLock};
+use std::time::Duration;
 
 use super::baseline::Baseline;
 use super::rig::Rig;
@@ -13,6 +14,9 @@ use crate::workers::lock;
 /// alone a fault was detected.
 const TRIES_OF_SUSPECTS: usize = 40;
 const TRIES_OF_SOLE_WITNESSES: usize = 4;
+/// A test gets this many tries however slow it is, and more only while they fit in this time.
+const SURE_TRIES: usize = 8;
+const TIME_FOR_TRIES: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Doubts {
@@ -65,10 +69,12 @@ pub fn settle(rig: &mut Rig, baseline: &mut Baseline, verdicts: &[Verdict]) -> R
     ] {
         let mut tests = Vec::from_iter(tests);
         tests.retain(|&test| baseline.has(test) && baseline.doubts.tried.insert((test, tries)));
-        rig.events
-            .stage("checking that tests are stable", Some(tests.len() * tries));
+        rig.events.stage("checking that tests are stable", None);
         let mut unstable = Vec::new();
-        for _ in 0..tries {
+        for done in 0..tries {
+            let has_time =
+                |test: &usize| baseline.expected[*test].time * (done as u32) < TIME_FOR_TRIES;
+            tests.retain(|test| done < SURE_TRIES || has_time(test));
             unstable.extend(baseline.differing(
                 &rig.harness,
                 &mut rig.stations,

@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::fault::{Fault, How};
 use crate::plan::Candidate;
 use crate::store::{Outcome, Verdict};
+use crate::wire::ALL_CONTROLS;
 use crate::workers::{self, lock};
 
 pub type Record<'a> = &'a (dyn Fn(&Fault, Outcome) -> Result<()> + Sync);
@@ -34,7 +35,7 @@ impl Judge<'_> {
         record: Record,
     ) -> Result<Vec<&'c Candidate>> {
         let (harness, pool) = (&rig.harness, self.in_order());
-        let controls = Mutex::new(HashMap::<(u32, usize), bool>::new());
+        let controls = Controls::default();
         let left = workers::map(&mut rig.stations, faults, |station, &candidate| {
             let (Some(slot), Some(reaching)) =
                 (self.reach.slot(candidate), self.reach.tests(candidate))
@@ -53,29 +54,13 @@ impl Judge<'_> {
                 .collect();
             let revealing = trial.revealing(&tests)?;
             // A test that also tells the unedited copy from the original (by a line number, say,
-            // or the depth of its stack) has not shown that it can tell the fault.
-            let mut untried: Vec<usize> = revealing.iter().map(|(test, _)| *test).collect();
-            untried.retain(|&test| !lock(&controls).contains_key(&(slot.control, test)));
-            let misled = Trial {
-                slot: slot.control,
-                first_kill: false,
-                ..trial
-            }
-            .revealing(&untried)?;
-            let mut controls = lock(&controls);
-            controls.extend(untried.into_iter().map(|test| ((slot.control, test), true)));
-            controls.extend(
-                misled
-                    .into_iter()
-                    .map(|(test, _)| ((slot.control, test), false)),
-            );
-            if revealing
-                .iter()
-                .any(|(test, _)| !controls[&(slot.control, *test)])
-            {
+            // or the depth of its stack) has not shown that it can tell the fault. Few tests tell
+            // any copy, and one run with all of them on clears the rest.
+            let witnesses = revealing.iter().map(|(test, _)| *test).collect();
+            let wary = controls.failing(trial, ALL_CONTROLS, witnesses)?;
+            if !controls.failing(trial, slot.control, wary)?.is_empty() {
                 return Ok(Some(candidate));
             }
-            drop(controls);
             record(
                 &candidate.fault,
                 Outcome::Judged(self.verdict(candidate, &revealing)),
@@ -154,5 +139,27 @@ impl Judge<'_> {
             revealing.iter().map(|(_, how)| *how).collect(),
             reaching.cloned(),
         )
+    }
+}
+
+/// Whether a test fails with a slot of unedited copies switched on, for those that have been tried.
+#[derive(Default)]
+struct Controls(Mutex<HashMap<(u32, usize), bool>>);
+
+impl Controls {
+    fn failing(&self, trial: Trial, slot: u32, mut tests: Vec<usize>) -> Result<Vec<usize>> {
+        let mut untried = tests.clone();
+        untried.retain(|&test| !lock(&self.0).contains_key(&(slot, test)));
+        let failed = Trial {
+            slot,
+            first_kill: false,
+            ..trial
+        }
+        .revealing(&untried)?;
+        let mut fails = lock(&self.0);
+        fails.extend(untried.into_iter().map(|test| ((slot, test), false)));
+        fails.extend(failed.into_iter().map(|(test, _)| ((slot, test), true)));
+        tests.retain(|&test| fails[&(slot, test)]);
+        Ok(tests)
     }
 }

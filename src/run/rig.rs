@@ -11,8 +11,8 @@ use crate::engine::runtime;
 use crate::error::{Error, Result};
 use crate::event::Events;
 use crate::plan::Sources;
-use crate::subject::Subject;
 use crate::subject::bench::{Bench, Built};
+use crate::subject::{Subject, benchmarks};
 
 pub struct Rig<'s> {
     pub bench: Bench<'s>,
@@ -45,7 +45,15 @@ impl Tools {
 pub fn first_build<'s>(subject: &'s Subject, events: Events) -> Result<(Bench<'s>, Built)> {
     events.stage(format!("building {}", subject.name), None);
     let mut bench = Bench::create(subject, "bench")?;
-    let built = bench.build_unseeded()?;
+    let spared = match benchmarks::leave_out(&bench)? {
+        true => Some(bench.build()?),
+        false => None,
+    };
+    let built = match spared {
+        Some(Ok(built)) => built,
+        Some(Err(_)) => benchmarks::put_back(&bench).and_then(|()| bench.build_unseeded())?,
+        None => bench.build_unseeded()?,
+    };
     // Only a fault that makes the compiler loop should ever come near this.
     bench.time_limit = Duration::from_secs(60) + built.time * 20;
     Ok((bench, built))

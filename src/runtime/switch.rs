@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
 
 use crate::system;
-use crate::wire::{BUDGET, CONTROL_VARIABLE, CONTROL_WORDS, SLOT, STEPS};
+use crate::wire::{ALL_CONTROLS, BUDGET, CONTROL_VARIABLE, CONTROL_WORDS, SLOT, STEPS};
 
 type Words = [AtomicU64; CONTROL_WORDS];
 
@@ -34,7 +34,7 @@ pub fn slot() -> u32 {
 pub fn pick(first: u32, last: u32) -> u32 {
     step();
     Some(slot())
-        .filter(|slot| (first..=last).contains(slot))
+        .filter(|slot| (first..=last).contains(slot) || *slot == ALL_CONTROLS)
         .unwrap_or(0)
 }
 

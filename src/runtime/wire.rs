@@ -9,6 +9,9 @@ pub const BUDGET: usize = 1;
 pub const STEPS: usize = 2;
 pub const CONTROL_WORDS: usize = 3;
 
+/// The slot that switches every body to its unedited copy.
+pub const ALL_CONTROLS: u32 = u32::MAX;
+
 /// How a call ended. The driver's report of each is `row, code, nanoseconds, steps, reach, output`.
 pub const RETURNED: u64 = 0;
 pub const PANICKED: u64 = 1;

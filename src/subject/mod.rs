@@ -3,6 +3,7 @@
 
 pub mod applied;
 pub mod bench;
+pub mod benchmarks;
 mod builtin;
 pub mod compiler;
 pub mod config;

@@ -43,7 +43,7 @@ impl Scratch {
             std::env::current_exe().at("seed")?,
             scratch.folder("tools")?,
         );
-        for name in [tools::COMPILER, tools::RUNNER] {
+        for name in [tools::COMPILER, tools::RUNNER, tools::SPARER] {
             symlink(&own, tools.join(name)).at(&tools)?;
         }
         Ok(scratch)

@@ -13,6 +13,7 @@ use crate::process::Launch;
 
 pub const COMPILER: &str = "seed-rustc";
 pub const RUNNER: &str = "seed-runner";
+pub const SPARER: &str = "seed-sparer";
 
 /// The folder in which both tools record their calls.
 pub const RECORDS: &str = "SEED_RECORDS";

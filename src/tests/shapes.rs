@@ -311,3 +311,40 @@ fn tests_of_every_kind_count_as_cargo_test_counts_them() {
     project.run(&format!("{LOGICAL} --no-doctests"));
     assert_eq!(project.faults("status")[0], "unreached");
 }
+
+#[test]
+fn a_crate_that_only_benchmarks_use_is_not_compiled_unless_the_build_needs_it() {
+    let source = format!("{BOTH}#[test] fn t() {{ assert!(!both(true, false)); }}");
+    let with_timer = manifest("app", "[dev-dependencies]\ntimer.path = '../timer'");
+    let project = Project::library(
+        &source,
+        &[
+            ("Cargo.toml", &with_timer),
+            ("benches/speed.rs", "fn main() { timer::start() }"),
+            ("../timer/Cargo.toml", &manifest("timer", "")),
+            ("../timer/src/lib.rs", "compile_error!(\"compiled\");"),
+        ],
+    );
+    project.run_both(LOGICAL);
+    assert_eq!(project.faults("status"), ["detected"]);
+
+    project.write("../timer/src/lib.rs", "pub fn start() {}");
+    project.write(
+        "tests/hidden.rs",
+        "include!(\"../benches/speed.rs\"); #[test] fn t() { main() }",
+    );
+    project.run(LOGICAL);
+    assert_eq!(project.summary()["tests"], 2);
+}
+
+#[test]
+fn a_const_fn_is_switched_though_a_constant_calls_another_of_its_name() {
+    let source = "pub const NONE: Vec<u8> = Vec::new();
+        pub struct Both(bool);
+        impl Both { pub const fn new(a: bool, b: bool) -> Both { Both(a && b) } }
+        #[test] fn t() { assert!(!Both::new(true, false).0); }";
+    let project = Project::library(source, &[]);
+    project.run(LOGICAL);
+    assert_eq!(project.faults("status"), ["detected"]);
+    assert_eq!(project.summary()["rebuilt"], 0);
+}
