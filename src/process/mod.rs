@@ -191,6 +191,7 @@ impl Launch {
                 let dir = self.dir.clone();
                 move |command| {
                     command.current_dir(&dir).process_group(0);
+                    command.envs(warden::TEMPORARY.get().map(|folder| ("TMPDIR", folder)));
                     command.envs(env.iter().cloned()).env(warden::tag(), "1");
                     // A backtrace costs a thousand times as much as the panic that asks for it.
                     command.env_remove("RUST_BACKTRACE");

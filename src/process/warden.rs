@@ -4,9 +4,9 @@
 use std::fs;
 use std::io;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group};
@@ -25,6 +25,9 @@ pub(super) fn tag() -> &'static str {
     &TAG
 }
 
+/// Every child's `TMPDIR`, inside the scratch folder: a compiler that is killed does not tidy up.
+pub(super) static TEMPORARY: OnceLock<PathBuf> = OnceLock::new();
+
 pub struct Warden(Child);
 
 impl Warden {
@@ -36,7 +39,10 @@ impl Warden {
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        Ok(Warden(command.spawn().at(&own)?))
+        let warden = Warden(command.spawn().at(&own)?);
+        let temporary = TEMPORARY.get_or_init(|| scratch.join("tmp"));
+        fs::create_dir_all(temporary).at(temporary)?;
+        Ok(warden)
     }
 }
 

@@ -75,6 +75,15 @@ fn a_run_killed_at_any_moment_leaves_nothing_and_resumes_to_the_same_matrix() {
 }
 
 #[test]
+fn what_a_build_leaves_in_the_temporary_folder_is_reclaimed() {
+    let script =
+        "fn main() { std::fs::write(std::env::temp_dir().join(\"litter\"), \"\").unwrap() }";
+    let project = Project::library(AGES, &[("build.rs", script)]);
+    project.run("--count 1");
+    assert_nothing_is_left(&project);
+}
+
+#[test]
 fn verdicts_are_stored_as_they_come_and_a_second_run_is_turned_away() {
     let project = slow_project();
     let mut first = start(&project, ALL);
