@@ -1,24 +1,17 @@
-//! The constraint model that every language is lowered to: finite domains and Boolean conditions.
+//! The conditions that every language's constraints are lowered to, and their truth in a row.
 
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use fixedbitset::FixedBitSet;
 
-use super::limits::Budget;
+use super::limits::{self, Budget};
+use super::{Model, ModelError};
 
 /// Stands in a partial row for a parameter that has no value yet.
 pub const UNSET: u32 = u32::MAX;
-
-#[derive(Default)]
-pub struct Model {
-    /// The number of values of each parameter.
-    pub sizes: Vec<usize>,
-    /// The (parameter, value)s of which a row may hold at most one.
-    pub negatives: BTreeSet<(usize, u32)>,
-    pub constraints: Vec<Constraint>,
-}
+/// Steps charged for each entry of the watch lists, so that the budget bounds their memory too.
+const WATCH_COST: u64 = 10;
 
 /// A condition that every ordinary frame meets.
 pub struct Constraint {
@@ -31,17 +24,79 @@ pub struct Constraint {
 pub enum Condition {
     /// The parameter has one of these values.
     Among(usize, Rc<FixedBitSet>),
-    Compare(Operand, Relation, Operand),
+    Compare(Quantity, Relation, Quantity),
     Not(Rc<Condition>),
     All(Rc<[Condition]>),
     Any(Rc<[Condition]>),
 }
 
-/// A parameter, with the number by which each of its values is compared.
 #[derive(Clone)]
-pub struct Operand {
-    pub parameter: usize,
-    pub keys: Rc<[f64]>,
+pub enum Quantity {
+    Constant(f64),
+    /// A parameter, with the number that each of its values stands for.
+    Of(usize, Rc<[f64]>),
+    /// The first quantity, with each operation applied in turn.
+    Chain(Rc<Quantity>, Rc<[(Operator, Quantity)]>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    /// Division that drops the fraction.
+    Quotient,
+    Remainder,
+}
+
+impl Operator {
+    /// Not a number where the result is undefined. Fractions are rounded to nine places, so that
+    /// 0.1 + 0.2 is 0.3.
+    pub fn apply(self, left: f64, right: f64) -> f64 {
+        let result = match self {
+            Self::Add => left + right,
+            Self::Subtract => left - right,
+            Self::Multiply => left * right,
+            Self::Divide | Self::Quotient if right == 0.0 => f64::NAN,
+            Self::Divide => left / right,
+            Self::Quotient => (left / right).trunc(),
+            Self::Remainder => left % right,
+        };
+        if (1e-6..1e6).contains(&result.abs()) {
+            (result * 1e9).round() / 1e9
+        } else {
+            result
+        }
+    }
+}
+
+impl Quantity {
+    fn value(&self, row: &[u32]) -> Option<f64> {
+        match self {
+            Self::Constant(number) => Some(*number),
+            Self::Of(parameter, numbers) => numbers.get(row[*parameter] as usize).copied(),
+            Self::Chain(first, rest) => rest
+                .iter()
+                .try_fold(first.value(row)?, |left, (operator, right)| {
+                    Some(operator.apply(left, right.value(row)?))
+                }),
+        }
+    }
+
+    fn collect_scope(&self, scope: &mut FixedBitSet) -> u64 {
+        match self {
+            Self::Constant(_) => 1,
+            Self::Of(parameter, _) => {
+                scope.grow_and_insert(*parameter);
+                1
+            }
+            Self::Chain(first, rest) => {
+                let parts = std::iter::once(&**first).chain(rest.iter().map(|(_, part)| part));
+                parts.map(|part| part.collect_scope(scope)).sum()
+            }
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -87,21 +142,20 @@ impl Condition {
 
     /// The truth of the condition in Kleene's three-valued logic: `None` while it depends on a
     /// parameter that is [`UNSET`].
-    pub fn truth(&self, row: &[u32], budget: &mut Budget) -> Option<bool> {
-        budget.spend(1);
-        let value = |parameter: usize| (row[parameter] != UNSET).then_some(row[parameter] as usize);
+    pub fn truth(&self, row: &[u32]) -> Option<bool> {
         match self {
-            Self::Among(parameter, values) => Some(values.contains(value(*parameter)?)),
-            Self::Compare(left, relation, right) => {
-                let key = |operand: &Operand| Some(operand.keys[value(operand.parameter)?]);
-                Some(relation.holds(key(left)?.partial_cmp(&key(right)?)))
+            Self::Among(parameter, values) => {
+                (row[*parameter] != UNSET).then(|| values.contains(row[*parameter] as usize))
             }
-            Self::Not(inner) => inner.truth(row, budget).map(|truth| !truth),
+            Self::Compare(left, relation, right) => {
+                Some(relation.holds(left.value(row)?.partial_cmp(&right.value(row)?)))
+            }
+            Self::Not(inner) => inner.truth(row).map(|truth| !truth),
             Self::All(parts) | Self::Any(parts) => {
                 let decisive = matches!(self, Self::Any(_));
                 let mut otherwise = Some(!decisive);
                 for part in parts.iter() {
-                    match part.truth(row, budget) {
+                    match part.truth(row) {
                         Some(truth) if truth == decisive => return Some(decisive),
                         Some(_) => {}
                         None => otherwise = None,
@@ -112,18 +166,81 @@ impl Condition {
         }
     }
 
-    /// Adds the parameters that the condition reads to `scope`.
-    pub fn collect_scope(&self, scope: &mut FixedBitSet, budget: &mut Budget) {
-        budget.spend(1);
-        match self {
-            Self::Among(parameter, _) => scope.insert(*parameter),
-            Self::Compare(left, _, right) => scope.extend([left.parameter, right.parameter]),
-            Self::Not(inner) => inner.collect_scope(scope, budget),
-            Self::All(parts) | Self::Any(parts) => {
-                for part in parts.iter() {
-                    part.collect_scope(scope, budget);
+    /// The parameters that the condition reads, and the steps that evaluating it may take.
+    pub fn measure(&self, line: usize) -> Result<(FixedBitSet, u64), ModelError> {
+        let (mut scope, mut steps) = (FixedBitSet::new(), 0);
+        let mut pending = vec![self];
+        while let Some(condition) = pending.pop() {
+            steps += 1;
+            limits::check_terms(steps, line)?;
+            match condition {
+                Self::Among(parameter, _) => scope.grow_and_insert(*parameter),
+                Self::Compare(left, _, right) => {
+                    steps += left.collect_scope(&mut scope) + right.collect_scope(&mut scope);
                 }
+                Self::Not(inner) => pending.push(inner),
+                Self::All(parts) | Self::Any(parts) => pending.extend(parts.iter()),
             }
         }
+        Ok((scope, steps))
+    }
+}
+
+/// Tells quickly whether the value just put in a row breaks a constraint.
+pub struct Watches<'a> {
+    constraints: &'a [Constraint],
+    /// For each constraint, the parameters that it reads.
+    pub scopes: Vec<FixedBitSet>,
+    /// The parameters that any constraint reads.
+    pub constrained: FixedBitSet,
+    /// For each parameter and value, the constraints which that value alone does not satisfy, and
+    /// the steps that they take together.
+    watched: Vec<Vec<(Vec<usize>, u64)>>,
+}
+
+impl<'a> Watches<'a> {
+    pub fn new(model: &'a Model) -> Result<Self, ModelError> {
+        let mut budget = Budget::new();
+        let mut row = vec![UNSET; model.columns.len()];
+        let unwatched = model
+            .columns
+            .iter()
+            .map(|column| vec![(Vec::new(), 0); column.values.len()]);
+        let mut watches = Self {
+            constraints: &model.constraints,
+            scopes: Vec::new(),
+            constrained: FixedBitSet::with_capacity(row.len()),
+            watched: unwatched.collect(),
+        };
+        for (index, Constraint { condition, line }) in model.constraints.iter().enumerate() {
+            let (scope, steps) = condition.measure(*line)?;
+            for parameter in scope.ones() {
+                for (value, (watchers, cost)) in (0..).zip(&mut watches.watched[parameter]) {
+                    row[parameter] = value;
+                    budget.spend(steps + WATCH_COST)?;
+                    if condition.truth(&row) != Some(true) {
+                        watchers.push(index);
+                        *cost += steps;
+                    }
+                }
+                row[parameter] = UNSET;
+            }
+            watches.constrained.union_with(&scope);
+            watches.scopes.push(scope);
+        }
+        Ok(watches)
+    }
+
+    /// The number of a constraint that the value of `parameter` in `row` breaks.
+    pub fn broken_by(&self, row: &[u32], parameter: usize) -> Option<usize> {
+        let (watchers, _) = &self.watched[parameter][row[parameter] as usize];
+        let is_broken =
+            |&index: &usize| self.constraints[index].condition.truth(row) == Some(false);
+        watchers.iter().copied().find(is_broken)
+    }
+
+    /// The most steps that [`Self::broken_by`] takes.
+    pub fn cost(&self, parameter: usize, value: u32) -> u64 {
+        self.watched[parameter][value as usize].1
     }
 }

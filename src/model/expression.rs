@@ -1,4 +1,4 @@
-//! The Boolean grammar that PICT and TSL share: not binds tightest, then and, then or.
+//! The Boolean grammar that the languages share: not binds tightest, then and, or and implies.
 
 use super::ModelError;
 use super::constraint::Condition;
@@ -9,6 +9,7 @@ pub enum Connective {
     Not,
     And,
     Or,
+    Implies,
     Open,
     Close,
 }
@@ -18,12 +19,29 @@ pub trait Syntax {
     /// Consumes `connective` if it comes next.
     fn accept(&mut self, connective: Connective) -> bool;
     fn term(&mut self) -> Result<Condition, ModelError>;
-    /// The line of what comes next.
-    fn line(&self) -> usize;
+    /// An error at what comes next.
+    fn refuse(&self, cause: String) -> ModelError;
 }
 
 pub fn condition(syntax: &mut impl Syntax) -> Result<Condition, ModelError> {
-    disjunction(syntax, 0)
+    implication(syntax, 0)
+}
+
+pub fn check_depth(syntax: &impl Syntax, depth: usize) -> Result<(), ModelError> {
+    if depth <= MAX_NESTING {
+        return Ok(());
+    }
+    Err(syntax.refuse(format!(
+        "the condition is nested more than {MAX_NESTING} deep, which is the limit; flatten it"
+    )))
+}
+
+fn implication(syntax: &mut impl Syntax, depth: usize) -> Result<Condition, ModelError> {
+    let premise = disjunction(syntax, depth)?;
+    if !syntax.accept(Connective::Implies) {
+        return Ok(premise);
+    }
+    Ok(premise.implies(implication(syntax, depth + 1)?))
 }
 
 fn disjunction(syntax: &mut impl Syntax, depth: usize) -> Result<Condition, ModelError> {
@@ -49,23 +67,17 @@ fn conjunction(syntax: &mut impl Syntax, depth: usize) -> Result<Condition, Mode
 }
 
 fn factor(syntax: &mut impl Syntax, depth: usize) -> Result<Condition, ModelError> {
-    let line = syntax.line();
-    if depth > MAX_NESTING {
-        let message = format!(
-            "the condition is nested more than {MAX_NESTING} deep, which is the limit; flatten it"
-        );
-        return Err(ModelError::at(line, message));
-    }
+    check_depth(syntax, depth)?;
     if syntax.accept(Connective::Not) {
         return Ok(factor(syntax, depth + 1)?.negated());
     }
     if !syntax.accept(Connective::Open) {
         return syntax.term();
     }
-    let inner = disjunction(syntax, depth + 1)?;
+    let inner = implication(syntax, depth + 1)?;
     if !syntax.accept(Connective::Close) {
         let message = "a `(` is not closed where its condition ends; add the `)`";
-        return Err(ModelError::at(line, message));
+        return Err(syntax.refuse(message.to_owned()));
     }
     Ok(inner)
 }

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::ModelError;
 use super::names::fold;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -13,6 +12,7 @@ pub enum Language {
     Pict,
     Tsl,
     AllPairs,
+    Acts,
 }
 
 impl FromStr for Language {
@@ -23,8 +23,9 @@ impl FromStr for Language {
             "pict" => Ok(Self::Pict),
             "tsl" => Ok(Self::Tsl),
             "allpairs" => Ok(Self::AllPairs),
+            "acts" => Ok(Self::Acts),
             _ => Err(format!(
-                "`{name}` is not a model language; choose pict, tsl or allpairs"
+                "`{name}` is not a model language; choose pict, tsl, allpairs or acts"
             )),
         }
     }
@@ -38,7 +39,9 @@ fn pattern(source: &str) -> Regex {
 
 /// `IF [A] = …`, `[A] IN …` or a sub-model, none of which a table or TSL would hold.
 static PICT_RULE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)^(?:(?:if|not|\(|\s)*\[[^\]]+\]\s*(?:[=<>]|(?:not|in|like)\b)|\{.*\}\s*@)")
+    pattern(
+        r"(?i)^(?:(?:if|not|\(|\s)*\[[^\]]+\]\s*(?:[=<>]|[-+*/%]\s*[\[\d(].*[=<>]|(?:not|in|like)\b)|\{.*\}\s*@)",
+    )
 });
 /// `Name: value`, but neither `12:30` nor `http://`.
 static PICT_PARAMETER: LazyLock<Regex> =
@@ -47,21 +50,18 @@ static PICT_PARAMETER: LazyLock<Regex> =
 static TSL_LINE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:[:.]|(?:^|\.)\s*\[.*)\s*(?:#.*)?$"));
 
-pub fn refuse_acts(text: &str) -> Result<(), ModelError> {
-    let is_section = |line: &str| matches!(&*fold(line), "[SYSTEM]" | "[PARAMETER]");
-    let start = (1..).zip(text.lines()).find(|(_, line)| is_section(line));
-    start.map_or(Ok(()), |(line, _)| {
-        let message = "ACTS models are not supported; write this one as PICT or TSL";
-        Err(ModelError::at(line, message))
-    })
-}
-
 /// Goes by the shape of most lines, so that a slip in one line gets its own language's message.
 pub fn detect(text: &str, wanted: &[String]) -> Language {
     let lines = text.lines().map(str::trim);
     let lines: Vec<&str> = lines
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
         .collect();
+    if lines
+        .iter()
+        .any(|line| matches!(&*fold(line), "[SYSTEM]" | "[PARAMETER]"))
+    {
+        return Language::Acts;
+    }
     let how_many = |shape: &Regex| lines.iter().filter(|line| shape.is_match(line)).count();
     let wanted: Vec<String> = wanted.iter().map(|name| fold(name)).collect();
     let is_wanted = |cell: &&str| wanted.contains(&fold(cell.trim().trim_matches('"')));
@@ -94,7 +94,6 @@ pub fn detect(text: &str, wanted: &[String]) -> Language {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::testing::assert_refused;
 
     #[test]
     fn content_tells_the_language() {
@@ -105,6 +104,7 @@ mod tests {
             ("Size:\n small.\n large. [single]\n", Language::Tsl),
             ("Size: small. large.\n", Language::Tsl),
             ("Size:\n small\n large\n", Language::Tsl),
+            ("[Parameter]\na (int): 1", Language::Acts),
             ("a\tb\n1\t2\n", Language::AllPairs),
             ("Title: times\nat,to\n12:30,x\n1:15,y\n", Language::AllPairs),
             ("url,n\nhttp://a,1\nhttp://b,2\n", Language::AllPairs),
@@ -125,12 +125,7 @@ mod tests {
     #[test]
     fn language_names_are_case_blind() {
         assert_eq!("AllPairs".parse(), Ok(Language::AllPairs));
-        let error = "acts".parse::<Language>().unwrap_err();
-        assert!(error.contains("pict, tsl or allpairs"));
-    }
-
-    #[test]
-    fn acts_text_is_refused_by_name() {
-        assert_refused("\n[System]\nName: x\n[Parameter]\na (int): 1", 2, "ACTS");
+        let error = "casa".parse::<Language>().unwrap_err();
+        assert!(error.contains("pict, tsl, allpairs or acts"));
     }
 }

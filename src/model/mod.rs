@@ -1,102 +1,199 @@
-//! Input models: reads PICT, TSL and AllPairs text, or a table of ready rows, into test frames.
+//! Input models: reads PICT, TSL, AllPairs and ACTS text into one constraint model, and tables of
+//! ready rows into frames.
 //!
-//! Each language is lowered to one constraint model ([`constraint::Model`]), whose solutions are
-//! the ordinary frames.
+//! A [`Model`] stands for its rows without listing them; a [`Solver`] answers questions about it.
 
+mod acts;
+mod clauses;
+mod columns;
 mod constraint;
 mod enumerate;
+mod error;
 mod expression;
+mod formula;
+mod frames;
 mod language;
-mod limits;
+pub mod limits;
 mod names;
 mod pict;
 mod sheet;
+mod solver;
 mod tabular;
 #[cfg(test)]
-mod testing;
+pub mod testing;
 mod tsl;
+mod written;
 
-use std::collections::BTreeSet;
-
-use serde::{Deserialize, Serialize};
-
+pub use columns::Column;
+pub use constraint::UNSET;
+use constraint::{Condition, Constraint};
+pub use error::ModelError;
+pub use frames::{Frame, Frames, Parameter, Sample};
 pub use language::Language;
+pub use pict::Notation;
+pub use solver::Solver;
+pub use written::WrittenRow;
 
-/// Why a model or table cannot be read.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{}{message}", .line.map(|line| format!("line {line}: ")).unwrap_or_default())]
-pub struct ModelError {
-    /// The line at fault, from 1, where there is one.
-    pub line: Option<usize>,
-    /// The cause, and what to do about it.
-    pub message: String,
+#[derive(Default)]
+pub struct Model {
+    pub columns: Vec<Column>,
+    constraints: Vec<Constraint>,
+    pub groups: Vec<Group>,
+    pub special: Vec<Special>,
+    /// Rows that the model itself asks every suite to hold.
+    pub given: Vec<WrittenRow>,
+    /// What is probably a slip, though the model has a meaning with it.
+    pub warnings: Vec<ModelError>,
+    notation: Notation,
 }
 
-impl ModelError {
-    fn at(line: usize, message: impl Into<String>) -> Self {
-        Self {
-            line: Some(line),
-            message: message.into(),
+/// Columns that are combined at a strength of their own.
+pub struct Group {
+    pub columns: Vec<usize>,
+    /// `None` is the suite's strength.
+    pub strength: Option<usize>,
+    /// Whether no more than `strength` of them are ever combined, as in a PICT sub-model.
+    pub is_ceiling: bool,
+}
+
+impl Group {
+    fn new(
+        mut columns: Vec<usize>,
+        strength: Option<usize>,
+        is_ceiling: bool,
+        line: usize,
+    ) -> Result<Self, ModelError> {
+        columns.sort_unstable();
+        columns.dedup();
+        let needed = strength.unwrap_or(1);
+        if needed > columns.len() {
+            let message = format!(
+                "strength {needed} needs as many parameters, and this group has {}; lower it",
+                columns.len()
+            );
+            return Err(ModelError::at(line, message));
+        }
+        Ok(Self {
+            columns,
+            strength,
+            is_ceiling,
+        })
+    }
+}
+
+/// The one frame of a TSL `[error]` or `[single]` choice.
+pub struct Special {
+    pub row: Vec<u32>,
+    pub column: usize,
+    guard: Condition,
+}
+
+impl Special {
+    /// Whether `row` tries the same choice, on the same side of its `[if]`.
+    pub fn is_met_by(&self, row: &[u32]) -> bool {
+        row[self.column] == self.row[self.column]
+            && self.guard.truth(row) == self.guard.truth(&self.row)
+    }
+}
+
+/// How to read a model's text.
+#[derive(Default)]
+pub struct Reading<'a> {
+    /// `None` goes by the content.
+    pub language: Option<Language>,
+    /// Names that the caller expects; they only help to find a table's header.
+    pub wanted: &'a [String],
+    pub notation: Notation,
+}
+
+impl Model {
+    /// Reads a model, and makes sure that some row meets its constraints.
+    pub fn read(text: &str, reading: &Reading) -> Result<Self, ModelError> {
+        let text = normalised(text);
+        let language = reading
+            .language
+            .unwrap_or_else(|| language::detect(&text, reading.wanted));
+        let mut model = match language {
+            Language::Pict => pict::read(&text, reading.notation)?,
+            Language::Tsl => tsl::read(&text)?,
+            Language::AllPairs => tabular::value_columns(&text, reading.wanted)?,
+            Language::Acts => acts::read(&text)?,
+        };
+        if model.inputs().next().is_none() {
+            return Err(ModelError::whole_file(
+                "the model has no parameters; list each with its values",
+            ));
+        }
+        let impossible = Solver::new(&model)?.impossible_values()?;
+        model.warn_of(&impossible);
+        model.warnings.sort_by_key(|warning| warning.line);
+        Ok(model)
+    }
+
+    /// The columns that are combined: all but the results.
+    pub fn inputs(&self) -> impl Iterator<Item = usize> {
+        (0..self.columns.len()).filter(|&at| !self.columns[at].is_result)
+    }
+
+    pub fn is_negative(&self, column: usize, value: u32) -> bool {
+        value != UNSET && self.columns[column].values[value as usize].negative
+    }
+
+    /// The columns in which `row` has a negative value. A valid row has at most one.
+    pub fn negatives_in(&self, row: &[u32]) -> impl Iterator<Item = usize> {
+        (0..row.len()).filter(move |&at| self.is_negative(at, row[at]))
+    }
+
+    /// The line of the first constraint that `row` breaks, whatever fills its empty cells.
+    pub fn line_broken_by(&self, row: &[u32]) -> Option<usize> {
+        let is_broken = |rule: &&Constraint| rule.condition.truth(row) == Some(false);
+        self.constraints
+            .iter()
+            .find(is_broken)
+            .map(|rule| rule.line)
+    }
+
+    fn warn_of(&mut self, impossible: &[(usize, u32)]) {
+        for of_column in impossible.chunk_by(|a, b| a.0 == b.0) {
+            let column = &self.columns[of_column[0].0];
+            let values = of_column
+                .iter()
+                .map(|&(_, value)| &column.values[value as usize]);
+            let values: Vec<&str> = values
+                .filter(|v| !v.may_be_unused)
+                .map(|v| v.label())
+                .collect();
+            if !values.is_empty() && !column.is_result {
+                let listed = names::listed(
+                    values
+                        .iter()
+                        .map(|value| format!("`{}`", names::excerpt(value))),
+                );
+                let message = format!(
+                    "under the constraints, `{}` can never be {listed}",
+                    column.name
+                );
+                self.warnings.push(ModelError::at(column.line, message));
+            }
         }
     }
-
-    fn whole_file(message: impl Into<String>) -> Self {
-        Self {
-            line: None,
-            message: message.into(),
-        }
-    }
 }
 
-/// One input of a unit.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Parameter {
-    pub name: String,
-    /// Exactly as they are passed to the unit.
-    pub values: Vec<String>,
-}
-
-/// One test: a value for every parameter.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Frame {
-    /// An index into each parameter's values.
-    pub values: Vec<u32>,
-    /// An `[error]` or `[single]` frame, which covers no pairs.
-    pub special: bool,
-}
-
-/// Every test that a model or table describes.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Frames {
-    pub parameters: Vec<Parameter>,
-    pub frames: Vec<Frame>,
-    /// PICT's `~` values, as (parameter, value).
-    negatives: BTreeSet<(usize, u32)>,
-}
-
-impl Frames {
-    /// The parameter that has a negative (`~`) value in `frame`; there is at most one.
-    pub(crate) fn negative_parameter(&self, frame: &Frame) -> Option<usize> {
-        (0..frame.values.len()).find(|&at| self.negatives.contains(&(at, frame.values[at])))
-    }
-}
-
-/// Every frame of a model: the special ones in file order, then the ordinary ones with the last
-/// parameter varying fastest.
-///
-/// `wanted` holds names that the caller expects; they only help to find a table's header.
+/// Every frame of a model.
 pub fn frames(
     text: &str,
     language: Option<Language>,
     wanted: &[String],
 ) -> Result<Frames, ModelError> {
-    let text = normalised(text);
-    language::refuse_acts(&text)?;
-    match language.unwrap_or_else(|| language::detect(&text, wanted)) {
-        Language::Pict => pict::frames(&text),
-        Language::Tsl => tsl::frames(&text),
-        Language::AllPairs => tabular::value_columns(&text, wanted),
-    }
+    let model = Model::read(
+        text,
+        &Reading {
+            language,
+            wanted,
+            ..Reading::default()
+        },
+    )?;
+    Ok(model.frames(model.rows(limits::row_limit(model.columns.len()))?))
 }
 
 /// The rows of a CSV or TSV file with a header, each as an ordinary frame.

@@ -5,6 +5,9 @@ use std::collections::HashMap;
 use super::ModelError;
 use super::limits::MAX_PARAMETERS;
 
+/// Items that a message lists before it trails off.
+pub const MAX_LISTED: usize = 10;
+
 /// The form in which names and text values are compared. PICT folds to upper case.
 pub fn fold(text: &str) -> String {
     text.trim().to_uppercase()
@@ -12,16 +15,28 @@ pub fn fold(text: &str) -> String {
 
 /// The parameters declared so far, numbered in order.
 #[derive(Default)]
-pub struct Names(HashMap<String, usize>);
+pub struct Names {
+    numbers: HashMap<String, usize>,
+    pub case_matters: bool,
+}
 
 impl Names {
+    /// The form in which this model compares names and text values.
+    pub fn key(&self, text: &str) -> String {
+        if self.case_matters {
+            text.trim().to_owned()
+        } else {
+            fold(text)
+        }
+    }
+
     pub fn declare(&mut self, name: &str, line: usize) -> Result<(), ModelError> {
-        let number = self.0.len();
+        let number = self.numbers.len();
         let message = if name.is_empty() {
             "a parameter has no name; write one before its values".to_owned()
         } else if number == MAX_PARAMETERS {
             format!("there are more than {MAX_PARAMETERS} parameters, which is the limit")
-        } else if self.0.insert(fold(name), number).is_some() {
+        } else if self.numbers.insert(self.key(name), number).is_some() {
             format!("two parameters are named `{name}` (letter case aside); rename one")
         } else {
             return Ok(());
@@ -30,7 +45,7 @@ impl Names {
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.0.get(&fold(name)).copied()
+        self.numbers.get(&self.key(name)).copied()
     }
 }
 
@@ -54,4 +69,13 @@ pub fn excerpt(text: &str) -> String {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line.to_owned(),
     }
+}
+
+/// The first few of `items`, joined by commas.
+pub fn listed(items: impl Iterator<Item = String>) -> String {
+    let mut items: Vec<String> = items.take(MAX_LISTED + 1).collect();
+    if let Some(surplus) = items.get_mut(MAX_LISTED) {
+        *surplus = "…".to_owned();
+    }
+    items.join(", ")
 }

@@ -3,14 +3,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::constraint::Model;
+use super::columns::{Column, Value};
 use super::names::excerpt;
 use super::sheet::{Record, Sheet};
-use super::{Frame, Frames, ModelError, Parameter, enumerate, limits};
+use super::{Frame, Frames, Model, ModelError, Parameter, limits};
 
-/// Every combination of the values listed under each name.
-pub fn value_columns(text: &str, wanted: &[String]) -> Result<Frames, ModelError> {
-    let sheet = Sheet::find(text, wanted)?;
+/// The values listed under each name, in any combination.
+pub fn value_columns(text: &str, wanted: &[String]) -> Result<Model, ModelError> {
+    let sheet = Sheet::find(text, wanted, false)?;
     let mut parameters = named_parameters(&sheet);
     let mut notes = NoteWatch::default();
     for row in sheet.rows() {
@@ -31,16 +31,22 @@ pub fn value_columns(text: &str, wanted: &[String]) -> Result<Frames, ModelError
         let message = format!("the column `{name}` has no values; list them under its name");
         return Err(ModelError::at(sheet.header_line, message));
     }
-    let model = Model {
-        sizes: parameters.iter().map(|p| p.values.len()).collect(),
-        ..Model::default()
+    let column = |Parameter { name, values }: &Parameter| {
+        Column::new(
+            name,
+            sheet.header_line,
+            values.iter().map(|text| Value::plain(text)).collect(),
+        )
     };
-    enumerate::frames(model, parameters)
+    Ok(Model {
+        columns: parameters.iter().map(column).collect(),
+        ..Model::default()
+    })
 }
 
 /// One frame for each row.
 pub fn ready_rows(text: &str, wanted: &[String]) -> Result<Frames, ModelError> {
-    let sheet = Sheet::find(text, wanted)?;
+    let sheet = Sheet::find(text, wanted, false)?;
     let mut parameters = named_parameters(&sheet);
     let mut numbers: Vec<HashMap<String, u32>> = vec![HashMap::new(); parameters.len()];
     let mut frames = Vec::new();
@@ -72,7 +78,7 @@ pub fn ready_rows(text: &str, wanted: &[String]) -> Result<Frames, ModelError> {
             values,
             special: false,
         });
-        limits::check_frames(frames.len(), parameters.len())?;
+        limits::check_rows(frames.len(), limits::row_limit(parameters.len()))?;
     }
     notes.check(&sheet)?;
     if frames.is_empty() {
@@ -83,6 +89,7 @@ pub fn ready_rows(text: &str, wanted: &[String]) -> Result<Frames, ModelError> {
         parameters,
         frames,
         negatives: BTreeSet::new(),
+        sample: None,
     })
 }
 
@@ -134,8 +141,8 @@ impl NoteWatch {
 
 #[cfg(test)]
 mod tests {
+    use crate::model::table;
     use crate::model::testing::{assert_refused, rows, spelled};
-    use crate::model::{frames, table};
 
     fn table_rows(text: &str) -> Vec<String> {
         spelled(&table(text, &[]).unwrap())
@@ -161,11 +168,7 @@ mod tests {
             "```csv\nage,zone\n1,x\n2,y\n```\n",
             "age,zone\n1,x\nage,zone\n2,y\n",
         ] {
-            assert_eq!(
-                frames(saved, None, &[]),
-                frames(clean, None, &[]),
-                "{saved}"
-            );
+            assert_eq!(rows(saved), rows(clean), "{saved}");
             assert_eq!(table(saved, &[]), table(clean, &[]), "{saved}");
         }
     }

@@ -1,47 +1,85 @@
-//! Reads the model language of Microsoft's PICT: parameters, then constraints.
+//! Reads the model language of Microsoft's PICT: parameters, then sub-models and constraints.
 
-mod constraints;
 mod parameters;
 #[cfg(test)]
 mod tests;
-mod tokens;
 
-use super::constraint::Model;
-use super::{Frames, ModelError, Parameter, enumerate};
-use parameters::Declarations;
+use super::columns::Declarations;
+use super::{Group, Model, ModelError, formula, limits};
 
-pub fn frames(text: &str) -> Result<Frames, ModelError> {
+/// What PICT's `/d`, `/a`, `/n` and `/c` options change.
+#[derive(Clone, Copy)]
+pub struct Notation {
+    pub value_separator: char,
+    pub alias_separator: char,
+    pub negative_prefix: char,
+    pub case_matters: bool,
+}
+
+impl Default for Notation {
+    fn default() -> Self {
+        Self {
+            value_separator: ',',
+            alias_separator: '|',
+            negative_prefix: '~',
+            case_matters: false,
+        }
+    }
+}
+
+pub fn read(text: &str, notation: Notation) -> Result<Model, ModelError> {
     let lines: Vec<(usize, &str)> = (1..)
-        .zip(text.lines().map(str::trim))
-        .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+        .zip(text.lines())
+        .filter(|(_, line)| !line.trim().is_empty() && !line.trim_start().starts_with('#'))
         .collect();
-    let first_constraint = lines.iter().position(|(_, line)| starts_constraint(line));
-    let (declarations, rules) = lines.split_at(first_constraint.unwrap_or(lines.len()));
-    let declarations = Declarations::read(declarations)?;
-
-    let mut model = Model {
-        constraints: constraints::read(rules, &declarations)?,
+    let first_constraint = lines
+        .iter()
+        .position(|(_, line)| starts_constraint(line.trim()));
+    let (above, rules) = lines.split_at(first_constraint.unwrap_or(lines.len()));
+    let (groups, declared): (Vec<_>, Vec<_>) = above
+        .iter()
+        .partition(|(_, line)| line.trim_start().starts_with('{'));
+    let mut warnings = Vec::new();
+    let declarations = parameters::read(&declared, notation, &mut warnings)?;
+    let group =
+        |&(line, text): &(usize, &str)| sub_model(text.trim(), line, &declarations, notation);
+    Ok(Model {
+        groups: groups.iter().map(group).collect::<Result<_, _>>()?,
+        constraints: formula::pict(rules, &declarations, &mut warnings)?,
+        columns: declarations.columns,
+        warnings,
+        notation,
         ..Model::default()
-    };
-    let mut parameters = Vec::new();
-    for (index, declared) in declarations.parameters.into_iter().enumerate() {
-        model.sizes.push(declared.values.len());
-        let negatives = (0..).zip(&declared.values).filter(|(_, v)| v.negative);
-        model.negatives.extend(negatives.map(|(n, _)| (index, n)));
-        parameters.push(Parameter {
-            name: declared.name.to_owned(),
-            values: declared.values.iter().map(|v| v.text.to_owned()).collect(),
-        });
-    }
+    })
+}
 
-    let pool = enumerate::frames(model, parameters)?;
-    let is_negative = |frame| pool.negative_parameter(frame).is_some();
-    if pool.frames.iter().all(is_negative) {
-        return Err(ModelError::whole_file(
-            "the constraints leave only rows with a negative (`~`) value; loosen them",
+/// `{ A, B } @ 2`
+fn sub_model(
+    text: &str,
+    line: usize,
+    declarations: &Declarations,
+    notation: Notation,
+) -> Result<Group, ModelError> {
+    let parts = text[1..]
+        .rsplit_once('}')
+        .map(|(members, rest)| (members, rest.trim()));
+    let Some((members, rest)) = parts.filter(|(_, rest)| rest.is_empty() || rest.starts_with('@'))
+    else {
+        return Err(ModelError::at(
+            line,
+            "write a sub-model on one line, as `{ A, B, C } @ 2`",
         ));
-    }
-    Ok(pool)
+    };
+    let members = members
+        .split([',', notation.value_separator])
+        .filter(|name| !name.trim().is_empty());
+    let columns: Result<Vec<usize>, String> = members.map(|name| declarations.find(name)).collect();
+    let strength = rest
+        .strip_prefix('@')
+        .map(|order| limits::strength(order, line))
+        .transpose()?;
+    let columns = columns.map_err(|cause| ModelError::at(line, cause))?;
+    Group::new(columns, strength, true, line)
 }
 
 fn starts_constraint(line: &str) -> bool {

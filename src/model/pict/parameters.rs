@@ -2,89 +2,161 @@
 
 use std::collections::HashMap;
 
-use crate::model::names::{Names, excerpt, fold, suggestion};
+use super::Notation;
+use crate::model::columns::{Column, Declarations, Value};
+use crate::model::names::{excerpt, fold};
 use crate::model::{ModelError, limits};
 
 /// A larger number in parentheses is more likely part of the value, as in `Win (2000)`.
-const MAX_WEIGHT: f64 = 100.0;
+const USUAL_WEIGHT: u32 = 100;
 
-#[derive(Clone)]
-pub struct Value<'a> {
-    /// The first of its aliases, without `~` or weight.
-    pub text: &'a str,
-    pub negative: bool,
-    pub number: Option<f64>,
-}
-
-pub struct Declared<'a> {
-    pub name: &'a str,
-    pub values: Vec<Value<'a>>,
-    /// Whether every positive value is a number. Negative values have no say, since being of the
-    /// wrong type is often their purpose.
-    pub numeric: bool,
-}
-
-#[derive(Default)]
-pub struct Declarations<'a> {
-    pub parameters: Vec<Declared<'a>>,
-    names: Names,
-}
-
-impl<'a> Declarations<'a> {
-    pub fn read(lines: &[(usize, &'a str)]) -> Result<Self, ModelError> {
+pub fn read(
+    lines: &[(usize, &str)],
+    notation: Notation,
+    warnings: &mut Vec<ModelError>,
+) -> Result<Declarations, ModelError> {
+    if notation.value_separator == ',' {
         refuse_other_separators(lines)?;
-        let mut declarations = Self::default();
-        for &(line, text) in lines {
-            let (name, list) = split_name(text).map_err(|cause| ModelError::at(line, cause))?;
-            let values = declarations.values(name, list, line)?;
-            declarations.names.declare(name, line)?;
-            declarations.parameters.push(Declared {
-                name,
-                numeric: values.iter().all(|v| v.negative || v.number.is_some()),
-                values,
-            });
+    }
+    let mut reader = Reader {
+        notation,
+        warnings,
+        declarations: Declarations::default(),
+    };
+    reader.declarations.names.case_matters = notation.case_matters;
+    for &(line, text) in lines {
+        let column = reader.column(text.trim(), line)?;
+        reader.declarations.add(column)?;
+    }
+    Ok(reader.declarations)
+}
+
+struct Reader<'a> {
+    notation: Notation,
+    warnings: &'a mut Vec<ModelError>,
+    declarations: Declarations,
+}
+
+impl Reader<'_> {
+    fn column(&mut self, text: &str, line: usize) -> Result<Column, ModelError> {
+        let refuse = |cause: String| Err(ModelError::at(line, cause));
+        let split = text
+            .split_once(':')
+            .or_else(|| text.split_once(self.notation.value_separator));
+        let Some((name, list)) = split.map(|(name, list)| (name.trim(), list.trim())) else {
+            return refuse(format!(
+                "`{}` is not a PICT parameter; write `Name: value, value`, or start a comment with `#`",
+                excerpt(text)
+            ));
+        };
+        if list.is_empty() {
+            return refuse(format!(
+                "`{name}` has no values; list them on the same line, separated by commas"
+            ));
         }
-        Ok(declarations)
+        let (name, strength) = match name.rsplit_once('@') {
+            Some((name, order)) if order.trim().parse::<i64>().is_ok() => {
+                (name.trim(), Some(limits::strength(order, line)?))
+            }
+            _ => (name, None),
+        };
+        let values = self.values(name, list, line)?;
+        if values.iter().all(|value| value.negative) {
+            let mark = self.notation.negative_prefix;
+            return refuse(format!(
+                "`{name}` has only negative (`{mark}`) values; add a valid one"
+            ));
+        }
+        let mut column = Column {
+            strength,
+            is_result: name.starts_with('$'),
+            ..Column::new(name, line, values)
+        };
+        // A result is never an invalid input.
+        column
+            .values
+            .iter_mut()
+            .for_each(|value| value.negative &= !column.is_result);
+        Ok(column)
     }
 
-    /// The number of the parameter called `name`, or the cause of there being none.
-    pub fn find(&self, name: &str) -> Result<usize, String> {
-        self.names.find(name).ok_or_else(|| {
-            let hint = suggestion(name, self.parameters.iter().map(|p| p.name));
-            format!("no parameter above is named `{}`{hint}", excerpt(name))
-        })
-    }
-
-    fn values(&self, name: &str, list: &'a str, line: usize) -> Result<Vec<Value<'a>>, ModelError> {
+    fn values(&mut self, name: &str, list: &str, line: usize) -> Result<Vec<Value>, ModelError> {
         let refuse = |cause: String| ModelError::at(line, cause);
+        let separator = self.notation.value_separator;
         let mut values = Vec::new();
         let mut spellings = HashMap::new();
-        for item in list.split(',').map(str::trim) {
+        let items = list.split(separator).map(str::trim);
+        for item in items.filter(|item| !item.is_empty() || !separator.is_whitespace()) {
             refuse_comment(item).map_err(refuse)?;
             if let Some(source) = reused_name(item) {
-                let source = self.find(source).map_err(|cause| {
+                let source = self.declarations.find(source).map_err(|cause| {
                     refuse(format!(
                         "{cause}; to pass `{item}` as text, write `{item} (1)`"
                     ))
                 })?;
-                values.extend_from_slice(&self.parameters[source].values);
+                values.extend_from_slice(&self.declarations.columns[source].values);
             } else {
-                let bare = without_weight(item).map_err(refuse)?;
+                let (bare, weight) = self.split_weight(item, line);
                 if let Some(other) = spellings.insert(bare, item).filter(|&other| other != item) {
                     return Err(refuse(format!(
                         "`{other}` and `{item}` differ only by a weight; \
                          to keep the parentheses in a value, add `(1)` after it"
                     )));
                 }
-                values.push(value(bare));
+                values.push(Value {
+                    weight,
+                    ..self.value(bare)
+                });
             }
             limits::check_values(values.len(), name, line)?;
         }
-        if values.iter().all(|value| value.negative) {
-            let cause = format!("`{name}` has only negative (`~`) values; add a valid one");
-            return Err(refuse(cause));
-        }
         Ok(values)
+    }
+
+    fn split_weight<'a>(&mut self, item: &'a str, line: usize) -> (&'a str, u32) {
+        let split = item
+            .strip_suffix(')')
+            .and_then(|open| open.rsplit_once('('));
+        let weighted =
+            split.and_then(|(bare, weight)| Some((bare, weight.trim().parse::<f64>().ok()?)));
+        let Some((bare, weight)) =
+            weighted.filter(|(_, weight)| weight.is_finite() && *weight >= 1.0)
+        else {
+            return (item, 1);
+        };
+        let weight = weight as u32;
+        if weight > USUAL_WEIGHT || !bare.ends_with(char::is_whitespace) {
+            let message = format!(
+                "`{item}` is read as the value `{}` with a weight; to keep the parentheses, write `{item} (1)`",
+                bare.trim_end()
+            );
+            self.warnings.push(ModelError::at(line, message));
+        }
+        (bare.trim_end(), weight)
+    }
+
+    fn value(&self, aliases: &str) -> Value {
+        let Notation {
+            alias_separator,
+            negative_prefix,
+            ..
+        } = self.notation;
+        // An empty first name means that the bars are the value, as in `||`.
+        let names: Vec<&str> = match aliases.starts_with(alias_separator) {
+            true => vec![aliases],
+            false => aliases.split(alias_separator).map(str::trim).collect(),
+        };
+        let unmarked = |name: &&str| {
+            name.strip_prefix(negative_prefix)
+                .unwrap_or(name)
+                .trim()
+                .to_owned()
+        };
+        Value {
+            negative: names[0].starts_with(negative_prefix),
+            names: names.iter().map(unmarked).collect(),
+            ..Value::plain(&unmarked(&names[0]))
+        }
     }
 }
 
@@ -98,38 +170,9 @@ fn refuse_other_separators(lines: &[(usize, &str)]) -> Result<(), ModelError> {
         list.trim().contains([';', '\t']).then_some(*line)
     });
     lists.min().map_or(Ok(()), |line| {
-        let message = "values are separated by semicolons or tabs here; PICT needs commas";
+        let message = "values are separated by semicolons or tabs here; use commas, or name the separator with /d:";
         Err(ModelError::at(line, message))
     })
-}
-
-fn split_name(text: &str) -> Result<(&str, &str), String> {
-    if text.starts_with('{') {
-        return Err("sub-models (`{ … } @ n`) are not supported; remove this line".to_owned());
-    }
-    let Some((name, list)) = text.split_once(':').or_else(|| text.split_once(',')) else {
-        return Err(format!(
-            "`{}` is not a PICT parameter; write `Name: value, value`, or start a comment with `#`",
-            excerpt(text)
-        ));
-    };
-    let name = name.trim();
-    let order = name.rsplit_once('@').map(|(_, order)| order.trim());
-    if name.starts_with('$') {
-        Err(format!(
-            "result columns such as `{name}` are not supported; remove it and its constraints"
-        ))
-    } else if order.is_some_and(|order| order.parse::<u32>().is_ok()) {
-        Err(format!(
-            "a parameter's own order, as in `{name}`, is not supported; remove the `@` and number"
-        ))
-    } else if list.trim().is_empty() {
-        Err(format!(
-            "`{name}` has no values; list them on the same line, separated by commas"
-        ))
-    } else {
-        Ok((name, list))
-    }
 }
 
 /// PICT would keep `2 # note` as a value. `C#`, `#fff` and `issue #4` are plainly values.
@@ -152,49 +195,4 @@ fn refuse_comment(item: &str) -> Result<(), String> {
 fn reused_name(item: &str) -> Option<&str> {
     let name = item.strip_prefix('<')?.strip_suffix('>')?;
     (!fold(name).is_empty() && !name.contains(['<', '>'])).then_some(name)
-}
-
-/// Weights only break ties in PICT, so they are read and have no effect here.
-fn without_weight(item: &str) -> Result<&str, String> {
-    let Some((bare, weight)) = item.strip_suffix(')').and_then(|s| s.rsplit_once('(')) else {
-        return Ok(item);
-    };
-    match weight.trim().parse::<f64>() {
-        Ok(weight) if weight.is_finite() && weight >= 1.0 => {
-            if weight <= MAX_WEIGHT && bare.ends_with(char::is_whitespace) {
-                return Ok(bare.trim_end());
-            }
-            Err(format!(
-                "in `{item}` the number could be a weight or part of the value; write \
-                 `{item} (1)` to keep it, or a blank and a weight of at most {MAX_WEIGHT}"
-            ))
-        }
-        _ => Ok(item),
-    }
-}
-
-fn value(aliases: &str) -> Value<'_> {
-    // An empty first name means that the bars are the value, as in `||`.
-    let first = aliases.split('|').next().filter(|first| !first.is_empty());
-    let first = first.unwrap_or(aliases).trim();
-    let text = first.strip_prefix('~').map_or(first, str::trim);
-    Value {
-        text,
-        negative: first.starts_with('~'),
-        number: number(text),
-    }
-}
-
-/// Reads a number as C's `strtod` does, hexadecimal fractions aside.
-pub fn number(text: &str) -> Option<f64> {
-    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
-    let Some(digits) = unsigned.strip_prefix("0x").or(unsigned.strip_prefix("0X")) else {
-        return text.parse().ok();
-    };
-    let magnitude = u64::from_str_radix(digits, 16).ok()? as f64;
-    Some(if text.starts_with('-') {
-        -magnitude
-    } else {
-        magnitude
-    })
 }

@@ -1,6 +1,6 @@
 //! PICT models, from text to frames.
 
-use crate::model::testing::{assert_refused, count, refusal, rows};
+use crate::model::testing::{assert_refused, count, model, refusal, rows, uniform, warnings};
 
 const TWO: &str = "A: 1, 2, 3\nB: ab, ac, b\n";
 
@@ -87,29 +87,86 @@ fn a_name_may_start_with_a_keyword() {
 }
 
 #[test]
-fn what_is_not_supported_is_refused_with_its_line() {
+fn arithmetic_follows_the_usual_precedence() {
+    let sums = |constraint: &str| rows(&format!("A: 1, 2, 3\nB: 0, 0.1, 4\n{constraint}"));
+    assert_eq!(sums("[A] + [B] * 2 = 9;"), ["1|4"]);
+    assert_eq!(sums("(([A] + [B]) * 2 = 12);"), ["2|4"]);
+    assert_eq!(sums("[B]-1 = [A] % 2 - -2;"), ["1|4", "3|4"]);
+    assert_eq!(sums("0.3 = [B] + [A] / 10;"), ["2|0.1", "3|0"]);
+    assert_eq!(sums("-[A] / [B] > -0.5;"), ["1|4"]);
+}
+
+#[test]
+fn a_result_column_adds_no_frames_and_is_no_input() {
+    assert_eq!(
+        rows("A: 1, 2\n$R: x, y\nIF [A] = 1 THEN [$R] = \"y\";"),
+        ["1", "2"]
+    );
+}
+
+#[test]
+fn sub_models_and_orders_are_read() {
+    let read = model("A@3: 1, 2\nB: 1, 2\nC@home: 1\n{ b, A, B } @ 2\n{ C@home }");
+    assert_eq!(
+        (read.columns[0].strength, &*read.columns[0].name),
+        (Some(3), "A")
+    );
+    let groups: Vec<_> = read
+        .groups
+        .iter()
+        .map(|g| (&g.columns[..], g.strength))
+        .collect();
+    assert_eq!(groups, [(&[0, 1][..], Some(2)), (&[2], None)]);
+}
+
+#[test]
+fn negativity_can_be_asked_of_one_parameter_or_of_all() {
+    let kept = |constraint: &str| rows(&format!("A: 1, ~0\nB: 1, ~0\n{constraint}"));
+    assert_eq!(kept("IsPositive(A);"), ["1|1", "1|0"]);
+    assert_eq!(
+        kept("IF IsNegative() THEN NOT IsNegative([B]);"),
+        ["1|1", "0|1"]
+    );
+}
+
+#[test]
+fn a_likely_slip_gets_a_warning_with_its_line() {
     for (tail, cause) in [
-        ("{ A, B } @ 2", "sub-models"),
-        ("$R: x, y", "result columns"),
-        ("C@1: x, y", "own order"),
-        ("[A] * 2 < 4;", "arithmetic"),
-        ("([A] = 5 - 4);", "arithmetic"),
-        ("IF IsNegative(A) THEN [A] = 1;", "`IsNegative` is not"),
+        (
+            "C: Win (2000), Mac",
+            "line 3: `Win (2000)` is read as the value `Win`",
+        ),
+        ("C: sqrt(4), 2", "line 3: `sqrt(4)` is read as"),
+        (
+            "[B] <> \"abb\";",
+            "line 3: `B` has no value `\"abb\"` (did you mean `ab`",
+        ),
+        (
+            "[A] < 3 OR [B] = \"b\"; [A] = 1 OR [B] <> \"b\";",
+            "line 1: under the constraints, `A` can never be `3`",
+        ),
     ] {
-        assert_refused(&format!("{TWO}{tail}"), 3, cause);
+        let found = warnings(&format!("{TWO}{tail}"));
+        assert!(found.len() == 1 && found[0].starts_with(cause), "{found:?}");
     }
+}
+
+#[test]
+fn a_contradiction_behind_many_loose_parameters_names_its_lines() {
+    let loose = (1..38).map(|n| format!("[P{}] >= 0 OR [P{n}] >= 0;\n", n - 1));
+    let text = uniform(40, "0,1,2") + "[P38] < [P39];\n[P39] < [P38];\n";
+    let error = refusal(&(text + &loose.collect::<String>()));
+    assert!(error.contains("on lines 41, 42;"), "{error}");
 }
 
 #[test]
 fn what_pict_would_misread_in_silence_is_refused() {
     for (tail, cause) in [
         ("C: 1, 2 # two", "comment"),
-        ("C: Win (2000), Mac", "weight"),
-        ("C: sqrt(4), 2", "weight"),
+        ("{ A, Bb } @ 2", "did you mean `B`"),
         ("C: Win (7), Win (10)", "differ only by a weight"),
         ("C: <D>\nD: 1, 2", "no parameter above is named `D`"),
         ("[Bb] = \"b\";", "did you mean `B`"),
-        ("[B] = \"abb\";", "did you mean `ab`"),
     ] {
         assert_refused(&format!("{TWO}{tail}"), 3, cause);
     }
@@ -133,7 +190,10 @@ fn a_mistake_is_refused_with_its_line_and_cause() {
         ("[B] = “b”;", "straight"),
         ("IF A IN {1, 2} THEN B = 1;", "square brackets"),
         ("[A] = 1; C: 1, 2", "move it above"),
-        ("[A] > 3;", "no frame"),
+        ("[A] > 3;", "no row"),
+        ("[B] * 2 = 4;", "arithmetic needs numbers"),
+        ("{ A, B } @ 3", "this group has 2"),
+        ("C@7: x, y", "from 1 to 6"),
     ] {
         assert_refused(&format!("{TWO}{tail}"), 3, cause);
     }

@@ -25,7 +25,7 @@ pub struct Sheet<'a> {
 }
 
 impl<'a> Sheet<'a> {
-    pub fn find(text: &'a str, wanted: &[String]) -> Result<Self, ModelError> {
+    pub fn find(text: &'a str, wanted: &[String], case_matters: bool) -> Result<Self, ModelError> {
         let wanted: Vec<String> = wanted.iter().map(|name| fold(name)).collect();
         let layouts = SEPARATORS.map(|separator| Layout::guess(text, separator, &wanted));
         let layout = layouts.into_iter().flatten().max_by_key(|found| found.fit);
@@ -36,6 +36,7 @@ impl<'a> Sheet<'a> {
             ModelError::whole_file("there is no header; start with a row of parameter names")
         })?;
         let mut names = Names::default();
+        names.case_matters = case_matters;
         let mut columns = Vec::new();
         for (position, cell) in header.cells.iter().enumerate().filter(|c| !c.1.is_blank()) {
             names.declare(cell.text.trim(), header.line)?;

@@ -1,7 +1,6 @@
 //! Gives a TSL choice's tags their meaning.
 //!
-//! A choice is one branch, or two if it has an `[else]`. Branches, not choices, are the values of
-//! the constraint model, so that a property is a plain set of values and never a nested condition.
+//! A choice is one branch, or two if it has an `[else]`.
 
 use super::properties::Properties;
 use super::scan::{Choice, Tag};
@@ -12,6 +11,8 @@ pub struct Branch<'a> {
     /// The number of its choice within the category.
     pub choice: u32,
     pub line: usize,
+    /// Whether its choice has another branch.
+    pub has_sibling: bool,
     /// When the branch applies; `None` is always.
     pub guard: Option<Condition>,
     /// Whether it makes one frame of its own, and joins in no other.
@@ -28,6 +29,7 @@ pub fn read<'a>(
     let branch = |guard| Branch {
         choice: number,
         line: choice.line,
+        has_sibling: false,
         guard,
         special: false,
         properties: Vec::new(),
@@ -70,6 +72,9 @@ pub fn read<'a>(
     let mut branches: Vec<Branch> = if_branch.into_iter().chain([current]).collect();
     if special_throughout {
         branches.truncate(1);
+    }
+    if let [first, second] = &mut branches[..] {
+        (first.has_sibling, second.has_sibling) = (true, true);
     }
     Ok((value.unwrap_or_else(|| choice.name.to_owned()), branches))
 }

@@ -6,167 +6,149 @@ mod scan;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use super::constraint::{Condition, Constraint, Model};
-use super::limits::{self, Budget};
-use super::names::Names;
-use super::{Frame, Frames, ModelError, Parameter, enumerate};
+use super::columns::{Column, Declarations, Value};
+use super::constraint::{Condition, Constraint, UNSET};
+use super::{Model, ModelError, Solver, Special, limits};
 use branches::Branch;
 use properties::Properties;
 
-/// In a row, a category's value is the number of a branch, or one past the last for `<n/a>`.
-struct Category<'a> {
-    parameter: Parameter,
-    line: usize,
-    branches: Vec<Branch<'a>>,
-}
-
-pub fn frames(text: &str) -> Result<Frames, ModelError> {
-    let mut categories = categories(text)?;
-    let mut budget = Budget::new();
-    let ordinary = enumerate::solutions(&constraint_model(&categories), &mut budget)?;
-
-    let mut frames = Vec::new();
-    for (index, category) in categories.iter().enumerate() {
-        for (number, _) in category.branches.iter().enumerate().filter(|b| b.1.special) {
-            limits::check_frames(ordinary.len() + frames.len() + 1, categories.len())?;
-            frames.push(Frame {
-                values: special_row(&categories, index, number, &ordinary, &mut budget)?,
-                special: true,
-            });
-        }
-    }
-    frames.extend(ordinary.into_iter().map(|values| Frame {
-        values,
-        special: false,
-    }));
-
-    for (index, category) in categories.iter_mut().enumerate() {
-        category.replace_branches_by_choices(index, &mut frames);
-    }
-    Ok(Frames {
-        parameters: categories.into_iter().map(|c| c.parameter).collect(),
-        frames,
-        negatives: BTreeSet::new(),
-    })
-}
-
-fn categories(text: &str) -> Result<Vec<Category<'_>>, ModelError> {
-    let mut names = Names::default();
+pub fn read(text: &str) -> Result<Model, ModelError> {
+    let mut declarations = Declarations::default();
     let mut properties = Properties::default();
-    let mut categories = Vec::new();
+    let (mut constraints, mut categories) = (Vec::new(), Vec::new());
     for (index, written) in scan::categories(text)?.into_iter().enumerate() {
-        let (name, line) = (written.name.to_owned(), written.line);
-        names.declare(&name, line)?;
-        limits::check_values(written.choices.len(), &name, line)?;
+        limits::check_values(written.choices.len(), written.name, written.line)?;
         let (mut values, mut branches) = (Vec::new(), Vec::new());
         for (number, choice) in (0..).zip(&written.choices) {
-            let (value, its_branches) = branches::read(choice, number, &mut properties)?;
-            values.push(value);
+            let (text, its_branches) = branches::read(choice, number, &mut properties)?;
+            let may_be_unused = its_branches.iter().any(|branch| branch.special);
+            values.push(Value {
+                choice: Some(choice.name.to_owned()),
+                may_be_unused,
+                ..Value::plain(&text)
+            });
             branches.extend(its_branches);
         }
         // Only now, since a condition sees the properties of earlier categories alone.
-        let mut setters: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-        for (number, branch) in branches.iter().enumerate() {
-            for property in &branch.properties {
-                setters.entry(property).or_default().push(number);
+        set_properties(index, &branches, &mut properties);
+        let mut column = Column::new(written.name, written.line, values);
+        constrain(index, &branches, &mut column, &mut constraints);
+        declarations.add(column)?;
+        categories.push(branches);
+    }
+    let mut model = Model {
+        columns: declarations.columns,
+        constraints,
+        ..Model::default()
+    };
+    model.special = special_frames(&model, &categories)?;
+    Ok(model)
+}
+
+fn set_properties<'a>(index: usize, branches: &[Branch<'a>], properties: &mut Properties<'a>) {
+    let mut plain_setters: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for branch in branches {
+        for property in &branch.properties {
+            if branch.has_sibling {
+                let taken = Condition::among(index, [branch.choice as usize]);
+                properties.set_by(
+                    property,
+                    Condition::All(Rc::new([taken, branch.condition()])),
+                );
+            } else {
+                plain_setters
+                    .entry(property)
+                    .or_default()
+                    .push(branch.choice as usize);
             }
         }
-        for (property, numbers) in setters {
-            properties.set_by(property, Condition::among(index, numbers));
-        }
-        categories.push(Category {
-            parameter: Parameter { name, values },
-            line,
-            branches,
+    }
+    for (property, choices) in plain_setters {
+        properties.set_by(property, Condition::among(index, choices));
+    }
+}
+
+/// A choice needs an ordinary branch that applies. Where none may, the column gets a last, empty
+/// value for `<n/a>`, which needs them all to fail.
+fn constrain(
+    index: usize,
+    branches: &[Branch],
+    column: &mut Column,
+    constraints: &mut Vec<Constraint>,
+) {
+    let (mut guards, mut always_applies) = (Vec::new(), false);
+    for of_choice in branches.chunk_by(|a, b| a.choice == b.choice) {
+        let ordinary: Vec<&Branch> = of_choice.iter().filter(|branch| !branch.special).collect();
+        let guard = match ordinary[..] {
+            [] => Condition::always().negated(),
+            [
+                Branch {
+                    guard: Some(guard), ..
+                },
+            ] => guard.clone(),
+            _ => {
+                always_applies = true;
+                continue;
+            }
+        };
+        let taken = Condition::among(index, [of_choice[0].choice as usize]);
+        constraints.push(Constraint {
+            condition: taken.implies(guard.clone()),
+            line: of_choice[0].line,
+        });
+        guards.push(guard);
+    }
+    if !always_applies {
+        let skipped = Condition::among(index, [column.values.len()]);
+        let condition = skipped.implies(Condition::Any(guards.into()).negated());
+        constraints.push(Constraint {
+            condition,
+            line: column.line,
+        });
+        column.values.push(Value {
+            choice: Some("<n/a>".to_owned()),
+            may_be_unused: true,
+            ..Value::plain("")
         });
     }
-    Ok(categories)
 }
 
-/// An ordinary branch needs its guard, and `<n/a>` needs every such guard to fail.
-fn constraint_model(categories: &[Category]) -> Model {
-    let mut model = Model::default();
-    for (index, category) in categories.iter().enumerate() {
-        let mut require = |condition, line| model.constraints.push(Constraint { condition, line });
-        let not_applicable = category.branches.len();
-        let (mut special, mut guards) = (Vec::new(), Vec::new());
-        for (number, branch) in category.branches.iter().enumerate() {
-            match &branch.guard {
-                _ if branch.special => special.push(number),
-                None => guards.push(Condition::always()),
-                Some(guard) => {
-                    let taken = Condition::among(index, [number]);
-                    require(taken.implies(guard.clone()), branch.line);
-                    guards.push(guard.clone());
-                }
+/// The row of a special branch has, before its category, the first ordinary choices under which
+/// its guard holds (if any do); after it, the first valid ordinary choice of each category.
+fn special_frames(model: &Model, categories: &[Vec<Branch>]) -> Result<Vec<Special>, ModelError> {
+    let fill_from = |start: usize, row: &mut [u32]| {
+        for (at, branches) in categories.iter().enumerate().skip(start) {
+            let applies =
+                |branch: &&Branch| !branch.special && branch.condition().truth(row) == Some(true);
+            row[at] = branches
+                .iter()
+                .find(applies)
+                .map_or(model.columns[at].size() - 1, |branch| branch.choice);
+        }
+    };
+    let mut first = vec![UNSET; categories.len()];
+    fill_from(0, &mut first);
+    let mut solver = Solver::with_variables(model, true)?;
+    let mut frames = Vec::new();
+    for (column, branches) in categories.iter().enumerate() {
+        for branch in branches.iter().filter(|branch| branch.special) {
+            let (guard, mut row) = (branch.condition(), first.clone());
+            if guard.truth(&row) != Some(true) {
+                solver.lowest_under(&guard, &mut row[..column])?;
             }
+            row[column] = branch.choice;
+            fill_from(column + 1, &mut row);
+            frames.push(Special { row, column, guard });
         }
-        require(Condition::among(index, special).negated(), category.line);
-        let none_applies = Condition::Any(guards.into()).negated();
-        let skipped = Condition::among(index, [not_applicable]);
-        require(skipped.implies(none_applies), category.line);
-        model.sizes.push(not_applicable + 1);
     }
-    model
-}
-
-/// The row of a special branch: before its category, the first ordinary choices under which its
-/// guard holds (if any do); after it, the first valid ordinary choice of each category.
-fn special_row(
-    categories: &[Category],
-    index: usize,
-    branch: usize,
-    ordinary: &[Vec<u32>],
-    budget: &mut Budget,
-) -> Result<Vec<u32>, ModelError> {
-    let mut untried = ordinary;
-    while let Some(row) = untried.first() {
-        budget.check()?;
-        if categories[index].branches[branch].applies(row, budget) {
-            break;
-        }
-        untried = &untried[rows_sharing_prefix(untried, index)..];
-    }
-    let mut row = untried.first().unwrap_or(&ordinary[0]).clone();
-    row[index] = branch as u32;
-    for (later, category) in categories.iter().enumerate().skip(index + 1) {
-        let mut branches = category.branches.iter();
-        let first = branches.position(|branch| !branch.special && branch.applies(&row, budget));
-        row[later] = first.unwrap_or(category.branches.len()) as u32;
-    }
-    Ok(row)
-}
-
-/// How many of the sorted `rows` agree with the first in their first `length` values.
-fn rows_sharing_prefix(rows: &[Vec<u32>], length: usize) -> usize {
-    let agrees = |row: &Vec<u32>| row[..length] == rows[0][..length];
-    // Galloping keeps a pass over many short runs linear.
-    let mut bound = 1;
-    while rows.get(bound).is_some_and(agrees) {
-        bound *= 2;
-    }
-    rows[..bound.min(rows.len())].partition_point(agrees)
+    Ok(frames)
 }
 
 impl Branch<'_> {
-    fn applies(&self, row: &[u32], budget: &mut Budget) -> bool {
-        let holds = |guard: &Condition| guard.truth(row, budget) == Some(true);
-        self.guard.as_ref().is_none_or(holds)
-    }
-}
-
-impl Category<'_> {
-    /// Rewrites column `index` of the frames, and adds an empty value if any is `<n/a>`.
-    fn replace_branches_by_choices(&mut self, index: usize, frames: &mut [Frame]) {
-        let not_applicable = self.parameter.values.len() as u32;
-        for frame in frames.iter_mut() {
-            let branch = self.branches.get(frame.values[index] as usize);
-            frame.values[index] = branch.map_or(not_applicable, |branch| branch.choice);
-        }
-        if frames.iter().any(|f| f.values[index] == not_applicable) {
-            self.parameter.values.push(String::new());
-        }
+    fn condition(&self) -> Condition {
+        self.guard.clone().unwrap_or_else(Condition::always)
     }
 }

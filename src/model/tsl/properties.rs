@@ -34,6 +34,7 @@ impl<'a> Properties<'a> {
         if !parser.rest.is_empty() {
             return Err(parser.expected("`&&` or `||`"));
         }
+        condition.measure(line)?;
         Ok(condition)
     }
 }
@@ -71,6 +72,7 @@ impl Syntax for Parser<'_> {
             Connective::Not => ("!", Some("not")),
             Connective::And => ("&&", Some("and")),
             Connective::Or => ("||", Some("or")),
+            Connective::Implies => return false,
             Connective::Open => ("(", None),
             Connective::Close => (")", None),
         };
@@ -103,7 +105,7 @@ impl Syntax for Parser<'_> {
         Ok(Condition::Any(Rc::clone(setters)))
     }
 
-    fn line(&self) -> usize {
-        self.line
+    fn refuse(&self, cause: String) -> ModelError {
+        ModelError::at(self.line, cause)
     }
 }

@@ -1,9 +1,10 @@
-//! Splits PICT's constraint section into tokens.
+//! Splits constraints into tokens.
 
 use std::fmt;
+use std::ops::Range;
 
-use super::parameters::number;
 use crate::model::ModelError;
+use crate::model::columns::number;
 use crate::model::constraint::Relation;
 use crate::model::names::excerpt;
 
@@ -17,7 +18,21 @@ pub enum Token {
     Word(String),
     Relation(Relation),
     Symbol(char),
+    /// `&&`, `||` or `=>`
+    Connective(&'static str),
     End,
+}
+
+pub struct Placed {
+    pub token: Token,
+    pub line: usize,
+    pub bytes: Range<usize>,
+}
+
+impl Placed {
+    pub fn error(&self, cause: impl Into<String>) -> ModelError {
+        ModelError::at_bytes(self.line, self.bytes.clone(), cause)
+    }
 }
 
 const RELATIONS: [(&str, Relation); 8] = [
@@ -40,22 +55,37 @@ impl fmt::Display for Token {
             Self::Word(word) => write!(out, "`{}`", excerpt(word)),
             Self::Relation(_) => write!(out, "a comparison"),
             Self::Symbol(symbol) => write!(out, "`{symbol}`"),
-            Self::End => write!(out, "the end of the file"),
+            Self::Connective(symbol) => write!(out, "`{symbol}`"),
+            Self::End => write!(out, "the end"),
         }
     }
 }
 
-/// The tokens of `lines`, each with its line, closed by [`Token::End`].
-pub fn read(lines: &[(usize, &str)]) -> Result<Vec<(usize, Token)>, ModelError> {
-    let mut tokens = Vec::new();
-    for &(line, mut rest) in lines {
-        while !rest.is_empty() && !rest.starts_with('#') {
-            let (token, after) = next(rest).map_err(|cause| ModelError::at(line, cause))?;
-            tokens.push((line, token));
+/// The tokens of the numbered `lines`, closed by [`Token::End`].
+pub fn read(lines: &[(usize, &str)], comment: &str) -> Result<Vec<Placed>, ModelError> {
+    let mut tokens: Vec<Placed> = Vec::new();
+    for &(line, text) in lines {
+        let mut rest = text.trim_start();
+        while !rest.is_empty() && !rest.starts_with(comment) {
+            let start = text.len() - rest.len();
+            let (token, after) =
+                next(rest).map_err(|cause| ModelError::at_bytes(line, start..start, cause))?;
+            tokens.push(Placed {
+                token,
+                line,
+                bytes: start..text.len() - after.len(),
+            });
             rest = after.trim_start();
         }
     }
-    tokens.push((lines.last().map_or(1, |(line, _)| *line), Token::End));
+    let (line, end) = tokens
+        .last()
+        .map_or((1, 0), |last| (last.line, last.bytes.end));
+    tokens.push(Placed {
+        token: Token::End,
+        line,
+        bytes: end..end,
+    });
     Ok(tokens)
 }
 
@@ -66,20 +96,27 @@ fn next(text: &str) -> Result<(Token, &str), String> {
     if let Some(rest) = text.strip_prefix('"') {
         return enclosed(rest, '"').map(|(text, rest)| (Token::Text(text), rest));
     }
+    for symbol in ["&&", "||", "=>"] {
+        if let Some(rest) = text.strip_prefix(symbol) {
+            return Ok((Token::Connective(symbol), rest));
+        }
+    }
     for (spelling, relation) in RELATIONS {
         if let Some(rest) = text.strip_prefix(spelling) {
             return Ok((Token::Relation(relation), rest));
         }
     }
     let (word, rest) = text.split_at(word_length(text));
-    if let Some(number) = number(word) {
+    if let Some(number) = number(word).filter(|_| !word.starts_with('+')) {
         return Ok((Token::Number(number), rest));
     }
     let mut characters = text.chars();
     match characters.next() {
-        Some(first) if first.is_alphanumeric() => Ok((Token::Word(word.to_owned()), rest)),
+        Some(first) if first.is_alphanumeric() || first == '_' => {
+            Ok((Token::Word(word.to_owned()), rest))
+        }
         Some(quote @ ('“' | '”' | '„' | '\'' | '‘' | '’')) => Err(format!(
-            "`{quote}` does not quote a value in PICT; use straight double quotes (\")"
+            "`{quote}` does not quote a value here; use straight double quotes (\")"
         )),
         Some(symbol) => Ok((Token::Symbol(symbol), characters.as_str())),
         None => Ok((Token::End, text)),
@@ -89,8 +126,9 @@ fn next(text: &str) -> Result<(Token, &str), String> {
 /// The length of the word or number at the start. A sign belongs to it only in front, or in an
 /// exponent.
 fn word_length(text: &str) -> usize {
+    let is_mantissa = |digits: &str| digits.parse::<f64>().is_ok();
     let ends_word = |&(at, c): &(usize, char)| match c {
-        '+' | '-' => at > 0 && !text[..at].ends_with(['e', 'E']),
+        '+' | '-' => at > 0 && !text[..at].strip_suffix(['e', 'E']).is_some_and(is_mantissa),
         _ => !c.is_alphanumeric() && c != '.' && c != '_',
     };
     let end = text.char_indices().find(ends_word);

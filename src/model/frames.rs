@@ -1,0 +1,98 @@
+//! A unit's tests, listed. This is part of the stored format of a run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Model, ModelError, enumerate};
+
+/// One input of a unit.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    /// Exactly as they are passed to the unit.
+    pub values: Vec<String>,
+}
+
+/// One test: a value for every parameter.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Frame {
+    /// An index into each parameter's values.
+    pub values: Vec<u32>,
+    /// An `[error]` or `[single]` frame, which covers no pairs.
+    pub special: bool,
+}
+
+/// The tests of a model or table.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Frames {
+    pub parameters: Vec<Parameter>,
+    pub frames: Vec<Frame>,
+    /// PICT's `~` values, as (parameter, value).
+    pub(super) negatives: BTreeSet<(usize, u32)>,
+    /// Present where the model has too many frames to list them all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sample: Option<Sample>,
+}
+
+/// What a pool holds in place of every frame.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sample {
+    /// For each strength, some suites, as the values of their ordinary frames.
+    pub suites: BTreeMap<usize, Vec<Vec<Vec<u32>>>>,
+    /// How many further frames were drawn at random.
+    pub random: usize,
+}
+
+impl Frames {
+    /// The parameter that has a negative (`~`) value in `frame`; there is at most one.
+    pub fn negative_parameter(&self, frame: &Frame) -> Option<usize> {
+        self.negatives
+            .iter()
+            .find(|&&(at, value)| frame.values[at] == value)
+            .map(|&(at, _)| at)
+    }
+}
+
+impl Model {
+    /// Every ordinary row, with the last parameter varying fastest, unless there are over `limit`.
+    pub fn rows(&self, limit: usize) -> Result<Vec<Vec<u32>>, ModelError> {
+        enumerate::rows(self, limit)
+    }
+
+    /// A row without its results, which are no input to a unit.
+    pub fn inputs_of(&self, row: &[u32]) -> Vec<u32> {
+        self.inputs().map(|at| row[at]).collect()
+    }
+
+    /// The special frames in file order, then one for each of the `ordinary` rows.
+    pub fn frames(&self, ordinary: Vec<Vec<u32>>) -> Frames {
+        let special = self
+            .special
+            .iter()
+            .map(|special| (special.row.clone(), true));
+        let rows = special.chain(ordinary.into_iter().map(|row| (row, false)));
+        let frames = rows.map(|(row, special)| Frame {
+            values: self.inputs_of(&row),
+            special,
+        });
+        let (mut parameters, mut negatives) = (Vec::new(), BTreeSet::new());
+        for (position, column) in self.inputs().map(|at| &self.columns[at]).enumerate() {
+            let negative = (0..)
+                .zip(&column.values)
+                .filter(|(_, value)| value.negative);
+            negatives.extend(negative.map(|(value, _)| (position, value)));
+            let values = column.values.iter().map(|value| value.text().to_owned());
+            parameters.push(Parameter {
+                name: column.name.clone(),
+                values: values.collect(),
+            });
+        }
+        Frames {
+            parameters,
+            frames: frames.collect(),
+            negatives,
+            sample: None,
+        }
+    }
+}
