@@ -1,6 +1,6 @@
 TRIAL = cargo bench --bench trials --
 
-.PHONY: help demo test java lint install engines published crates stryker operators
+.PHONY: help demo test java lint install engines published crates stryker operators covering covering-large
 
 help: ## List these targets
 	@grep -h '^[a-z-]*:.*##' Makefile | sed 's/:.*## /\t/' | expand -t 14
@@ -20,6 +20,12 @@ lint: ## Check formatting and lints
 
 install: ## Put seed on the PATH
 	cargo install --locked --path .
+
+covering: ## Compare seed cover with a pict on the PATH; MODELS=folders with sizes.tsv and models
+	$(TRIAL) covering $(MODELS)
+
+covering-large: ## The same for gcc.pict and apache.pict at strength 3
+	$(TRIAL) covering-large $(MODELS)
 
 engines: ## Compare both engines on every fault of terpcalc
 	$(TRIAL) engines

@@ -10,9 +10,6 @@ use super::Inapplicable;
 use crate::store::Pool;
 use crate::{covering, uniqueness};
 
-/// How many pairwise suites their expectation is the mean of, where they are cheap to find.
-const REPEATS: usize = 100;
-
 pub struct Criterion {
     pub name: String,
     /// Each as the tests that meet it.
@@ -111,17 +108,10 @@ fn pairwise(pool: &Pool, seed: u64) -> Criterion {
                 .map(|frame| frame + offset as u32)
                 .collect::<Vec<_>>()
         };
-        requirements.extend(
-            covering::requirements(&unit.frames)
-                .into_iter()
-                .map(in_pool),
-        );
-        by_unit.push(
-            covering::pairwise(&unit.frames, seed, REPEATS)
-                .into_iter()
-                .map(in_pool)
-                .collect::<Vec<_>>(),
-        );
+        let own = covering::pool::requirements(&unit.frames, 2);
+        let suites = covering::pool::suites(&unit.frames, 2, &own, seed);
+        requirements.extend(own.into_iter().map(in_pool));
+        by_unit.push(suites.into_iter().map(in_pool).collect::<Vec<_>>());
     }
     let count = by_unit.iter().map(Vec::len).min().unwrap_or(1);
     let joined = |repeat: usize| {

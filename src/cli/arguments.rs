@@ -47,6 +47,8 @@ pub enum Command {
     Apply(Apply),
     /// Put back the original after `apply`
     Revert(Revert),
+    /// Print a small suite for a PICT, TSL, AllPairs or ACTS model, or check one
+    Cover(super::cover::Cover),
 }
 
 #[derive(Args)]

@@ -2,6 +2,7 @@
 
 mod annotations;
 mod arguments;
+mod cover;
 mod job;
 mod list;
 mod markers;
@@ -33,7 +34,7 @@ pub fn main() -> ExitCode {
         None => {
             let thread = std::thread::Builder::new()
                 .stack_size(STACK_BYTES)
-                .spawn(|| dispatch(Arguments::parse()));
+                .spawn(|| dispatch(Arguments::parse_from(cover::without_pict_options(words))));
             thread.at("seed").and_then(|thread| {
                 thread
                     .join()
@@ -66,6 +67,7 @@ fn as_tool(words: &[OsString]) -> Option<io::Result<()>> {
 fn dispatch(arguments: Arguments) -> Result<ExitCode> {
     match arguments.command {
         None => return job::run(&arguments.job),
+        Some(Command::Cover(cover)) => return cover::run(&cover),
         Some(Command::List(list)) => list::run(&list)?,
         Some(Command::Show(show)) => show::run(&show)?,
         Some(Command::Mark(mark)) => markers::mark(&mark)?,

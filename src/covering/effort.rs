@@ -1,29 +1,33 @@
 //! Search effort, counted in steps so that a seed gives the same suite on any machine.
 
-/// A step is about one tuple looked up, or one row looked at.
+/// Steps that a search may take without removing a row, for each tuple, at the default effort.
+const PATIENCE_PER_TUPLE: u64 = 60_000;
+const MAX_PATIENCE: u64 = 300_000_000;
+const MAX_STEPS: u64 = 700_000_000;
+
+/// A step is about one tuple looked up.
+#[derive(Clone, Copy)]
 pub struct Effort {
-    allowed: u64,
-    spent: u64,
+    /// Steps in all.
+    pub steps: u64,
+    /// Steps after the last success.
+    pub patience: u64,
 }
 
 impl Effort {
-    pub fn of(allowed: u64) -> Self {
-        Self { allowed, spent: 0 }
+    /// `level` times the default for this many tuples.
+    pub fn new(level: f64, tuples: u64) -> Self {
+        let default = Self {
+            steps: MAX_STEPS,
+            patience: MAX_PATIENCE.min(PATIENCE_PER_TUPLE * tuples),
+        };
+        default.times(level)
     }
 
-    pub fn spend(&mut self, steps: usize) {
-        self.spent += steps as u64;
-    }
-
-    /// Runs `work` on an allowance of its own, and charges what it spends here too.
-    pub fn lend<T>(&mut self, allowed: u64, work: impl FnOnce(&mut Self) -> T) -> T {
-        let mut part = Self::of(allowed);
-        let result = work(&mut part);
-        self.spent += part.spent;
-        result
-    }
-
-    pub fn is_spent(&self) -> bool {
-        self.spent >= self.allowed
+    pub fn times(self, factor: f64) -> Self {
+        Self {
+            steps: (self.steps as f64 * factor) as u64,
+            patience: (self.patience as f64 * factor) as u64,
+        }
     }
 }

@@ -1,101 +1,109 @@
-//! Finds the smallest cover of one problem that its effort allows, and then others like it.
+//! Solves covering problems: a first array, constructions where they do better, then the search.
 
-use rand::seq::SliceRandom;
-use rand_chacha::ChaCha8Rng;
+use std::cmp::Reverse;
 
+use super::demand::ColumnSet;
 use super::effort::Effort;
-use super::problem::Problem;
-use super::space::Space;
-use super::{greedy, shrink};
+use super::problem::{Problem, Row};
+use super::rules::Rules;
+use super::{Cover, bound, constructions, ipog, search, weights};
+use crate::model::{ModelError, UNSET};
 
-const GREEDY_STEPS: u64 = 50_000_000;
-/// The local search gets this many steps for each tuple, up to [`MAX_SEARCH_STEPS`] for the pool.
-const STEPS_PER_TUPLE: u64 = 50_000;
-const MAX_SEARCH_STEPS: u64 = 60_000_000;
-/// A cover is of like size if it has at most one row more for every this many.
-const LIKE_SIZE: usize = 16;
-/// A cover of like size gets this fraction of the search's steps to match the smallest.
-const POLISH_DIVISOR: u64 = 40;
-/// Steps charged for each cell of a finished cover, for looking up its frames.
-const STEPS_PER_CELL: usize = 16;
-
-pub struct Generator<'a> {
-    space: Space<'a>,
-    search_steps: u64,
-    smallest: Vec<Vec<u32>>,
+/// A cover of `sets` that starts with the `given` rows, at `level` times the default effort.
+pub fn cover(
+    sets: Vec<ColumnSet>,
+    given: &[Row],
+    level: f64,
+    rules: &mut Rules,
+) -> Result<Cover, ModelError> {
+    let problems = Problem::split(rules.model, sets, given);
+    let mut cover = Cover {
+        rows: given.to_vec(),
+        lower_bound: 0,
+    };
+    for (problem, effort) in problems.iter().zip(shares(&problems, level, rules)) {
+        let part = solve(problem, effort, rules)?;
+        let mut rows = weights::apply(problem, part.rows, rules).into_iter();
+        for (&place, row) in problem.places.iter().zip(&mut rows) {
+            cover.rows[place] = row;
+        }
+        cover.rows.extend(rows);
+        cover.lower_bound += part.lower_bound;
+    }
+    rules.solver.check()?;
+    Ok(cover)
 }
 
-impl<'a> Generator<'a> {
-    /// `pool_tuples` counts the tuples of all the pool's problems, which share the effort.
-    pub fn new(problem: &'a Problem, pool_tuples: usize, rng: &mut ChaCha8Rng) -> Self {
-        let space = Space::new(problem, rng);
-        let tuples = problem.tuple_count() as u64;
-        let share = MAX_SEARCH_STEPS * tuples / pool_tuples.max(1) as u64;
-        let search_steps = share.min(STEPS_PER_TUPLE * tuples);
-        let rows = greedy::cover(&space, rng, &mut Effort::of(GREEDY_STEPS));
-        let mut effort = Effort::of(search_steps);
-        Self {
-            smallest: shrink::shrink(&space, rows, problem.lower_bound(), rng, &mut effort),
-            space,
-            search_steps,
+/// Each problem's part of the effort.
+pub fn shares(problems: &[Problem], level: f64, rules: &Rules) -> Vec<Effort> {
+    let tuples: Vec<u64> = problems
+        .iter()
+        .map(|problem| problem.tuples(&rules.numbering))
+        .collect();
+    let all = tuples.iter().sum();
+    let share = |&own: &u64| Effort::new(level, all).times(own as f64 / all.max(1) as f64);
+    tuples.iter().map(share).collect()
+}
+
+pub fn solve(
+    problem: &Problem,
+    mut effort: Effort,
+    rules: &mut Rules,
+) -> Result<Cover, ModelError> {
+    let first = ipog::cover(problem, &problem.given, rules)?;
+    let lower_bound = bound::lower(problem, &first, rules);
+    let mut starts = vec![first];
+    if starts[0].len() > lower_bound
+        && let Some(built) = construct(problem, (lower_bound, starts[0].len()), effort, rules)?
+    {
+        starts.insert(0, built);
+        effort = effort.times(0.5);
+    }
+    // Either may be the better start: a construction is smaller, but has less slack.
+    let mut best: Option<Vec<Row>> = None;
+    for start in starts {
+        if best.as_ref().is_none_or(|best| best.len() > lower_bound) {
+            let found = search::shrink(problem, start, lower_bound, effort, rules);
+            best = best.into_iter().chain([found]).min_by_key(Vec::len);
         }
     }
+    Ok(Cover {
+        rows: best.unwrap_or_default(),
+        lower_bound,
+    })
+}
 
-    /// The frames of the smallest cover.
-    pub fn smallest(&self) -> Vec<u32> {
-        self.frames(&self.smallest)
+/// A cover from a construction of fewer than `to_beat` rows. A construction knows no
+/// constraints, so the cells that they forbid are dropped, and IPOG makes up for those.
+fn construct(
+    problem: &Problem,
+    bounds @ (_, to_beat): (usize, usize),
+    effort: Effort,
+    rules: &mut Rules,
+) -> Result<Option<Vec<Row>>, ModelError> {
+    let mut columns = problem.columns(rules.width());
+    if !problem.given.is_empty() || !problem.is_uniform(columns.len()) {
+        return Ok(None);
     }
-
-    /// The frames of another cover of like size.
-    pub fn another(&self, rng: &mut ChaCha8Rng, effort: &mut Effort) -> Vec<u32> {
-        let rows = if self.space.unconstrained {
-            self.relabelled(rng)
-        } else {
-            self.searched_afresh(rng, effort)
-        };
-        effort.spend(STEPS_PER_CELL * rows.len() * self.space.problem.width());
-        self.frames(&rows)
-    }
-
-    fn frames(&self, rows: &[Vec<u32>]) -> Vec<u32> {
-        let mut frames: Vec<u32> = rows.iter().map(|row| self.space.frame(row)).collect();
-        // A search that runs out of effort may leave two rows equal.
-        frames.sort_unstable();
-        frames.dedup();
-        frames
-    }
-
-    /// Without constraints, a cover stays one when a column's values are permuted, or columns of
-    /// one size exchanged. Every frame is then equally likely to be chosen.
-    fn relabelled(&self, rng: &mut ChaCha8Rng) -> Vec<Vec<u32>> {
-        let sizes = &self.space.problem.sizes;
-        let mut columns: Vec<usize> = (0..sizes.len()).collect();
-        columns.sort_by_key(|&column| sizes[column]);
-        let mut sources = columns.clone();
-        for alike in sources.chunk_by_mut(|&a, &b| sizes[a] == sizes[b]) {
-            alike.shuffle(rng);
+    columns.retain(|&at| rules.positives[at].len() > 1);
+    columns.sort_by_key(|&at| Reverse(rules.positives[at].len()));
+    let sizes: Vec<usize> = columns
+        .iter()
+        .map(|&at| rules.positives[at].len())
+        .collect();
+    let Some(array) =
+        constructions::smallest(&sizes, problem.strength(), bounds, effort, &mut rules.rng)
+    else {
+        return Ok(None);
+    };
+    let as_values = |symbols: &Row| {
+        let mut row = vec![UNSET; rules.width()];
+        for (&at, &symbol) in columns.iter().zip(symbols) {
+            row[at] = *rules.positives[at].get(symbol as usize).unwrap_or(&UNSET);
         }
-        let mut rows = self.smallest.clone();
-        for (column, source) in columns.into_iter().zip(sources) {
-            let mut labels: Vec<u32> = (0..sizes[column]).collect();
-            labels.shuffle(rng);
-            for (row, original) in rows.iter_mut().zip(&self.smallest) {
-                row[column] = labels[original[source] as usize];
-            }
-        }
-        rows
-    }
-
-    /// The last few rows cost the most to remove, so a repeat tries for them only briefly.
-    fn searched_afresh(&self, rng: &mut ChaCha8Rng, effort: &mut Effort) -> Vec<Vec<u32>> {
-        let (space, size) = (&self.space, self.smallest.len());
-        let mut rows = effort.lend(GREEDY_STEPS, |effort| greedy::cover(space, rng, effort));
-        for (target, steps) in [
-            (size + size.div_ceil(LIKE_SIZE), self.search_steps),
-            (size, self.search_steps / POLISH_DIVISOR),
-        ] {
-            rows = effort.lend(steps, |e| shrink::shrink(space, rows, target, rng, e));
-        }
-        rows
-    }
+        row
+    };
+    let start: Vec<Row> = array.iter().map(as_values).collect();
+    let rows = ipog::cover(problem, &start, rules)?;
+    Ok(Some(rows).filter(|rows| rows.len() < to_beat))
 }

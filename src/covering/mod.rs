@@ -1,83 +1,138 @@
-//! Pairwise requirements of a pool of frames, and small suites that meet them.
+//! Covering arrays: small suites that hold every feasible tuple of a model's values.
 //!
-//! The search is written for any strength. It sees the pool only as rows, so models, constraints
-//! and tables are all alike to it, and every suite consists of frames of the pool.
+//! [`generator`] builds them from a model, [`check`] judges someone else's, and [`pool`] chooses
+//! them among the tests of a run.
 
+mod bound;
+mod check;
+mod constructions;
+mod demand;
 mod effort;
 mod generator;
-mod greedy;
+mod ipog;
+pub mod pool;
 mod problem;
-mod shrink;
-mod space;
+mod repeats;
+mod rules;
+mod search;
+mod selection;
+mod sub_models;
+mod tally;
 #[cfg(test)]
 mod tests;
-#[cfg(test)]
-mod verify;
+mod weights;
 
-use rand::SeedableRng;
-use rand_chacha::ChaCha8Rng;
+use std::collections::HashSet;
 
-use crate::model::Frames;
-use effort::Effort;
-use generator::Generator;
-use problem::Problem;
+use crate::model::{Model, ModelError, UNSET, WrittenRow, limits};
+pub use check::{Findings, Standing, check, standings};
+use problem::Row;
+use rules::Rules;
 
-const PAIRS: usize = 2;
-/// No further suite is begun once those after the first have taken this many steps.
-const REPEAT_STEPS: u64 = 120_000_000;
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Strength {
+    Of(usize),
+    Exhaustive,
+}
 
-/// The pairwise requirements, each as the ascending indices of the frames that meet it: one for
-/// each pair of values in an ordinary frame, then one for each special frame.
-pub fn requirements(frames: &Frames) -> Vec<Vec<u32>> {
-    let mut requirements = Vec::new();
-    for problem in Problem::split(frames, PAIRS) {
-        let first = requirements.len();
-        requirements.resize(first + problem.tuple_count(), Vec::new());
-        for (row, &frame) in (0..).zip(&problem.frames) {
-            for tuple in problem.tuples(problem.row(row)) {
-                requirements[first + tuple].push(frame);
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub strength: Strength,
+    /// A multiple of the default; at zero, the first array is the answer.
+    pub effort: f64,
+    pub seed: u64,
+}
+
+#[derive(Default)]
+pub struct Cover {
+    pub rows: Vec<Row>,
+    /// No cover that keeps the same rows is smaller.
+    pub lower_bound: usize,
+}
+
+/// The valid rows of `kept` in their order, then the special frames and the ordinary rows that
+/// complete them. A result that its row leaves open is [`UNSET`].
+pub fn cover(model: &Model, request: Request, kept: &[WrittenRow]) -> Result<Cover, ModelError> {
+    let mut rules = Rules::new(model, request.seed)?;
+    let standings = standings(model, kept)?;
+    let is_ordinary =
+        |(_, standing): &(&WrittenRow, &Standing)| matches!(standing, Standing::Ordinary);
+    let given: Vec<Row> = kept
+        .iter()
+        .zip(&standings)
+        .filter(is_ordinary)
+        .map(|(row, _)| row.values.clone())
+        .collect();
+    let Cover { rows, lower_bound } = ordinary(request, &given, &mut rules)?;
+    let ordinary_count = rows.len();
+    let mut ordinary = rows
+        .into_iter()
+        .map(|row| with_open_results(row, &mut rules));
+
+    let mut rows = Vec::new();
+    for (row, standing) in kept.iter().zip(standings) {
+        match standing {
+            Standing::Ordinary => rows.extend(ordinary.next()),
+            Standing::Special(frame) => {
+                let cells = row.values.iter().zip(&model.special[frame].row);
+                rows.push(
+                    cells
+                        .map(|(&own, &usual)| if own == UNSET { usual } else { own })
+                        .collect(),
+                );
             }
+            Standing::Invalid(_) => {}
         }
     }
-    requirements.extend(special_frames(frames).map(|frame| vec![frame]));
-    requirements
+    let unmet = check::unmet_special(model, kept.iter().map(|row| &row.values[..]));
+    rows.extend(unmet.map(|special| special.row.clone()));
+    rows.extend(ordinary);
+    rules.solver.check()?;
+    Ok(Cover {
+        lower_bound: lower_bound + rows.len() - ordinary_count,
+        rows,
+    })
 }
 
-/// Up to `count` pairwise suites, and at least one, each as ascending frame indices.
-///
-/// The first is the smallest found, and is the same for any `count`. The others are of like size
-/// and drawn independently, so that a mean over them describes pairwise testing rather than one
-/// suite's luck. There are fewer than `count` where they are dear to find.
-pub fn pairwise(frames: &Frames, seed: u64, count: usize) -> Vec<Vec<u32>> {
-    suites(frames, PAIRS, seed, count)
-}
-
-fn suites(pool: &Frames, strength: usize, seed: u64, count: usize) -> Vec<Vec<u32>> {
-    let mut rng = ChaCha8Rng::seed_from_u64(seed);
-    let problems = Problem::split(pool, strength);
-    let tuples = problems.iter().map(Problem::tuple_count).sum();
-    let generator = |problem| Generator::new(problem, tuples, &mut rng);
-    let generators: Vec<Generator> = problems.iter().map(generator).collect();
-    let special: Vec<u32> = special_frames(pool).collect();
-    let complete = |mut suite: Vec<u32>| {
-        suite.extend(&special);
-        suite.sort_unstable();
-        suite
+fn ordinary(request: Request, given: &[Row], rules: &mut Rules) -> Result<Cover, ModelError> {
+    let Strength::Of(strength) = request.strength else {
+        return exhaustive(given, rules);
     };
-
-    let first = generators.iter().flat_map(Generator::smallest);
-    let mut suites = vec![complete(first.collect())];
-    let mut effort = Effort::of(REPEAT_STEPS);
-    while suites.len() < count && !effort.is_spent() {
-        let parts = generators.iter();
-        let suite = parts.flat_map(|generator| generator.another(&mut rng, &mut effort));
-        suites.push(complete(suite.collect()));
-        effort.spend(special.len());
+    if given.is_empty() && rules.model.groups.iter().any(|group| group.is_sub_model) {
+        return sub_models::cover(strength, request.effort, rules);
     }
-    suites
+    generator::cover(
+        demand::of_model(rules.model, strength)?,
+        given,
+        request.effort,
+        rules,
+    )
 }
 
-fn special_frames(pool: &Frames) -> impl Iterator<Item = u32> {
-    let frames = (0..).zip(&pool.frames);
-    frames.filter_map(|(index, frame)| frame.special.then_some(index))
+fn exhaustive(given: &[Row], rules: &mut Rules) -> Result<Cover, ModelError> {
+    let model = rules.model;
+    let mut rest = model.rows(limits::row_limit(model.columns.len()))?;
+    let mut rows = generator::cover(Vec::new(), given, 0.0, rules)?.rows;
+    let known: HashSet<Row> = rows.iter().map(|row| model.inputs_of(row)).collect();
+    rest.retain(|row| known.is_empty() || !known.contains(&model.inputs_of(row)));
+    rows.append(&mut rest);
+    Ok(Cover {
+        lower_bound: rows.len(),
+        rows,
+    })
+}
+
+fn with_open_results(mut row: Row, rules: &mut Rules) -> Row {
+    for (at, _) in rules
+        .model
+        .columns
+        .iter()
+        .enumerate()
+        .filter(|(_, column)| column.is_result)
+    {
+        if !rules.solver.determines(&row, at) {
+            row[at] = UNSET;
+        }
+    }
+    row
 }

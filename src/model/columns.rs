@@ -15,6 +15,8 @@ pub struct Value {
     pub weight: u32,
     /// Whether it is no slip for it to be in no ordinary row.
     pub may_be_unused: bool,
+    /// The constraints keep it out of every ordinary row.
+    pub is_impossible: bool,
 }
 
 impl Value {
@@ -26,6 +28,7 @@ impl Value {
             negative: false,
             weight: 1,
             may_be_unused: false,
+            is_impossible: false,
         }
     }
 
@@ -39,6 +42,7 @@ impl Value {
     }
 }
 
+#[derive(Clone)]
 pub struct Column {
     pub name: String,
     pub line: usize,

@@ -14,6 +14,7 @@ pub const UNSET: u32 = u32::MAX;
 const WATCH_COST: u64 = 10;
 
 /// A condition that every ordinary frame meets.
+#[derive(Clone)]
 pub struct Constraint {
     pub condition: Condition,
     pub line: usize,
@@ -140,6 +141,14 @@ impl Condition {
         Self::Any(Rc::new([self.negated(), consequence]))
     }
 
+    /// The conditions that hold together exactly if this one does.
+    pub fn conjuncts(&self) -> Vec<Self> {
+        match self {
+            Self::All(parts) => parts.iter().flat_map(Self::conjuncts).collect(),
+            _ => vec![self.clone()],
+        }
+    }
+
     /// The truth of the condition in Kleene's three-valued logic: `None` while it depends on a
     /// parameter that is [`UNSET`].
     pub fn truth(&self, row: &[u32]) -> Option<bool> {
@@ -193,6 +202,8 @@ pub struct Watches<'a> {
     pub scopes: Vec<FixedBitSet>,
     /// The parameters that any constraint reads.
     pub constrained: FixedBitSet,
+    /// Those that one reads together with another.
+    pub linked: FixedBitSet,
     /// For each parameter and value, the constraints which that value alone does not satisfy, and
     /// the steps that they take together.
     watched: Vec<Vec<(Vec<usize>, u64)>>,
@@ -210,6 +221,7 @@ impl<'a> Watches<'a> {
             constraints: &model.constraints,
             scopes: Vec::new(),
             constrained: FixedBitSet::with_capacity(row.len()),
+            linked: FixedBitSet::with_capacity(row.len()),
             watched: unwatched.collect(),
         };
         for (index, Constraint { condition, line }) in model.constraints.iter().enumerate() {
@@ -226,6 +238,9 @@ impl<'a> Watches<'a> {
                 row[parameter] = UNSET;
             }
             watches.constrained.union_with(&scope);
+            if scope.count_ones(..) > 1 {
+                watches.linked.union_with(&scope);
+            }
             watches.scopes.push(scope);
         }
         Ok(watches)
@@ -237,6 +252,10 @@ impl<'a> Watches<'a> {
         let is_broken =
             |&index: &usize| self.constraints[index].condition.truth(row) == Some(false);
         watchers.iter().copied().find(is_broken)
+    }
+
+    pub fn is_met(&self, constraint: usize, row: &[u32]) -> bool {
+        self.constraints[constraint].condition.truth(row) == Some(true)
     }
 
     /// The most steps that [`Self::broken_by`] takes.

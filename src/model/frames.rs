@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Model, ModelError, enumerate};
+use super::{Language, Model, ModelError, Reading, enumerate};
 
 /// One input of a unit.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,9 +30,31 @@ pub struct Frames {
     pub frames: Vec<Frame>,
     /// PICT's `~` values, as (parameter, value).
     pub(super) negatives: BTreeSet<(usize, u32)>,
+    /// The model, which shows the way from one suite to a smaller one. A table has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
     /// Present where the model has too many frames to list them all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sample: Option<Sample>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    pub text: String,
+    pub language: Language,
+    /// See [`Reading::wanted`].
+    pub wanted: Vec<String>,
+}
+
+impl Source {
+    pub fn model(&self) -> Result<Model, ModelError> {
+        let reading = Reading {
+            language: Some(self.language),
+            wanted: &self.wanted,
+            ..Reading::default()
+        };
+        Model::read(&self.text, &reading)
+    }
 }
 
 /// What a pool holds in place of every frame.
@@ -92,6 +114,7 @@ impl Model {
             parameters,
             frames: frames.collect(),
             negatives,
+            source: None,
             sample: None,
         }
     }

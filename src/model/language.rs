@@ -3,16 +3,30 @@
 use std::str::FromStr;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 use super::names::fold;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Language {
+    #[default]
     Pict,
     Tsl,
     AllPairs,
     Acts,
+}
+
+impl Language {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pict => "PICT",
+            Self::Tsl => "TSL",
+            Self::AllPairs => "AllPairs",
+            Self::Acts => "ACTS",
+        }
+    }
 }
 
 impl FromStr for Language {
@@ -84,11 +98,35 @@ pub fn detect(text: &str, wanted: &[String]) -> Language {
         Language::Pict
     } else if lines.iter().any(is_header) {
         Language::AllPairs
-    } else if 2 * parameters >= lines.len() || wanted_down_the_side {
+    } else if 2 * parameters >= lines.len() || wanted_down_the_side || runs_across(&lines) {
         Language::Pict
     } else {
         Language::AllPairs
     }
+}
+
+/// Whether the lines are PICT's `Name,value,value` rather than the rows of a sheet. Each must start
+/// with a name of its own, and something must speak against the first being a header.
+fn runs_across(lines: &[&str]) -> bool {
+    let rows: Vec<Vec<&str>> = lines
+        .iter()
+        .map(|line| line.split(',').map(str::trim).collect())
+        .collect();
+    let is_number = |cell: &str| cell.parse::<f64>().is_ok_and(f64::is_finite);
+    let is_named = |row: &Vec<&str>| {
+        row.len() > 1 && !row[0].is_empty() && !row[1].is_empty() && !is_number(row[0])
+    };
+    let is_sheet = lines.iter().any(|line| line.contains([';', '\t', '"']));
+    if is_sheet || !rows.iter().all(is_named) || !rows.iter().map(|row| row[0]).all_unique() {
+        return false;
+    }
+    let Some((first, rest)) = rows.split_first() else {
+        return false;
+    };
+    let is_value = |cell: &&str| {
+        is_number(cell) || (!cell.is_empty() && rest.iter().any(|row| row.contains(cell)))
+    };
+    first[1..].iter().any(is_value) || rest.windows(2).any(|pair| pair[0].len() < pair[1].len())
 }
 
 #[cfg(test)]
@@ -105,6 +143,11 @@ mod tests {
             ("Size: small. large.\n", Language::Tsl),
             ("Size:\n small\n large\n", Language::Tsl),
             ("[Parameter]\na (int): 1", Language::Acts),
+            ("A,1,2\nB,3,4\n", Language::Pict),
+            ("Bold,on,off\nItalic,on,off\n", Language::Pict),
+            ("Os,mac,win\nUi,gtk,qt\nDb,pg,my,lite\n", Language::Pict),
+            ("Os,Ui\nmac,gtk\nwin,qt\nbsd\n", Language::AllPairs),
+            ("By, me\nOs,Ui,Db\nmac,gtk,pg\n", Language::AllPairs),
             ("a\tb\n1\t2\n", Language::AllPairs),
             ("Title: times\nat,to\n12:30,x\n1:15,y\n", Language::AllPairs),
             ("url,n\nhttp://a,1\nhttp://b,2\n", Language::AllPairs),

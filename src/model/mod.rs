@@ -24,11 +24,11 @@ pub mod testing;
 mod tsl;
 mod written;
 
-pub use columns::Column;
+use columns::{Column, Value};
 pub use constraint::UNSET;
 use constraint::{Condition, Constraint};
 pub use error::ModelError;
-pub use frames::{Frame, Frames, Parameter, Sample};
+pub use frames::{Frame, Frames, Parameter, Sample, Source};
 pub use language::Language;
 pub use pict::Notation;
 pub use solver::Solver;
@@ -44,6 +44,7 @@ pub struct Model {
     pub given: Vec<WrittenRow>,
     /// What is probably a slip, though the model has a meaning with it.
     pub warnings: Vec<ModelError>,
+    pub language: Language,
     notation: Notation,
 }
 
@@ -52,15 +53,15 @@ pub struct Group {
     pub columns: Vec<usize>,
     /// `None` is the suite's strength.
     pub strength: Option<usize>,
-    /// Whether no more than `strength` of them are ever combined, as in a PICT sub-model.
-    pub is_ceiling: bool,
+    /// Whether only the rows of its own cover are combined with the rest, as in PICT.
+    pub is_sub_model: bool,
 }
 
 impl Group {
     fn new(
         mut columns: Vec<usize>,
         strength: Option<usize>,
-        is_ceiling: bool,
+        is_sub_model: bool,
         line: usize,
     ) -> Result<Self, ModelError> {
         columns.sort_unstable();
@@ -76,7 +77,7 @@ impl Group {
         Ok(Self {
             columns,
             strength,
-            is_ceiling,
+            is_sub_model,
         })
     }
 }
@@ -125,9 +126,48 @@ impl Model {
             ));
         }
         let impossible = Solver::new(&model)?.impossible_values()?;
+        for &(at, value) in &impossible {
+            model.columns[at].values[value as usize].is_impossible = true;
+        }
+        model.language = language;
         model.warn_of(&impossible);
         model.warnings.sort_by_key(|warning| warning.line);
         Ok(model)
+    }
+
+    /// Nameless columns of these sizes.
+    pub fn unconstrained(sizes: &[usize]) -> Self {
+        let column = |&size: &usize| Column::new("", 0, vec![Value::plain(""); size]);
+        Self {
+            columns: sizes.iter().map(column).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// The model in which each group of columns may hold only the rows listed for it. A new column
+    /// for each, after the others, numbers those rows and is combined in place of the group.
+    pub fn with_compounds(&self, groups: &[(&[usize], Vec<Vec<u32>>)]) -> Self {
+        let (mut columns, mut constraints) = (self.columns.clone(), self.constraints.clone());
+        for (members, rows) in groups {
+            for &at in *members {
+                columns[at].is_result = true;
+                for value in 0..columns[at].size() {
+                    let having = (0..rows.len()).filter(|&row| rows[row][at] == value);
+                    let condition = Condition::among(columns.len(), having)
+                        .implies(Condition::among(at, [value as usize]));
+                    constraints.push(Constraint {
+                        condition,
+                        line: columns[at].line,
+                    });
+                }
+            }
+            columns.push(Column::new("", 0, vec![Value::plain(""); rows.len()]));
+        }
+        Self {
+            columns,
+            constraints,
+            ..Self::default()
+        }
     }
 
     /// The columns that are combined: all but the results.
@@ -193,7 +233,13 @@ pub fn frames(
             ..Reading::default()
         },
     )?;
-    Ok(model.frames(model.rows(limits::row_limit(model.columns.len()))?))
+    let mut frames = model.frames(model.rows(limits::row_limit(model.columns.len()))?);
+    frames.source = Some(Source {
+        text: text.to_owned(),
+        language: model.language,
+        wanted: wanted.to_vec(),
+    });
+    Ok(frames)
 }
 
 /// The rows of a CSV or TSV file with a header, each as an ordinary frame.

@@ -84,16 +84,11 @@ impl<'a> Solver<'a> {
         self.clauses.sat.num_propagations()
     }
 
-    /// Whether a full row, valid until `parameter` was changed, still meets the constraints; and
-    /// the steps that it may have taken to tell.
-    pub fn allows(&self, row: &[u32], parameter: usize) -> (bool, u64) {
-        (
-            self.watches.broken_by(row, parameter).is_none(),
-            self.watches.cost(parameter, row[parameter]),
-        )
+    pub fn watches(&self) -> &Watches<'a> {
+        &self.watches
     }
 
-    /// Makes `row` meet the constraints by changing few cells, none of them `fixed` and none to a
+    /// Makes `row` meet the constraints by changing few cells, none in the ascending `fixed` and none to a
     /// negative value. Where that cannot be done, it leaves the row and says so.
     pub fn mend(&mut self, row: &mut [u32], fixed: &[usize]) -> bool {
         let literal = |at: usize| self.clauses.values[at].get(row[at] as usize).copied();
@@ -105,11 +100,12 @@ impl<'a> Solver<'a> {
             .chain(fixed.iter().filter_map(|&at| literal(at)))
             .collect();
         let required = assumed.len();
+        let is_loose = |at: &usize| fixed.binary_search(at).is_err();
         assumed.extend(
             self.watches
                 .constrained
                 .ones()
-                .filter(|at| !fixed.contains(at))
+                .filter(is_loose)
                 .filter_map(literal),
         );
         while !self.holds(&assumed) {

@@ -89,6 +89,7 @@ pub fn ready_rows(text: &str, wanted: &[String]) -> Result<Frames, ModelError> {
         parameters,
         frames,
         negatives: BTreeSet::new(),
+        source: None,
         sample: None,
     })
 }

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use super::columns::Column;
 use super::names::{excerpt, fold, suggestion};
 use super::sheet::Sheet;
@@ -15,6 +17,24 @@ pub struct WrittenRow {
     pub values: Vec<u32>,
     /// What is wrong with the first value that the model lacks.
     pub unknown: Option<String>,
+}
+
+impl WrittenRow {
+    pub fn of(values: Vec<u32>) -> Self {
+        Self {
+            line: 0,
+            values,
+            unknown: None,
+        }
+    }
+
+    /// Whether it has every value that `other` has.
+    pub fn holds(&self, other: &Self) -> bool {
+        self.values
+            .iter()
+            .zip(&other.values)
+            .all(|(own, value)| [UNSET, *own].contains(value))
+    }
 }
 
 impl Model {
@@ -73,10 +93,27 @@ impl Model {
                     Err(cause) => _ = row.unknown.get_or_insert(cause),
                 }
             }
+            self.tell_twins_apart(&mut row.values, &lookups);
             rows.push(row);
             limits::check_rows(rows.len(), limits::row_limit(names.len()))?;
         }
         Ok((rows, warnings))
+    }
+
+    /// Where values share a spelling, takes the first that the constraints allow.
+    fn tell_twins_apart(&self, row: &mut [u32], lookups: &[(usize, usize, Lookup)]) {
+        let twins = lookups
+            .iter()
+            .filter_map(|(_, at, lookup)| Some((*at, lookup.twins.get(&row[*at])?)));
+        let twins: Vec<(usize, &Vec<u32>)> = twins.sorted().collect();
+        twins.iter().for_each(|&(at, _)| row[at] = UNSET);
+        for (at, values) in twins {
+            let is_allowed = |&&value: &&u32| {
+                row[at] = value;
+                self.line_broken_by(row).is_none()
+            };
+            row[at] = *values.iter().find(is_allowed).unwrap_or(&values[0]);
+        }
     }
 
     /// A value as a suite shows it. Its aliases take turns, and a negative one has its mark.
@@ -88,12 +125,12 @@ impl Model {
             .collect()
     }
 
-    /// For each column, the values that a file can name: all but repeats of an earlier spelling.
-    pub fn distinct_values(&self) -> Vec<Vec<u32>> {
+    /// For each value of each column, whether a file can name it: not if it repeats an earlier one.
+    pub fn nameable(&self) -> Vec<Vec<bool>> {
         let distinct = |(at, column): (usize, &Column)| {
             let lookup = Lookup::new(self, column);
             (0..column.size())
-                .filter(|&value| lookup.find(&self.spell(at, value, 0)) == Ok(value))
+                .map(|value| lookup.find(&self.spell(at, value, 0)) == Ok(value))
                 .collect()
         };
         self.columns.iter().enumerate().map(distinct).collect()
@@ -105,6 +142,8 @@ struct Lookup<'a> {
     column: &'a Column,
     exact: HashMap<String, u32>,
     loose: HashMap<String, u32>,
+    /// For the first of several values of one spelling, all of them.
+    twins: HashMap<u32, Vec<u32>>,
     case_matters: bool,
 }
 
@@ -115,6 +154,7 @@ impl<'a> Lookup<'a> {
             column,
             exact: HashMap::new(),
             loose: HashMap::new(),
+            twins: HashMap::new(),
             case_matters: notation.case_matters,
         };
         for (number, value) in (0..).zip(&column.values) {
@@ -128,7 +168,14 @@ impl<'a> Lookup<'a> {
                     .loose
                     .entry(lookup.loosened(&marked))
                     .or_insert(number);
-                lookup.exact.entry(marked).or_insert(number);
+                let first = *lookup.exact.entry(marked).or_insert(number);
+                if first != number {
+                    lookup
+                        .twins
+                        .entry(first)
+                        .or_insert(vec![first])
+                        .push(number);
+                }
             }
         }
         for (number, value) in (0..).zip(&column.values) {
@@ -188,6 +235,14 @@ mod tests {
             Some("`3` is not a value of `B`")
         );
         assert!(warnings[0].message.contains("`note` is no parameter"));
+    }
+
+    #[test]
+    fn the_constraints_tell_values_of_one_spelling_apart() {
+        let model =
+            model("A:\n a1.\n a2. [property P]\nB:\n none. [if P] [value \"\"]\n b. [if P]");
+        let (rows, _) = model.read_rows("A,B\na1,\na2,\n").unwrap();
+        assert_eq!([&rows[0].values, &rows[1].values], [&[0, 2], &[1, 0]]);
     }
 
     #[test]

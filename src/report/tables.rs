@@ -17,10 +17,10 @@ const PLAN_COLUMNS: [&str; 7] = [
     "replacement",
 ];
 
-struct Sheet<'a>(csv::Writer<&'a mut dyn Write>);
+pub struct Sheet<'a>(csv::Writer<&'a mut dyn Write>);
 
 impl<'a> Sheet<'a> {
-    fn new(
+    pub fn new(
         to: &'a mut dyn Write,
         header: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> io::Result<Sheet<'a>> {
@@ -38,7 +38,7 @@ impl<'a> Sheet<'a> {
         self.0.write_record(None::<&[u8]>).map_err(into_io)
     }
 
-    fn rows<R: IntoIterator<Item = impl AsRef<str>>>(
+    pub fn rows<R: IntoIterator<Item = impl AsRef<str>>>(
         mut self,
         rows: impl IntoIterator<Item = R>,
     ) -> io::Result<()> {

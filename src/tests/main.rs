@@ -1,6 +1,7 @@
 //! Tests of the `seed` command, run as a user runs it.
 
 mod bad_input;
+mod cover;
 mod everyday;
 mod hazards;
 mod markers;

@@ -1,6 +1,7 @@
 //! Long checks and benchmarks of the built `seed`, too slow for CI. The Makefile has a target
 //! for each. Figures go to standard output as Markdown; a wrong verdict fails the run.
 
+mod covering;
 mod crates;
 mod engines;
 mod measure;
@@ -23,6 +24,8 @@ fn main() -> Result<ExitCode> {
     let (trial, only) = words.split_first().ok_or("name a trial; see `make help`")?;
     let workshop = measure::Workshop::new(trial)?;
     let has_passed = match trial.as_str() {
+        "covering" => covering::compare(&workshop, only)?,
+        "covering-large" => covering::compare_large(&workshop, only)?,
         "engines" => engines::compare(&workshop)?,
         "published" => published::check(&workshop, only)?,
         "crates" => crates::check(&workshop, only)?,

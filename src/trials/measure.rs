@@ -10,7 +10,7 @@ use crate::Result;
 /// A trial's folder, which is kept afterwards for a closer look.
 pub struct Workshop {
     pub folder: PathBuf,
-    seed: PathBuf,
+    pub seed: PathBuf,
 }
 
 pub struct Cost {
@@ -61,7 +61,7 @@ impl Workshop {
     }
 }
 
-fn measure(command: &mut Command) -> Result<Cost> {
+pub fn measure(command: &mut Command) -> Result<Cost> {
     let (started, cpu_before) = (Instant::now(), cpu_of_children()?);
     let mut child = command.stdin(Stdio::null()).spawn()?;
     let mut memory = 0;

@@ -104,7 +104,17 @@ impl<'a> Parser<'a> {
 
     fn statement(&mut self, constraints: &mut Vec<Constraint>) -> Result<(), ModelError> {
         let line = self.tokens[0].line;
-        let mut require = |condition| constraints.push(Constraint { condition, line });
+        // Apart, each demand of a consequence can be met by changing one cell.
+        let mut require = |premise: Option<&Condition>, consequence: Condition| {
+            let parts = consequence.conjuncts().into_iter();
+            let conditions = parts.map(|part| {
+                premise
+                    .cloned()
+                    .into_iter()
+                    .fold(part, |part, premise| premise.implies(part))
+            });
+            constraints.extend(conditions.map(|condition| Constraint { condition, line }));
+        };
         if *self.peek() == Token::Symbol('{') {
             return Err(self.refuse(
                 "a sub-model follows a constraint; move it above the first constraint".into(),
@@ -115,12 +125,12 @@ impl<'a> Parser<'a> {
             if !self.keyword("then") {
                 return Err(self.expected("`THEN`"));
             }
-            require(premise.clone().implies(condition(self)?));
+            require(Some(&premise), condition(self)?);
             if self.keyword("else") {
-                require(premise.negated().implies(condition(self)?));
+                require(Some(&premise.negated()), condition(self)?);
             }
         } else {
-            require(condition(self)?);
+            require(None, condition(self)?);
         }
         if !self.symbol(';') {
             return Err(self.expected(&format!("`;` to end the constraint of line {line}")));

@@ -131,7 +131,15 @@ impl Parser<'_> {
         if matches!(relation, Relation::Equal | Relation::Unequal)
             && !orderings.contains(&Some(Ordering::Equal))
         {
-            let hint = text.map(|text| suggestion(text, column.values.iter().map(Value::text)));
+            let known = || column.values.iter().map(Value::text);
+            let hint = text.map(
+                |text| match known().any(|value| value == format!("\"{text}\"")) {
+                    true => {
+                        " (the quotes in its list are part of the value; remove them)".to_owned()
+                    }
+                    false => suggestion(text, known()),
+                },
+            );
             let cause = format!(
                 "`{name}` has no value {literal}{}, so it never equals that",
                 hint.unwrap_or_default()

@@ -41,10 +41,11 @@ pub fn read(text: &str, notation: Notation) -> Result<Model, ModelError> {
         .partition(|(_, line)| line.trim_start().starts_with('{'));
     let mut warnings = Vec::new();
     let declarations = parameters::read(&declared, notation, &mut warnings)?;
-    let group =
-        |&(line, text): &(usize, &str)| sub_model(text.trim(), line, &declarations, notation);
+    let group = |&(line, text): &(usize, &str)| {
+        sub_model(text.trim(), line, &declarations, notation, &mut warnings).transpose()
+    };
     Ok(Model {
-        groups: groups.iter().map(group).collect::<Result<_, _>>()?,
+        groups: groups.iter().filter_map(group).collect::<Result<_, _>>()?,
         constraints: formula::pict(rules, &declarations, &mut warnings)?,
         columns: declarations.columns,
         warnings,
@@ -59,7 +60,8 @@ fn sub_model(
     line: usize,
     declarations: &Declarations,
     notation: Notation,
-) -> Result<Group, ModelError> {
+    warnings: &mut Vec<ModelError>,
+) -> Result<Option<Group>, ModelError> {
     let parts = text[1..]
         .rsplit_once('}')
         .map(|(members, rest)| (members, rest.trim()));
@@ -78,8 +80,16 @@ fn sub_model(
         .strip_prefix('@')
         .map(|order| limits::strength(order, line))
         .transpose()?;
-    let columns = columns.map_err(|cause| ModelError::at(line, cause))?;
-    Group::new(columns, strength, true, line)
+    match columns {
+        Ok(columns) => Group::new(columns, strength, true, line).map(Some),
+        Err(cause) => {
+            warnings.push(ModelError::at(
+                line,
+                format!("{cause}, so this sub-model is left out"),
+            ));
+            Ok(None)
+        }
+    }
 }
 
 fn starts_constraint(line: &str) -> bool {

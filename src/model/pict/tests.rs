@@ -136,6 +136,7 @@ fn a_likely_slip_gets_a_warning_with_its_line() {
             "C: Win (2000), Mac",
             "line 3: `Win (2000)` is read as the value `Win`",
         ),
+        ("{ A, Bb } @ 2", "line 3: no parameter above is named `Bb`"),
         ("C: sqrt(4), 2", "line 3: `sqrt(4)` is read as"),
         (
             "[B] <> \"abb\";",
@@ -163,7 +164,6 @@ fn a_contradiction_behind_many_loose_parameters_names_its_lines() {
 fn what_pict_would_misread_in_silence_is_refused() {
     for (tail, cause) in [
         ("C: 1, 2 # two", "comment"),
-        ("{ A, Bb } @ 2", "did you mean `B`"),
         ("C: Win (7), Win (10)", "differ only by a weight"),
         ("C: <D>\nD: 1, 2", "no parameter above is named `D`"),
         ("[Bb] = \"b\";", "did you mean `B`"),
