@@ -8,9 +8,11 @@
 mod analysis;
 mod cli;
 mod covering;
+mod draft;
 mod engine;
 mod error;
 mod event;
+mod export;
 mod fault;
 mod markers;
 mod model;

@@ -12,8 +12,8 @@ use crate::{covering, uniqueness};
 
 pub struct Criterion {
     pub name: String,
-    /// Each as the tests that meet it.
-    pub requirements: Vec<Vec<u32>>,
+    /// Each as the tests that meet it. None where tests outside the pool meet them too.
+    pub requirements: Option<Vec<Vec<u32>>>,
     /// The suite that is written out.
     pub chosen: Vec<u32>,
     /// Equally valid suites. None where the requirements partition the pool, for then every
@@ -23,19 +23,35 @@ pub struct Criterion {
     pub needs_outputs: bool,
 }
 
-pub fn of(pool: &Pool, seed: u64) -> (Vec<Criterion>, Vec<Inapplicable>) {
+pub fn of(pool: &Pool, strength: usize, seed: u64) -> (Vec<Criterion>, Vec<Inapplicable>) {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     let each_test = (0..pool.tests.len() as u32)
         .map(|test| vec![test])
         .collect();
-    let mut criteria = vec![partition("exhaustive".into(), each_test, &mut rng)];
     let mut inapplicable = Vec::new();
-    match pool.units.is_empty() {
-        true => inapplicable.push(Inapplicable {
-            suite: "pairwise".into(),
-            reason: "a subject's own tests have no model of their inputs",
-        }),
-        false => criteria.push(pairwise(pool, seed)),
+    let whole = match pool.is_sampled() {
+        true => {
+            inapplicable.push(Inapplicable {
+                suite: "exhaustive".into(),
+                reason: "the model has too many frames to run them all",
+            });
+            "pool"
+        }
+        false => "exhaustive",
+    };
+    let mut criteria = vec![partition(whole.into(), each_test, &mut rng)];
+    for strength in 2..=strength {
+        let name = match strength {
+            2 => "pairwise".into(),
+            _ => format!("{strength}-way"),
+        };
+        match pool.units.is_empty() {
+            true => inapplicable.push(Inapplicable {
+                suite: name,
+                reason: "a subject's own tests have no model of their inputs",
+            }),
+            false => criteria.push(combinatorial(name, pool, strength, seed)),
+        }
     }
     let keys: Vec<uniqueness::Keys> = pool
         .outputs
@@ -88,15 +104,15 @@ pub(super) fn partition(name: String, classes: Vec<Vec<u32>>, rng: &mut ChaCha8R
     chosen.sort_unstable();
     Criterion {
         name,
-        requirements: classes,
+        requirements: Some(classes),
         chosen,
         repeats: None,
         needs_outputs: false,
     }
 }
 
-/// Each unit has its own pairs, and a suite for the subject joins one suite of each.
-fn pairwise(pool: &Pool, seed: u64) -> Criterion {
+/// Each unit has its own tuples, and a suite for the subject joins one suite of each.
+fn combinatorial(name: String, pool: &Pool, strength: usize, seed: u64) -> Criterion {
     let (mut requirements, mut by_unit) = (Vec::new(), Vec::new());
     for (offset, unit) in pool
         .units_with_offsets()
@@ -108,22 +124,25 @@ fn pairwise(pool: &Pool, seed: u64) -> Criterion {
                 .map(|frame| frame + offset as u32)
                 .collect::<Vec<_>>()
         };
-        let own = covering::pool::requirements(&unit.frames, 2);
-        let suites = covering::pool::suites(&unit.frames, 2, &own, seed);
+        let own = match unit.frames.sample {
+            Some(_) => Vec::new(),
+            None => covering::pool::requirements(&unit.frames, strength),
+        };
+        let suites = covering::pool::suites(&unit.frames, strength, &own, seed);
         requirements.extend(own.into_iter().map(in_pool));
         by_unit.push(suites.into_iter().map(in_pool).collect::<Vec<_>>());
     }
-    let count = by_unit.iter().map(Vec::len).min().unwrap_or(1);
+    let count = by_unit.iter().map(Vec::len).max().unwrap_or(1);
     let joined = |repeat: usize| {
         by_unit
             .iter()
-            .flat_map(|suites| &suites[repeat])
+            .flat_map(|suites| &suites[repeat % suites.len()])
             .copied()
             .collect()
     };
     Criterion {
-        name: "pairwise".into(),
-        requirements,
+        name,
+        requirements: Some(requirements).filter(|_| !pool.is_sampled()),
         chosen: joined(0),
         repeats: Some((0..count).map(joined).collect()),
         needs_outputs: false,

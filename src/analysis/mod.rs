@@ -55,9 +55,15 @@ pub fn analyse(run: &Run) -> Analysis {
         .collect();
     let (criteria, inapplicable) = match run.first_kill {
         true => Default::default(),
-        false => criteria::of(&run.pool, run.seed),
+        false => criteria::of(&run.pool, run.strength, run.seed),
     };
-    let score = |criterion| Suite::score(criterion, &matrix, run.pool.tests.len());
+    let score = |criterion| {
+        let suite = Suite::score(criterion, &matrix, run.pool.tests.len());
+        Suite {
+            reduction: suite.reduction.filter(|_| !run.pool.is_sampled()),
+            ..suite
+        }
+    };
     Analysis {
         suites: criteria.into_iter().map(score).collect(),
         inapplicable,

@@ -10,14 +10,15 @@ use crate::store::TestSet;
 pub struct Suite {
     pub suite: String,
     pub tests: usize,
-    /// In percent of the exhaustive suite.
-    pub reduction: f64,
+    /// In percent of the exhaustive suite; none without one.
+    pub reduction: Option<f64>,
     pub found: usize,
     pub expected: f64,
     /// None where `expected` is exact.
     pub repeats: Option<Repeats>,
-    pub consistent: usize,
-    pub inconsistent: usize,
+    /// None where the pool holds only some of the adequate suites.
+    pub consistent: Option<usize>,
+    pub inconsistent: Option<usize>,
     pub random: f64,
     pub needs_outputs: bool,
     #[serde(skip)]
@@ -54,6 +55,7 @@ impl Suite {
             repeats,
             needs_outputs,
         } = criterion;
+        let (are_known, requirements) = (requirements.is_some(), requirements.unwrap_or_default());
         let finds = |suite: &[u32], revealing: &TestSet| {
             suite.iter().any(|&test| revealing.contains(test as usize))
         };
@@ -101,7 +103,7 @@ impl Suite {
         Suite {
             suite: name,
             tests: chosen.len(),
-            reduction: 100.0 * (pool - chosen.len()) as f64 / pool as f64,
+            reduction: Some(100.0 * (pool - chosen.len()) as f64 / pool as f64),
             found: prospects
                 .iter()
                 .filter(|prospect| prospect.is_found)
@@ -110,12 +112,14 @@ impl Suite {
                 .iter()
                 .fold(0.0, |sum, prospect| sum + prospect.chance),
             repeats: repeats.as_ref().and_then(spread),
-            consistent,
-            inconsistent: matrix
-                .iter()
-                .filter(|revealing| !revealing.is_empty())
-                .count()
-                - consistent,
+            consistent: are_known.then_some(consistent),
+            inconsistent: are_known.then(|| {
+                matrix
+                    .iter()
+                    .filter(|revealing| !revealing.is_empty())
+                    .count()
+                    - consistent
+            }),
             random: matrix.iter().fold(0.0, |sum, revealing| {
                 sum + stats::chance_of_drawing(revealing.len(), chosen.len(), pool)
             }),
@@ -156,14 +160,14 @@ mod tests {
             let adequate: Vec<u32> = (0..1 << POOL).filter(|suite| requirements.iter().all(|met_by| suite & met_by != 0)).collect();
             let criterion = Criterion {
                 name: String::new(),
-                requirements: requirements.iter().map(|&bits| tests(bits)).collect(),
+                requirements: Some(requirements.iter().map(|&bits| tests(bits)).collect()),
                 chosen: tests(adequate[0]),
                 repeats: Some(adequate.iter().map(|&bits| tests(bits)).collect()),
                 needs_outputs: false,
             };
             let suite = Suite::score(criterion, &[&set(revealing)], POOL);
             let always = adequate.iter().all(|suite| suite & revealing != 0);
-            prop_assert_eq!((suite.consistent, suite.inconsistent), (always.into(), (revealing != 0 && !always).into()));
+            prop_assert_eq!((suite.consistent, suite.inconsistent), (Some(always.into()), Some((revealing != 0 && !always).into())));
             prop_assert_eq!(suite.found, usize::from(adequate[0] & revealing != 0));
         }
 

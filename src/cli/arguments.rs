@@ -7,8 +7,10 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use globset::{Glob, GlobSetBuilder};
 use regex::Regex;
 
+use crate::covering::listing::Scope;
 use crate::error::{Error, Result};
 use crate::fault::Class;
+use crate::model::limits::MAX_STRENGTH;
 use crate::operators::OPERATORS;
 use crate::plan::{Changes, Count, Filter};
 use crate::run::{Choice, Origin};
@@ -49,6 +51,10 @@ pub enum Command {
     Revert(Revert),
     /// Print a small suite for a PICT, TSL, AllPairs or ACTS model, or check one
     Cover(super::cover::Cover),
+    /// Draft a unit and its model from a function, or unpack a built-in subject
+    Init(super::init::Init),
+    /// Print a suite of a run as a Rust test file
+    Export(super::export::Export),
 }
 
 #[derive(Args)]
@@ -130,6 +136,9 @@ pub struct Faults {
     /// The seed of every random choice
     #[arg(long, value_name = "S", default_value = "1")]
     seed: u64,
+    /// Compare suites that combine 2, 3, … up to T parameters
+    #[arg(long, value_name = "T", default_value = "2", value_parser = clap::value_parser!(u8).range(2..=MAX_STRENGTH as i64))]
+    pub strength: u8,
     /// Where faults come from [default: markers, where the sources have them]
     #[arg(
         long = "faults",
@@ -241,7 +250,11 @@ impl Faults {
     pub fn open_subject(&self) -> Result<Subject> {
         process::catch_interrupts();
         process::forbid_core_dumps();
-        Subject::open(&self.app, &self.cargo.options(), &store::is_result)
+        let scope = Scope {
+            strength: self.strength.into(),
+            seed: self.seed,
+        };
+        Subject::open(&self.app, &self.cargo.options(), scope, &store::is_result)
     }
 
     pub fn choice(&self, subject: &Subject) -> Result<Choice> {

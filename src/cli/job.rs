@@ -35,6 +35,7 @@ pub fn run(job: &Job) -> Result<ExitCode> {
             EngineName::Rewrite => Engine::Rewrite,
         },
         first_kill: job.first_kill,
+        strength: job.faults.strength.into(),
         audit: job.audit.map(|count| match count {
             Count::All => usize::MAX,
             Count::Exactly(count) => count,
@@ -47,6 +48,11 @@ pub fn run(job: &Job) -> Result<ExitCode> {
     )?;
     let progress = Progress::new();
     let events = Events(&|event| progress.show(event));
+    subject
+        .config
+        .warnings
+        .iter()
+        .for_each(|warning| events.notice(warning.clone()));
     let run = run::run(&subject, &settings, &store, events)?;
     notice_unbuilt(&run, events);
     events.stage("writing the results", None);

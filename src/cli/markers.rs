@@ -6,6 +6,7 @@ use std::path::Path;
 use super::arguments::{Apply, Mark, Revert};
 use super::print;
 use super::progress::Progress;
+use crate::covering::listing::Scope;
 use crate::error::{At, Error, Result};
 use crate::event::Events;
 use crate::fault::{self, Fault};
@@ -57,7 +58,10 @@ pub fn mark(mark: &Mark) -> Result<()> {
 pub fn apply(apply: &Apply) -> Result<()> {
     let root = folder(&apply.app)?;
     applied::refuse_if_applied(root)?;
-    let texts = markers::read_marked(root, subject::markable_files(root, &config::load(root)?))?;
+    let texts = markers::read_marked(
+        root,
+        subject::markable_files(root, &config::load(root, Scope::default())?),
+    )?;
     let faults = markers::faults(&texts)?;
     let (listed, shown): (Vec<&Fault>, _) = (faults.iter().collect(), root.display());
     let position = fault::find(&apply.fault, &listed).map_err(|cause| {

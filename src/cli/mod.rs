@@ -3,6 +3,8 @@
 mod annotations;
 mod arguments;
 mod cover;
+mod export;
+mod init;
 mod job;
 mod list;
 mod markers;
@@ -68,6 +70,8 @@ fn dispatch(arguments: Arguments) -> Result<ExitCode> {
     match arguments.command {
         None => return job::run(&arguments.job),
         Some(Command::Cover(cover)) => return cover::run(&cover),
+        Some(Command::Init(init)) => init::run(&init)?,
+        Some(Command::Export(export)) => export::run(&export)?,
         Some(Command::List(list)) => list::run(&list)?,
         Some(Command::Show(show)) => show::run(&show)?,
         Some(Command::Mark(mark)) => markers::mark(&mark)?,

@@ -101,6 +101,9 @@ fn describe(run: &Run, position: usize, suites: &[Suite], out: &mut dyn Write) -
         });
         let why = match running {
             _ if prospect.is_consistent => "every such suite finds it".to_owned(),
+            _ if prospect.is_found && suite.consistent.is_none() => {
+                format!("{chance} of the suites tried find it")
+            }
             _ if prospect.is_found => format!("by luck: {chance} of such suites find it"),
             Some(0) => format!("none of its tests runs this code; {chance} of such suites find it"),
             Some(count) => format!(

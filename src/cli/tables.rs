@@ -13,6 +13,7 @@ use crate::text::counted;
 
 const SURVIVORS_SHOWN: usize = 5;
 const TESTS_SHOWN: usize = 3;
+const UNKNOWN: &str = "?";
 
 pub fn write(run: &Run, analysis: &Analysis, folder: &Path, out: &mut dyn Write) -> io::Result<()> {
     let [detected, survived, unreached] =
@@ -40,6 +41,7 @@ pub fn write(run: &Run, analysis: &Analysis, folder: &Path, out: &mut dyn Write)
         if !run.first_kill {
             suites(analysis, out)?;
         }
+        sampling(run, out)?;
         classes(analysis, out)?;
         survivors(run, out)?;
         redundancy(run, analysis, out)?;
@@ -73,15 +75,18 @@ fn suites(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
         "random",
     ];
     let mut table = Table::new(header, 1..8);
+    let known = |count: Option<usize>| count.map_or(UNKNOWN.into(), |count| count.to_string());
     for suite in &analysis.suites {
         table.row([
             suite.suite.clone(),
             suite.tests.to_string(),
-            percent(suite.reduction / 100.0),
+            suite
+                .reduction
+                .map_or(UNKNOWN.into(), |reduction| percent(reduction / 100.0)),
             suite.found.to_string(),
             format!("{:.1}", suite.expected),
-            suite.consistent.to_string(),
-            suite.inconsistent.to_string(),
+            known(suite.consistent),
+            known(suite.inconsistent),
             format!("{:.1}", suite.random),
         ]);
     }
@@ -127,6 +132,30 @@ fn suites(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "Not applicable: {names} ({}).", group[0].reason)?;
     }
     writeln!(out)
+}
+
+fn sampling(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+    for unit in &run.pool.units {
+        if let Some(sample) = &unit.frames.sample {
+            writeln!(
+                out,
+                "Unit `{}` is too large to run whole: its pool is its t-way suites and {}.",
+                unit.name,
+                counted(sample.random, "random frame")
+            )?;
+        }
+    }
+    if run.pool.is_sampled() {
+        writeln!(
+            out,
+            "So reductions and t-way consistency are not known, every other figure holds for this pool"
+        )?;
+        writeln!(
+            out,
+            "alone, and a test outside it may reveal an undetected fault.\n"
+        )?;
+    }
+    Ok(())
 }
 
 fn classes(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {

@@ -1,7 +1,7 @@
 //! Covering arrays: small suites that hold every feasible tuple of a model's values.
 //!
-//! [`generator`] builds them from a model, [`check`] judges someone else's, and [`pool`] chooses
-//! them among the tests of a run.
+//! [`generator`] builds them from a model, and [`check`] judges someone else's. For a run,
+//! [`listing`] makes the tests and [`pool`] chooses suites among them.
 
 mod bound;
 mod check;
@@ -10,6 +10,7 @@ mod demand;
 mod effort;
 mod generator;
 mod ipog;
+pub mod listing;
 pub mod pool;
 mod problem;
 mod repeats;

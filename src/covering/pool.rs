@@ -53,7 +53,7 @@ fn refined(classes: Vec<Vec<u32>>, pool: &Frames, column: usize) -> Vec<Vec<u32>
 }
 
 /// Different suites that meet the `requirements` of this strength, and at least one. Each is
-/// ascending, and the first is the one to write out.
+/// ascending, and the first is the one to write out. A sampled pool has its suites already.
 pub fn suites(
     pool: &Frames,
     strength: usize,
@@ -68,10 +68,14 @@ pub fn suites(
         .map(|&(number, frame)| (&frame.values, number))
         .collect();
     let in_pool = |rows: Vec<Row>| -> Option<Vec<u32>> {
-        let ordinary: Vec<u32> = rows
+        let ordinary = rows
             .iter()
-            .map(|row| numbers.get(row).copied())
-            .collect::<Option<_>>()?;
+            .filter_map(|row| numbers.get(row).copied())
+            .collect_vec();
+        // In a sample, nothing can stand in for a test that was set aside.
+        if ordinary.len() < rows.len() && pool.sample.is_none() {
+            return None;
+        }
         Some(
             special
                 .iter()

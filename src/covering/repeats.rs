@@ -20,13 +20,13 @@ pub const STEPS: u64 = 100_000_000;
 /// The effort for the first suite, and for each of the others.
 const LEVELS: [f64; 2] = [0.1, 0.005];
 
-/// The ordinary rows of at most `most` different suites; the first had most effort. Every
+/// The ordinary rows of different suites, about `most_rows` in all; the first had most effort. Every
 /// parameter is combined at `strength`, whatever the model says, and results are left out.
 pub fn suites(
     model: &Model,
     strength: usize,
     seed: u64,
-    most: usize,
+    most_rows: usize,
 ) -> Result<Vec<Vec<Row>>, ModelError> {
     let rules = &mut Rules::new(model, seed)?;
     let sets = demand::combinations(model, &model.inputs().collect_vec(), strength)?;
@@ -37,6 +37,7 @@ pub fn suites(
         first.push(generator::solve(problem, effort, rules)?.rows);
     }
     let can_relabel = (0..rules.width()).all(|at| rules.is_free(at));
+    let most = most_rows / first.iter().map(Vec::len).sum::<usize>().max(1);
     let wanted = most.min(if can_relabel { RELABELLED } else { SEARCHED });
     let (first_rows, end) = (
         first.concat().into_iter().sorted().collect_vec(),

@@ -423,10 +423,54 @@ fn checked_suites(frames: &Frames, strength: usize) -> Vec<Vec<u32>> {
     suites
 }
 
+fn listed(text: &str, strength: usize) -> model::Frames {
+    let model = model::testing::model(text);
+    let source = model::Source {
+        text: text.into(),
+        language: model.language,
+        wanted: Vec::new(),
+    };
+    super::listing::frames(&model, source, super::listing::Scope { strength, seed: 1 }).unwrap()
+}
+
+#[test]
+fn a_pool_past_the_limit_holds_valid_rows_and_whole_suites_of_each_strength() {
+    // A random row meets the chain once in sixteen draws, so that some rows must be mended.
+    let chain = (1..7).map(|n| format!("[P{}] <= [P{n}];\n", n - 1));
+    let frames = listed(&(uniform(21, "0, 1") + &chain.collect::<String>()), 3);
+    assert!(
+        frames
+            .frames
+            .iter()
+            .all(|frame| frame.values[..7].is_sorted())
+    );
+    assert!(frames.sample.as_ref().unwrap().random > 1_900);
+    for strength in [2, 3] {
+        let suites = super::pool::suites(&frames, strength, &[], 1);
+        assert!(suites.len() > 1);
+        for (suite, set) in suites
+            .iter()
+            .take(3)
+            .cartesian_product((0..21).combinations(strength))
+        {
+            let tuple = |&frame: &u32| {
+                set.iter()
+                    .map(|&at| frames.frames[frame as usize].values[at])
+                    .collect_vec()
+            };
+            let chained = set.iter().filter(|&&at| at < 7).count();
+            assert_eq!(
+                suite.iter().map(tuple).unique().count(),
+                (chained + 1) << (strength - chained)
+            );
+        }
+    }
+}
+
 #[test]
 fn relabelling_gives_a_thousand_suites_of_one_size() {
     let category = |n| format!("P{n}:\n a.\n b.\n c.\n d.\n bad. [error]\n");
-    let frames = model::frames(&(0..5).map(category).collect::<String>(), None, &[]).unwrap();
+    let frames = listed(&(0..5).map(category).collect::<String>(), 2);
     let suites = checked_suites(&frames, 2);
     assert_eq!(suites.len(), 1000);
     assert!(suites.iter().all(|suite| suite.len() == 16 + 5));
@@ -435,7 +479,7 @@ fn relabelling_gives_a_thousand_suites_of_one_size() {
 #[test]
 fn a_constrained_pool_gets_a_hundred_searched_suites() {
     let text = uniform(4, "0, 1, 2, ~3") + "[P0] <= [P1];";
-    let frames = model::frames(&text, None, &[]).unwrap();
+    let frames = listed(&text, 2);
     assert_eq!(checked_suites(&frames, 2).len(), 100);
 }
 
@@ -459,7 +503,7 @@ fn a_table_gets_small_suites_of_its_own_rows() {
 
 #[test]
 fn a_pool_that_lost_tests_still_gets_valid_suites() {
-    let mut frames = model::frames(&uniform(3, "0, 1, 2"), None, &[]).unwrap();
+    let mut frames = listed(&uniform(3, "0, 1, 2"), 2);
     frames.frames.retain(|frame| frame.values[..2] != [0, 0]);
     // Three rows for each of the two zeros, and four for the pairs without one.
     assert_eq!(checked_suites(&frames, 2)[0].len(), 10);

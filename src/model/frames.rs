@@ -89,15 +89,17 @@ impl Model {
 
     /// The special frames in file order, then one for each of the `ordinary` rows.
     pub fn frames(&self, ordinary: Vec<Vec<u32>>) -> Frames {
+        self.frames_of_inputs(ordinary.into_iter().map(|row| self.inputs_of(&row)))
+    }
+
+    /// As [`Self::frames`], for rows without their results.
+    pub fn frames_of_inputs(&self, ordinary: impl IntoIterator<Item = Vec<u32>>) -> Frames {
         let special = self
             .special
             .iter()
-            .map(|special| (special.row.clone(), true));
+            .map(|special| (self.inputs_of(&special.row), true));
         let rows = special.chain(ordinary.into_iter().map(|row| (row, false)));
-        let frames = rows.map(|(row, special)| Frame {
-            values: self.inputs_of(&row),
-            special,
-        });
+        let frames = rows.map(|(values, special)| Frame { values, special });
         let (mut parameters, mut negatives) = (Vec::new(), BTreeSet::new());
         for (position, column) in self.inputs().map(|at| &self.columns[at]).enumerate() {
             let negative = (0..)

@@ -219,29 +219,6 @@ impl Model {
     }
 }
 
-/// Every frame of a model.
-pub fn frames(
-    text: &str,
-    language: Option<Language>,
-    wanted: &[String],
-) -> Result<Frames, ModelError> {
-    let model = Model::read(
-        text,
-        &Reading {
-            language,
-            wanted,
-            ..Reading::default()
-        },
-    )?;
-    let mut frames = model.frames(model.rows(limits::row_limit(model.columns.len()))?);
-    frames.source = Some(Source {
-        text: text.to_owned(),
-        language: model.language,
-        wanted: wanted.to_vec(),
-    });
-    Ok(frames)
-}
-
 /// The rows of a CSV or TSV file with a header, each as an ordinary frame.
 pub fn table(text: &str, wanted: &[String]) -> Result<Frames, ModelError> {
     tabular::ready_rows(&normalised(text), wanted)

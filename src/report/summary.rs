@@ -44,6 +44,8 @@ pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<(
         "count": run.count,
         "engine": run.engine,
         "first_kill": run.first_kill,
+        "strength": run.strength,
+        "is_sampled": run.pool.is_sampled(),
         "tests": run.pool.tests.len(),
         "set_aside": run.set_aside,
         "seeded": run.faults.len(),

@@ -138,6 +138,10 @@ pub fn classes(analysis: &Analysis, to: &mut dyn Write) -> io::Result<()> {
     }))
 }
 
+fn or_empty(count: Option<usize>) -> String {
+    count.map(|count| count.to_string()).unwrap_or_default()
+}
+
 pub fn suites(analysis: &Analysis, to: &mut dyn Write) -> io::Result<()> {
     let header = [
         "suite",
@@ -159,11 +163,14 @@ pub fn suites(analysis: &Analysis, to: &mut dyn Write) -> io::Result<()> {
         let always = [
             suite.suite.clone(),
             suite.tests.to_string(),
-            format!("{:.2}", suite.reduction),
+            suite
+                .reduction
+                .map(|reduction| format!("{reduction:.2}"))
+                .unwrap_or_default(),
             suite.found.to_string(),
             format!("{:.4}", suite.expected),
-            suite.consistent.to_string(),
-            suite.inconsistent.to_string(),
+            or_empty(suite.consistent),
+            or_empty(suite.inconsistent),
             format!("{:.4}", suite.random),
         ];
         always.into_iter().chain(repeats.unwrap_or_default())

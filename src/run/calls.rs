@@ -16,7 +16,7 @@ use crate::process::{Launch, Limits};
 use crate::subject::bench::{Bench, Built};
 use crate::subject::compiler::Compilation;
 use crate::subject::config::Unit;
-use crate::subject::template::Piece;
+use crate::subject::template::{self, Piece};
 use crate::subject::tools;
 use crate::wire::{self, Reader, Writer};
 
@@ -32,15 +32,7 @@ pub struct Linker<'a> {
 
 /// The driver's source. Values never become code: each is parsed at run time.
 fn driver_source(unit: &Unit, pieces: &[Piece]) -> Result<String> {
-    let text = |piece: &Piece| match piece {
-        Piece::Text(text) => text.clone(),
-        Piece::Value { parameter, as_type } => format!(
-            "{VALUE_MACRO}!({parameter}, {})",
-            as_type.as_deref().unwrap_or("_")
-        ),
-        Piece::Binary => String::new(),
-    };
-    let call: String = pieces.iter().map(text).collect();
+    let call = template::as_call(pieces, VALUE_MACRO);
     let wrong = |cause: &str| {
         Error::Input(format!(
             "{}: the `call` of unit `{}` {cause}",

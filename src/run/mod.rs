@@ -41,6 +41,8 @@ pub struct Settings {
     pub choice: Choice,
     pub engine: Engine,
     pub first_kill: bool,
+    /// The highest strength of a suite.
+    pub strength: usize,
     /// How many of the switch engine's verdicts to check by rewriting.
     pub audit: Option<usize>,
 }

@@ -44,6 +44,15 @@ pub fn fingerprint(rig: &Rig, settings: &Settings, baseline: &Baseline) -> Strin
         installed_programs(&subject.config),
     );
     hasher.update(format!("{parts:?}").as_bytes());
+    // A sampled pool also depends on the seed and the strength.
+    for unit in subject
+        .config
+        .units
+        .iter()
+        .filter(|unit| unit.frames.sample.is_some())
+    {
+        hasher.update(format!("{:?}", unit.frames.frames).as_bytes());
+    }
     // Outputs catch what the files do not: an upgraded interpreter, say, or a changed variable.
     for &test in &baseline.pool {
         let expected = &baseline.expected[test];
@@ -149,6 +158,7 @@ pub fn assemble(
             Engine::Rewrite
         },
         first_kill: settings.first_kill,
+        strength: settings.strength,
         shares: plan.shares.clone(),
         pool: pool(subject, harness, baseline),
         set_aside: baseline.set_aside.clone(),
@@ -168,13 +178,23 @@ pub fn assemble(
 
 fn pool(subject: &Subject, harness: &Harness, baseline: &Baseline) -> Pool {
     let declared = &subject.config.units;
-    let mut pool = Pool::default();
+    let mut pool = Pool {
+        masks: subject
+            .config
+            .masks
+            .iter()
+            .map(ToString::to_string)
+            .collect(),
+        binary: subject.project.binary().map(str::to_owned),
+        ..Pool::default()
+    };
     for unit in declared {
         let mut frames = unit.frames.clone();
         frames.frames.clear();
         pool.units.push(PoolUnit {
             name: unit.name.clone(),
             frames,
+            action: Some(unit.action.clone()),
         });
     }
     let mut numbers = HashMap::new();

@@ -9,7 +9,9 @@ use super::TestSet;
 use crate::engine::Engine;
 use crate::fault::{Fault, How, Status};
 use crate::model::Frames;
+use crate::model::limits::MAX_STRENGTH;
 use crate::plan::{Count, Share};
+use crate::subject::config::Action;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Run {
@@ -25,6 +27,9 @@ pub struct Run {
     pub engine: Engine,
     /// Each fault was left at its first revealing test, so there is no matrix.
     pub first_kill: bool,
+    /// The highest strength of a suite.
+    #[serde(default = "pairwise")]
+    pub strength: usize,
     pub shares: Vec<Share>,
     pub pool: Pool,
     pub set_aside: Vec<SetAside>,
@@ -39,6 +44,10 @@ pub struct Run {
     pub sources: BTreeMap<String, String>,
 }
 
+fn pairwise() -> usize {
+    2
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Pool {
     /// Empty for a subject's own tests. Otherwise `tests` are the units' frames, in order.
@@ -46,12 +55,20 @@ pub struct Pool {
     pub tests: Vec<Test>,
     /// The distinct outputs of the original program.
     pub outputs: Vec<Output>,
+    /// What was blanked in them.
+    #[serde(default)]
+    pub masks: Vec<String>,
+    /// What `{bin}` stands for.
+    #[serde(default)]
+    pub binary: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct PoolUnit {
     pub name: String,
     pub frames: Frames,
+    #[serde(default)]
+    pub action: Option<Action>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -155,6 +172,11 @@ impl Output {
 }
 
 impl Pool {
+    /// Whether some unit has too many frames for all to be here.
+    pub fn is_sampled(&self) -> bool {
+        self.units.iter().any(|unit| unit.frames.sample.is_some())
+    }
+
     /// Each unit with the position of its first test.
     pub fn units_with_offsets(&self) -> impl Iterator<Item = (usize, &PoolUnit)> {
         self.units.iter().scan(0, |next, unit| {
@@ -201,6 +223,7 @@ impl Run {
             units,
             tests,
             outputs,
+            ..
         } = &self.pool;
         let fits = |set: &TestSet| set.iter().all(|test| test < tests.len());
         let frames_fit = |unit: &PoolUnit| {
@@ -231,6 +254,7 @@ impl Run {
         };
         let rows: usize = units.iter().map(|unit| unit.frames.frames.len()).sum();
         (units.is_empty() || rows == tests.len())
+            && (2..=MAX_STRENGTH).contains(&self.strength)
             && units.iter().all(frames_fit)
             && tests.iter().all(|test| {
                 test.output

@@ -1,16 +1,18 @@
 //! `seed.toml`: where faults go, the units to test, and how to compare their outputs.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 use regex::bytes::Regex;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use super::template::{self, Piece};
+use crate::covering::listing::{self, Scope};
 use crate::error::{Error, Result};
-use crate::model::{self, Frames};
+use crate::model::{self, Frames, Language, Model, ModelError, Reading, Source};
 use crate::text::{self, Lines};
 
 pub const FILE: &str = "seed.toml";
@@ -26,6 +28,8 @@ pub struct Config {
     pub copy: Vec<PathBuf>,
     pub units: Vec<Unit>,
     pub masks: Vec<Regex>,
+    /// Probable slips in the units' models.
+    pub warnings: Vec<String>,
 }
 
 /// A command that runs the subject's own tests.
@@ -43,6 +47,8 @@ pub struct Unit {
     pub place: String,
 }
 
+/// Part of the stored format of a run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Action {
     Call(Vec<Piece>),
     Command(Vec<Vec<Piece>>),
@@ -82,7 +88,7 @@ struct WrittenOutput {
 }
 
 /// Reads the settings of the subject in `root`; a subject need not have any.
-pub fn load(root: &Path) -> Result<Config> {
+pub fn load(root: &Path, scope: Scope) -> Result<Config> {
     if !root.join(FILE).exists() {
         return Ok(Config::default());
     }
@@ -90,6 +96,8 @@ pub fn load(root: &Path) -> Result<Config> {
     let reader = Reader {
         root,
         lines: Lines::new(&text),
+        scope,
+        warnings: RefCell::default(),
     };
     let written: Written = toml::from_str(&text).map_err(|error| reader.syntax_error(&error))?;
     let mut units: Vec<Unit> = Vec::new();
@@ -130,12 +138,15 @@ pub fn load(root: &Path) -> Result<Config> {
             .map(mask)
             .collect::<Result<_>>()?,
         units,
+        warnings: reader.warnings.take(),
     })
 }
 
 struct Reader<'a> {
     root: &'a Path,
     lines: Lines<'a>,
+    scope: Scope,
+    warnings: RefCell<Vec<String>>,
 }
 
 impl Reader<'_> {
@@ -289,15 +300,35 @@ impl Reader<'_> {
         }
         let text = text::read(&path, name)?;
         let frames = match unit.model {
-            Some(_) => model::frames(&text, language.transpose()?, wanted),
-            None => model::table(&text, wanted),
+            Some(_) => self.frames_of_model(name, &text, language.transpose()?, wanted),
+            None => model::table(&text, wanted)
+                .and_then(|table| listing::check_table(&table, self.scope).map(|()| table)),
         };
-        frames.map_err(|error| {
-            let line = error
-                .line
-                .map(|line| format!(":{line}"))
-                .unwrap_or_default();
-            Error::Input(format!("{name}{line}: {}", error.message))
-        })
+        frames.map_err(|error| Error::Input(error.illustrated(name, &text)))
+    }
+
+    fn frames_of_model(
+        &self,
+        name: &str,
+        text: &str,
+        language: Option<Language>,
+        wanted: &[String],
+    ) -> std::result::Result<Frames, ModelError> {
+        let model = Model::read(
+            text,
+            &Reading {
+                language,
+                wanted,
+                ..Reading::default()
+            },
+        )?;
+        let warnings = model.warnings.iter().map(|warning| warning.located(name));
+        self.warnings.borrow_mut().extend(warnings);
+        let source = Source {
+            text: text.to_owned(),
+            language: model.language,
+            wanted: wanted.to_vec(),
+        };
+        listing::frames(&model, source, self.scope)
     }
 }

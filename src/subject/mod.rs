@@ -4,7 +4,7 @@
 pub mod applied;
 pub mod bench;
 pub mod benchmarks;
-mod builtin;
+pub mod builtin;
 pub mod compiler;
 pub mod config;
 pub mod keeper;
@@ -19,6 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::covering::listing::Scope;
 use crate::error::{At, Error, Result};
 use crate::fault::Fault;
 use crate::{markers, text};
@@ -48,6 +49,7 @@ impl Subject {
     pub fn open(
         app: &str,
         options: &CargoOptions,
+        scope: Scope,
         is_result: &dyn Fn(&Path) -> bool,
     ) -> Result<Subject> {
         let scratch = Scratch::create()?;
@@ -57,7 +59,7 @@ impl Subject {
         if !has_manifest && !root.join(config::FILE).is_file() {
             return Err(no_project(&root));
         }
-        let config = config::load(&root)?;
+        let config = config::load(&root, scope)?;
         let project = match has_manifest && config.build.is_none() {
             true => Project::inspect(&root, options)?,
             false => Project::plain(&root, options)?,

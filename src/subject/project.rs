@@ -57,6 +57,42 @@ impl Project {
         !self.seeded.is_empty()
     }
 
+    /// What `rustc --print=cfg` would say for a package with its default features, without a build.
+    pub fn default_cfg(&self, package: &Package) -> Result<String> {
+        let mut cfg = rustc(&self.workspace_root, "--print=cfg")?;
+        let (mut due, mut seen) = (vec!["default"], BTreeSet::new());
+        while let Some(feature) = due.pop() {
+            if seen.insert(feature) {
+                cfg += &format!("feature={feature:?}\n");
+                due.extend(
+                    package
+                        .features
+                        .get(feature)
+                        .into_iter()
+                        .flatten()
+                        .map(String::as_str),
+                );
+            }
+        }
+        Ok(cfg)
+    }
+
+    /// The name of the binary that `cargo run` would start.
+    pub fn binary(&self) -> Option<&str> {
+        let chosen = self
+            .seeded
+            .iter()
+            .find_map(|package| package.default_run.as_deref());
+        let mut targets = self.seeded.iter().flat_map(|package| &package.targets);
+        chosen.or_else(|| {
+            Some(
+                &targets
+                    .find(|target| target.is_bin() && target.required_features.is_empty())?
+                    .name,
+            )
+        })
+    }
+
     pub fn inspect(root: &Path, options: &CargoOptions) -> Result<Project> {
         let metadata = metadata(root)?;
         let seeded: Vec<Package> = match &options.packages[..] {
@@ -95,17 +131,14 @@ impl Project {
             features: features.collect::<Result<_>>()?,
             ..options.clone()
         };
-        let rustc = std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
+
         Ok(Project {
             workspace_root: metadata.workspace_root.clone().into(),
             target_directory: metadata.target_directory.clone().into(),
             seeded,
             tested,
             options,
-            toolchain: Launch::new(rustc, root)
-                .args(["-vV"])
-                .run(Limits::NONE)?
-                .stdout_text(),
+            toolchain: rustc(root, "-vV")?,
             folders: folders_needed(metadata)?,
         })
     }
@@ -160,6 +193,14 @@ fn feature(name: &str, seeded: &[Package], tested: &[Package]) -> Result<String>
 }
 
 /// Without `--no-deps`, cargo would write a lock file into the user's tree.
+fn rustc(dir: &Path, question: &str) -> Result<String> {
+    let rustc = std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
+    Ok(Launch::new(rustc, dir)
+        .args([question])
+        .run(Limits::NONE)?
+        .stdout_text())
+}
+
 fn metadata(folder: &Path) -> Result<Metadata> {
     let ask = Launch::new("cargo", folder).args(["metadata", "--no-deps", "--format-version=1"]);
     let answer = ask.run(Limits::NONE)?;

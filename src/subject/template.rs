@@ -3,11 +3,13 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 /// The placeholder for the crate's binary.
 pub const BINARY: &str = "bin";
 
-#[derive(Clone, Debug, PartialEq)]
+/// Part of the stored format of a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Piece {
     Text(String),
     /// `as_type` settles the type where a generic parameter leaves it open: `{name as &str}`.
@@ -71,6 +73,19 @@ pub fn parse(template: &str, parameters: &[String]) -> Result<Vec<Piece>, String
     pieces.push(Piece::Text(template[done..].to_owned()));
     pieces.retain(|piece| *piece != Piece::Text(String::new()));
     Ok(pieces)
+}
+
+/// A call's Rust text, with `value_macro!(position, type)` for each placeholder.
+pub fn as_call(pieces: &[Piece], value_macro: &str) -> String {
+    let text = |piece: &Piece| match piece {
+        Piece::Text(text) => text.clone(),
+        Piece::Value { parameter, as_type } => format!(
+            "{value_macro}!({parameter}, {})",
+            as_type.as_deref().unwrap_or("_")
+        ),
+        Piece::Binary => String::new(),
+    };
+    pieces.iter().map(text).collect()
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod cover;
+mod drafts;
 mod everyday;
 mod hazards;
 mod markers;
