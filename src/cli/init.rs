@@ -1,5 +1,6 @@
 //! `seed init`: a first unit and model for a crate, or a built-in subject as files.
 
+use std::cmp::Reverse;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -139,7 +140,12 @@ fn choose<'a>(drafts: &'a [Drafted], wanted: Option<&str>) -> Result<(&'a Functi
         let usable = drafts
             .iter()
             .filter_map(|(function, draft)| Some((*function, draft.as_ref().ok()?)));
-        let richest = usable.rev().max_by_key(|(_, draft)| draft.parameters.len());
+        let richest = usable.min_by_key(|(function, draft)| {
+            (
+                Reverse(draft.parameters.len()),
+                function.path.matches("::").count(),
+            )
+        });
         return richest.ok_or_else(|| {
             Error::Input(format!(
                 "no public function of a library takes plain values and returns a result. {by_hand}"

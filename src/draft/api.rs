@@ -1,5 +1,6 @@
 //! A library's public functions and types, under the paths by which its users know them.
 
+use std::cmp::Reverse;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
@@ -21,6 +22,8 @@ type Address = Vec<String>;
 
 pub struct Function {
     pub path: String,
+    /// Where it is written.
+    pub module: Address,
     /// The type in whose `impl` block it stands.
     pub owner: Option<String>,
     pub signature: Signature,
@@ -38,8 +41,8 @@ pub struct PublicType {
 #[derive(Default)]
 pub struct Api {
     pub functions: Vec<Function>,
-    /// By their declared names.
-    pub types: BTreeMap<String, PublicType>,
+    /// By their declared names, and then their modules.
+    types: BTreeMap<String, BTreeMap<Address, PublicType>>,
     /// Constants and type aliases, public or not, by name.
     pub constants: BTreeMap<String, Expr>,
     pub aliases: BTreeMap<String, Type>,
@@ -68,12 +71,17 @@ impl Api {
                 }
             }
         }
-        public
-            .into_values()
-            .for_each(|(path, item)| api.add(path, item));
-        for item in modules.items.values().flatten() {
+        for (mut module, (path, item)) in public {
+            module.pop();
+            api.add(path, module, item);
+        }
+        for (module, item) in modules
+            .items
+            .iter()
+            .flat_map(|(module, items)| items.iter().map(move |item| (module, item)))
+        {
             match item {
-                Item::Impl(block) => api.add_impl(block, cfg),
+                Item::Impl(block) => api.add_impl(block, module, cfg),
                 Item::Const(c) => _ = api.constants.insert(c.ident.to_string(), (*c.expr).clone()),
                 Item::Type(t) => _ = api.aliases.insert(t.ident.to_string(), (*t.ty).clone()),
                 _ => {}
@@ -82,12 +90,28 @@ impl Api {
         Ok(api)
     }
 
-    fn add(&mut self, path: String, item: &Item) {
+    /// The type that `name` most likely means in `module`: of those so named, the nearest.
+    pub fn type_named(&self, name: &str, module: &Address) -> Option<&PublicType> {
+        self.types.get(name)?.get(&self.home_of(name, module)?)
+    }
+
+    fn home_of(&self, name: &str, module: &Address) -> Option<Address> {
+        let nearness = |home: &&Address| {
+            (
+                home.iter().zip(module).take_while(|(a, b)| a == b).count(),
+                Reverse(home.len()),
+            )
+        };
+        self.types.get(name)?.keys().max_by_key(nearness).cloned()
+    }
+
+    fn add(&mut self, path: String, module: Address, item: &Item) {
         let (name, attributes, variants) = match item {
             Item::Fn(f) => {
                 let (signature, body) = (f.sig.clone(), (*f.block).clone());
                 return self.functions.push(Function {
                     path,
+                    module,
                     owner: None,
                     signature,
                     body,
@@ -117,8 +141,8 @@ impl Api {
                 Ok(())
             });
         }
-        self.types.insert(
-            name.to_string(),
+        self.types.entry(name.to_string()).or_default().insert(
+            module,
             PublicType {
                 path,
                 variants,
@@ -127,12 +151,15 @@ impl Api {
         );
     }
 
-    fn add_impl(&mut self, block: &ItemImpl, cfg: &Cfg) {
+    fn add_impl(&mut self, block: &ItemImpl, module: &Address, cfg: &Cfg) {
         let Type::Path(owner) = &*block.self_ty else {
             return;
         };
         let name = last_word(&owner.path);
-        let Some(owner) = self.types.get_mut(&name) else {
+        let Some(owner) = self
+            .home_of(&name, module)
+            .and_then(|home| self.types.get_mut(&name)?.get_mut(&home))
+        else {
             return;
         };
         owner
@@ -145,6 +172,7 @@ impl Api {
             {
                 self.functions.push(Function {
                     path: format!("{}::{}", owner.path, f.sig.ident),
+                    module: module.clone(),
                     owner: Some(name.clone()),
                     signature: f.sig.clone(),
                     body: f.block.clone(),

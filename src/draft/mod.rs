@@ -195,7 +195,7 @@ impl Drafter<'_> {
     }
 
     fn own_type(&self, name: &str, compared: &Compared) -> Option<Argument> {
-        let own = self.api.types.get(name)?;
+        let own = self.api.type_named(name, &self.function.module)?;
         let path = &own.path;
         if !own.variants.is_empty() {
             let arms = own
@@ -257,8 +257,7 @@ impl Drafter<'_> {
         });
         let lacks_debug = |name: &&str| {
             self.api
-                .types
-                .get(*name)
+                .type_named(name, &self.function.module)
                 .is_some_and(|own| !own.traits.contains("Debug"))
         };
         match own.find(lacks_debug) {

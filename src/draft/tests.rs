@@ -91,3 +91,11 @@ fn a_function_that_cannot_be_drafted_says_why() {
         assert!(draft(source).err().unwrap().contains(cause), "{source}");
     }
 }
+
+#[test]
+fn types_of_one_name_keep_their_own_functions() {
+    let source = "pub struct T; impl T { pub fn a() {} } pub mod bytes { pub struct T; impl T { pub fn b() {} } }";
+    let api = api(&[("lib.rs", source)]);
+    let paths = api.functions.iter().map(|function| &function.path);
+    assert_eq!(paths.sorted().join(" "), "app::T::a app::bytes::T::b");
+}

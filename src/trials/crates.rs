@@ -20,7 +20,7 @@ const CRATES: [(&str, &str, &str); 14] = [
     ("lexopt", "0.3.2", "code for other platforms"),
     ("rustc-demangle", "0.1.28", "`no_std`, deep recursion"),
     ("xmlparser", "0.13.6", "`no_std`, many tests"),
-    ("httparse", "1.10.1", "a build script, SIMD"),
+    ("target-lexicon", "0.13.6", "a build script"),
     ("num-rational", "0.4.2", "heavy macros, generics"),
     ("piper", "0.2.5", "async, threads"),
     ("regex-syntax", "0.8.12", "large"),
