@@ -54,9 +54,11 @@ fn pattern(source: &str) -> Regex {
 /// `IF [A] = …`, `[A] IN …` or a sub-model, none of which a table or TSL would hold.
 static PICT_RULE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)^(?:(?:if|not|\(|\s)*\[[^\]]+\]\s*(?:[=<>]|[-+*/%]\s*[\[\d(].*[=<>]|(?:not|in|like)\b)|\{.*\}\s*@)",
+        r"(?i)^(?:(?:if|not|\(|\s)*\[[^\]]+\]\s*(?:[=<>]|[-+*/%]\s*[\[\d(].*[=<>]|(?:not|in|like)\b)|if\s*\[[^\]]+\]$|\{.*\}\s*@)",
     )
 });
+/// A sub-model at the usual strength, which is a rule only beside a parameter: it may be JSON.
+static BRACED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^\{[^":]+\}$"#));
 /// `Name: value`, but neither `12:30` nor `http://`.
 static PICT_PARAMETER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"^[^,;\t:"]*\pL[^,;\t:"]*\s*:(?:[^/]|/[^/]|/?$)"#));
@@ -92,6 +94,8 @@ pub fn detect(text: &str, wanted: &[String]) -> Language {
 
     if parameters < lines.len() && how_many(&PICT_RULE) > 0 && (parameters > 0 || has_separators) {
         Language::Pict
+    } else if parameters > 0 && how_many(&BRACED) > 0 {
+        Language::Pict
     } else if mostly_tsl || (has_bare_heading && !has_separators) {
         Language::Tsl
     } else if parameters == lines.len() {
@@ -113,9 +117,9 @@ fn runs_across(lines: &[&str]) -> bool {
         .map(|line| line.split(',').map(str::trim).collect())
         .collect();
     let is_number = |cell: &str| cell.parse::<f64>().is_ok_and(f64::is_finite);
-    let is_named = |row: &Vec<&str>| {
-        row.len() > 1 && !row[0].is_empty() && !row[1].is_empty() && !is_number(row[0])
-    };
+    // Parameters may be numbered, but then the first is too.
+    let is_name = |cell: &str| !cell.is_empty() && (!is_number(cell) || is_number(rows[0][0]));
+    let is_named = |row: &Vec<&str>| row.len() > 1 && is_name(row[0]) && !row[1].is_empty();
     let is_sheet = lines.iter().any(|line| line.contains([';', '\t', '"']));
     if is_sheet || !rows.iter().all(is_named) || !rows.iter().map(|row| row[0]).all_unique() {
         return false;
@@ -144,6 +148,12 @@ mod tests {
             ("Size:\n small\n large\n", Language::Tsl),
             ("[Parameter]\na (int): 1", Language::Acts),
             ("A,1,2\nB,3,4\n", Language::Pict),
+            ("1,a,b\n2,a,b\n3,a\n", Language::Pict),
+            (
+                "G,a,b\nH,c,d\nif [G]\n = \"a\" then\n[H]\n= \"c\";",
+                Language::Pict,
+            ),
+            ("A: a, b\nB,b,c\nC,c,d\n{A,B}\n", Language::Pict),
             ("Bold,on,off\nItalic,on,off\n", Language::Pict),
             ("Os,mac,win\nUi,gtk,qt\nDb,pg,my,lite\n", Language::Pict),
             ("Os,Ui\nmac,gtk\nwin,qt\nbsd\n", Language::AllPairs),

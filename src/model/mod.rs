@@ -117,7 +117,16 @@ impl Model {
         let mut model = match language {
             Language::Pict => pict::read(&text, reading.notation)?,
             Language::Tsl => tsl::read(&text)?,
-            Language::AllPairs => tabular::value_columns(&text, reading.wanted)?,
+            Language::AllPairs => {
+                tabular::value_columns(&text, reading.wanted).map_err(|mut error| {
+                    // PICT without colons looks just like a table.
+                    if reading.language.is_none() && text.contains(',') && !text.contains('\t') {
+                        error.message +=
+                            ". If each line is a parameter, give the language as `pict`";
+                    }
+                    error
+                })?
+            }
             Language::Acts => acts::read(&text)?,
         };
         if model.inputs().next().is_none() {

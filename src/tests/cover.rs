@@ -165,6 +165,7 @@ fn bad_input_is_named_with_its_place() {
             "the quotes in its list are part of the value",
         ),
         ("", "", "app/m.txt: the model has no parameters"),
+        ("G,a,b\nH,1,2,3\n", "", "give the language as `pict`"),
         (&wide, "--strength 4", "the limit is 50000000"),
         (&wide, "--strength all", "which is the limit"),
         (SHOP, "/o:4", "the model has 3"),

@@ -148,7 +148,7 @@ fn generate(
         "{}{added} for {}; lower bound {}",
         counted(size, "row"),
         described(model, strength),
-        cover.lower_bound
+        indicatif::HumanCount(cover.lower_bound as u64)
     ));
     Ok(())
 }
