@@ -105,6 +105,11 @@ fn suites(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
         if let Some(repeats) = suite.repeats {
             let suites = counted(repeats.suites, &format!("{} suite", suite.suite));
             match counted(repeats.most, "fault") {
+                _ if repeats.suites == 1 => writeln!(
+                    out,
+                    "For {}, `expected` rests on a single suite.",
+                    suite.suite
+                )?,
                 most if repeats.fewest == repeats.most => {
                     writeln!(out, "The {suites} tried each found {most}.")?
                 }
