@@ -57,6 +57,12 @@ mod tests {
     }
 
     #[test]
+    fn a_field_of_self_gives_way_only_to_fields_of_its_own_type() {
+        let source = "struct A { x: u8, y: u8 } struct B { x: u8, z: u8 } impl B { fn f(&self) -> u8 { self.x } }";
+        assert_eq!(OPERATOR.proposals(source), ["self.x -> self.z"]);
+    }
+
+    #[test]
     fn both_sides_of_an_assignment_count_and_an_operand_does_not() {
         let source = "struct P { x: u8, y: u8 } fn f(p: P, q: P) { p.x = q.y; p.x + 1; }";
         assert_eq!(OPERATOR.proposals(source), ["p.x -> p.y", "q.y -> q.x"]);

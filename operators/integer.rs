@@ -63,6 +63,23 @@ mod tests {
     }
 
     #[test]
+    fn one_more_is_offered_up_to_the_end_of_the_type() {
+        let offered = OPERATOR.proposals_in_body("g(254u8, 126i8, 127i8, 255usize, 255)");
+        let has = |proposal: &str| offered.contains(&proposal.to_owned());
+        assert!(
+            [
+                "254u8 -> 255u8",
+                "126i8 -> 127i8",
+                "255usize -> 256usize",
+                "255 -> 256"
+            ]
+            .into_iter()
+            .all(has)
+        );
+        assert!(!has("127i8 -> 128i8"));
+    }
+
+    #[test]
     fn radix_and_type_are_kept_and_floats_are_left() {
         assert_eq!(
             OPERATOR.proposals_in_body("g(0xFFu8, 1f64, 2.0)"),

@@ -146,4 +146,6 @@ pub fn of_one_file(source: &str) -> Survey {
 }
 
 #[cfg(test)]
+mod switching_tests;
+#[cfg(test)]
 mod tests;

@@ -67,3 +67,63 @@ fn a_file_that_does_not_parse_names_the_line() {
     let error = survey("\nfn f( {", &Cfg::default(), &Index::default()).unwrap_err();
     assert_eq!(error.line, 2);
 }
+
+#[test]
+fn each_operator_has_its_own_number() {
+    for (number, operator) in (1..).zip(&crate::operators::OPERATORS) {
+        assert_eq!(operator.class.number(), number);
+    }
+}
+
+#[test]
+fn a_new_operator_keeps_the_grouping_of_the_old() {
+    for (body, class, wanted) in [
+        ("a + b + c", 3, "(a + b) * c"),
+        ("a - b * c", 3, "a / (b * c)"),
+        ("a - b * c", 3, "(b + c)"),
+        ("a | b ^ c", 8, "a & (b ^ c)"),
+        ("a | b & c", 8, "(b | c)"),
+        ("a || b && c", 4, "(b || c)"),
+        ("a && b || c", 4, "a && b && c"),
+        ("a as u8 >= b", 1, "(a as u8) < b"),
+        ("a >= b", 1, "a < b"),
+        ("a>=-b", 1, "a< -b"),
+    ] {
+        let survey = of_one_file(&format!("fn f() {{ {body} }}"));
+        let sites = survey
+            .sites
+            .iter()
+            .filter(|site| site.class.number() == class);
+        let found: Vec<_> = sites
+            .flat_map(|site| &site.edits)
+            .map(|edit| &*edit.replacement)
+            .collect();
+        assert!(found.contains(&wanted), "{wanted} in {found:?}");
+    }
+}
+
+#[test]
+fn a_panics_message_is_not_seeded_but_a_parsers_expectation_is() {
+    let source =
+        r#"fn f() { a.expect("x"); a.expect_err(&format!("y")); a.expect(7); a.get("z"); }"#;
+    assert_eq!(
+        (sites(source, 12), sites(source, 10)),
+        (vec![r#""z""#], vec!["7"])
+    );
+}
+
+#[test]
+fn only_the_attribute_asks_for_a_skip_and_not_a_mention_of_it() {
+    for (source, is_skipped) in [
+        ("#[inline] #[mutants::skip] #[cold] fn f() {}", true),
+        ("#[cfg_attr(test, mutants::skip)] fn f() {}", true),
+        ("#![cfg_attr(test, mutants::skip)] fn f() {}", true),
+        ("/// Not mutants::skip.\n#[inline] fn f() {}", false),
+    ] {
+        assert_eq!(
+            outline(source).unwrap()[0].is_skipped,
+            is_skipped,
+            "{source}"
+        );
+    }
+}
