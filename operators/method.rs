@@ -135,6 +135,22 @@ mod tests {
     }
 
     #[test]
+    fn methods_are_found_in_modules_impl_blocks_and_traits() {
+        let source = "
+            mod m { impl A { fn push_front(&self) {} fn front_only(&self) {} } }
+            trait B { fn grow(&self); fn glow(&self); }
+            fn f() { a.push_front(); b.grow(); }";
+        assert_eq!(
+            OPERATOR.proposals(source),
+            [
+                "push_front -> front_only",
+                "push_front -> push_back",
+                "grow -> glow"
+            ]
+        );
+    }
+
+    #[test]
     fn own_functions_need_the_same_signature_and_a_near_name() {
         let source = "
             fn scale_x(v: f64) -> f64 { v }

@@ -127,3 +127,47 @@ fn only_the_attribute_asks_for_a_skip_and_not_a_mention_of_it() {
         );
     }
 }
+
+#[test]
+fn both_sides_of_an_asserted_equality_are_seeded() {
+    let source = r#"fn f() { debug_assert_eq!(1, 2, "{}", 3); std::assert_ne!(4, 5); }"#;
+    assert_eq!(sites(source, 10), ["1", "2", "4", "5"]);
+}
+
+#[test]
+fn an_item_spans_its_whole_declaration() {
+    let items = [
+        "const A: u8 = 1;",
+        "static B: u8 = 1;",
+        "/// Doc.\n#[cold] const fn c() {}",
+        "fn d() {}",
+    ];
+    for around in ["mod m", "impl T", "trait T"] {
+        let wanted = Vec::from_iter(
+            items
+                .into_iter()
+                .filter(|item| around == "mod m" || !item.starts_with("static")),
+        );
+        let source = format!("{around} {{ {} }}", wanted.join(" "));
+        let found = of_one_file(&source).items;
+        assert_eq!(
+            Vec::from_iter(found.iter().map(|item| &source[item.range.clone()])),
+            wanted
+        );
+        let constant = &found[found.len() - 2];
+        assert_eq!(&source[constant.unique_attributes[0].clone()], "/// Doc.");
+        assert!(
+            matches!(&constant.kind, ItemKind::ConstFunction { keyword } if &source[keyword.clone()] == "const")
+        );
+    }
+}
+
+#[test]
+fn operators_bind_in_the_order_of_the_reference() {
+    let loosest_first = ["+=", "||", "&&", "<", "|", "^", "&", "<<", "-", "%"];
+    assert!(
+        loosest_first
+            .map(spot::precedence)
+            .is_sorted_by(|a, b| a < b)
+    );
+}
