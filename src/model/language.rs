@@ -92,9 +92,9 @@ pub fn detect(text: &str, wanted: &[String]) -> Language {
         && 2 * how_many(&TSL_LINE) > lines.len()
         && (has_bare_heading || !text.contains(',') || how_many(&TSL_LINE) == lines.len());
 
-    if parameters < lines.len() && how_many(&PICT_RULE) > 0 && (parameters > 0 || has_separators) {
-        Language::Pict
-    } else if parameters > 0 && how_many(&BRACED) > 0 {
+    let has_rule =
+        parameters < lines.len() && how_many(&PICT_RULE) > 0 && (parameters > 0 || has_separators);
+    if has_rule || (parameters > 0 && how_many(&BRACED) > 0) {
         Language::Pict
     } else if mostly_tsl || (has_bare_heading && !has_separators) {
         Language::Tsl
