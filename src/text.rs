@@ -52,6 +52,19 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{plural}", indicatif::HumanCount(count as u64))
 }
 
+/// The first `most` of `items`, joined by commas; the list trails off if there are more.
+pub fn listed(items: impl IntoIterator<Item = impl ToString>, most: usize) -> String {
+    let mut items: Vec<String> = items
+        .into_iter()
+        .take(most + 1)
+        .map(|item| item.to_string())
+        .collect();
+    if let Some(surplus) = items.get_mut(most) {
+        *surplus = "…".to_owned();
+    }
+    items.join(", ")
+}
+
 /// Maps byte offsets to lines, which are numbered from 1.
 pub struct Lines<'a> {
     text: &'a str,

@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use itertools::Itertools;
 
-use super::print;
+use super::{is_in_use, print};
 use crate::covering::listing::Scope;
 use crate::draft::{Api, Draft, Function};
 use crate::error::{At, Error, Result};
 use crate::operators::survey::Cfg;
 use crate::subject::project::{CargoOptions, Project};
 use crate::subject::{builtin, config};
-use crate::text::{self, counted};
+use crate::text::{self, counted, listed};
 
 const OTHERS_SHOWN: usize = 12;
 
@@ -73,7 +73,11 @@ pub fn run(flags: &Init) -> Result<()> {
         )?;
         match others.is_empty() {
             true => Ok(()),
-            false => writeln!(out, "`--function NAME` adds another: {}", listed(&others)),
+            false => writeln!(
+                out,
+                "`--function NAME` adds another: {}",
+                listed(&others, OTHERS_SHOWN)
+            ),
         }
     })
 }
@@ -89,7 +93,7 @@ fn unpack(app: &str, dir: &Path) -> Result<()> {
         )));
     }
     let shown = dir.display();
-    if dir.exists() && !fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_none()) {
+    if is_in_use(dir) {
         return Err(Error::Input(format!(
             "{shown} is in use; name a new or empty folder, as in `seed init my-{app} --from {app}`"
         )));
@@ -178,7 +182,7 @@ fn choose<'a>(drafts: &'a [Drafted], wanted: Option<&str>) -> Result<(&'a Functi
             let guess = text::suggestion(wanted, names.iter().copied());
             Err(Error::Input(format!(
                 "there is no public function `{wanted}`.{guess} There are: {}",
-                listed(&names)
+                listed(&names, OTHERS_SHOWN)
             )))
         }
         _ => {
@@ -188,7 +192,7 @@ fn choose<'a>(drafts: &'a [Drafted], wanted: Option<&str>) -> Result<(&'a Functi
                 .collect_vec();
             Err(Error::Input(format!(
                 "several functions are named `{wanted}`; choose among {}",
-                listed(&names)
+                listed(&names, OTHERS_SHOWN)
             )))
         }
     }
@@ -233,13 +237,4 @@ fn short(function: &Function) -> &str {
         .path
         .split_once("::")
         .map_or(&function.path, |(_, rest)| rest)
-}
-
-fn listed(names: &[&str]) -> String {
-    let more = if names.len() > OTHERS_SHOWN {
-        ", …"
-    } else {
-        ""
-    };
-    format!("{}{more}", names.iter().take(OTHERS_SHOWN).join(", "))
 }

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use super::arguments::{Apply, Mark, Revert};
-use super::print;
 use super::progress::Progress;
+use super::{is_in_use, print};
 use crate::covering::listing::Scope;
 use crate::error::{At, Error, Result};
 use crate::event::Events;
@@ -18,7 +18,7 @@ use crate::text::counted;
 
 pub fn mark(mark: &Mark) -> Result<()> {
     let out = &mark.out;
-    if out.exists() && !fs::read_dir(out).is_ok_and(|mut entries| entries.next().is_none()) {
+    if is_in_use(out) {
         return Err(Error::Input(format!(
             "--out {} is in use; name a new or empty folder",
             out.display()

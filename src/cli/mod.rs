@@ -81,6 +81,11 @@ fn dispatch(arguments: Arguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Whether something other than an empty folder is there.
+fn is_in_use(path: &Path) -> bool {
+    path.exists() && !std::fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none())
+}
+
 /// Writes to standard output. A reader that has stopped reading is no error.
 fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     process::check_interrupt()?;

@@ -73,9 +73,5 @@ pub fn excerpt(text: &str) -> String {
 
 /// The first few of `items`, joined by commas.
 pub fn listed(items: impl Iterator<Item = String>) -> String {
-    let mut items: Vec<String> = items.take(MAX_LISTED + 1).collect();
-    if let Some(surplus) = items.get_mut(MAX_LISTED) {
-        *surplus = "…".to_owned();
-    }
-    items.join(", ")
+    crate::text::listed(items, MAX_LISTED)
 }

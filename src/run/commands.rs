@@ -74,13 +74,7 @@ fn binary(bench: &Bench, built: &Built, unit: &Unit) -> Result<String> {
     let mut binaries: Vec<_> = binaries
         .filter_map(|artifact| Some((&artifact.target.name, artifact.executable.as_ref()?)))
         .collect();
-    if let Some(chosen) = bench
-        .subject
-        .project
-        .seeded
-        .iter()
-        .find_map(|package| package.default_run.as_ref())
-    {
+    if let Some(chosen) = bench.subject.project.default_run() {
         binaries.retain(|(name, _)| *name == chosen);
     }
     let cause = match binaries[..] {

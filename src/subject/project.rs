@@ -77,14 +77,16 @@ impl Project {
         Ok(cfg)
     }
 
+    pub fn default_run(&self) -> Option<&str> {
+        self.seeded
+            .iter()
+            .find_map(|package| package.default_run.as_deref())
+    }
+
     /// The name of the binary that `cargo run` would start.
     pub fn binary(&self) -> Option<&str> {
-        let chosen = self
-            .seeded
-            .iter()
-            .find_map(|package| package.default_run.as_deref());
         let mut targets = self.seeded.iter().flat_map(|package| &package.targets);
-        chosen.or_else(|| {
+        self.default_run().or_else(|| {
             Some(
                 &targets
                     .find(|target| target.is_bin() && target.required_features.is_empty())?
@@ -192,7 +194,6 @@ fn feature(name: &str, seeded: &[Package], tested: &[Package]) -> Result<String>
     )))
 }
 
-/// Without `--no-deps`, cargo would write a lock file into the user's tree.
 fn rustc(dir: &Path, question: &str) -> Result<String> {
     let rustc = std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
     Ok(Launch::new(rustc, dir)
@@ -201,6 +202,7 @@ fn rustc(dir: &Path, question: &str) -> Result<String> {
         .stdout_text())
 }
 
+/// Without `--no-deps`, cargo would write a lock file into the user's tree.
 fn metadata(folder: &Path) -> Result<Metadata> {
     let ask = Launch::new("cargo", folder).args(["metadata", "--no-deps", "--format-version=1"]);
     let answer = ask.run(Limits::NONE)?;
