@@ -1,6 +1,7 @@
 TRIAL = cargo bench --bench trials --
 
-.PHONY: help demo test java lint install engines published crates stryker operators covering covering-large
+.PHONY: help demo test java lint install engines published crates stryker operators covering covering-large \
+	phpsysinfo large-pool
 
 help: ## List these targets
 	@grep -h '^[a-z-]*:.*##' Makefile | sed 's/:.*## /\t/' | expand -t 14
@@ -41,3 +42,9 @@ stryker: ## Validate mutation-report.json against its schema; needs npm
 
 operators: ## Run seed on its own operators, with the unit tests as the pool
 	$(TRIAL) operators
+
+phpsysinfo: ## Run the OU study on Debian's phpsysinfo; needs php-cli, php-xml, php-mbstring, php-xdebug
+	$(TRIAL) phpsysinfo
+
+large-pool: ## Measure seed analyze on pools of 72,674 and 726,740 pages; needs 9 GB of disk
+	$(TRIAL) large-pool

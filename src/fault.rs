@@ -114,6 +114,17 @@ pub struct Change {
     pub edit: Edit,
 }
 
+/// `file:line:column`, as far as that is known.
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.file)?;
+        [self.line, self.column]
+            .into_iter()
+            .filter(|&number| number > 0)
+            .try_for_each(|number| write!(f, ":{number}"))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {
     pub id: String,
@@ -124,6 +135,23 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// One that is no edit. An error's kind stands for the original, and its message for the
+    /// replacement. A line of 0 is not known.
+    pub fn unseeded(id: String, file: String, line: usize, kind: String, message: String) -> Fault {
+        let change = Change {
+            file,
+            line,
+            column: 0,
+            original: kind,
+            edit: Edit::insert(0, message),
+        };
+        Fault {
+            id,
+            class: None,
+            changes: vec![change],
+        }
+    }
+
     pub fn place(&self) -> &Change {
         &self.changes[0]
     }
@@ -141,6 +169,9 @@ impl Fault {
 /// The position of the fault that a person means: by its id or the start of that, by a marker's
 /// number however it is written, or by `file:line`. Fails with the reason.
 pub fn find(typed: &str, faults: &[&Fault]) -> Result<usize, String> {
+    if let Some(exact) = faults.iter().position(|fault| fault.id == typed) {
+        return Ok(exact);
+    }
     let lower = typed.to_lowercase();
     let number = lower
         .trim_start_matches("fault")
@@ -151,7 +182,7 @@ pub fn find(typed: &str, faults: &[&Fault]) -> Result<usize, String> {
         (_, Some((file, line))) => fault.changes.iter().any(|change| {
             Path::new(&change.file).ends_with(file) && line.parse() == Ok(change.line)
         }),
-        _ => fault.id.starts_with(&lower),
+        _ => fault.id.to_lowercase().starts_with(&lower),
     };
     let meant: Vec<usize> = (0..faults.len())
         .filter(|&at| is_meant(faults[at]))

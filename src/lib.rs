@@ -14,6 +14,7 @@ mod error;
 mod event;
 mod export;
 mod fault;
+mod import;
 mod markers;
 mod model;
 #[path = "../operators/mod.rs"]

@@ -1,5 +1,6 @@
 //! Text that people typed: decoding it, finding lines in it, and guessing at typos.
 
+use std::borrow::Cow;
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
@@ -44,6 +45,57 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
 /// A sentence to append to a message about an unknown name; empty if nothing is near.
 pub fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     nearest(typed, known).map_or_else(String::new, |name| format!(" Did you mean `{name}`?"))
+}
+
+/// A TOML file's error, with its line and a guess at any mistyped key.
+pub fn toml_error(error: &toml::de::Error, file: &str, text: &str) -> Error {
+    let lines = Lines::new(text);
+    let number = lines.number(error.span().unwrap_or_default().start);
+    let mut quoted = error.message().split('`').skip(1).step_by(2);
+    let cause = match (error.message().starts_with("unknown field"), quoted.next()) {
+        (true, Some(key)) => {
+            let known: Vec<&str> = quoted.collect();
+            let guess = suggestion(key, known.iter().copied());
+            format!(
+                "unknown key `{key}`.{guess} The keys here are: {}",
+                known.join(", ")
+            )
+        }
+        _ if error.message().contains("expected a sequence") => format!(
+            "{}; write a list, with each word of a command apart: [\"make\", \"all\"]",
+            error.message()
+        ),
+        _ if lines.text(number).contains(['“', '”', '‘', '’']) => {
+            "this line has curly quotes; type straight ones".to_owned()
+        }
+        _ => error.message().to_owned(),
+    };
+    Error::Input(format!(
+        "{file}:{number}: {cause}\n    {}",
+        lines.text(number).trim()
+    ))
+}
+
+/// A spreadsheet would run a cell that opens like a formula, so such a cell gets an apostrophe
+/// first. So does one that has only apostrophes before that, which keeps the rule reversible.
+pub fn as_cell(text: &str) -> Cow<'_, str> {
+    match looks_like_a_formula(text) {
+        true => format!("'{text}").into(),
+        false => text.into(),
+    }
+}
+
+/// Undoes [`as_cell`].
+pub fn from_cell(cell: &str) -> &str {
+    cell.strip_prefix('\'')
+        .filter(|text| looks_like_a_formula(text))
+        .unwrap_or(cell)
+}
+
+fn looks_like_a_formula(text: &str) -> bool {
+    let rest = text.trim_start_matches('\'');
+    rest.starts_with(['=', '+', '-', '@', '\t', '\r'])
+        && !rest.parse::<f64>().is_ok_and(f64::is_finite)
 }
 
 /// `1 test`, `4,102 tests`.
@@ -118,6 +170,18 @@ mod tests {
         assert_eq!((lines.text(1), lines.text(2)), ("é = 1;", "next"));
         let one = text.find('1').unwrap();
         assert_eq!((lines.number(one), lines.column(one)), (1, 5));
+    }
+
+    #[test]
+    fn formulas_become_text_and_negative_numbers_stay_numbers() {
+        let texts = [
+            "=1+1", "-x", "@a", "'=b", "-inf", "-8", "-2.5e3", "'a'", "y = x",
+        ];
+        let cells = [
+            "'=1+1", "'-x", "'@a", "''=b", "'-inf", "-8", "-2.5e3", "'a'", "y = x",
+        ];
+        assert_eq!(texts.map(as_cell), cells);
+        assert_eq!(cells.map(from_cell), texts);
     }
 
     #[test]

@@ -32,9 +32,10 @@ impl Walker<'_> {
         if !self.is_built(statement, &range) {
             return;
         }
-        self.begin_region(range, true);
+        self.begin_region(range, true, true);
         match statement {
             Stmt::Local(local) => {
+                self.branches_of_let(local);
                 if let Some(init) = &local.init {
                     self.expr(&init.expr, Role::Value);
                     if let Some((_, otherwise)) = &init.diverge {
@@ -80,6 +81,7 @@ impl Walker<'_> {
             _ => Vec::new(),
         };
         self.offer(expr, role, binding, &arguments);
+        self.branches_of(expr);
         match expr {
             Expr::Paren(inner) => self.expr(&inner.expr, passed_on),
             Expr::Reference(inner) => {
@@ -262,18 +264,20 @@ impl Walker<'_> {
     fn branch(&mut self, expr: &Expr, role: Role, binding: u8) {
         let outer = self.scope.region;
         if !matches!(expr, Expr::Block(_)) && !binds_a_pattern(expr) {
-            self.begin_region(range_of(expr), false);
+            self.begin_region(range_of(expr), false, role == Role::Value);
         }
         self.operand(expr, role, binding);
         self.scope.region = outer;
     }
 
-    pub fn begin_region(&mut self, range: Range<usize>, is_statement: bool) {
-        if self.scope.body.is_some() && !self.scope.sealed {
+    pub fn begin_region(&mut self, range: Range<usize>, is_statement: bool, is_counted: bool) {
+        if let (Some(body), false) = (self.scope.body, self.scope.sealed) {
             self.scope.region = Some(self.survey.regions.len());
             self.survey.regions.push(Region {
                 range,
                 is_statement,
+                body,
+                is_counted,
             });
         }
     }

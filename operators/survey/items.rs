@@ -160,7 +160,7 @@ impl Walker<'_> {
         if let (Some(body), true) = (self.scope.body, self.cfg.admits(attrs)) {
             let entry = self.survey.bodies[body].range.clone();
             let outer = self.scope.region;
-            self.begin_region(entry, true);
+            self.begin_region(entry, true, false);
             let locals = std::mem::take(&mut self.scope.locals);
             self.sealed(true, |walker| walker.expr(value, Role::Value));
             (self.scope.locals, self.scope.region) = (locals, outer);

@@ -1,5 +1,6 @@
 //! Reads one Rust file into plain data: its sites, and the places where code can be added to it.
 
+mod branches;
 mod cfg;
 mod expressions;
 mod guards;
@@ -25,6 +26,7 @@ pub struct Survey {
     pub items: Vec<Item>,
     pub bodies: Vec<Body>,
     pub regions: Vec<Region>,
+    pub branches: Vec<Branch>,
 }
 
 /// One expression at which one class proposes faults.
@@ -96,6 +98,30 @@ pub struct Body {
 pub struct Region {
     pub range: Range<usize>,
     pub is_statement: bool,
+    pub body: usize,
+    /// It counts for statement coverage: a statement, or the whole of a match arm or closure.
+    pub is_counted: bool,
+}
+
+/// One outcome of an `if`, `match`, `let … else` or loop.
+#[derive(Debug)]
+pub struct Branch {
+    pub range: Range<usize>,
+    pub taken: Taken,
+    pub body: usize,
+}
+
+/// How a branch shows, in the code of its range.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Taken {
+    /// A block is entered there.
+    AtStart,
+    /// The expression is evaluated.
+    Into,
+    /// The `if` goes to the `else` that it lacks.
+    Otherwise,
+    AfterLoop,
+    AfterStatement,
 }
 
 pub fn survey(source: &str, cfg: &Cfg, index: &Index) -> Result<Survey, Unreadable> {

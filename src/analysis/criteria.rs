@@ -1,19 +1,21 @@
 //! Each way of choosing tests, as a set of requirements and the suites that meet them.
 
-use std::collections::HashMap;
-
 use rand::SeedableRng;
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, SliceRandom};
 use rand_chacha::ChaCha8Rng;
 
 use super::Inapplicable;
-use crate::store::Pool;
+use super::classes::{OutputClasses, suite_name};
+use crate::store::{Measure, Oracle, Partition, Pool, Run, TestSet};
 use crate::{covering, uniqueness};
 
-pub struct Criterion {
+/// Suites drawn for statement and for branch coverage.
+const COVERAGE_REPEATS: usize = 100;
+pub const COVERAGE_SUITES: [&str; 3] = ["statement", "branch", "path"];
+
+pub struct Criterion<'a> {
     pub name: String,
-    /// Each as the tests that meet it. None where tests outside the pool meet them too.
-    pub requirements: Option<Vec<Vec<u32>>>,
+    pub requirements: Requirements<'a>,
     /// The suite that is written out.
     pub chosen: Vec<u32>,
     /// Equally valid suites. None where the requirements partition the pool, for then every
@@ -23,96 +25,173 @@ pub struct Criterion {
     pub needs_outputs: bool,
 }
 
-pub fn of(pool: &Pool, strength: usize, seed: u64) -> (Vec<Criterion>, Vec<Inapplicable>) {
-    let mut rng = ChaCha8Rng::seed_from_u64(seed);
-    let each_test = (0..pool.tests.len() as u32)
-        .map(|test| vec![test])
-        .collect();
-    let mut inapplicable = Vec::new();
-    let whole = match pool.is_sampled() {
-        true => {
-            inapplicable.push(Inapplicable {
-                suite: "exhaustive".into(),
-                reason: "the model has too many frames to run them all",
-            });
-            "pool"
-        }
-        false => "exhaustive",
-    };
-    let mut criteria = vec![partition(whole.into(), each_test, &mut rng)];
-    for strength in 2..=strength {
-        let name = match strength {
-            2 => "pairwise".into(),
-            _ => format!("{strength}-way"),
-        };
-        match pool.units.is_empty() {
-            true => inapplicable.push(Inapplicable {
-                suite: name,
-                reason: "a subject's own tests have no model of their inputs",
-            }),
-            false => criteria.push(combinatorial(name, pool, strength, seed)),
-        }
-    }
-    let keys: Vec<uniqueness::Keys> = pool
-        .outputs
-        .iter()
-        .map(|output| uniqueness::keys(output.bytes()))
-        .collect();
-    for (position, kind) in uniqueness::Criterion::ALL.into_iter().enumerate() {
-        let suite = format!("ou-{}", kind.name());
-        if pool.units.is_empty() {
-            inapplicable.push(Inapplicable {
-                suite,
-                reason: "a subject's own tests pass or fail, and have no output to class",
-            });
-        } else if kind.is_structural() && !keys.iter().any(|keys| keys.has_tags) {
-            inapplicable.push(Inapplicable {
-                suite,
-                reason: "no output has HTML tags",
-            });
+pub enum Requirements<'a> {
+    /// Tests outside the pool meet them too.
+    Unknown,
+    /// Each as the tests that meet it.
+    Listed(Vec<Vec<u32>>),
+    Classes(Partition),
+    Covered(&'a Measure),
+}
+
+pub fn of<'a>(run: &'a Run, classes: &OutputClasses) -> (Vec<Criterion<'a>>, Vec<Inapplicable>) {
+    let (pool, rng) = (&*run.pool, &mut ChaCha8Rng::seed_from_u64(run.seed));
+    let (mut criteria, mut inapplicable) = (Vec::new(), Vec::new());
+    let mut lacks = |suite: &str, own: &'static str, imported: &'static str| {
+        let reason = if run.oracle == Oracle::Imported {
+            imported
         } else {
-            let outputs = pool.tests.iter().filter_map(|test| test.output);
-            let classes = classes(
-                outputs
-                    .map(|output| (&pool.outputs[output].ending, keys[output].digests[position])),
-            );
-            criteria.push(Criterion {
-                needs_outputs: true,
-                ..partition(suite, classes, &mut rng)
-            });
+            own
+        };
+        inapplicable.push(Inapplicable {
+            suite: suite.to_owned(),
+            reason,
+        });
+    };
+    if pool.is_sampled() {
+        lacks(
+            "exhaustive",
+            "the model has too many frames to run them all",
+            "",
+        );
+    }
+    let whole = if pool.is_sampled() {
+        "pool"
+    } else {
+        "exhaustive"
+    };
+    criteria.push(partition(
+        whole.into(),
+        Partition((0..pool.tests.len() as u32).collect()),
+        rng,
+    ));
+    for strength in 2..=run.strength {
+        let name = t_way(strength);
+        match pool.units.is_empty() {
+            true => lacks(
+                &name,
+                "a subject's own tests have no model of their inputs",
+                "no --inputs were given",
+            ),
+            false => criteria.push(combinatorial(name, pool, strength, run.seed)),
         }
     }
+    let mut after_a_run = Vec::new();
+    for suite in uniqueness::Criterion::ALL.map(suite_name) {
+        match classes.0.iter().find(|(name, _)| *name == suite) {
+            Some((_, classes)) => after_a_run.push(partition(suite, classes.clone(), rng)),
+            None if pool.has_outputs() => {
+                lacks(&suite, "no output has HTML tags", "no output has HTML tags")
+            }
+            None => lacks(
+                &suite,
+                "a subject's own tests pass or fail, and have no output to class",
+                "no --outputs were given",
+            ),
+        }
+    }
+    let ([statement, branch, path], coverage) = (COVERAGE_SUITES, &pool.coverage);
+    let measured = [
+        coverage
+            .statements
+            .as_ref()
+            .and_then(|measure| covered(statement, measure, rng)),
+        coverage
+            .branches
+            .as_ref()
+            .and_then(|measure| covered(branch, measure, rng)),
+        coverage
+            .paths
+            .clone()
+            .map(|paths| partition(path.into(), paths, rng)),
+    ];
+    for (suite, criterion) in COVERAGE_SUITES.into_iter().zip(measured) {
+        match criterion {
+            Some(criterion) => after_a_run.push(criterion),
+            None => lacks(
+                suite,
+                "no such coverage was measured",
+                "no such --coverage was given",
+            ),
+        }
+    }
+    criteria.extend(after_a_run.into_iter().map(|criterion| Criterion {
+        needs_outputs: true,
+        ..criterion
+    }));
     (criteria, inapplicable)
 }
 
-/// The tests with each key, in order of first appearance.
-fn classes<K: Eq + std::hash::Hash>(keys: impl Iterator<Item = K>) -> Vec<Vec<u32>> {
-    let (mut classes, mut numbers) = (Vec::<Vec<u32>>::new(), HashMap::new());
-    for (test, key) in (0..).zip(keys) {
-        let number = *numbers.entry(key).or_insert(classes.len());
-        classes.resize_with(classes.len().max(number + 1), Vec::new);
-        classes[number].push(test);
+pub fn t_way(strength: usize) -> String {
+    match strength {
+        2 => "pairwise".into(),
+        _ => format!("{strength}-way"),
     }
-    classes
 }
 
-pub(super) fn partition(name: String, classes: Vec<Vec<u32>>, rng: &mut ChaCha8Rng) -> Criterion {
+pub(super) fn partition(
+    name: String,
+    classes: Partition,
+    rng: &mut ChaCha8Rng,
+) -> Criterion<'static> {
     let mut chosen: Vec<u32> = classes
+        .classes()
         .iter()
         .filter_map(|class| class.choose(rng).copied())
         .collect();
     chosen.sort_unstable();
     Criterion {
         name,
-        requirements: Some(classes),
+        requirements: Requirements::Classes(classes),
         chosen,
         repeats: None,
         needs_outputs: false,
     }
 }
 
+/// A suite visits the pool in random order, and keeps each test that covers something new.
+/// None if no test covers anything.
+pub(super) fn covered<'a>(
+    name: &str,
+    measure: &'a Measure,
+    rng: &mut ChaCha8Rng,
+) -> Option<Criterion<'a>> {
+    let (wanted, mut order) = (
+        measure.covered().len(),
+        Vec::from_iter(0..measure.tests.0.len() as u32),
+    );
+    let suite = |_| {
+        let (mut met, mut count, mut suite) = (TestSet::default(), 0, Vec::new());
+        let (mut is_visited, mut unvisited) = (vec![false; measure.sets.len()], &mut order[..]);
+        while count < wanted {
+            let visited;
+            (visited, unvisited) = unvisited.partial_shuffle(rng, 256);
+            for &test in &*visited {
+                let class = measure.tests.0[test as usize] as usize;
+                if !std::mem::replace(&mut is_visited[class], true)
+                    && !measure.sets[class].is_subset(&met)
+                {
+                    met.add_all(&measure.sets[class]);
+                    count = met.len();
+                    suite.push(test);
+                }
+            }
+        }
+        suite.sort_unstable();
+        suite
+    };
+    let repeats: Vec<Vec<u32>> = (0..COVERAGE_REPEATS).map(suite).collect();
+    (wanted > 0).then(|| Criterion {
+        name: name.to_owned(),
+        requirements: Requirements::Covered(measure),
+        chosen: repeats[0].clone(),
+        repeats: Some(repeats),
+        needs_outputs: false,
+    })
+}
+
 /// Each unit has its own tuples, and a suite for the subject joins one suite of each.
-fn combinatorial(name: String, pool: &Pool, strength: usize, seed: u64) -> Criterion {
+fn combinatorial(name: String, pool: &Pool, strength: usize, seed: u64) -> Criterion<'static> {
     let (mut requirements, mut by_unit) = (Vec::new(), Vec::new());
     for (offset, unit) in pool
         .units_with_offsets()
@@ -142,7 +221,11 @@ fn combinatorial(name: String, pool: &Pool, strength: usize, seed: u64) -> Crite
     };
     Criterion {
         name,
-        requirements: Some(requirements).filter(|_| !pool.is_sampled()),
+        requirements: if pool.is_sampled() {
+            Requirements::Unknown
+        } else {
+            Requirements::Listed(requirements)
+        },
         chosen: joined(0),
         repeats: Some((0..count).map(joined).collect()),
         needs_outputs: false,

@@ -20,19 +20,10 @@ pub fn smallest_suite(matrix: &[&TestSet], pool: usize) -> Minimal {
         bits.extend(tests.iter());
         bits
     };
-    let mut faults: Vec<FixedBitSet> = matrix
+    let needs: Vec<FixedBitSet> = super::dominators::groups(matrix)
         .iter()
-        .filter(|tests| !tests.is_empty())
-        .map(as_bits)
+        .map(|group| as_bits(&matrix[group[0]]))
         .collect();
-    faults.sort_by_cached_key(|tests| tests.count_ones(..));
-    // A fault is detected anyway if all the tests of a harder one reveal it.
-    let mut needs: Vec<FixedBitSet> = Vec::new();
-    for tests in faults {
-        if !needs.iter().any(|harder| harder.is_subset(&tests)) {
-            needs.push(tests);
-        }
-    }
     let mut search = Search {
         best: None,
         steps: 0,

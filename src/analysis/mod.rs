@@ -1,25 +1,45 @@
 //! Every table of a run, computed from its matrix.
 
+mod classes;
+mod complement;
+pub mod correlation;
 mod criteria;
+mod dominators;
 mod minimal;
+mod order;
+pub mod strength;
 mod suite;
 
 use serde::Serialize;
 
 use crate::fault::{Class, Status};
 use crate::stats;
-use crate::store::{Run, TestSet};
+use crate::store::{Oracle, Run};
+pub use classes::{OutputClasses, Richness};
+pub use complement::{Headline, Overlap};
+use correlation::Correlation;
+pub use criteria::{COVERAGE_SUITES, t_way};
 pub use minimal::Minimal;
+use order::Order;
+use strength::Strengths;
 pub use suite::Suite;
 
+/// With `--first-kill` there is no matrix, and so only `classes` and `score`.
+#[derive(Default)]
 pub struct Analysis {
     pub suites: Vec<Suite>,
     pub inapplicable: Vec<Inapplicable>,
     pub classes: Vec<ClassTally>,
-    /// None if nothing was seeded.
+    /// None if there is no fault.
     pub score: Option<Score>,
-    /// For a subject's own tests.
+    pub dominators: Vec<Vec<usize>>,
+    pub overlaps: Vec<Overlap>,
+    /// For a pool without a model.
     pub minimal: Option<Minimal>,
+    pub richness: Vec<Richness>,
+    pub correlations: Vec<Correlation>,
+    pub order: Option<Order>,
+    pub strengths: Strengths,
 }
 
 /// In percent of the seeded faults.
@@ -48,29 +68,66 @@ pub struct ClassTally {
 }
 
 pub fn analyse(run: &Run) -> Analysis {
-    let matrix: Vec<&TestSet> = run
-        .faults
-        .iter()
-        .map(|judged| &judged.verdict.revealing)
-        .collect();
-    let (criteria, inapplicable) = match run.first_kill {
-        true => Default::default(),
-        false => criteria::of(&run.pool, run.strength, run.seed),
+    let (classes, matrix) = (OutputClasses::of(&run.pool), run.matrix());
+    let compared = compare_suites(run, &classes);
+    if run.first_kill {
+        return compared;
+    }
+    Analysis {
+        minimal: (run.pool.units.is_empty() && !run.pool.has_outputs() && !matrix.is_empty())
+            .then(|| minimal::smallest_suite(&matrix, run.pool.tests.len())),
+        richness: classes.richness(),
+        correlations: correlation::experiment(run, &classes),
+        order: order::by_outputs(&classes, &matrix, run.seed),
+        strengths: strength::of(&run.pool, &matrix),
+        ..compared
+    }
+}
+
+/// The part of the analysis that is about suites, which is the quicker.
+pub fn compare_suites(run: &Run, classes: &OutputClasses) -> Analysis {
+    let tallied = Analysis {
+        classes: tally(run),
+        score: Score::of(run),
+        ..Analysis::default()
     };
+    if run.first_kill {
+        return tallied;
+    }
+    let (matrix, (criteria, inapplicable)) = (run.matrix(), criteria::of(run, classes));
+    let dominators = dominators::groups(&matrix);
     let score = |criterion| {
-        let suite = Suite::score(criterion, &matrix, run.pool.tests.len());
+        let suite =
+            Suite::score(criterion, &matrix, run.pool.tests.len()).with_dominators(&dominators);
         Suite {
             reduction: suite.reduction.filter(|_| !run.pool.is_sampled()),
             ..suite
         }
     };
+    let suites: Vec<Suite> = criteria.into_iter().map(score).collect();
     Analysis {
-        suites: criteria.into_iter().map(score).collect(),
+        overlaps: complement::overlaps(&suites, run.with_status(Status::Detected).count()),
+        suites,
         inapplicable,
-        classes: tally(run),
-        score: Score::of(run),
-        minimal: (run.pool.units.is_empty() && !run.first_kill && !matrix.is_empty())
-            .then(|| minimal::smallest_suite(&matrix, run.pool.tests.len())),
+        dominators,
+        ..tallied
+    }
+}
+
+impl Analysis {
+    /// For each of a run's `faults`, the number of its dominator group, from 1.
+    pub fn dominator_numbers(&self, faults: usize) -> Vec<Option<usize>> {
+        let mut numbers = vec![None; faults];
+        for (number, group) in (1..).zip(&self.dominators) {
+            group
+                .iter()
+                .for_each(|&fault| numbers[fault] = Some(number));
+        }
+        numbers
+    }
+
+    pub fn strength(&self, fault: usize) -> Option<&strength::Strength> {
+        self.strengths.of_fault.get(fault)?.as_ref()
     }
 }
 
@@ -87,7 +144,7 @@ impl Score {
 
 /// All twelve classes, with or without opportunities; or those that the markers have.
 fn tally(run: &Run) -> Vec<ClassTally> {
-    let classes: Vec<Option<Class>> = match run.is_marked {
+    let classes: Vec<Option<Class>> = match run.is_marked || run.oracle != Oracle::Seeded {
         true => run.shares.iter().map(|share| share.class).collect(),
         false => Class::all().map(Some).collect(),
     };

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::criteria::Criterion;
+use super::criteria::{Criterion, Requirements};
 use crate::stats;
-use crate::store::TestSet;
+use crate::store::{Measure, TestSet};
 
 #[derive(Serialize)]
 pub struct Suite {
@@ -21,6 +21,9 @@ pub struct Suite {
     pub inconsistent: Option<usize>,
     pub random: f64,
     pub needs_outputs: bool,
+    /// As `found` and `expected`, over one fault of each dominator group.
+    pub dominators_found: usize,
+    pub dominators_expected: f64,
     #[serde(skip)]
     pub chosen: Vec<u32>,
     /// For each fault.
@@ -46,6 +49,15 @@ pub struct Prospect {
 }
 
 impl Suite {
+    pub fn with_dominators(self, groups: &[Vec<usize>]) -> Suite {
+        let prospects = || groups.iter().map(|group| self.prospects[group[0]]);
+        Suite {
+            dominators_found: prospects().filter(|prospect| prospect.is_found).count(),
+            dominators_expected: prospects().fold(0.0, |sum, prospect| sum + prospect.chance),
+            ..self
+        }
+    }
+
     /// `matrix` holds the revealing tests of each fault.
     pub fn score(criterion: Criterion, matrix: &[&TestSet], pool: usize) -> Suite {
         let Criterion {
@@ -55,30 +67,35 @@ impl Suite {
             repeats,
             needs_outputs,
         } = criterion;
-        let (are_known, requirements) = (requirements.is_some(), requirements.unwrap_or_default());
+        let are_known = !matches!(requirements, Requirements::Unknown);
         let finds = |suite: &[u32], revealing: &TestSet| {
             suite.iter().any(|&test| revealing.contains(test as usize))
         };
+        let mut tally = Tally::of(&requirements);
         let prospect = |revealing: &&TestSet| {
-            let reveals = |test: &&u32| revealing.contains(**test as usize);
-            let misses = |class: &Vec<u32>| {
-                1.0 - class.iter().filter(reveals).count() as f64 / class.len() as f64
+            let shares = tally.shares(revealing);
+            let is_consistent = match &requirements {
+                Requirements::Unknown => false,
+                Requirements::Listed(all) => all
+                    .iter()
+                    .any(|tests| tests.iter().all(|&test| revealing.contains(test as usize))),
+                Requirements::Classes(_) => shares.iter().any(|(_, share)| *share == 1.0),
+                Requirements::Covered(measure) => covers_something_alone(measure, &shares),
+            };
+            let chance = match &repeats {
+                Some(suites) => {
+                    suites
+                        .iter()
+                        .filter(|suite| finds(suite, revealing))
+                        .count() as f64
+                        / suites.len() as f64
+                }
+                None => 1.0 - shares.iter().map(|(_, share)| 1.0 - share).product::<f64>(),
             };
             Prospect {
                 is_found: finds(&chosen, revealing),
-                is_consistent: requirements
-                    .iter()
-                    .any(|tests| tests.iter().all(|test| reveals(&test))),
-                chance: match &repeats {
-                    Some(suites) => {
-                        suites
-                            .iter()
-                            .filter(|suite| finds(suite, revealing))
-                            .count() as f64
-                            / suites.len() as f64
-                    }
-                    None => 1.0 - requirements.iter().map(misses).product::<f64>(),
-                },
+                is_consistent,
+                chance,
             }
         };
         let prospects: Vec<Prospect> = matrix.iter().map(prospect).collect();
@@ -123,11 +140,75 @@ impl Suite {
             random: matrix.iter().fold(0.0, |sum, revealing| {
                 sum + stats::chance_of_drawing(revealing.len(), chosen.len(), pool)
             }),
+            dominators_found: 0,
+            dominators_expected: 0.0,
             needs_outputs,
             chosen,
             prospects,
         }
     }
+}
+
+/// Counts a fault's revealing tests by class, at a cost that does not grow with the pool.
+#[derive(Default)]
+struct Tally<'a> {
+    class_of: &'a [u32],
+    sizes: Vec<usize>,
+    counts: Vec<usize>,
+}
+
+impl<'a> Tally<'a> {
+    fn of(requirements: &'a Requirements) -> Tally<'a> {
+        let classes = match requirements {
+            Requirements::Classes(classes) => classes,
+            Requirements::Covered(measure) => &measure.tests,
+            _ => return Tally::default(),
+        };
+        Tally {
+            class_of: &classes.0,
+            sizes: classes.sizes(),
+            counts: vec![0; classes.count()],
+        }
+    }
+
+    /// Each class that has revealing tests, with their share of it.
+    fn shares(&mut self, revealing: &TestSet) -> Vec<(usize, f64)> {
+        let mut touched = Vec::new();
+        for &class in revealing.iter().map_while(|test| self.class_of.get(test)) {
+            self.counts[class as usize] += 1;
+            touched.extend((self.counts[class as usize] == 1).then_some(class as usize));
+        }
+        let share = |class: usize| {
+            (
+                class,
+                std::mem::take(&mut self.counts[class]) as f64 / self.sizes[class] as f64,
+            )
+        };
+        touched.into_iter().map(share).collect()
+    }
+}
+
+/// Whether the classes whose tests all reveal a fault cover something that no other class does.
+fn covers_something_alone(measure: &Measure, shares: &[(usize, f64)]) -> bool {
+    let whole: TestSet = shares
+        .iter()
+        .filter(|(_, share)| *share == 1.0)
+        .map(|(class, _)| *class)
+        .collect();
+    let [mut theirs, mut others] = <[TestSet; 2]>::default();
+    for (class, covered) in measure
+        .sets
+        .iter()
+        .enumerate()
+        .filter(|_| !whole.is_empty())
+    {
+        if whole.contains(class) {
+            theirs.add_all(covered)
+        } else {
+            others.add_all(covered)
+        }
+    }
+    !theirs.is_subset(&others)
 }
 
 #[cfg(test)]
@@ -136,7 +217,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
     use rand::SeedableRng;
 
-    use super::super::criteria::partition;
+    use super::super::criteria::{covered, partition};
     use super::*;
 
     const POOL: usize = 7;
@@ -160,7 +241,7 @@ mod tests {
             let adequate: Vec<u32> = (0..1 << POOL).filter(|suite| requirements.iter().all(|met_by| suite & met_by != 0)).collect();
             let criterion = Criterion {
                 name: String::new(),
-                requirements: Some(requirements.iter().map(|&bits| tests(bits)).collect()),
+                requirements: Requirements::Listed(requirements.iter().map(|&bits| tests(bits)).collect()),
                 chosen: tests(adequate[0]),
                 repeats: Some(adequate.iter().map(|&bits| tests(bits)).collect()),
                 needs_outputs: false,
@@ -169,6 +250,13 @@ mod tests {
             let always = adequate.iter().all(|suite| suite & revealing != 0);
             prop_assert_eq!((suite.consistent, suite.inconsistent), (Some(always.into()), Some((revealing != 0 && !always).into())));
             prop_assert_eq!(suite.found, usize::from(adequate[0] & revealing != 0));
+
+            let met_by = |test: usize| (0..requirements.len()).filter(|&at| requirements[at] >> test & 1 == 1).collect();
+            let measure = Measure::new(requirements.len(), (0..POOL).map(met_by).collect());
+            let criterion = covered("", &measure, &mut rand_chacha::ChaCha8Rng::seed_from_u64(0)).unwrap();
+            let is_adequate = |suite: &Vec<u32>| adequate.contains(&suite.iter().map(|test| 1 << test).sum());
+            prop_assert!(criterion.repeats.iter().flatten().all(is_adequate));
+            prop_assert_eq!(Suite::score(criterion, &[&set(revealing)], POOL).consistent, Some(always.into()));
         }
 
         #[test]
@@ -181,9 +269,10 @@ mod tests {
             let valid: Vec<u32> = (0..1 << POOL).filter(|suite| classes.iter().all(|class| (suite & class).count_ones() == 1)).collect();
             let mean = valid.iter().filter(|&suite| suite & revealing != 0).count() as f64 / valid.len() as f64;
             let rng = &mut rand_chacha::ChaCha8Rng::seed_from_u64(0);
-            let criterion = partition(String::new(), classes.iter().map(|&bits| tests(bits)).collect(), rng);
+            let criterion = partition(String::new(), class_of.iter().collect(), rng);
             let suite = Suite::score(criterion, &[&set(revealing)], POOL);
             prop_assert!((suite.expected - mean).abs() < 1e-12);
+            prop_assert_eq!(suite.consistent, Some((mean == 1.0).into()));
             prop_assert!(valid.iter().any(|&bits| tests(bits) == suite.chosen));
         }
     }

@@ -55,6 +55,10 @@ pub enum Command {
     Init(super::init::Init),
     /// Print a suite of a run as a Rust test file
     Export(super::export::Export),
+    /// Class saved pages or other outputs by their uniqueness
+    Unique(super::outputs::Unique),
+    /// Make the same tables from another tool's matrix
+    Analyze(super::outputs::Analyze),
 }
 
 #[derive(Args)]
@@ -67,6 +71,9 @@ pub struct Job {
     /// Stop at a fault's first revealing test: quicker, but no matrix and no suites
     #[arg(long, help_heading = "Running")]
     pub first_kill: bool,
+    /// Measure no coverage, and leave out its suites
+    #[arg(long, help_heading = "Running")]
+    pub no_coverage: bool,
     /// Judge N of the switch engine's faults again by rewriting; exit 1 if they differ
     #[arg(long, value_name = "N", value_parser = count, help_heading = "Running")]
     pub audit: Option<Count>,
@@ -137,7 +144,7 @@ pub struct Faults {
     #[arg(long, value_name = "S", default_value = "1")]
     seed: u64,
     /// Compare suites that combine 2, 3, … up to T parameters
-    #[arg(long, value_name = "T", default_value = "2", value_parser = clap::value_parser!(u8).range(2..=MAX_STRENGTH as i64))]
+    #[arg(long, value_name = "T", default_value = "2", value_parser = strength())]
     pub strength: u8,
     /// Where faults come from [default: markers, where the sources have them]
     #[arg(
@@ -220,6 +227,8 @@ struct Cargo {
 enum OriginName {
     Generated,
     Markers,
+    /// Seed nothing, and count the errors in outputs and logs
+    Errors,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -287,6 +296,7 @@ impl Faults {
             origin: self.origin.map(|name| match name {
                 OriginName::Generated => Origin::Generated,
                 OriginName::Markers => Origin::Markers,
+                OriginName::Errors => Origin::Errors,
             }),
             only_reached: self.reached,
             count: self.count,
@@ -319,6 +329,10 @@ impl Cargo {
             no_doctests: self.no_doctests,
         }
     }
+}
+
+pub fn strength() -> clap::builder::RangedI64ValueParser<u8> {
+    clap::value_parser!(u8).range(2..=MAX_STRENGTH as i64)
 }
 
 fn percentage(typed: &str) -> std::result::Result<f64, String> {

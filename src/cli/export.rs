@@ -25,7 +25,11 @@ pub struct Export {
 
 pub fn run(flags: &Export) -> Result<()> {
     let (run, shown) = (store::load(&flags.run)?, flags.run.display());
-    if run.pool.units.is_empty() {
+    if run.oracle == store::Oracle::Imported {
+        return Err(Error::Input(format!(
+            "{shown} was made from a matrix, which does not say how a test is run"
+        )));
+    } else if run.pool.units.is_empty() {
         return Err(Error::Input(format!(
             "the pool of {shown} is the subject's own tests, which exist already. `seed init` drafts a unit, whose suites can be exported"
         )));
@@ -34,7 +38,7 @@ pub fn run(flags: &Export) -> Result<()> {
             "{shown} has no suites; run seed into it without --first-kill"
         )));
     }
-    let analysis = analysis::analyse(&run);
+    let analysis = analysis::compare_suites(&run, &analysis::OutputClasses::of(&run.pool));
     let wanted = flags.suite.to_lowercase();
     let Some(suite) = analysis.suites.iter().find(|suite| suite.suite == wanted) else {
         let mut names = analysis.suites.iter().map(|suite| suite.suite.as_str());

@@ -35,6 +35,7 @@ pub fn run(job: &Job) -> Result<ExitCode> {
             EngineName::Rewrite => Engine::Rewrite,
         },
         first_kill: job.first_kill,
+        with_coverage: !(job.no_coverage || job.first_kill),
         strength: job.faults.strength.into(),
         audit: job.audit.map(|count| match count {
             Count::All => usize::MAX,
@@ -55,15 +56,9 @@ pub fn run(job: &Job) -> Result<ExitCode> {
         .for_each(|warning| events.notice(warning.clone()));
     let run = run::run(&subject, &settings, &store, events)?;
     notice_unbuilt(&run, events);
-    events.stage("writing the results", None);
     store.save(&run)?;
-    let analysis = analysis::analyse(&run);
-    report::write(&store, &run, &analysis)?;
     drop(progress);
-    print(|out| match job.json {
-        true => report::summary::write(&run, &analysis, out),
-        false => tables::write(&run, &analysis, &store.out, out),
-    })?;
+    let analysis = present(&store, &run, job.json)?;
     let is_in_actions = std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true");
     if job
         .annotations
@@ -88,6 +83,17 @@ pub fn run(job: &Job) -> Result<ExitCode> {
     } else {
         ExitCode::FAILURE
     })
+}
+
+/// Writes a run's files, and prints its tables or its summary.
+pub fn present(store: &Store, run: &Run, as_json: bool) -> Result<Analysis> {
+    let analysis = analysis::analyse(run);
+    report::write(store, run, &analysis)?;
+    print(|out| match as_json {
+        true => report::summary::write(run, &analysis, out),
+        false => tables::write(run, &analysis, &store.out, out),
+    })?;
+    Ok(analysis)
 }
 
 /// A marker is someone's work, so each is named; a generated fault has just given way.

@@ -26,9 +26,13 @@ pub fn mark(mark: &Mark) -> Result<()> {
     }
     let subject = mark.faults.open_subject()?;
     let mut choice = mark.faults.choice(&subject)?;
-    if choice.origin.replace(Origin::Generated) == Some(Origin::Markers) {
+    if choice
+        .origin
+        .replace(Origin::Generated)
+        .is_some_and(|origin| origin != Origin::Generated)
+    {
         return Err(Error::Input(
-            "`seed mark` writes generated faults; leave out `--faults markers`".into(),
+            "`seed mark` writes generated faults; leave out `--faults`".into(),
         ));
     }
     let progress = Progress::new();

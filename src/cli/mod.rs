@@ -8,10 +8,12 @@ mod init;
 mod job;
 mod list;
 mod markers;
+mod outputs;
 mod progress;
 mod show;
 mod table;
 mod tables;
+mod uniqueness;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -72,6 +74,8 @@ fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         Some(Command::Cover(cover)) => return cover::run(&cover),
         Some(Command::Init(init)) => init::run(&init)?,
         Some(Command::Export(export)) => export::run(&export)?,
+        Some(Command::Unique(flags)) => outputs::unique(&flags)?,
+        Some(Command::Analyze(flags)) => outputs::analyze(&flags)?,
         Some(Command::List(list)) => list::run(&list)?,
         Some(Command::Show(show)) => show::run(&show)?,
         Some(Command::Mark(mark)) => markers::mark(&mark)?,

@@ -4,12 +4,13 @@ use std::io::{self, Write};
 
 use super::arguments::Show;
 use super::print;
-use super::table::{Table, percent};
-use crate::analysis::{self, Suite};
+use super::table::percent;
+use crate::analysis::{self, OutputClasses, Suite, strength};
 use crate::error::{Error, Result};
 use crate::fault::{self, Fault, Status};
+use crate::report::table::{Table, row};
 use crate::report::{diff, tables};
-use crate::store::{self, Judged, Run, TestSet, Unbuilt};
+use crate::store::{self, Judged, Oracle, Run, TestSet, Unbuilt};
 use crate::text::{self, counted};
 
 const TESTS_SHOWN: usize = 8;
@@ -28,7 +29,7 @@ pub fn run(show: &Show) -> Result<()> {
             )
         });
     }
-    let suites = analysis::analyse(&run).suites;
+    let suites = analysis::compare_suites(&run, &OutputClasses::of(&run.pool)).suites;
     print(|out| describe(&run, position, &suites, out))
 }
 
@@ -55,13 +56,27 @@ fn describe(run: &Run, position: usize, suites: &[Suite], out: &mut dyn Write) -
         format!("class {} ({})", class.number(), class.name())
     });
     let place = fault.place();
-    writeln!(
-        out,
-        "{}: {class} at {}:{}:{}, {}\n",
-        fault.id, place.file, place.line, place.column, verdict.status
-    )?;
-    writeln!(out, "{}", diff::of(fault, &run.sources))?;
+    match run.oracle {
+        Oracle::Seeded => writeln!(
+            out,
+            "{}: {class} at {place}, {}\n\n{}",
+            fault.id,
+            verdict.status,
+            diff::of(fault, &run.sources)
+        )?,
+        Oracle::Errors => writeln!(
+            out,
+            "{}: {} at {place}\n\n{}\n",
+            fault.id, place.original, place.edit.replacement
+        )?,
+        Oracle::Imported => writeln!(out, "{}: {}\n", fault.id, verdict.status)?,
+    }
     let (pool, how) = (counted(run.pool.tests.len(), "test"), tables::how(verdict));
+    let how = if how.is_empty() {
+        how
+    } else {
+        format!(" ({how})")
+    };
     match (verdict.status, &verdict.reaching) {
         (Status::Unreached, _) => {
             return writeln!(out, "No test runs this code, so no suite can find it.");
@@ -77,10 +92,10 @@ fn describe(run: &Run, position: usize, suites: &[Suite], out: &mut dyn Write) -
             )?;
             return write_tests(run, reaching, out);
         }
-        (Status::Detected, _) if run.first_kill => writeln!(out, "First revealed ({how}) by:")?,
+        (Status::Detected, _) if run.first_kill => writeln!(out, "First revealed{how} by:")?,
         (Status::Detected, _) => writeln!(
             out,
-            "Revealed ({how}) by {} of {pool}:",
+            "Revealed{how} by {} of {pool}:",
             verdict.revealing.len()
         )?,
     }
@@ -88,7 +103,8 @@ fn describe(run: &Run, position: usize, suites: &[Suite], out: &mut dyn Write) -
     if suites.len() < 2 {
         return Ok(());
     }
-    let mut table = Table::new(["suite", "result", "why"], 0..0);
+    write_strength(run, &verdict.revealing, suites, out)?;
+    let mut table = Table::new("suite, result, why", []);
     for suite in suites {
         let prospect = suite.prospects[position];
         let chance = percent(prospect.chance);
@@ -112,13 +128,60 @@ fn describe(run: &Run, position: usize, suites: &[Suite], out: &mut dyn Write) -
             ),
             None => format!("it has no revealing test; {chance} of such suites have one"),
         };
-        table.row([
-            suite.suite.clone(),
-            if prospect.is_found { "found" } else { "missed" }.to_owned(),
-            why,
+        table.rows.push(row![
+            suite.suite,
+            if prospect.is_found { "found" } else { "missed" },
+            why
         ]);
     }
     writeln!(out, "\n{table}")
+}
+
+fn write_strength(
+    run: &Run,
+    revealing: &TestSet,
+    suites: &[Suite],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let strengths = strength::of(&run.pool, &[revealing]);
+    match (&strengths.of_fault[0], strengths.stopped_at) {
+        _ if run.pool.units.is_empty() => Ok(()),
+        (Some(found), _) => {
+            let count = found.values.len();
+            writeln!(
+                out,
+                "\nIts strength is {count}: every row of `{}` with {} reveals it.",
+                found.unit,
+                found.tuple()
+            )?;
+            let pairwise = suites
+                .iter()
+                .find(|suite| suite.suite == analysis::t_way(2));
+            match pairwise
+                .iter()
+                .flat_map(|suite| &suite.chosen)
+                .any(|&test| revealing.contains(test as usize))
+            {
+                _ if count <= 2 => Ok(()),
+                true => writeln!(
+                    out,
+                    "No pair of values is enough, so only a {count}-way suite is sure to have such a row."
+                ),
+                false => writeln!(
+                    out,
+                    "Pairwise missed it since no pair of values is enough; a {count}-way suite would find it."
+                ),
+            }
+        }
+        (None, Some(last)) => writeln!(
+            out,
+            "\nIts strength is above {last}; the model is too wide to look further."
+        ),
+        (None, None) => writeln!(
+            out,
+            "\nIt has no strength: no values of an ordinary frame always reveal it."
+        ),
+    }
 }
 
 fn write_tests(run: &Run, tests: &TestSet, out: &mut dyn Write) -> io::Result<()> {

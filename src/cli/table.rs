@@ -1,34 +1,44 @@
 //! Aligned columns for the terminal.
 
 use std::fmt;
-use std::ops::Range;
 
-use comfy_table::{CellAlignment, presets};
+use comfy_table::{CellAlignment, ContentArrangement, presets};
 
-pub struct Table(comfy_table::Table);
+use crate::report::table::Table;
 
-impl Table {
-    /// The columns in `numbers` are aligned to the right.
-    pub fn new<const N: usize>(header: [&str; N], numbers: Range<usize>) -> Table {
+impl fmt::Display for Table {
+    /// Text is wrapped to fit a narrow terminal; figures are never broken.
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut table = comfy_table::Table::new();
-        table.load_style(presets::NOTHING).set_header(header);
-        for (position, column) in table.column_iter_mut().enumerate() {
+        table
+            .load_style(presets::NOTHING)
+            .set_header(&self.header)
+            .add_rows(&self.rows);
+        let are_figures = self.are_figures();
+        for (column, &is_figures) in table.column_iter_mut().zip(&are_figures) {
             column.set_padding((0, 2));
-            if numbers.contains(&position) {
+            if is_figures {
                 column.set_cell_alignment(CellAlignment::Right);
             }
         }
-        Table(table)
-    }
-
-    pub fn row<const N: usize>(&mut self, cells: [String; N]) {
-        self.0.add_row(cells);
-    }
-}
-
-impl fmt::Display for Table {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0.trim_fmt())
+        if let Some((terminal_size::Width(width), _)) =
+            terminal_size::terminal_size_of(std::io::stdout())
+        {
+            table
+                .set_width(width)
+                .set_content_arrangement(ContentArrangement::Dynamic);
+            for (at, column) in table
+                .column_iter_mut()
+                .enumerate()
+                .filter(|(at, _)| are_figures[*at])
+            {
+                let widest = self.rows.iter().map(|row| row[at].len()).max().unwrap_or(0) as u16;
+                column.set_constraint(comfy_table::ColumnConstraint::LowerBoundary(
+                    comfy_table::Width::Fixed(widest + 2),
+                ));
+            }
+        }
+        f.write_str(&table.trim_fmt())
     }
 }
 

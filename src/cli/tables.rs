@@ -3,15 +3,18 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::table::{Table, percent};
+use super::table::percent;
+use super::uniqueness;
 use crate::analysis::Analysis;
 use crate::fault::{Fault, Status};
 use crate::markers;
+use crate::report::table::{Rounded, Table, row};
 use crate::report::{diff, survivors};
-use crate::store::Run;
+use crate::store::{Oracle, Run};
 use crate::text::counted;
 
 const SURVIVORS_SHOWN: usize = 5;
+const ERRORS_SHOWN: usize = 10;
 const TESTS_SHOWN: usize = 3;
 const UNKNOWN: &str = "?";
 
@@ -23,7 +26,20 @@ pub fn write(run: &Run, analysis: &Analysis, folder: &Path, out: &mut dyn Write)
         counted(run.pool.tests.len(), "test"),
     );
     writeln!(out, "{}: {faults}, {tests}, seed {}", run.subject, run.seed)?;
-    if let Some(score) = analysis.score {
+    if run.oracle != Oracle::Seeded {
+        match run.oracle {
+            Oracle::Errors => writeln!(
+                out,
+                "Nothing was seeded: these are the subject's own errors, one for each kind and place.\n"
+            )?,
+            _ => writeln!(out, "{detected} detected, {survived} revealed by no test\n")?,
+        }
+        suites(analysis, out)?;
+        sampling(run, out)?;
+        uniqueness::write(run, analysis, out)?;
+        errors(run, out)?;
+        redundancy(run, analysis, out)?;
+    } else if let Some(score) = analysis.score {
         write!(
             out,
             "{detected} detected, {survived} survived, {unreached} unreached; score {}",
@@ -42,6 +58,7 @@ pub fn write(run: &Run, analysis: &Analysis, folder: &Path, out: &mut dyn Write)
             suites(analysis, out)?;
         }
         sampling(run, out)?;
+        uniqueness::write(run, analysis, out)?;
         classes(analysis, out)?;
         survivors(run, out)?;
         redundancy(run, analysis, out)?;
@@ -64,33 +81,29 @@ pub fn write(run: &Run, analysis: &Analysis, folder: &Path, out: &mut dyn Write)
 }
 
 fn suites(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
-    let header = [
-        "suite",
-        "tests",
-        "reduction",
-        "found",
-        "expected",
-        "consistent",
-        "inconsistent",
-        "random",
-    ];
-    let mut table = Table::new(header, 1..8);
     let known = |count: Option<usize>| count.map_or(UNKNOWN.into(), |count| count.to_string());
-    for suite in &analysis.suites {
-        table.row([
-            suite.suite.clone(),
-            suite.tests.to_string(),
+    let rows = analysis.suites.iter().map(|suite| {
+        row![
+            suite.suite,
+            suite.tests,
             suite
                 .reduction
                 .map_or(UNKNOWN.into(), |reduction| percent(reduction / 100.0)),
-            suite.found.to_string(),
-            format!("{:.1}", suite.expected),
+            suite.found,
+            Rounded(suite.expected, 1),
             known(suite.consistent),
             known(suite.inconsistent),
-            format!("{:.1}", suite.random),
-        ]);
-    }
-    writeln!(out, "{table}\n")?;
+            Rounded(suite.random, 1),
+        ]
+    });
+    writeln!(
+        out,
+        "{}\n",
+        Table::new(
+            "suite, tests, reduction, found, expected, consistent, inconsistent, random",
+            rows
+        )
+    )?;
     if analysis.suites.len() > 1 {
         writeln!(
             out,
@@ -124,7 +137,7 @@ fn suites(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     if analysis.suites.iter().any(|suite| suite.needs_outputs) {
         writeln!(
             out,
-            "An ou (output uniqueness) suite needs one run of the whole pool first."
+            "An ou (output uniqueness) or coverage suite needs one run of the whole pool first."
         )?;
     }
     for group in analysis.inapplicable.chunk_by(|a, b| a.reason == b.reason) {
@@ -164,22 +177,43 @@ fn sampling(run: &Run, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn classes(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
-    let mut table = Table::new(
-        ["class", "opportunities", "due", "seeded", "detected"],
-        1..5,
-    );
-    for tally in &analysis.classes {
-        table.row([
-            tally.class.map_or(tally.name.to_owned(), |class| {
-                format!("{:>2} {}", class.number(), tally.name)
-            }),
-            tally.opportunities.to_string(),
-            format!("{:.1}", tally.due),
-            tally.seeded.to_string(),
-            tally.detected.to_string(),
-        ]);
+    let rows = analysis.classes.iter().map(|tally| {
+        let name = tally.class.map_or(tally.name.to_owned(), |class| {
+            format!("{:>2} {}", class.number(), tally.name)
+        });
+        row![
+            name,
+            tally.opportunities,
+            Rounded(tally.due, 1),
+            tally.seeded,
+            tally.detected
+        ]
+    });
+    writeln!(
+        out,
+        "{}\n",
+        Table::new("class, opportunities, due, seeded, detected", rows)
+    )
+}
+
+fn errors(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+    if run.oracle != Oracle::Errors || run.faults.is_empty() {
+        return Ok(());
     }
-    writeln!(out, "{table}\n")
+    let rows = run.faults.iter().take(ERRORS_SHOWN).map(|judged| {
+        let place = judged.fault.place();
+        row![
+            judged.fault.id,
+            place.original,
+            place.to_string(),
+            judged.verdict.revealing.len()
+        ]
+    });
+    writeln!(out, "{}", Table::new("id, kind, place, tests", rows))?;
+    match run.faults.len() {
+        ..=ERRORS_SHOWN => writeln!(out),
+        all => writeln!(out, "All {all} are in faults.csv.\n"),
+    }
 }
 
 fn survivors(run: &Run, out: &mut dyn Write) -> io::Result<()> {
@@ -267,20 +301,16 @@ fn audit(run: &Run, out: &mut dyn Write) -> io::Result<()> {
 }
 
 pub fn faults<'a>(faults: impl Iterator<Item = &'a Fault>) -> Table {
-    let mut table = Table::new(["id", "class", "place", "change"], 0..0);
-    for fault in faults {
+    let rows = faults.map(|fault| {
         let place = fault.place();
-        table.row([
-            fault.id.clone(),
-            fault
-                .class
-                .map_or("marker", |class| class.name())
-                .to_owned(),
-            format!("{}:{}:{}", place.file, place.line, place.column),
-            change(&place.original, &place.edit.replacement),
-        ]);
-    }
-    table
+        row![
+            fault.id,
+            fault.class.map_or("marker", |class| class.name()),
+            place.to_string(),
+            change(&place.original, &place.edit.replacement)
+        ]
+    });
+    Table::new("id, class, place, change", rows)
 }
 
 /// `original → replacement` on one line, each cut down to the part around their difference.

@@ -11,28 +11,34 @@ use crate::model::{Frames, Model};
 /// The frames that meet each requirement: one for each tuple of values in an ordinary frame, then
 /// one for each special frame. A frame with a negative value meets only the tuples that hold it.
 pub fn requirements(pool: &Frames, strength: usize) -> Vec<Vec<u32>> {
-    let (special, ordinary): (Vec<_>, Vec<_>) = (0..)
-        .zip(&pool.frames)
-        .partition(|(_, frame)| frame.special);
-    let negatives = ordinary
-        .iter()
-        .map(|(_, frame)| pool.negative_parameter(frame))
-        .collect_vec();
     let width = pool.parameters.len();
-    let mut requirements = Vec::new();
-    for set in (0..width).combinations(strength.min(width)) {
+    let tuples =
+        tuples(pool, (0..width).combinations(strength.min(width))).flat_map(|(_, holders)| holders);
+    let special = pool.frames.iter().positions(|frame| frame.special);
+    tuples
+        .chain(special.map(|number| vec![number as u32]))
+        .collect()
+}
+
+/// Each set of parameters, with the ordinary frames that hold each tuple of their values.
+pub fn tuples(
+    pool: &Frames,
+    sets: impl Iterator<Item = Vec<usize>>,
+) -> impl Iterator<Item = (Vec<usize>, Vec<Vec<u32>>)> {
+    let ordinary = (0..).zip(&pool.frames).filter(|(_, frame)| !frame.special);
+    let ordinary = ordinary
+        .map(|(number, frame)| (number, pool.negative_parameter(frame)))
+        .collect_vec();
+    sets.map(move |set| {
         let counting = ordinary
             .iter()
-            .zip(&negatives)
             .filter(|(_, negative)| negative.is_none_or(|at| set.contains(&at)));
-        let mut classes = vec![counting.map(|((number, _), _)| *number).collect_vec()];
-        for &at in &set {
-            classes = refined(classes, pool, at);
-        }
-        requirements.append(&mut classes);
-    }
-    requirements.extend(special.into_iter().map(|(number, _)| vec![number]));
-    requirements
+        let all = vec![counting.map(|(number, _)| *number).collect_vec()];
+        let holders = set
+            .iter()
+            .fold(all, |classes, &at| refined(classes, pool, at));
+        (set, holders)
+    })
 }
 
 /// Splits each class of frames by its values in `column`.

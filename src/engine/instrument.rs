@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::fault::{self, Edit};
-use crate::operators::survey::{Body, Guard, Region};
+use crate::operators::survey::{Body, Branch, Guard, Region, Taken};
 use crate::wire::ALL_CONTROLS;
 
 /// How much is done to a body; each step down is for one that did not compile.
@@ -32,6 +32,8 @@ pub struct BodyPlan<'a> {
     pub edits: Vec<(&'a Edit, Guard)>,
     /// The regions whose reach is wanted, with their numbers.
     pub regions: Vec<(usize, &'a Region)>,
+    /// Likewise for coverage.
+    pub branches: Vec<(usize, &'a Branch)>,
     /// The path of the file for its copies.
     pub copies_file: String,
 }
@@ -159,6 +161,7 @@ pub fn instrument(text: &str, bodies: &[BodyPlan]) -> (Generated, Vec<(String, G
             Region {
                 range,
                 is_statement,
+                ..
             },
         ) in &plan.regions
         {
@@ -176,6 +179,17 @@ pub fn instrument(text: &str, bodies: &[BodyPlan]) -> (Generated, Vec<(String, G
                     Generated::plain(")}"),
                 ),
             }
+        }
+        for (number, Branch { range, taken, .. }) in &plan.branches {
+            let probe = format!("__seed::branch({number});");
+            let (rank, before, after) = match taken {
+                Taken::AtStart => (1, probe, String::new()),
+                Taken::AfterStatement => (1, String::new(), probe),
+                Taken::Into => (3, format!("{{{probe}("), ")}".to_owned()),
+                Taken::AfterLoop => (4, "{".to_owned(), format!(";{probe}}}")),
+                Taken::Otherwise => (4, String::new(), format!(" else {{{probe}}}")),
+            };
+            wrap(range, rank, before, Generated::plain(after));
         }
         wraps.extend(plan.body.loops.iter().map(|&start| Wrap::step(start, body)));
     }

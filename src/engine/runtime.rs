@@ -54,15 +54,20 @@ pub struct Control {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Trace {
     pub steps: u64,
+    pub path: u64,
     pub regions: Vec<usize>,
 }
 
 impl Trace {
-    pub fn new(steps: u64, reached: &[u8]) -> Trace {
+    pub fn new(steps: u64, path: u64, reached: &[u8]) -> Trace {
         let regions = (0..reached.len())
             .filter(|&region| reached[region] != 0)
             .collect();
-        Trace { steps, regions }
+        Trace {
+            steps,
+            path,
+            regions,
+        }
     }
 }
 
@@ -89,6 +94,6 @@ impl Control {
         let content = fs::read(&self.path).at(&self.path)?;
         let mut reader = Reader(&content);
         let words = [(); wire::CONTROL_WORDS].map(|()| reader.word().unwrap_or_default());
-        Ok(Trace::new(words[wire::STEPS], reader.0))
+        Ok(Trace::new(words[wire::STEPS], words[wire::PATH], reader.0))
     }
 }

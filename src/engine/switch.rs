@@ -1,7 +1,7 @@
 //! The compile-once engine: builds the subject with all faults in it, each off until its slot
 //! is switched on. What cannot be built in is left for the rewrite engine, never dropped.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -29,6 +29,10 @@ pub struct Slot {
 pub struct Switchboard {
     slots: HashMap<String, Slot>,
     regions: HashMap<Key, usize>,
+    /// Those whose coverage is recorded, by their numbers.
+    pub statements: Vec<usize>,
+    pub branches: Vec<usize>,
+    /// Of regions and branches together.
     pub region_count: usize,
     pub has_removed_const: bool,
 }
@@ -52,6 +56,8 @@ pub struct Request<'a> {
     /// Reach is recorded for these faults' sites.
     pub faults: &'a [&'a Candidate],
     pub with_copies: bool,
+    /// Every statement and branch gets a probe.
+    pub with_coverage: bool,
     /// A `const fn` cannot call the runtime; one that the compiler never evaluates can do
     /// without its `const`.
     pub may_remove_const: bool,
@@ -68,19 +74,13 @@ pub fn build(
         (wire::CONTROL_VARIABLE, at_build_time.path.clone()),
     ];
     // Regions keep their numbers from round to round, since not every crate is built again.
-    let wanted: BTreeSet<Key> = request
-        .faults
-        .iter()
-        .filter_map(|c| c.run_time)
-        .map(|(source, at)| (source, at.region))
-        .collect();
-    let numbers: HashMap<Key, usize> = wanted.into_iter().zip(0..).collect();
-    at_build_time.arm(0, u64::MAX, numbers.len())?;
+    let probes = Probes::of(bench, request);
+    at_build_time.arm(0, u64::MAX, probes.count)?;
     let mut lessons = Lessons::default();
     lessons.all_stay_const = !request.may_remove_const;
 
     loop {
-        let (mut board, files) = write_sources(bench, request, &numbers, &lessons)?;
+        let (mut board, files) = write_sources(bench, request, &probes, &lessons)?;
 
         match bench.build()? {
             Ok(built) => {
@@ -100,10 +100,65 @@ pub fn build(
     }
 }
 
+/// For each body, the regions and branches whose reach is recorded, each with its number.
+#[derive(Default)]
+struct Probes {
+    regions: BTreeMap<Key, BTreeMap<usize, usize>>,
+    branches: BTreeMap<Key, BTreeMap<usize, usize>>,
+    count: usize,
+}
+
+impl Probes {
+    fn of(bench: &Bench, request: &Request) -> Probes {
+        let (mut probes, chosen) = (Probes::default(), bench.subject.config.sources.as_ref());
+        let mut add = |is_branch: bool, body: Key, at: usize| {
+            let numbers = if is_branch {
+                &mut probes.branches
+            } else {
+                &mut probes.regions
+            };
+            numbers
+                .entry(body)
+                .or_default()
+                .entry(at)
+                .or_insert_with(|| {
+                    probes.count += 1;
+                    probes.count - 1
+                });
+        };
+        // Coverage comes first, so that its numbers do not depend on the faults.
+        for (number, source) in request.sources.files.iter().enumerate() {
+            if request.with_coverage && chosen.is_none_or(|globs| globs.is_match(&source.file)) {
+                let statements = source
+                    .survey
+                    .regions
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, region)| region.is_counted);
+                statements.for_each(|(at, region)| add(false, (number, region.body), at));
+                source
+                    .survey
+                    .branches
+                    .iter()
+                    .enumerate()
+                    .for_each(|(at, branch)| add(true, (number, branch.body), at));
+            }
+        }
+        for (source, at) in request
+            .faults
+            .iter()
+            .filter_map(|candidate| candidate.run_time)
+        {
+            add(false, (source, at.body), at.region);
+        }
+        probes
+    }
+}
+
 fn write_sources<'a>(
     bench: &Bench,
     request: &Request<'a>,
-    numbers: &HashMap<Key, usize>,
+    probes: &Probes,
     lessons: &Lessons,
 ) -> Result<(Switchboard, HashMap<PathBuf, WrittenFile<'a>>)> {
     let sources = &request.sources.files;
@@ -121,22 +176,22 @@ fn write_sources<'a>(
         ))
     };
     let mut board = Switchboard {
-        region_count: numbers.len(),
+        region_count: probes.count,
         ..Switchboard::default()
     };
     let mut by_body = BTreeMap::<Key, Vec<&Candidate>>::new();
-    for &candidate in request.faults {
-        let Some((source, run_time)) = candidate.run_time else {
-            continue;
-        };
-        let keyword = const_keyword(source, sources[source].survey.bodies[run_time.body].item);
+    for &(source, body) in probes.regions.keys().chain(probes.branches.keys()) {
+        let keyword = const_keyword(source, sources[source].survey.bodies[body].item);
         if keyword.as_ref().is_none_or(|(_, stays)| !stays) {
             board.has_removed_const |= keyword.is_some();
-            by_body
-                .entry((source, run_time.body))
-                .or_default()
-                .push(candidate);
+            by_body.insert((source, body), Vec::new());
         }
+    }
+    for &candidate in request.faults {
+        let body = candidate.run_time.map(|(source, at)| (source, at.body));
+        body.and_then(|body| by_body.get_mut(&body))
+            .into_iter()
+            .for_each(|faults| faults.push(candidate));
     }
     let (mut files, mut next_slot) = (HashMap::new(), 1);
     for (number, source) in sources.iter().enumerate() {
@@ -150,16 +205,19 @@ fn write_sources<'a>(
                 if request.with_copies { candidates } else { &[] },
             );
             let (treatment, copied) = (placed.treatment, &placed.copied);
-            let regions: BTreeSet<usize> = candidates
-                .iter()
-                .filter_map(|c| Some(c.run_time?.1.region))
-                .collect();
+            let [regions, branches] = [&probes.regions, &probes.branches]
+                .map(|numbers| numbers.get(&key).into_iter().flatten());
             if treatment != Treatment::Untouched {
-                board.regions.extend(
-                    regions
-                        .iter()
-                        .map(|&region| ((number, region), numbers[&(number, region)])),
-                );
+                board
+                    .regions
+                    .extend(regions.clone().map(|(&at, &probe)| ((number, at), probe)));
+                let statements = regions.clone().filter(|(at, _)| {
+                    request.with_coverage && source.survey.regions[**at].is_counted
+                });
+                board.statements.extend(statements.map(|(_, probe)| probe));
+                board
+                    .branches
+                    .extend(branches.clone().map(|(_, probe)| probe));
             }
             let control = next_slot;
             next_slot += 1 + copied.len() as u32;
@@ -178,8 +236,10 @@ fn write_sources<'a>(
                     .map(|(c, guard)| (&c.fault.place().edit, *guard))
                     .collect(),
                 regions: regions
-                    .iter()
-                    .map(|&at| (numbers[&(number, at)], &source.survey.regions[at]))
+                    .map(|(&at, &probe)| (probe, &source.survey.regions[at]))
+                    .collect(),
+                branches: branches
+                    .map(|(&at, &probe)| (probe, &source.survey.branches[at]))
                     .collect(),
                 // Beside the source, so that `include_str!` in a copy finds the same files.
                 copies_file: path

@@ -63,6 +63,12 @@ pub fn test_file(run: &Run, suite: &str, tests: &[u32]) -> Result<String> {
 }
 
 fn action(unit: &PoolUnit) -> Result<&Action> {
+    if let Some(Action::Requests(_)) = unit.action {
+        return Err(Error::Input(format!(
+            "unit `{}` sends requests, which have no Rust test file; its rows are in the run's `suites` folder",
+            unit.name
+        )));
+    }
     unit.action.as_ref().ok_or_else(|| {
         Error::Input(format!(
             "this run does not record how unit `{}` is run; run seed into its folder again",
@@ -83,6 +89,7 @@ fn one_test(pool: &Pool, test: usize, name: &str, (unit, action): (usize, &Actio
             let mut words = words.iter().map(|pieces| word(pieces, &row, pool));
             format!("checks::command({name:?}, &[{}])", words.join(", "))
         }
+        Action::Requests(_) => String::new(),
     };
     if !pool.masks.is_empty() {
         observed = format!("masked({observed})");

@@ -1,6 +1,6 @@
 //! A unit's tests, listed. This is part of the stored format of a run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +67,49 @@ pub struct Sample {
 }
 
 impl Frames {
+    /// With no values and no frames yet.
+    pub fn of_parameters(names: impl IntoIterator<Item = String>) -> Frames {
+        let parameters = names
+            .into_iter()
+            .map(|name| Parameter {
+                name,
+                values: Vec::new(),
+            })
+            .collect();
+        Frames {
+            parameters,
+            frames: Vec::new(),
+            negatives: BTreeSet::new(),
+            source: None,
+            sample: None,
+        }
+    }
+
+    /// Each row has a value for every parameter, and becomes an ordinary frame.
+    pub fn add_rows<'a>(
+        &mut self,
+        rows: impl IntoIterator<Item = impl IntoIterator<Item = &'a str>>,
+    ) {
+        let numbered = |parameter: &Parameter| parameter.values.iter().cloned().zip(0..).collect();
+        let mut numbers: Vec<HashMap<String, u32>> = self.parameters.iter().map(numbered).collect();
+        for row in rows {
+            let columns = self.parameters.iter_mut().zip(&mut numbers);
+            let values = columns
+                .zip(row)
+                .map(|((Parameter { values, .. }, numbers), value)| {
+                    numbers.get(value).copied().unwrap_or_else(|| {
+                        numbers.insert(value.to_owned(), values.len() as u32);
+                        values.push(value.to_owned());
+                        values.len() as u32 - 1
+                    })
+                });
+            self.frames.push(Frame {
+                values: values.collect(),
+                special: false,
+            });
+        }
+    }
+
     /// The parameter that has a negative (`~`) value in `frame`; there is at most one.
     pub fn negative_parameter(&self, frame: &Frame) -> Option<usize> {
         self.negatives

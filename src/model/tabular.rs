@@ -1,12 +1,11 @@
 //! The two readings of a sheet: an AllPairs model, whose columns list values, and a table, whose
 //! rows are tests.
 
-use std::collections::{BTreeSet, HashMap};
-
 use super::columns::{Column, Value};
 use super::names::excerpt;
 use super::sheet::{Record, Sheet};
-use super::{Frame, Frames, Model, ModelError, Parameter, limits};
+use super::{Frames, Model, ModelError, Parameter, limits};
+use crate::text::from_cell;
 
 /// The values listed under each name, in any combination.
 pub fn value_columns(text: &str, wanted: &[String]) -> Result<Model, ModelError> {
@@ -47,51 +46,43 @@ pub fn value_columns(text: &str, wanted: &[String]) -> Result<Model, ModelError>
 /// One frame for each row.
 pub fn ready_rows(text: &str, wanted: &[String]) -> Result<Frames, ModelError> {
     let sheet = Sheet::find(text, wanted, false)?;
-    let mut parameters = named_parameters(&sheet);
-    let mut numbers: Vec<HashMap<String, u32>> = vec![HashMap::new(); parameters.len()];
-    let mut frames = Vec::new();
-    let mut notes = NoteWatch::default();
+    let (mut rows, mut notes) = (Vec::new(), NoteWatch::default());
     for row in sheet.rows() {
         let row = row?;
         notes.see(&row);
-        let mut values = Vec::with_capacity(parameters.len());
-        for (index, (position, name)) in sheet.columns.iter().enumerate() {
-            let cell = row.cells.get(*position).ok_or_else(|| {
-                let message = format!(
-                    "the row has no cell for `{name}`; add one, even if empty, or remove the line"
-                );
-                ModelError::at(row.line, message)
-            })?;
-            let value = if sheet.padded {
-                cell.unpadded()
-            } else {
-                &cell.text
-            };
-            let known = &mut parameters[index].values;
-            values.push(numbers[index].get(value).copied().unwrap_or_else(|| {
-                numbers[index].insert(value.to_owned(), known.len() as u32);
-                known.push(value.to_owned());
-                known.len() as u32 - 1
-            }));
+        if let Some((_, name)) = sheet
+            .columns
+            .iter()
+            .find(|(position, _)| *position >= row.cells.len())
+        {
+            let message = format!(
+                "the row has no cell for `{name}`; add one, even if empty, or remove the line"
+            );
+            return Err(ModelError::at(row.line, message));
         }
-        frames.push(Frame {
-            values,
-            special: false,
-        });
-        limits::check_rows(frames.len(), limits::row_limit(parameters.len()))?;
+        rows.push(row);
+        limits::check_rows(rows.len(), limits::row_limit(sheet.columns.len()))?;
     }
     notes.check(&sheet)?;
-    if frames.is_empty() {
+    if rows.is_empty() {
         let message = "there are no rows under the header; add one for each test";
         return Err(ModelError::at(sheet.header_line, message));
     }
-    Ok(Frames {
-        parameters,
-        frames,
-        negatives: BTreeSet::new(),
-        source: None,
-        sample: None,
-    })
+    let mut frames = Frames::of_parameters(sheet.columns.iter().map(|(_, name)| name.clone()));
+    frames.add_rows(rows.iter().map(|row| {
+        let cells = sheet
+            .columns
+            .iter()
+            .map(|(position, _)| &row.cells[*position]);
+        cells.map(|cell| {
+            from_cell(if sheet.padded {
+                cell.unpadded()
+            } else {
+                &cell.text
+            })
+        })
+    }));
+    Ok(frames)
 }
 
 fn named_parameters(sheet: &Sheet) -> Vec<Parameter> {

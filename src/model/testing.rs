@@ -33,7 +33,7 @@ pub fn warnings(text: &str) -> Vec<String> {
 
 /// Each frame as its values joined by `|`, with `!` ahead of a special one.
 pub fn spelled(pool: &Frames) -> Vec<String> {
-    let spell = |frame: &super::Frame| {
+    let spell = |frame: &super::frames::Frame| {
         let values = pool.parameters.iter().zip(&frame.values);
         let values: Vec<&str> = values.map(|(p, &v)| &*p.values[v as usize]).collect();
         format!(

@@ -1,5 +1,6 @@
 //! Child processes: each in a group of its own, under limits, and gone when its run is.
 
+mod resident;
 mod usage;
 pub mod warden;
 
@@ -20,6 +21,8 @@ use rustix::process::{
 use serde::{Deserialize, Serialize};
 
 use crate::error::{At, Error, Result};
+
+pub use resident::Resident;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -46,6 +49,16 @@ pub fn check_interrupt() -> Result<()> {
         true => Err(Error::Interrupted),
         false => Ok(()),
     }
+}
+
+/// Sleeps, but not through an interrupt.
+pub fn pause(length: Duration) -> Result<()> {
+    let started = Instant::now();
+    while let Some(left) = length.checked_sub(started.elapsed()) {
+        check_interrupt()?;
+        std::thread::sleep(left.min(LOOK_EVERY));
+    }
+    check_interrupt()
 }
 
 /// A program to start, in `seed`'s own environment plus `env`.
@@ -161,17 +174,36 @@ impl Launch {
 
     fn run_to(&self, log: Option<File>, limits: Limits) -> Result<Finished> {
         check_interrupt()?;
-        let finished = self
-            .supervise(log, limits)
-            .map_err(|error| match error.kind() {
-                io::ErrorKind::NotFound => {
-                    io::Error::other("no such program; is it installed and on the PATH?")
-                }
-                _ => error,
-            });
+        let finished = self.supervise(log, limits);
         // Whatever an interrupted child did says nothing about the subject.
         check_interrupt()?;
         finished.at(&self.program)
+    }
+
+    fn spawn(&self, stdout: OwnedFd, stderr: OwnedFd) -> io::Result<(duct::Handle, Pid)> {
+        let (dir, env) = (self.dir.clone(), self.env.clone());
+        let started = duct::cmd(self.located(), &self.args)
+            .stdin_null()
+            .stdout_file(stdout)
+            .stderr_file(stderr)
+            .unchecked()
+            .before_spawn(move |command| {
+                command.current_dir(&dir).process_group(0);
+                command.envs(warden::temporary().map(|folder| ("TMPDIR", folder)));
+                command.envs(env.iter().cloned()).env(warden::tag(), "1");
+                // A backtrace costs a thousand times as much as the panic that asks for it.
+                command.env_remove("RUST_BACKTRACE");
+                Ok(())
+            })
+            .start();
+        let child = started.map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => {
+                io::Error::other("no such program; is it installed and on the PATH?")
+            }
+            _ => error,
+        })?;
+        let leader = Pid::from_raw(child.pids()[0] as i32).ok_or(io::ErrorKind::NotFound)?;
+        Ok((child, leader))
     }
 
     fn supervise(&self, log: Option<File>, limits: Limits) -> io::Result<Finished> {
@@ -180,26 +212,8 @@ impl Launch {
             Some(log) => (log.try_clone()?.into(), log.into()),
             None => (stdout_end.into(), stderr_end.into()),
         };
-        let env = self.env.clone();
         let started = Instant::now();
-        let child = duct::cmd(self.located(), &self.args)
-            .stdin_null()
-            .stdout_file(stdout_end)
-            .stderr_file(stderr_end)
-            .unchecked()
-            .before_spawn({
-                let dir = self.dir.clone();
-                move |command| {
-                    command.current_dir(&dir).process_group(0);
-                    command.envs(warden::TEMPORARY.get().map(|folder| ("TMPDIR", folder)));
-                    command.envs(env.iter().cloned()).env(warden::tag(), "1");
-                    // A backtrace costs a thousand times as much as the panic that asks for it.
-                    command.env_remove("RUST_BACKTRACE");
-                    Ok(())
-                }
-            })
-            .start()?;
-        let leader = Pid::from_raw(child.pids()[0] as i32).ok_or(io::ErrorKind::NotFound)?;
+        let (child, leader) = self.spawn(stdout_end, stderr_end)?;
         let mut streams = [
             Stream::new(stdout, limits.output, false),
             Stream::new(stderr, STDERR_KEPT, true),
@@ -250,13 +264,10 @@ fn watch(
         if has_exited {
             break;
         }
-        if usage.since_last_look() >= LOOK_EVERY {
-            usage.look();
-            if usage.peak_memory > limits.memory {
-                return Ok(Some(End::OutOfMemory));
-            } else if usage.time > limits.time {
-                return Ok(Some(End::OutOfTime));
-            }
+        if usage.since_last_look() >= LOOK_EVERY
+            && let Some(passed) = usage.limit_passed(limits)
+        {
+            return Ok(Some(passed));
         }
     }
     Ok(None)

@@ -5,13 +5,15 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
+use super::{End, Limits};
+
 pub struct Usage {
     leader: Pid,
     last_look: Instant,
     /// Processor time that has been counted into `time` or forgiven.
     counted_cpu: Duration,
     /// Elapsed time, less that spent queueing for a processor: a busy machine makes no hangs.
-    pub time: Duration,
+    time: Duration,
     pub peak_memory: u64,
 }
 
@@ -37,13 +39,18 @@ impl Usage {
         self.last_look.elapsed()
     }
 
-    pub fn look(&mut self) {
-        let passed = std::mem::replace(&mut self.last_look, Instant::now()).elapsed();
-        let mut totals = Totals::default();
-        let mut processes = vec![self.leader.as_raw_nonzero().to_string()];
-        while let Some(process) = processes.pop() {
-            totals.add(&process, &mut processes);
+    pub fn limit_passed(&mut self, limits: Limits) -> Option<End> {
+        self.look();
+        if self.peak_memory > limits.memory {
+            Some(End::OutOfMemory)
+        } else {
+            (self.time > limits.time).then_some(End::OutOfTime)
         }
+    }
+
+    fn look(&mut self) {
+        let passed = std::mem::replace(&mut self.last_look, Instant::now()).elapsed();
+        let totals = Totals::of(self.leader);
         let ticks_per_second = rustix::param::clock_ticks_per_second() as u32;
         let cpu = Duration::from_secs(totals.cpu_ticks) / ticks_per_second;
         let used = cpu.saturating_sub(std::mem::replace(&mut self.counted_cpu, cpu));
@@ -57,7 +64,21 @@ impl Usage {
     }
 }
 
+/// Whether the process or any descendant has work to do.
+pub fn is_busy(leader: Pid) -> bool {
+    Totals::of(leader).is_runnable
+}
+
 impl Totals {
+    fn of(leader: Pid) -> Totals {
+        let mut totals = Totals::default();
+        let mut processes = vec![leader.as_raw_nonzero().to_string()];
+        while let Some(process) = processes.pop() {
+            totals.add(&process, &mut processes);
+        }
+        totals
+    }
+
     /// Field numbers are those of proc_pid_stat(5). A process may vanish at any point.
     fn add(&mut self, process: &str, children: &mut Vec<String>) -> Option<()> {
         let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;

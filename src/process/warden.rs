@@ -6,12 +6,13 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, SystemTime};
 
 use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group};
 
 use crate::error::{At, Result};
+use crate::workers::lock;
 
 /// The name under which `seed` acts as the warden.
 pub const NAME: &str = "seed-warden";
@@ -26,8 +27,13 @@ pub(super) fn tag() -> &'static str {
 }
 
 /// Every child's `TMPDIR`, inside the scratch folder: a compiler that is killed does not tidy up.
-pub(super) static TEMPORARY: OnceLock<PathBuf> = OnceLock::new();
+static TEMPORARY: Mutex<Option<PathBuf>> = Mutex::new(None);
 
+pub(super) fn temporary() -> Option<PathBuf> {
+    lock(&TEMPORARY).clone()
+}
+
+/// It ends every child of this process, so there is one at a time.
 pub struct Warden(Child);
 
 impl Warden {
@@ -40,8 +46,9 @@ impl Warden {
             .stdout(Stdio::null())
             .stderr(Stdio::null());
         let warden = Warden(command.spawn().at(&own)?);
-        let temporary = TEMPORARY.get_or_init(|| scratch.join("tmp"));
-        fs::create_dir_all(temporary).at(temporary)?;
+        let temporary = scratch.join("tmp");
+        fs::create_dir_all(&temporary).at(&temporary)?;
+        *lock(&TEMPORARY) = Some(temporary);
         Ok(warden)
     }
 }
@@ -50,6 +57,7 @@ impl Drop for Warden {
     fn drop(&mut self) {
         // Waiting closes its input, as our death would.
         let _ = self.0.wait();
+        *lock(&TEMPORARY) = None;
     }
 }
 

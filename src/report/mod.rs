@@ -4,6 +4,7 @@ pub mod diff;
 mod stryker;
 pub mod summary;
 pub mod survivors;
+pub mod table;
 pub mod tables;
 
 use std::io::{self, Write};
@@ -11,70 +12,87 @@ use std::path::PathBuf;
 
 use crate::analysis::Analysis;
 use crate::error::Result;
-use crate::store::{Run, Store};
+use crate::store::{Oracle, Run, Store};
+use table::Table;
 
 type Writer<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + 'a>;
 
+/// The files of one folder, each with what writes it.
+#[derive(Default)]
+pub struct Files<'a>(Vec<(PathBuf, Writer<'a>)>);
+
+impl<'a> Files<'a> {
+    pub fn add(
+        &mut self,
+        name: impl Into<PathBuf>,
+        write: impl Fn(&mut dyn Write) -> io::Result<()> + 'a,
+    ) {
+        self.0.push((name.into(), Box::new(write)));
+    }
+
+    /// A table without rows is left out.
+    pub fn add_table(&mut self, name: &str, table: Table) {
+        if !table.rows.is_empty() {
+            self.add(name, move |to| table.csv(to));
+        }
+    }
+
+    /// Also removes what was written last time and is not among these.
+    pub fn write(self, store: &Store) -> Result<()> {
+        store.retire_all_but(&Vec::from_iter(self.0.iter().map(|(name, _)| name.clone())))?;
+        self.0
+            .into_iter()
+            .try_for_each(|(name, write)| store.replace(&name, write))
+    }
+}
+
 pub fn write(store: &Store, run: &Run, analysis: &Analysis) -> Result<()> {
-    let mut files: Vec<(String, Writer)> = vec![
-        ("faults.csv".into(), Box::new(|to| tables::faults(run, to))),
-        (
-            "classes.csv".into(),
-            Box::new(|to| tables::classes(analysis, to)),
-        ),
-        (
-            "tests.csv".into(),
-            Box::new(|to| tables::tests(&run.pool, 0..run.pool.tests.len(), to)),
-        ),
-    ];
-    files.push((
-        "survivors.diff".into(),
-        Box::new(|to| survivors::write(run, to)),
-    ));
-    files.push((
-        "mutation-report.json".into(),
-        Box::new(|to| stryker::write(run, to)),
-    ));
+    let (mut files, pool) = (Files::default(), &run.pool);
+    files.add("faults.csv", |to| tables::faults(run, analysis, to));
+    files.add("tests.csv", |to| {
+        tables::tests(pool, 0..pool.tests.len(), to)
+    });
+    files.add("classes.csv", |to| tables::classes(analysis).csv(to));
+    if run.oracle == Oracle::Seeded {
+        files.add("survivors.diff", |to| survivors::write(run, to));
+        files.add("mutation-report.json", |to| stryker::write(run, to));
+        for fault in run.faults.iter().map(|judged| &judged.fault) {
+            files.add(format!("diffs/{}.diff", fault.id), |to| {
+                to.write_all(diff::of(fault, &run.sources).as_bytes())
+            });
+        }
+    }
     if let Some(minimal) = &analysis.minimal {
-        files.push((
-            "suites/minimal.csv".into(),
-            Box::new(|to| tables::tests(&run.pool, minimal.tests.iter(), to)),
-        ));
-        files.push((
-            "redundancy.csv".into(),
-            Box::new(|to| tables::redundancy(run, minimal, to)),
-        ));
+        files.add("suites/minimal.csv", |to| {
+            tables::tests(pool, minimal.tests.iter(), to)
+        });
+        files.add("redundancy.csv", |to| tables::redundancy(run, minimal, to));
     }
     if !run.first_kill {
-        files.push(("matrix.csv".into(), Box::new(|to| tables::matrix(run, to))));
-        files.push((
-            "suites.csv".into(),
-            Box::new(|to| tables::suites(analysis, to)),
-        ));
+        files.add("matrix.csv", |to| tables::matrix(run, to));
+        files.add_table("pool.csv", tables::pool(run, analysis));
     }
-    for suite in &analysis.suites {
-        let write = |to: &mut dyn Write| {
-            tables::tests(
-                &run.pool,
-                suite.chosen.iter().map(|&test| test as usize),
-                to,
-            )
-        };
-        files.push((format!("suites/{}.csv", suite.suite), Box::new(write)));
-    }
-    for judged in &run.faults {
-        let write =
-            |to: &mut dyn Write| to.write_all(diff::of(&judged.fault, &run.sources).as_bytes());
-        files.push((format!("diffs/{}.diff", judged.fault.id), Box::new(write)));
-    }
-    files.push((
-        "summary.json".into(),
-        Box::new(|to| summary::write(run, analysis, to)),
-    ));
-    let names: Vec<PathBuf> = files.iter().map(|(name, _)| name.into()).collect();
-    store.retire_all_but(&names)?;
-    names
+    files.add_table("suites.csv", tables::suites(&analysis.suites));
+    files.add_table(
+        "complementarity.csv",
+        tables::complementarity(&analysis.overlaps),
+    );
+    files.add_table("correlations.csv", tables::correlations(analysis));
+    files.add_table("unseen.csv", tables::richness(analysis));
+    let suites = analysis
+        .suites
         .iter()
-        .zip(files)
-        .try_for_each(|(name, (_, write))| store.replace(name, write))
+        .map(|suite| (format!("suites/{}.csv", suite.suite), &suite.chosen));
+    for (name, tests) in suites.chain(
+        analysis
+            .order
+            .iter()
+            .map(|order| ("order.csv".into(), &order.tests)),
+    ) {
+        files.add(name, |to| {
+            tables::tests(pool, tests.iter().map(|&test| test as usize), to)
+        });
+    }
+    files.add("summary.json", |to| summary::write(run, analysis, to));
+    files.write(store)
 }

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde_json::json;
 
 use super::tables;
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Headline};
 use crate::fault::Status;
 use crate::store::{Judged, Run, Unbuilt};
 
@@ -17,7 +17,8 @@ pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<(
         .iter()
         .map(|(file, text)| (file, hash(text)))
         .collect();
-    let fault = |Judged { fault, verdict }: &Judged| {
+    let dominators = analysis.dominator_numbers(run.faults.len());
+    let fault = |(at, Judged { fault, verdict }): (usize, &Judged)| {
         let place = fault.place();
         json!({
             "id": fault.id,
@@ -30,6 +31,9 @@ pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<(
             "status": verdict.status,
             "how": tables::how(verdict),
             "revealing_tests": run.revealing_count(verdict),
+            "strength": analysis.strength(at).map(|strength| strength.values.len()),
+            "tuple": analysis.strength(at),
+            "dominator": dominators[at],
         })
     };
     let unbuilt = |Unbuilt { fault, message }: &Unbuilt| json!({ "id": fault.id, "file": fault.place().file, "line": fault.place().line, "message": message });
@@ -61,7 +65,16 @@ pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<(
         "suites": analysis.suites,
         "not_applicable": analysis.inapplicable,
         "classes": analysis.classes,
-        "faults": run.faults.iter().map(fault).collect::<Vec<_>>(),
+        "oracle": run.oracle,
+        "metrics": run.metrics,
+        "dominator_groups": (!run.first_kill).then_some(analysis.dominators.len()),
+        "complementarity": analysis.overlaps,
+        "headline": Headline::of(&analysis.overlaps),
+        "correlations": analysis.correlations,
+        "order": analysis.order,
+        "unseen": analysis.richness,
+        "strengths_stopped_at": analysis.strengths.stopped_at,
+        "faults": run.faults.iter().enumerate().map(fault).collect::<Vec<_>>(),
     });
     serde_json::to_writer_pretty(&mut *to, &summary)?;
     writeln!(to)

@@ -1,11 +1,15 @@
 //! The CSV files. Their columns are a promise to users' scripts.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 
-use crate::analysis::{Analysis, Minimal};
-use crate::fault::Fault;
-use crate::store::{Pool, Run, Verdict};
+use super::table::{Cell, Rounded, Table, row};
+use crate::analysis::strength::Strength;
+use crate::analysis::{Analysis, Minimal, Overlap, Suite};
+use crate::fault::{Class, Fault, Status};
+use crate::stats::Spread;
+use crate::store::{Judged, Measure, Partition, Pool, Run, Verdict};
+use crate::text::as_cell;
+use crate::uniqueness::Criterion;
 
 const PLAN_COLUMNS: [&str; 7] = [
     "id",
@@ -32,7 +36,7 @@ impl<'a> Sheet<'a> {
     fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) -> io::Result<()> {
         for cell in cells {
             self.0
-                .write_field(as_text(cell.as_ref()).as_bytes())
+                .write_field(as_cell(cell.as_ref()).as_bytes())
                 .map_err(into_io)?;
         }
         self.0.write_record(None::<&[u8]>).map_err(into_io)
@@ -55,30 +59,18 @@ fn into_io(error: csv::Error) -> io::Error {
     }
 }
 
-/// A spreadsheet would run a cell that opens like a formula, so such a cell gets an apostrophe
-/// first. So does one that has only apostrophes before that, which keeps the rule reversible.
-fn as_text(cell: &str) -> Cow<'_, str> {
-    let rest = cell.trim_start_matches('\'');
-    let is_number = rest.parse::<f64>().is_ok_and(f64::is_finite);
-    match rest.starts_with(['=', '+', '-', '@', '\t', '\r']) && !is_number {
-        true => format!("'{cell}").into(),
-        false => cell.into(),
-    }
-}
-
 fn planned(fault: &Fault) -> Vec<String> {
     let place = fault.place();
-    vec![
-        fault.id.clone(),
-        fault
-            .class
-            .map(|class| class.number().to_string())
-            .unwrap_or_default(),
-        place.file.clone(),
-        place.line.to_string(),
-        place.column.to_string(),
-        place.original.clone(),
-        place.edit.replacement.clone(),
+    let [line, column] =
+        [place.line, place.column].map(|number| Some(number).filter(|&number| number > 0));
+    row![
+        fault.id,
+        fault.class.map(Class::number),
+        place.file,
+        line,
+        column,
+        place.original,
+        place.edit.replacement
     ]
 }
 
@@ -96,85 +88,169 @@ pub fn how(verdict: &Verdict) -> String {
         .join("+")
 }
 
-pub fn faults(run: &Run, to: &mut dyn Write) -> io::Result<()> {
-    let header = PLAN_COLUMNS
-        .into_iter()
-        .chain(["status", "how", "revealing_tests"]);
-    Sheet::new(to, header)?.rows(run.faults.iter().map(|judged| {
-        let verdict = &judged.verdict;
-        let revealing = run
-            .revealing_count(verdict)
-            .map(|count| count.to_string())
-            .unwrap_or_default();
-        planned(&judged.fault).into_iter().chain([
-            verdict.status.to_string(),
-            how(verdict),
-            revealing,
-        ])
-    }))
+pub fn faults(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<()> {
+    let header = PLAN_COLUMNS.into_iter().chain([
+        "status",
+        "how",
+        "revealing_tests",
+        "strength",
+        "tuple",
+        "dominator",
+    ]);
+    let dominators = analysis.dominator_numbers(run.faults.len());
+    Sheet::new(to, header)?.rows(run.faults.iter().enumerate().map(
+        |(at, Judged { fault, verdict })| {
+            let strength = analysis.strength(at);
+            planned(fault).into_iter().chain(row![
+                verdict.status.to_string(),
+                how(verdict),
+                run.revealing_count(verdict),
+                strength.map(|strength| strength.values.len()),
+                strength.map(Strength::tuple),
+                dominators[at],
+            ])
+        },
+    ))
 }
 
-pub fn classes(analysis: &Analysis, to: &mut dyn Write) -> io::Result<()> {
-    let header = [
-        "class",
-        "name",
-        "opportunities",
-        "due",
-        "seeded",
-        "detected",
-    ];
-    Sheet::new(to, header)?.rows(analysis.classes.iter().map(|tally| {
-        [
-            tally
-                .class
-                .map(|class| class.number().to_string())
-                .unwrap_or_default(),
-            tally.name.to_owned(),
-            tally.opportunities.to_string(),
-            format!("{:.4}", tally.due),
-            tally.seeded.to_string(),
-            tally.detected.to_string(),
+pub fn classes(analysis: &Analysis) -> Table {
+    let rows = analysis.classes.iter().map(|tally| {
+        row![
+            tally.class.map(Class::number),
+            tally.name,
+            tally.opportunities,
+            tally.due,
+            tally.seeded,
+            tally.detected
         ]
-    }))
+    });
+    Table::new("class, name, opportunities, due, seeded, detected", rows)
 }
 
-fn or_empty(count: Option<usize>) -> String {
-    count.map(|count| count.to_string()).unwrap_or_default()
+pub fn suites(suites: &[Suite]) -> Table {
+    let header = "suite, tests, reduction, found, expected, consistent, inconsistent, random, repeats, fewest, most, \
+                  dominators_found, dominators_expected";
+    Table::new(
+        header,
+        suites.iter().map(|suite| {
+            row![
+                suite.suite,
+                suite.tests,
+                suite.reduction.map(|reduction| Rounded(reduction, 2)),
+                suite.found,
+                suite.expected,
+                suite.consistent,
+                suite.inconsistent,
+                suite.random,
+                suite.repeats.map(|repeats| repeats.suites),
+                suite.repeats.map(|repeats| repeats.fewest),
+                suite.repeats.map(|repeats| repeats.most),
+                suite.dominators_found,
+                suite.dominators_expected,
+            ]
+        }),
+    )
 }
 
-pub fn suites(analysis: &Analysis, to: &mut dyn Write) -> io::Result<()> {
-    let header = [
-        "suite",
-        "tests",
-        "reduction",
-        "found",
-        "expected",
-        "consistent",
-        "inconsistent",
-        "random",
-        "repeats",
-        "fewest",
-        "most",
+/// Table 2 of Alshahwan and Harman (2014).
+pub fn pool(run: &Run, analysis: &Analysis) -> Table {
+    let coverage = &run.pool.coverage;
+    let [statements, branches] = [&coverage.statements, &coverage.branches].map(Option::as_ref);
+    let covered = |measure: &Measure| measure.covered().len();
+    let mut row = row![
+        run.subject,
+        run.pool.tests.len(),
+        run.with_status(Status::Detected).count(),
+        coverage.paths.as_ref().map(Partition::count),
+        branches.map(covered),
+        statements.map(covered),
     ];
-    Sheet::new(to, header)?.rows(analysis.suites.iter().map(|suite| {
-        let repeats = suite
-            .repeats
-            .map(|r| [r.suites, r.fewest, r.most].map(|count| count.to_string()));
-        let always = [
-            suite.suite.clone(),
-            suite.tests.to_string(),
-            suite
-                .reduction
-                .map(|reduction| format!("{reduction:.2}"))
-                .unwrap_or_default(),
-            suite.found.to_string(),
-            format!("{:.4}", suite.expected),
-            or_empty(suite.consistent),
-            or_empty(suite.inconsistent),
-            format!("{:.4}", suite.random),
-        ];
-        always.into_iter().chain(repeats.unwrap_or_default())
-    }))
+    let criteria = Criterion::ALL.map(Criterion::name);
+    let classes = |name| {
+        analysis
+            .richness
+            .iter()
+            .find(|own| own.suite.strip_prefix("ou-") == Some(name))
+            .map(|own| own.classes)
+            .text()
+    };
+    row.extend(criteria.map(classes));
+    row.extend([branches, statements].map(|measure| measure.map(|measure| measure.total).text()));
+    Table::new(
+        &format!(
+            "app, tests, faults, paths, branches, statements, {}, all_branches, all_statements",
+            criteria.join(",")
+        ),
+        [row],
+    )
+}
+
+/// Their Table 3.
+pub fn complementarity(overlaps: &[Overlap]) -> Table {
+    let header = "coverage, criterion, faults, coverage_consistent, coverage_inconsistent, ou_consistent, ou_inconsistent, \
+                  union, intersection, b_minus_o, o_minus_b, f_minus_union, shared_percent, extra_percent";
+    Table::new(
+        header,
+        overlaps.iter().map(|own| {
+            row![
+                own.coverage,
+                own.criterion,
+                own.faults,
+                own.by_coverage,
+                own.faults - own.by_coverage,
+                own.by_outputs,
+                own.faults - own.by_outputs,
+                own.by_either(),
+                own.by_both,
+                own.by_coverage - own.by_both,
+                own.by_outputs - own.by_both,
+                own.faults - own.by_either(),
+                own.ratios().map(|ratios| Rounded(ratios.shared, 2)),
+                own.ratios().map(|ratios| Rounded(ratios.extra, 2)),
+            ]
+        }),
+    )
+}
+
+pub fn correlations(analysis: &Analysis) -> Table {
+    let names = ["rho", "partial"].map(|kind| {
+        ["repeats", "mean", "min", "q1", "median", "q3", "max"].map(|name| format!("{kind}_{name}"))
+    });
+    let spread = |spread: Option<Spread>| match spread {
+        Some(Spread {
+            count,
+            mean,
+            quartiles,
+        }) => [
+            row![count, mean],
+            quartiles.iter().map(Cell::text).collect(),
+        ]
+        .concat(),
+        None => row!["0", "", "", "", "", "", ""],
+    };
+    let rows = analysis.correlations.iter().map(|own| {
+        [
+            row![own.x, own.y, own.suites],
+            spread(own.rho),
+            spread(own.partial),
+        ]
+        .concat()
+    });
+    Table::new(&format!("x, y, suites, {}", names.concat().join(",")), rows)
+}
+
+pub fn richness(analysis: &Analysis) -> Table {
+    let rows = analysis.richness.iter().map(|own| {
+        row![
+            own.suite,
+            own.classes,
+            own.once,
+            own.twice,
+            own.unseen,
+            own.chance_of_new
+        ]
+    });
+    Table::new("suite, classes, once, twice, unseen, chance_of_new", rows)
 }
 
 /// Units that share a parameter's name share its column.
@@ -248,36 +324,25 @@ pub fn redundancy(run: &Run, minimal: &Minimal, to: &mut dyn Write) -> io::Resul
 pub fn matrix(run: &Run, to: &mut dyn Write) -> io::Result<()> {
     let header =
         std::iter::once("test").chain(run.faults.iter().map(|judged| judged.fault.id.as_str()));
-    let mut sheet = Sheet::new(to, header)?;
+    Sheet::new(to, header)?.0.flush()?;
+    // The cells need no quoting, and there may be many millions.
+    let (matrix, mut name) = (run.matrix(), Vec::new());
+    let mut cells = ",0".repeat(matrix.len()).into_bytes();
     for (position, test) in run.pool.tests.iter().enumerate() {
-        sheet
-            .0
-            .write_field(as_text(&test.name).as_bytes())
+        for (cell, revealing) in cells.chunks_exact_mut(2).zip(&matrix) {
+            cell[1] = b'0' + u8::from(revealing.contains(position));
+        }
+        name.clear();
+        let mut writer = csv::WriterBuilder::new()
+            .buffer_capacity(256)
+            .from_writer(&mut name);
+        writer
+            .write_record([as_cell(&test.name).as_bytes()])
             .map_err(into_io)?;
-        let cells = run.faults.iter().map(|judged| {
-            if judged.verdict.revealing.contains(position) {
-                "1"
-            } else {
-                "0"
-            }
-        });
-        sheet.0.write_record(cells).map_err(into_io)?;
+        drop(writer);
+        [&name[..name.len() - 1], &cells, b"\n"]
+            .iter()
+            .try_for_each(|part| to.write_all(part))?;
     }
-    sheet.0.flush()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::as_text;
-
-    #[test]
-    fn formulas_become_text_and_negative_numbers_stay_numbers() {
-        let cells = [
-            "=1+1", "-x", "@a", "'=b", "-inf", "-8", "-2.5e3", "'a'", "y = x",
-        ];
-        let written = [
-            "'=1+1", "'-x", "'@a", "''=b", "'-inf", "-8", "-2.5e3", "'a'", "y = x",
-        ];
-        assert_eq!(cells.map(as_text), written);
-    }
+    Ok(())
 }

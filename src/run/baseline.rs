@@ -5,11 +5,14 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use super::doubts::Doubts;
 use super::harness::{Case, Harness};
 use super::observation::{Ending, Observation};
 use super::rig::Rig;
 use super::station::{Allowance, Conditions, OUTPUT_CAP, Station};
+use super::unstable;
 use crate::error::{Error, Result};
 use crate::event::Events;
 use crate::fault::How;
@@ -22,6 +25,7 @@ const HANG_FACTOR: u32 = 10;
 const PROCESS_FLOOR: Duration = Duration::from_secs(1);
 /// One fault may hang thousands of calls.
 const CALL_FLOOR: Duration = Duration::from_millis(10);
+const WEB_FLOOR: Duration = Duration::from_millis(250);
 const MEMORY_FLOOR: u64 = 1 << 30;
 const MEMORY_FACTOR: u64 = 4;
 /// How often a test in doubt is run again to see whether it is unstable.
@@ -36,6 +40,8 @@ pub struct Baseline {
     pub set_aside: Vec<SetAside>,
     /// Calls may affect each other, so each needs a process of its own.
     pub isolated: bool,
+    /// The server's reset leaves something behind, so each test needs a new one.
+    restarts: bool,
     pub doubts: Doubts,
 }
 
@@ -43,13 +49,15 @@ pub struct Baseline {
 pub struct Expected {
     pub ending: Ending,
     pub output: Arc<[u8]>,
+    pub earlier: Arc<[u8]>,
     pub time: Duration,
     pub allowance: Allowance,
 }
 
 impl Expected {
     pub fn revealed_by(&self, seen: &Observation) -> Option<How> {
-        (seen.ending != self.ending || seen.output != *self.output).then(|| seen.ending.how())
+        (seen.ending != self.ending || seen.output != *self.output || seen.earlier != *self.earlier)
+            .then(|| seen.ending.how())
     }
 }
 
@@ -62,6 +70,10 @@ pub fn pass<T: Send>(
     events: Events,
     keep: impl Fn(usize, Observation) -> T + Sync,
 ) -> Result<Vec<T>> {
+    let conditions = Conditions {
+        is_original: true,
+        ..conditions
+    };
     let is_batched = |&a: &usize, &b: &usize| {
         harness.run_together(a, b)
             && (harness.is_one_command() || a / CALLS_AT_ONCE == b / CALLS_AT_ONCE)
@@ -87,69 +99,108 @@ pub fn pass<T: Send>(
 
 impl Baseline {
     pub fn take(rig: &mut Rig) -> Result<Baseline> {
-        let (harness, stations, events) = (&rig.harness, &mut rig.stations, rig.events);
-        let pool: Vec<usize> = (0..harness.tests.len()).collect();
-        if pool.is_empty() {
+        if rig.harness.tests.is_empty() {
             return Err(Error::Subject(
                 "the subject has no tests. Write some, or describe a unit in seed.toml".into(),
             ));
         }
+        let (mut baseline, mut remarks, mut differing) = Baseline::twice(rig, false)?;
+        if rig.harness.keeps_servers() && differing.iter().any(|&test| rig.harness.is_web(test)) {
+            let afresh = Baseline::twice(rig, true)?;
+            if afresh.2.len() < differing.len() / 2 + 1 {
+                rig.events.notice("the server will be started anew for each test, since tests affect each other in spite of `reset`");
+                (baseline, remarks, differing) = afresh;
+            }
+        }
+        let (harness, stations, events) = (&rig.harness, &mut rig.stations, rig.events);
+        baseline.set_aside_unstable(harness, &differing, events)?;
+        baseline.account_for_failures(harness, stations, &remarks, events)?;
+        Ok(baseline)
+    }
+
+    /// With what each test printed besides its output, and the tests that differed the second time.
+    fn twice(rig: &mut Rig, restarts: bool) -> Result<(Baseline, Vec<String>, Vec<usize>)> {
+        let (harness, stations, events) = (&rig.harness, &mut rig.stations, rig.events);
+        let pool: Vec<usize> = (0..harness.tests.len()).collect();
         events.stage("running the tests on the original", Some(2 * pool.len()));
         // Many tests share an output, and outputs can be large.
         let outputs = Mutex::new(HashSet::<Arc<[u8]>>::new());
+        let shared = |output: Vec<u8>| {
+            let mut outputs = lock(&outputs);
+            let output = outputs
+                .get(&output[..])
+                .cloned()
+                .unwrap_or_else(|| output.into());
+            outputs.insert(output.clone());
+            output
+        };
         let alone = Conditions {
             isolated: true,
+            restarts,
             ..Conditions::default()
         };
         let first = pass(harness, stations, &pool, alone, events, |test, seen| {
-            let mut outputs = lock(&outputs);
-            let output = outputs
-                .get(&seen.output[..])
-                .cloned()
-                .unwrap_or_else(|| seen.output.into());
-            outputs.insert(output.clone());
-            let floor = if harness.is_call(test) {
-                CALL_FLOOR
-            } else {
-                PROCESS_FLOOR
+            let floor = match test {
+                _ if harness.is_call(test) => CALL_FLOOR,
+                _ if harness.is_web(test) => WEB_FLOOR,
+                _ => PROCESS_FLOOR,
             };
             let allowance = Allowance {
                 time: floor + seen.time * HANG_FACTOR,
                 memory: MEMORY_FLOOR.max(seen.memory * MEMORY_FACTOR),
                 steps: u64::MAX,
+                start: seen.start,
             };
+            let (output, earlier) = (shared(seen.output), shared(seen.earlier));
             (
                 Expected {
                     ending: seen.ending,
                     output,
+                    earlier,
                     time: seen.time,
                     allowance,
                 },
                 seen.remarks,
             )
         })?;
-        let (expected, remarks): (Vec<_>, Vec<_>) = first.into_iter().unzip();
+        let (mut expected, remarks): (Vec<Expected>, Vec<_>) = first.into_iter().unzip();
+        let starts = expected
+            .iter()
+            .map(|test| test.allowance.start)
+            .filter(|start| !start.is_zero());
+        let starts: Vec<Duration> = starts.sorted().collect();
+        let start = starts.get(starts.len() / 2).copied().unwrap_or_default();
+        expected
+            .iter_mut()
+            .for_each(|test| test.allowance.start = start);
         let mut baseline = Baseline {
             doubts: Doubts::new(expected.len()),
             expected,
             pool,
             set_aside: Vec::new(),
             isolated: rig.tools.sources.declare_state(),
+            restarts,
         };
         baseline.refuse_runaways(harness)?;
-        let mut differing = baseline.differing(harness, stations, &baseline.pool, events)?;
+        unstable::let_clocks_move(lock(&outputs).iter().map(|output| &**output), events)?;
+        // In another order, what one test leaves on a server meets other tests.
+        let mut again = baseline.pool.clone();
+        if harness.keeps_servers() {
+            again.reverse();
+        }
+        let mut differing = baseline.differing(harness, stations, &again, events)?;
+        differing.sort_unstable();
         if !baseline.isolated && differing.iter().any(|&test| harness.is_call(test)) {
             baseline.isolated = true;
             differing = baseline.differing(harness, stations, &differing, events)?;
         }
-        baseline.set_aside_unstable(harness, &differing, events)?;
-        baseline.account_for_failures(harness, stations, &remarks, events)?;
-        Ok(baseline)
+        Ok((baseline, remarks, differing))
     }
 
     pub fn conditions(&self) -> Conditions {
         Conditions {
             isolated: self.isolated,
+            restarts: self.restarts,
             ..Conditions::default()
         }
     }
@@ -162,7 +213,11 @@ impl Baseline {
         tests: &[usize],
         events: Events,
     ) -> Result<Vec<usize>> {
-        let differs = |test: usize, seen| self.expected[test].revealed_by(&seen).map(|_| test);
+        let differs = |test: usize, seen| {
+            self.expected[test].revealed_by(&seen)?;
+            self.doubts.keep_sample(test, seen);
+            Some(test)
+        };
         Ok(
             pass(harness, stations, tests, self.conditions(), events, differs)?
                 .into_iter()
@@ -202,7 +257,22 @@ impl Baseline {
         tests: &[usize],
         events: Events,
     ) -> Result<()> {
-        self.set_aside(harness, tests, "it does not do the same each time", events)
+        let samples = self.doubts.samples_of(tests);
+        let pairs = samples.iter().flat_map(|(test, seen)| {
+            let expected = &self.expected[*test];
+            [
+                (&*expected.output, &seen.output[..]),
+                (&*expected.earlier, &seen.earlier[..]),
+            ]
+        });
+        let advice = unstable::advice(pairs.collect());
+        self.set_aside(
+            harness,
+            tests,
+            "it does not do the same each time",
+            &advice,
+            events,
+        )
     }
 
     /// Sets aside what an earlier part of this run did.
@@ -223,6 +293,7 @@ impl Baseline {
         harness: &Harness,
         tests: &[usize],
         reason: &str,
+        advice: &str,
         events: Events,
     ) -> Result<()> {
         if tests.is_empty() {
@@ -236,13 +307,12 @@ impl Baseline {
         }));
         let names = names(harness, tests);
         if self.pool.is_empty() {
-            let advice = "If an output holds a time or an address, blank it with `masks` under `[output]` in seed.toml";
             return Err(Error::Subject(format!(
-                "no test is left to run: on the original, {reason}: {names}. {advice}"
+                "no test is left to run: on the original, {reason}: {names}.{advice}"
             )));
         }
         events.notice(format!(
-            "{} set aside, since on the original {reason}: {names}",
+            "{} set aside, since on the original {reason}: {names}.{advice}",
             counted(tests.len(), "test")
         ));
         Ok(())
@@ -321,6 +391,7 @@ impl Baseline {
             harness,
             &dependent,
             "it passes only beside other tests",
+            "",
             events,
         )
     }

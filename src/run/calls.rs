@@ -201,7 +201,10 @@ fn read_report(reader: &mut Reader) -> Option<(usize, Observation)> {
         reader.word()?,
         reader.word()?,
     );
-    let (trace, output) = (Trace::new(steps, reader.bytes()?), reader.bytes()?.to_vec());
+    let (trace, output) = (
+        Trace::new(steps, reader.word()?, reader.bytes()?),
+        reader.bytes()?.to_vec(),
+    );
     let ending = match code {
         wire::RETURNED => Ending::Normal,
         wire::PANICKED => Ending::Panicked,

@@ -1,7 +1,7 @@
 //! Which faults there are to draw from, as the user has chosen.
 
 use super::baseline::Baseline;
-use super::reach::Reach;
+use super::reach::{Reach, Wanted};
 use super::rig::Rig;
 use crate::error::{Error, Result};
 use crate::event::Events;
@@ -25,6 +25,8 @@ pub struct Choice {
 pub enum Origin {
     Generated,
     Markers,
+    /// Nothing is seeded: the faults are the errors that the subject reports.
+    Errors,
 }
 
 impl Choice {
@@ -36,7 +38,11 @@ impl Choice {
         events: Events,
     ) -> Result<Vec<Fault>> {
         let (name, is_cargo) = (&subject.name, subject.project.is_cargo());
-        if is_cargo && sources.compilations.is_empty() {
+        if self.origin == Some(Origin::Errors) {
+            return Err(Error::Input(
+                "`--faults errors` seeds nothing, so it has no plan; it is for the main job".into(),
+            ));
+        } else if is_cargo && sources.compilations.is_empty() {
             return Err(Error::Input(format!(
                 "there are no opportunities for a fault in {name}: its tests are built with no library or binary of the chosen packages"
             )));
@@ -93,7 +99,7 @@ impl Choice {
             .iter()
             .map(|site| &site.faults[0])
             .collect();
-        let reach = Reach::measure(rig, baseline, &sites, false)?;
+        let reach = Reach::measure(rig, baseline, &sites, Wanted::default())?;
         let is_run = |site: &Candidate| {
             reach
                 .tests(site)

@@ -9,8 +9,7 @@ use super::station::{Allowance, Conditions, Station};
 use crate::error::{Error, Result};
 use crate::process::Launch;
 use crate::subject::bench::{Bench, Built};
-use crate::subject::config::Unit;
-use crate::subject::template::Piece;
+use crate::subject::template::{self, Piece};
 
 pub struct Command {
     words: Vec<Vec<Piece>>,
@@ -19,9 +18,9 @@ pub struct Command {
 }
 
 impl Command {
-    pub fn new(bench: &Bench, built: &Built, unit: &Unit, words: &[Vec<Piece>]) -> Result<Command> {
+    pub fn new(bench: &Bench, built: &Built, place: &str, words: &[Vec<Piece>]) -> Result<Command> {
         let binary = match words.iter().flatten().any(|piece| *piece == Piece::Binary) {
-            true => binary(bench, built, unit)?,
+            true => binary(bench, built, place)?,
             false => String::new(),
         };
         Ok(Command {
@@ -31,6 +30,11 @@ impl Command {
         })
     }
 
+    pub fn launch(&self, values: &[&str]) -> Launch {
+        let fill = |word: &Vec<Piece>| template::fill(word, values, &self.binary);
+        Launch::new(fill(&self.words[0]), &self.dir).args(self.words[1..].iter().map(fill))
+    }
+
     pub fn observe(
         &self,
         station: &Station,
@@ -38,17 +42,7 @@ impl Command {
         allowance: Allowance,
         conditions: Conditions,
     ) -> Result<Observation> {
-        let fill = |word: &Vec<Piece>| {
-            let pieces = word.iter().map(|piece| match piece {
-                Piece::Text(text) => text,
-                Piece::Value { parameter, .. } => values[*parameter],
-                Piece::Binary => &self.binary,
-            });
-            pieces.collect::<String>()
-        };
-        let launch =
-            Launch::new(fill(&self.words[0]), &self.dir).args(self.words[1..].iter().map(fill));
-        station.run(launch, allowance, conditions, |finished| {
+        station.run(self.launch(values), allowance, conditions, |finished| {
             let of_code = |code| {
                 if finished.is_cut {
                     Ending::Flooded
@@ -66,7 +60,7 @@ impl Command {
 }
 
 /// The one that `cargo run` would start.
-fn binary(bench: &Bench, built: &Built, unit: &Unit) -> Result<String> {
+fn binary(bench: &Bench, built: &Built, place: &str) -> Result<String> {
     let binaries = built
         .artifacts
         .iter()
@@ -83,7 +77,6 @@ fn binary(bench: &Bench, built: &Built, unit: &Unit) -> Result<String> {
         _ => "has several; set `default-run` in Cargo.toml, or name one by its path under `target`",
     };
     Err(Error::Input(format!(
-        "{}: `{{bin}}` stands for the crate's binary, but it {cause}",
-        unit.place
+        "{place}: `{{bin}}` stands for the crate's binary, but it {cause}"
     )))
 }

@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError, RwLock};
 use std::time::Duration;
 
 use super::baseline::Baseline;
+use super::observation::Observation;
 use super::rig::Rig;
 use crate::error::Result;
 use crate::store::Verdict;
@@ -17,6 +18,7 @@ const TRIES_OF_SOLE_WITNESSES: usize = 4;
 /// A test gets this many tries however slow it is, and more only while they fit in this time.
 const SURE_TRIES: usize = 8;
 const TIME_FOR_TRIES: Duration = Duration::from_secs(1);
+const SAMPLES_KEPT: usize = 64;
 
 #[derive(Default)]
 pub struct Doubts {
@@ -25,6 +27,8 @@ pub struct Doubts {
     suspects: Mutex<BTreeSet<usize>>,
     /// Tests that have been tried again on the original, with how often.
     tried: BTreeSet<(usize, usize)>,
+    /// What a few tests did instead when they differed on the original.
+    samples: Mutex<Vec<(usize, Observation)>>,
 }
 
 impl Doubts {
@@ -33,6 +37,21 @@ impl Doubts {
             turns: (0..tests).map(|_| RwLock::new(())).collect(),
             ..Doubts::default()
         }
+    }
+
+    pub fn keep_sample(&self, test: usize, seen: Observation) {
+        let mut samples = lock(&self.samples);
+        if samples.len() < SAMPLES_KEPT {
+            samples.push((test, seen));
+        }
+    }
+
+    /// Takes them all, to make room for those of later tests.
+    pub fn samples_of(&self, tests: &[usize]) -> Vec<(usize, Observation)> {
+        let mut samples = std::mem::take(&mut *lock(&self.samples));
+        samples.retain(|(test, _)| tests.contains(test));
+        samples.sort_by_key(|(test, _)| *test);
+        samples
     }
 
     pub fn suspect(&self, tests: &[usize]) {
@@ -63,9 +82,14 @@ pub fn settle(rig: &mut Rig, baseline: &mut Baseline, verdicts: &[Verdict]) -> R
         .flat_map(|verdict| verdict.revealing.iter())
         .collect();
     let suspects = lock(&baseline.doubts.suspects).clone();
+    // An output with a date in it may have moved on since the baseline, and so revealed every fault.
+    let has_output = |test: &usize| !baseline.expected[*test].output.is_empty();
+    let witnesses = verdicts.iter().flat_map(|verdict| verdict.revealing.iter());
+    let dated = witnesses.filter(has_output).collect();
     for (tests, tries) in [
         (suspects, TRIES_OF_SUSPECTS),
         (sole, TRIES_OF_SOLE_WITNESSES),
+        (dated, 1),
     ] {
         let mut tests = Vec::from_iter(tests);
         tests.retain(|&test| baseline.has(test) && baseline.doubts.tried.insert((test, tries)));
@@ -81,7 +105,8 @@ pub fn settle(rig: &mut Rig, baseline: &mut Baseline, verdicts: &[Verdict]) -> R
                 &tests,
                 rig.events,
             )?);
-            tests.retain(|test| !unstable.contains(test));
+            unstable.sort_unstable();
+            tests.retain(|test| unstable.binary_search(test).is_err());
         }
         baseline.set_aside_unstable(&rig.harness, &unstable, rig.events)?;
     }

@@ -1,6 +1,5 @@
 //! The pool as one bench has built it: runs any of its tests, whatever their kind.
 
-use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use regex::bytes::Regex;
@@ -8,25 +7,33 @@ use regex::bytes::Regex;
 use super::calls::{self, Linker};
 use super::commands::Command;
 use super::doctests;
+use super::lcov::Collector;
 use super::libtest::{self, OwnTest, Trial};
+use super::logs::Logs;
 use super::observation::{Ending, Observation};
 use super::shelter::Shelter;
-use super::station::{Allowance, Conditions, Station};
+use super::station::{Allowance, Conditions, Purpose, Station};
 use super::test_command::{Reported, Tester};
+use super::web::{self, Site};
 use crate::error::{Error, Result};
 use crate::process::Launch;
 use crate::subject::Subject;
 use crate::subject::bench::{Bench, Built};
-use crate::subject::config::{Action, Unit};
+use crate::subject::config::{Action, Request, Unit};
+use crate::uniqueness::masked;
 
 /// Rows for one start of a driver, which bounds the outputs held at once.
 const MOST_ROWS: usize = 2048;
 
 pub struct Harness<'s> {
     units: &'s [Unit],
+    /// Our own folders come first, since they differ from worker to worker.
     masks: Vec<Regex>,
+    site: Option<Site<'s>>,
+    logs: Logs<'s>,
+    collector: Option<Collector<'s>>,
     /// For each unit.
-    programs: Vec<Program>,
+    programs: Vec<Program<'s>>,
     tester: Option<Tester>,
     shelter: Shelter,
     pub tests: Vec<Case>,
@@ -43,7 +50,8 @@ pub enum Case {
     },
 }
 
-enum Program {
+enum Program<'s> {
+    Requests(&'s [Request]),
     Driver(Launch),
     Command(Command),
 }
@@ -114,6 +122,9 @@ impl<'s> Harness<'s> {
         Ok(Harness {
             units: &config.units,
             masks: masks(bench.subject),
+            site: None,
+            logs: Logs::of(bench),
+            collector: Collector::of(bench),
             programs: Vec::new(),
             tester: config
                 .test
@@ -127,17 +138,25 @@ impl<'s> Harness<'s> {
     /// Follows a new build of the bench. Fails with the message if a call no longer compiles.
     pub fn relink(
         &mut self,
-        bench: &Bench,
+        bench: &Bench<'s>,
         built: &Built,
         linker: Linker,
     ) -> Result<std::result::Result<(), String>> {
         self.shelter.remember(built)?;
         self.programs.clear();
+        self.site = bench
+            .subject
+            .config
+            .server
+            .as_ref()
+            .map(|server| Site::new(bench, built, server))
+            .transpose()?;
         for (number, unit) in self.units.iter().enumerate() {
             self.programs.push(match &unit.action {
                 Action::Command(words) => {
-                    Program::Command(Command::new(bench, built, unit, words)?)
+                    Program::Command(Command::new(bench, built, &unit.place, words)?)
                 }
+                Action::Requests(requests) => Program::Requests(requests),
                 Action::Call(pieces) => match calls::link(bench, built, linker, number, pieces)? {
                     Ok(driver) => Program::Driver(driver),
                     Err(message) => {
@@ -206,7 +225,20 @@ impl<'s> Harness<'s> {
 
     /// Whether one process runs both tests.
     pub fn run_together(&self, a: usize, b: usize) -> bool {
-        self.is_one_command() || (self.is_call(a) && self.driver_of(a) == self.driver_of(b))
+        self.is_one_command()
+            || (self.is_call(a) && self.driver_of(a) == self.driver_of(b))
+            || (self.is_web(a) && self.is_web(b))
+    }
+
+    pub fn is_web(&self, test: usize) -> bool {
+        matches!(self.tests[test], Case::Row { unit, .. } if matches!(self.units[unit].action, Action::Requests(_)))
+    }
+
+    /// Whether a server answers one test after another, unless the conditions forbid it.
+    pub fn keeps_servers(&self) -> bool {
+        self.site
+            .as_ref()
+            .is_some_and(|site| !site.restarts_for_each_test())
     }
 
     pub fn is_doctest(&self, test: usize) -> bool {
@@ -248,10 +280,13 @@ impl<'s> Harness<'s> {
     ) -> Result<()> {
         let mut batch_size = if conditions.may_stop { 8 } else { MOST_ROWS };
         while let Some(&first) = tests.first() {
-            let most = if self.is_call(first) {
-                batch_size
-            } else {
+            let restarts = self.is_web(first) && (conditions.restarts || !self.keeps_servers());
+            let most = if self.is_one_command() {
                 usize::MAX
+            } else if restarts || conditions.purpose == Purpose::Lcov {
+                1
+            } else {
+                batch_size
             };
             let others = tests[1..]
                 .iter()
@@ -266,21 +301,59 @@ impl<'s> Harness<'s> {
                 Case::Row { unit, .. } => unit,
             };
             let observations = self.shelter.run(who, || {
-                let observations = self.start(station, batch, conditions, allowance);
+                let start = || self.start(station, batch, conditions, allowance);
+                let observations = match self
+                    .collector
+                    .as_ref()
+                    .filter(|_| conditions.purpose == Purpose::Lcov)
+                {
+                    Some(collector) => collector.around(
+                        station,
+                        &Vec::from_iter(batch.iter().map(|&test| self.name(test))),
+                        start,
+                    ),
+                    None => start(),
+                };
                 station.tidy().and(observations)
             })?;
-            for (&test, mut observation) in batch.iter().zip(observations) {
-                for mask in &self.masks {
-                    if let Cow::Owned(masked) = mask.replace_all(&observation.output, b"") {
-                        observation.output = masked;
-                    }
-                }
-                if seen(test, observation).is_break() {
+            let mut observed: Vec<_> = batch.iter().copied().zip(observations).collect();
+            // A server that does not start for one test starts for none.
+            if let Some((_, last)) = observed
+                .last()
+                .filter(|(_, last)| last.ending == Ending::Unstarted)
+                .cloned()
+            {
+                let others;
+                (others, tests) =
+                    tests.split_at(tests.iter().take_while(|&&test| self.is_web(test)).count());
+                observed.extend(
+                    batch[observed.len()..]
+                        .iter()
+                        .chain(others)
+                        .map(|&test| (test, last.clone())),
+                );
+            }
+            for (test, observation) in observed {
+                if seen(test, self.masked(observation, conditions)).is_break() {
                     return Ok(());
                 }
             }
         }
         Ok(())
+    }
+
+    fn masked(&self, seen: Observation, conditions: Conditions) -> Observation {
+        let masks = match conditions.purpose {
+            Purpose::Errors => &[],
+            _ => &self.masks[..],
+        };
+        let [output, earlier] =
+            [seen.output, seen.earlier].map(|text| masked(text.into(), masks).into_owned());
+        Observation {
+            output,
+            earlier,
+            ..seen
+        }
     }
 
     /// One observation for each test of a batch that runs together.
@@ -299,12 +372,35 @@ impl<'s> Harness<'s> {
                 conditions,
             )?]),
             (Case::Row { unit, .. }, _) => match &self.programs[*unit] {
-                Program::Command(command) => Ok(vec![command.observe(
-                    station,
-                    &self.values(first),
-                    allowance(first),
-                    conditions,
-                )?]),
+                Program::Command(command) => {
+                    let marks = self.logs.mark(conditions, None);
+                    let mut seen = command.observe(
+                        station,
+                        &self.values(first),
+                        allowance(first),
+                        conditions,
+                    )?;
+                    seen.remarks += &marks.added();
+                    Ok(vec![seen])
+                }
+                Program::Requests(_) => {
+                    let rows = batch.iter().filter_map(|&test| match self.tests[test] {
+                        Case::Row { unit, .. }
+                            if let Program::Requests(requests) = self.programs[unit] =>
+                        {
+                            Some(web::Row {
+                                requests,
+                                values: self.values(test),
+                                allowance: allowance(test),
+                            })
+                        }
+                        _ => None,
+                    });
+                    self.site
+                        .as_ref()
+                        .expect("requests come with a server")
+                        .observe(station, &Vec::from_iter(rows), conditions)
+                }
                 Program::Driver(driver) => {
                     let rows: Vec<_> = batch
                         .iter()
@@ -342,11 +438,10 @@ impl<'s> Harness<'s> {
     }
 }
 
-/// The user's masks, after one for our own folders, which differ from worker to worker.
 fn masks(subject: &Subject) -> Vec<Regex> {
     let scratch = regex::escape(&subject.scratch.path.to_string_lossy());
     let own = Regex::new(&format!("{scratch}(/[a-z]+[0-9]*/tree|/station[0-9]+)?"));
     own.into_iter()
-        .chain(subject.config.masks.iter().cloned())
+        .chain(subject.config.output.masks.iter().cloned())
         .collect()
 }

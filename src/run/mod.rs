@@ -7,9 +7,12 @@ mod choice;
 mod commands;
 mod doctests;
 mod doubts;
+mod errors;
 mod harness;
 mod judge;
+mod lcov;
 mod libtest;
+mod logs;
 mod observation;
 mod reach;
 mod rebuild;
@@ -19,11 +22,13 @@ mod shelter;
 mod station;
 mod test_command;
 mod trial;
+mod unstable;
+mod web;
 
 use std::collections::HashSet;
 
 use crate::engine::Engine;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::event::Events;
 use crate::fault::Fault;
 use crate::plan::{self, Candidate, Catalogue, Plan, Prober, Sources};
@@ -34,13 +39,14 @@ use crate::text::counted;
 use baseline::Baseline;
 pub use choice::{Choice, Origin};
 use judge::Judge;
-use reach::Reach;
+use reach::{Reach, Wanted};
 use rig::Rig;
 
 pub struct Settings {
     pub choice: Choice,
     pub engine: Engine,
     pub first_kill: bool,
+    pub with_coverage: bool,
     /// The highest strength of a suite.
     pub strength: usize,
     /// How many of the switch engine's verdicts to check by rewriting.
@@ -104,6 +110,9 @@ fn plan_that_builds(
 
 pub fn run(subject: &Subject, settings: &Settings, store: &Store, events: Events) -> Result<Run> {
     let choice = &settings.choice;
+    if choice.origin == Some(Origin::Errors) {
+        return count_errors(subject, settings, store, events);
+    }
     let (bench, built) = rig::first_build(subject, events)?;
     let sources = Sources::discover(&bench, events)?;
     let markers = choice.markers(subject, &sources, events)?;
@@ -113,11 +122,13 @@ pub fn run(subject: &Subject, settings: &Settings, store: &Store, events: Events
     baseline.resume(&rig.harness, &journal.set_aside(), events)?;
     let mut catalogue = choice.catalogue(markers, &rig.bench, &rig.tools.sources, events)?;
     rig.is_marked = catalogue.is_marked;
+    measure_by_lcov(&mut rig, &baseline, &journal, settings)?;
     if choice.only_reached {
         choice.keep_reached(&mut catalogue, &mut rig, &mut baseline)?;
     }
     let plan = judge_all(&catalogue, &mut rig, &mut baseline, &journal, settings)?;
     choice.notice_shortfall(&plan, events);
+    measure_by_probes(&mut rig, &mut baseline, &journal, settings)?;
     let mut run = record::assemble(&rig, settings, &baseline, &plan, &journal)?;
     if let Some(count) = settings.audit {
         let judge = Judge {
@@ -135,6 +146,88 @@ pub fn run(subject: &Subject, settings: &Settings, store: &Store, events: Events
         )?);
     }
     Ok(run)
+}
+
+fn count_errors(
+    subject: &Subject,
+    settings: &Settings,
+    store: &Store,
+    events: Events,
+) -> Result<Run> {
+    if subject.config.output.errors.is_empty() || subject.config.units.is_empty() {
+        return Err(Error::Input(
+            "`--faults errors` needs units in seed.toml, and patterns that tell an error, such as:\n    [output]\n    errors = [\"php\", \"sql\"]".into(),
+        ));
+    }
+    let (bench, built) = rig::first_build(subject, events)?;
+    let sources = Sources::discover(&bench, events)?;
+    let mut rig = Rig::new(bench, &built, sources, settings.choice.jobs, events)?;
+    let mut baseline = Baseline::take(&mut rig)?;
+    let journal = store.journal(&record::fingerprint(&rig, settings, &baseline))?;
+    let mut errors = errors::find(&mut rig, &baseline)?;
+    measure_by_lcov(&mut rig, &baseline, &journal, settings)?;
+    measure_by_probes(&mut rig, &mut baseline, &journal, settings)?;
+    errors.retain(|error| {
+        error
+            .verdict
+            .revealing
+            .iter()
+            .any(|test| baseline.has(test))
+    });
+    Ok(record::of_faults(
+        &rig, settings, &baseline, errors, &journal,
+    ))
+}
+
+/// The bench must still hold the original.
+fn measure_by_lcov(
+    rig: &mut Rig,
+    baseline: &Baseline,
+    journal: &Journal,
+    settings: &Settings,
+) -> Result<()> {
+    match &rig.bench.subject.config.lcov {
+        Some(lcov) if lacks_coverage(journal, settings) => {
+            journal.keep_coverage(lcov::measure(rig, baseline, lcov)?)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Coverage usually comes with the faults' reach. This is for a run that needed none.
+fn measure_by_probes(
+    rig: &mut Rig,
+    baseline: &mut Baseline,
+    journal: &Journal,
+    settings: &Settings,
+) -> Result<()> {
+    match lacks_coverage(journal, settings) && rig.can_instrument() {
+        true => reach_of(&[], rig, baseline, journal, settings).map(drop),
+        false => Ok(()),
+    }
+}
+
+fn lacks_coverage(journal: &Journal, settings: &Settings) -> bool {
+    settings.with_coverage && journal.coverage().is_none()
+}
+
+fn reach_of(
+    faults: &[&Candidate],
+    rig: &mut Rig,
+    baseline: &mut Baseline,
+    journal: &Journal,
+    settings: &Settings,
+) -> Result<Reach> {
+    let wanted = Wanted {
+        with_copies: settings.engine == Engine::Switch && !faults.is_empty(),
+        with_coverage: lacks_coverage(journal, settings) && rig.can_instrument(),
+    };
+    let mut reach = Reach::measure(rig, baseline, faults, wanted)?;
+    journal.keep_set_aside(&baseline.set_aside)?;
+    if wanted.with_coverage {
+        journal.keep_coverage(reach.coverage.take().unwrap_or_default())?;
+    }
+    Ok(reach)
 }
 
 /// Goes on until the plan is settled. A fault that does not build gives way to another, and one
@@ -179,8 +272,7 @@ fn judge_each(
     settings: &Settings,
 ) -> Result<()> {
     let (events, is_switched) = (rig.events, settings.engine == Engine::Switch);
-    let reach = Reach::measure(rig, baseline, &due, is_switched)?;
-    journal.keep_set_aside(&baseline.set_aside)?;
+    let reach = reach_of(&due, rig, baseline, journal, settings)?;
     let judge = Judge {
         baseline,
         reach: &reach,

@@ -18,7 +18,11 @@ pub enum Ending {
     /// A value did not parse as its parameter's type.
     Unparsed,
     Exited(i32),
-    /// A command printed more than is kept.
+    /// The status of a web test's last response.
+    Answered(u16),
+    /// The server exits or stalls before it listens.
+    Unstarted,
+    /// A command or server gave more output than is kept.
     Flooded,
     Crashed,
     Hung,
@@ -27,15 +31,21 @@ pub enum Ending {
     Overran,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Observation {
     pub ending: Ending,
     pub output: Vec<u8>,
+    /// A web test's responses before the last, each with its status.
+    pub earlier: Vec<u8>,
     /// What it printed besides, to show the user.
     pub remarks: String,
     pub time: Duration,
+    /// If a server was started for this test, the time from then to the test's end.
+    pub start: Duration,
     pub memory: u64,
     pub trace: Trace,
+    /// The lcov file that it left, where that was asked for.
+    pub lcov: Option<Vec<u8>>,
 }
 
 impl Observation {
@@ -43,11 +53,24 @@ impl Observation {
         Observation {
             ending,
             output: Vec::new(),
+            earlier: Vec::new(),
+            start: Duration::ZERO,
+            lcov: None,
             remarks: String::new(),
             time: Duration::ZERO,
             memory: 0,
             trace: Trace::default(),
         }
+    }
+
+    /// Makes way for a web test's next response.
+    pub fn follow_with(&mut self, ending: Ending) {
+        if self.ending != Ending::Normal {
+            self.earlier.extend(format!("{:?}\n", self.ending).bytes());
+            self.earlier.append(&mut self.output);
+            self.earlier.push(b'\n');
+        }
+        self.ending = ending;
     }
 
     /// Of a process that passes or fails.
@@ -89,6 +112,10 @@ impl Observation {
 }
 
 impl Ending {
+    pub fn is_answer(self) -> bool {
+        matches!(self, Ending::Answered(_))
+    }
+
     /// A limit stopped the test.
     pub fn is_runaway(self) -> bool {
         matches!(self, Ending::Hung | Ending::OutOfMemory)
@@ -97,10 +124,14 @@ impl Ending {
     /// How a test that ends so reveals a fault, given that it differs from the original.
     pub fn how(self) -> How {
         match self {
-            Ending::Normal | Ending::Unparsed | Ending::Exited(_) | Ending::Flooded => How::Output,
+            Ending::Normal
+            | Ending::Unparsed
+            | Ending::Exited(_)
+            | Ending::Answered(_)
+            | Ending::Flooded => How::Output,
             Ending::Failed => How::Failure,
             Ending::Panicked => How::Panic,
-            Ending::Crashed => How::Crash,
+            Ending::Crashed | Ending::Unstarted => How::Crash,
             Ending::OutOfMemory => How::Memory,
             Ending::Hung | Ending::Overran => How::Hang,
         }
@@ -109,7 +140,8 @@ impl Ending {
     /// For the record of a run; empty for the usual case.
     pub fn describe(self) -> String {
         match self {
-            Ending::Normal | Ending::Exited(0) => String::new(),
+            Ending::Normal | Ending::Exited(0) | Ending::Answered(200) => String::new(),
+            Ending::Answered(status) => format!("status {status}"),
             Ending::Exited(code) => format!("exit {code}"),
             Ending::Unparsed => "unparsed".to_owned(),
             other => other.how().to_string(),

@@ -6,7 +6,7 @@ use super::station::Conditions;
 use crate::engine::switch::{self, Request, Slot, Switchboard};
 use crate::error::Result;
 use crate::plan::Candidate;
-use crate::store::TestSet;
+use crate::store::{Coverage, Measure, TestSet};
 
 #[derive(Default)]
 pub struct Reach {
@@ -14,6 +14,15 @@ pub struct Reach {
     tests_of_region: Vec<TestSet>,
     /// For each test.
     pub steps: Vec<u64>,
+    /// For every test, if it was asked for and could be measured.
+    pub coverage: Option<Coverage>,
+}
+
+/// What an instrumented build is for, beside reach.
+#[derive(Clone, Copy, Default)]
+pub struct Wanted {
+    pub with_copies: bool,
+    pub with_coverage: bool,
 }
 
 impl Reach {
@@ -32,9 +41,14 @@ impl Reach {
         rig: &mut Rig,
         baseline: &mut Baseline,
         faults: &[&Candidate],
-        with_copies: bool,
+        Wanted {
+            with_copies,
+            with_coverage,
+        }: Wanted,
     ) -> Result<Reach> {
-        if !rig.can_instrument() || faults.iter().all(|candidate| candidate.run_time.is_none()) {
+        if !rig.can_instrument()
+            || (!with_coverage && faults.iter().all(|candidate| candidate.run_time.is_none()))
+        {
             return Ok(Reach::default());
         }
         let mut may_remove_const = true;
@@ -52,6 +66,7 @@ impl Reach {
                 runtime: &rig.tools.runtime,
                 faults,
                 with_copies,
+                with_coverage,
                 may_remove_const,
             };
             let (board, built) = match switch::build(&mut rig.bench, &request)? {
@@ -97,14 +112,17 @@ impl Reach {
         let alone = Conditions {
             regions: board.region_count,
             isolated: true,
+            restarts: true,
             ..Conditions::default()
         };
         let mut reach = Reach {
             tests_of_region: vec![TestSet::default(); board.region_count],
             steps: vec![0; harness.tests.len()],
+            coverage: None,
             board,
         };
-        let shared = std::sync::Mutex::new(&mut reach);
+        let mut paths = vec![0; harness.tests.len()];
+        let shared = std::sync::Mutex::new((&mut reach, &mut paths));
         let differing = baseline::pass(
             harness,
             stations,
@@ -112,8 +130,8 @@ impl Reach {
             alone,
             *events,
             |test, seen| {
-                let mut reach = crate::workers::lock(&shared);
-                reach.steps[test] = seen.trace.steps;
+                let (reach, paths) = &mut *crate::workers::lock(&shared);
+                (reach.steps[test], paths[test]) = (seen.trace.steps, seen.trace.path);
                 seen.trace
                     .regions
                     .iter()
@@ -148,6 +166,24 @@ impl Reach {
             )?;
             baseline.isolated = in_company.contains(&true);
         }
+        reach.coverage = reach.coverage(&paths);
         Ok(Ok(reach))
+    }
+
+    fn coverage(&self, paths: &[u64]) -> Option<Coverage> {
+        let measure = |probes: &[usize]| {
+            let mut covered = vec![TestSet::default(); paths.len()];
+            for (item, &probe) in probes.iter().enumerate() {
+                self.tests_of_region[probe]
+                    .iter()
+                    .for_each(|test| covered[test].insert(item));
+            }
+            Some(Measure::new(probes.len(), covered))
+        };
+        (!self.board.statements.is_empty()).then(|| Coverage {
+            statements: measure(&self.board.statements),
+            branches: measure(&self.board.branches),
+            paths: Some(paths.iter().collect()),
+        })
     }
 }

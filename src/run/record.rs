@@ -8,11 +8,13 @@ use super::Settings;
 use super::baseline::Baseline;
 use super::harness::{Case, Harness};
 use super::rig::Rig;
+use crate::covering::listing::Scope;
 use crate::engine::Engine;
 use crate::error::Result;
+use crate::operators::survey::ItemKind;
 use crate::plan::Plan;
 use crate::store::{
-    self, Journal, Judged, Outcome, Output, Pool, PoolUnit, Run, Test, Unbuilt, Verdict,
+    Journal, Judged, Metrics, Oracle, Outcome, Output, Pool, PoolUnit, Run, Test, Unbuilt,
 };
 use crate::subject::Subject;
 use crate::subject::config::{Action, Config};
@@ -68,7 +70,7 @@ pub fn fingerprint(rig: &Rig, settings: &Settings, baseline: &Baseline) -> Strin
             )
             .as_bytes(),
         );
-        hasher.update(&expected.output);
+        hasher.update(&expected.output).update(&expected.earlier);
     }
     hasher.finalize().to_string()
 }
@@ -76,9 +78,15 @@ pub fn fingerprint(rig: &Rig, settings: &Settings, baseline: &Baseline) -> Strin
 /// The size and age of each program on the PATH that `seed.toml` starts: its toolchain.
 fn installed_programs(config: &Config) -> Vec<Option<(u64, Option<SystemTime>)>> {
     let of_units = config.units.iter().filter_map(|unit| match &unit.action {
-        Action::Command(words) if let [Piece::Text(program)] = &words[0][..] => Some(program),
+        Action::Command(words) => Some(words),
         _ => None,
     });
+    let of_units = of_units
+        .chain(config.server.iter().map(|server| &server.start))
+        .filter_map(|words| match &words[0][..] {
+            [Piece::Text(program)] => Some(program),
+            _ => None,
+        });
     let commands = config
         .build
         .iter()
@@ -103,29 +111,10 @@ pub fn assemble(
     plan: &Plan,
     journal: &Journal,
 ) -> Result<Run> {
-    let (subject, harness) = (rig.bench.subject, &rig.harness);
-    let renumbered = |tests: &store::TestSet| {
-        tests
-            .iter()
-            .filter_map(|test| baseline.pool.binary_search(&test).ok())
-            .collect()
-    };
     let judged = plan.faults.iter().filter_map(|candidate| {
-        let Verdict {
-            revealing,
-            how,
-            reaching,
-            rebuilt,
-            ..
-        } = journal.verdict(&candidate.fault.id)?;
-        let verdict = Verdict::new(
-            renumbered(&revealing),
-            how,
-            reaching.as_ref().map(renumbered),
-        );
         Some(Judged {
             fault: candidate.fault.clone(),
-            verdict: Verdict { rebuilt, ..verdict },
+            verdict: journal.verdict(&candidate.fault.id)?,
         })
     });
     let unbuilt =
@@ -138,10 +127,54 @@ pub fn assemble(
                 }),
                 Outcome::Judged(_) => None,
             });
+    let drawn = plan
+        .faults
+        .iter()
+        .chain(&plan.unbuilt)
+        .map(|candidate| &candidate.fault);
     Ok(Run {
-        format: store::FORMAT,
-        tool: env!("CARGO_PKG_VERSION").to_owned(),
-        subject: subject.name.clone(),
+        count: settings.choice.count,
+        engine: if rig.can_instrument() {
+            settings.engine
+        } else {
+            Engine::Rewrite
+        },
+        first_kill: settings.first_kill,
+        shares: plan.shares.clone(),
+        unbuilt: unbuilt.collect(),
+        population: plan.population,
+        is_marked: rig.is_marked,
+        oracle: Oracle::Seeded,
+        sources: rig.bench.subject.texts_of(drawn)?,
+        ..of_faults(rig, settings, baseline, judged.collect(), journal)
+    })
+}
+
+/// The record of faults that were found rather than seeded. Their verdicts number the tests as the
+/// harness does.
+pub fn of_faults(
+    rig: &Rig,
+    settings: &Settings,
+    baseline: &Baseline,
+    mut faults: Vec<Judged>,
+    journal: &Journal,
+) -> Run {
+    let subject = rig.bench.subject;
+    faults
+        .iter_mut()
+        .for_each(|judged| judged.verdict.keep_only(&baseline.pool));
+    let coverage = journal
+        .coverage()
+        .filter(|coverage| settings.with_coverage && coverage.fits(rig.harness.tests.len()));
+    let pool = Pool {
+        coverage: coverage.unwrap_or_default().of_tests(&baseline.pool),
+        ..pool(subject, &rig.harness, baseline)
+    };
+    let scope = Scope {
+        strength: settings.strength,
+        seed: settings.choice.seed,
+    };
+    Run {
         digest: subject.digest.clone(),
         toolchain: subject
             .project
@@ -150,41 +183,40 @@ pub fn assemble(
             .next()
             .unwrap_or_default()
             .to_owned(),
-        seed: settings.choice.seed,
-        count: settings.choice.count,
-        engine: if rig.can_instrument() {
-            settings.engine
-        } else {
-            Engine::Rewrite
-        },
-        first_kill: settings.first_kill,
-        strength: settings.strength,
-        shares: plan.shares.clone(),
-        pool: pool(subject, harness, baseline),
         set_aside: baseline.set_aside.clone(),
-        faults: judged.collect(),
-        unbuilt: unbuilt.collect(),
-        population: plan.population,
-        is_marked: rig.is_marked,
-        audit: None,
-        sources: subject.texts_of(
-            plan.faults
-                .iter()
-                .chain(&plan.unbuilt)
-                .map(|candidate| &candidate.fault),
-        )?,
-    })
+        metrics: metrics(rig),
+        ..Run::unseeded(subject.name.clone(), Oracle::Errors, pool, faults, scope)
+    }
+}
+
+fn metrics(rig: &Rig) -> Option<Metrics> {
+    let chosen = rig.bench.subject.config.sources.as_ref();
+    let files = rig
+        .tools
+        .sources
+        .files
+        .iter()
+        .filter(|source| chosen.is_none_or(|globs| globs.is_match(&source.file)));
+    let lines = files
+        .clone()
+        .flat_map(|source| source.text.lines())
+        .map(str::trim);
+    let items = files.clone().flat_map(|source| &source.survey.items);
+    let metrics = Metrics {
+        files: files.count(),
+        lines: lines
+            .filter(|line| !line.is_empty() && !line.starts_with("//"))
+            .count(),
+        functions: items.filter(|item| item.kind != ItemKind::Constant).count(),
+    };
+    (metrics.files > 0).then_some(metrics)
 }
 
 fn pool(subject: &Subject, harness: &Harness, baseline: &Baseline) -> Pool {
-    let declared = &subject.config.units;
+    let (declared, output) = (&subject.config.units, &subject.config.output);
     let mut pool = Pool {
-        masks: subject
-            .config
-            .masks
-            .iter()
-            .map(ToString::to_string)
-            .collect(),
+        masks: output.masks.iter().map(ToString::to_string).collect(),
+        subtypes: output.subtypes.patterns().to_vec(),
         binary: subject.project.binary().map(str::to_owned),
         ..Pool::default()
     };

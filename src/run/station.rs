@@ -2,17 +2,21 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use super::observation::{Ending, Observation};
+use super::web::Port;
 use crate::engine::runtime::Control;
 use crate::error::{At, Result};
 use crate::process::{Finished, Launch, Limits, warden};
 use crate::subject::Subject;
 use crate::wire;
+use crate::workers::lock;
 
 /// The most standard output that a command may print.
 pub const OUTPUT_CAP: usize = 16 << 20;
+const LCOV_VARIABLE: &str = "SEED_LCOV";
 const LEAST_FREE_BYTES: u64 = 8 << 20;
 
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +24,8 @@ pub struct Allowance {
     pub time: Duration,
     pub memory: u64,
     pub steps: u64,
+    /// How long a server takes on the original to start and answer its first test.
+    pub start: Duration,
 }
 
 impl Allowance {
@@ -27,6 +33,7 @@ impl Allowance {
         time: Duration::from_secs(600),
         memory: u64::MAX,
         steps: u64::MAX,
+        start: Duration::ZERO,
     };
 }
 
@@ -41,12 +48,30 @@ pub struct Conditions {
     pub isolated: bool,
     /// The caller will probably stop before the last test.
     pub may_stop: bool,
+    /// Each web test gets a server of its own.
+    pub restarts: bool,
+    /// No fault is on, so a server that does not start is the user's to mend.
+    pub is_original: bool,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Purpose {
+    #[default]
+    Verdict,
+    /// Logs are read too, and the user's masks are left off.
+    Errors,
+    /// Each test's lcov file is read.
+    Lcov,
 }
 
 pub struct Station {
     pub folder: PathBuf,
     pub control: Control,
     temporary: PathBuf,
+    port: Mutex<Option<Port>>,
+    /// Where the next test is to write its coverage, if it is to.
+    pub lcov: Mutex<Option<PathBuf>>,
 }
 
 impl Station {
@@ -55,15 +80,39 @@ impl Station {
         Ok(Station {
             temporary: subject.scratch.folder(&format!("station{number}/tmp"))?,
             control: Control::create(folder.join("control"))?,
+            port: Mutex::default(),
+            lcov: Mutex::default(),
             folder,
         })
     }
 
     /// Tests that run side by side must not meet in one temporary folder.
     pub fn prepare(&self, launch: Launch) -> Launch {
-        launch
+        let launch = launch
             .env(wire::CONTROL_VARIABLE, &self.control.path)
-            .env("TMPDIR", &self.temporary)
+            .env("TMPDIR", &self.temporary);
+        lock(&self.lcov)
+            .iter()
+            .fold(launch, |launch, file| launch.env(LCOV_VARIABLE, file))
+    }
+
+    /// For this worker's servers.
+    pub fn port(&self) -> Result<u16> {
+        match &mut *lock(&self.port) {
+            Some(port) => Ok(port.number),
+            none => Ok(none.insert(Port::claim().at("a loopback port")?).number),
+        }
+    }
+
+    pub fn give_up_port(&self) {
+        *lock(&self.port) = None;
+    }
+
+    pub fn without_port(&self, page: Vec<u8>) -> Vec<u8> {
+        match &*lock(&self.port) {
+            Some(port) => port.blanked(page),
+            None => page,
+        }
     }
 
     /// No test may find what the last one left in its temporary folder.
@@ -92,14 +141,26 @@ impl Station {
         conditions: Conditions,
         read: impl FnOnce(Finished) -> Observation,
     ) -> Result<Observation> {
-        self.control
-            .arm(conditions.slot, allowance.steps, conditions.regions)?;
+        self.arm(allowance, conditions)?;
         let limits = Limits {
             time: allowance.time,
             memory: allowance.memory,
             output: OUTPUT_CAP,
         };
-        let mut observation = read(self.prepare(launch).run(limits)?);
+        self.traced(read(self.prepare(launch).run(limits)?), allowance)
+    }
+
+    pub fn arm(&self, allowance: Allowance, conditions: Conditions) -> Result<()> {
+        self.control
+            .arm(conditions.slot, allowance.steps, conditions.regions)
+    }
+
+    /// Adds what instrumented code has recorded since the station was armed.
+    pub fn traced(
+        &self,
+        mut observation: Observation,
+        allowance: Allowance,
+    ) -> Result<Observation> {
         observation.trace = self.control.trace()?;
         if observation.trace.steps > allowance.steps {
             observation.ending = Ending::Overran;

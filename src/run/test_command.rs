@@ -3,10 +3,9 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use globset::Glob;
-use walkdir::WalkDir;
 
 use super::observation::{Ending, Observation};
 use super::station::{Allowance, Conditions, Station};
@@ -14,6 +13,7 @@ use crate::error::{At, Error, Result};
 use crate::process::Launch;
 use crate::subject::bench::Bench;
 use crate::subject::config::TestCommand;
+use crate::subject::files_matching;
 
 /// The name and unit of the one row that stands for the exit status.
 const WHOLE: &str = "test";
@@ -135,26 +135,9 @@ impl Tester {
     }
 
     fn reports(&self) -> Vec<PathBuf> {
-        let Some(junit) = &self.junit else {
-            return Vec::new();
-        };
-        let (root, matcher) = (&self.launch.dir, junit.compile_matcher());
-        let fixed: PathBuf = junit
-            .glob()
-            .split('/')
-            .take_while(|part| !part.contains(['*', '?', '[', '{']))
-            .collect();
-        let walk = WalkDir::new(root.join(fixed)).sort_by(|a, b| a.file_name().cmp(b.file_name()));
-        let is_report = |path: &Path| {
-            path.is_file()
-                && path
-                    .strip_prefix(root)
-                    .is_ok_and(|name| matcher.is_match(name))
-        };
-        walk.into_iter()
-            .flatten()
-            .map(|entry| entry.into_path())
-            .filter(|path| is_report(path))
+        self.junit
+            .iter()
+            .flat_map(|junit| files_matching(&self.launch.dir, junit))
             .collect()
     }
 }

@@ -17,7 +17,7 @@ const BUDGET_FACTOR: u64 = 20;
 const STEPS_PER_MILLISECOND_OF_LIMIT: u64 = 2_000;
 /// How long the clock may spend on confirming that one fault's overruns are hangs.
 const CONFIRMATION_TIME: Duration = Duration::from_secs(1);
-/// A stall of the machine can pass for a call's hang; so few hangs are each tried again.
+/// A stall of the machine can pass for the hang of a call or request; so few hangs are each tried again.
 const FEW_HANGS: usize = 8;
 /// Where so few tests reveal a fault, each is run again; where more do, the first is.
 const FEW_WITNESSES: usize = 3;
@@ -40,7 +40,7 @@ impl Trial<'_> {
         let mut found = self.differing(tests)?;
         self.confirm_overruns(&mut found)?;
         let is_doubtful = |(test, ending): &(usize, Ending)| {
-            *ending == Ending::Hung && self.harness.is_call(*test)
+            *ending == Ending::Hung && (self.harness.is_call(*test) || self.harness.is_web(*test))
         };
         let doubtful: Vec<usize> = found
             .iter()

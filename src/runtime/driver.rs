@@ -147,12 +147,13 @@ fn report(
         .map(|hit| hit.swap(0, Relaxed))
         .collect();
     let steps = switch::words()[wire::STEPS].load(Relaxed);
-    let mut record = Writer(Vec::with_capacity(48 + reach.len() + output.len()));
+    let mut record = Writer(Vec::with_capacity(56 + reach.len() + output.len()));
     record
         .word(row as u64)
         .word(code)
         .word(time.as_nanos() as u64)
-        .word(steps);
+        .word(steps)
+        .word(switch::words()[wire::PATH].swap(0, Relaxed));
     record.bytes(&reach).bytes(output.as_bytes());
     reports.write_all(&record.0)?;
     progress

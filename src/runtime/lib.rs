@@ -16,4 +16,4 @@ mod system;
 pub mod values;
 mod wire;
 
-pub use switch::{Once, hit, pick, slot, step};
+pub use switch::{Once, branch, hit, pick, slot, step};

@@ -2,6 +2,7 @@
 //!
 //! Nothing here allocates, since the subject may be an allocator.
 
+use std::cell::Cell;
 use std::io::Write;
 use std::os::raw::c_char;
 use std::ptr::null_mut;
@@ -9,7 +10,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
 
 use crate::system;
-use crate::wire::{ALL_CONTROLS, BUDGET, CONTROL_VARIABLE, CONTROL_WORDS, SLOT, STEPS};
+use crate::wire::{ALL_CONTROLS, BUDGET, CONTROL_VARIABLE, CONTROL_WORDS, PATH, SLOT, STEPS};
 
 type Words = [AtomicU64; CONTROL_WORDS];
 
@@ -19,6 +20,7 @@ static REGIONS: AtomicUsize = AtomicUsize::new(0);
 static INERT: Words = [
     AtomicU64::new(0),
     AtomicU64::new(u64::MAX),
+    AtomicU64::new(0),
     AtomicU64::new(0),
 ];
 
@@ -41,6 +43,18 @@ pub fn pick(first: u32, last: u32) -> u32 {
 pub fn hit(region: usize) {
     if let Some(reached) = regions().get(region) {
         reached.store(1, Relaxed);
+    }
+}
+
+pub fn branch(number: usize) {
+    thread_local!(static OWN_PATH: Cell<u64> = const { Cell::new(0) });
+    if let Some(reached) = regions().get(number) {
+        reached.store(1, Relaxed);
+        // The sum of each thread's own hash, which does not depend on how the threads take turns.
+        let before = OWN_PATH.get();
+        let mixed = (before ^ (number as u64 + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        OWN_PATH.set(mixed ^ (mixed >> 29));
+        words()[PATH].fetch_add(OWN_PATH.get().wrapping_sub(before), Relaxed);
     }
 }
 

@@ -7,12 +7,14 @@ pub const CONTROL_VARIABLE: &str = "SEED_CONTROL";
 pub const SLOT: usize = 0;
 pub const BUDGET: usize = 1;
 pub const STEPS: usize = 2;
-pub const CONTROL_WORDS: usize = 3;
+/// A hash of the branches taken, in their order.
+pub const PATH: usize = 3;
+pub const CONTROL_WORDS: usize = 4;
 
 /// The slot that switches every body to its unedited copy.
 pub const ALL_CONTROLS: u32 = u32::MAX;
 
-/// How a call ended. The driver's report of each is `row, code, nanoseconds, steps, reach, output`.
+/// How a call ended. The driver's report of each is `row, code, nanoseconds, steps, path, reach, output`.
 pub const RETURNED: u64 = 0;
 pub const PANICKED: u64 = 1;
 pub const UNPARSED: u64 = 2;

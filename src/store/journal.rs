@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::{SetAside, Verdict};
+use super::{Coverage, SetAside, Verdict};
 use crate::error::{At, Result};
 use crate::workers::lock;
 
@@ -25,6 +25,7 @@ pub enum Outcome {
 enum Line {
     Fault { id: String, outcome: Outcome },
     SetAside(SetAside),
+    Coverage { coverage: Coverage },
 }
 
 pub struct Journal {
@@ -37,6 +38,7 @@ struct Content {
     outcomes: HashMap<String, Outcome>,
     set_aside: Vec<SetAside>,
     has_new_outcomes: bool,
+    coverage: Option<Coverage>,
 }
 
 impl Content {
@@ -45,6 +47,7 @@ impl Content {
         match line {
             Line::Fault { id, outcome } => drop(self.outcomes.insert(id, outcome)),
             Line::SetAside(test) => self.set_aside.push(test),
+            Line::Coverage { coverage } => self.coverage = Some(coverage),
         }
     }
 }
@@ -85,6 +88,15 @@ impl Journal {
             .collect();
         let mut new = tests.iter().filter(|aside| !known.contains(&aside.test));
         new.try_for_each(|aside| self.write(Line::SetAside(aside.clone())))
+    }
+
+    pub fn keep_coverage(&self, coverage: Coverage) -> Result<()> {
+        self.write(Line::Coverage { coverage })
+    }
+
+    /// None if no attempt has been made to measure it.
+    pub fn coverage(&self) -> Option<Coverage> {
+        lock(&self.content).coverage.clone()
     }
 
     fn write(&self, line: Line) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The record of a run, inside its `--out` folder: a journal that grows with each verdict, and
 //! the whole run once it is done.
 
+mod coverage;
 mod journal;
 mod run;
 mod test_set;
@@ -13,9 +14,11 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::error::{At, Error, Result};
+pub use coverage::{Coverage, Measure, Partition};
 pub use journal::{Journal, Outcome};
 pub use run::{
-    Audit, Difference, Judged, Output, Pool, PoolUnit, Run, SetAside, Test, Unbuilt, Verdict,
+    Audit, Difference, Judged, Metrics, Oracle, Output, Pool, PoolUnit, Run, SetAside, Test,
+    Unbuilt, Verdict,
 };
 pub use test_set::TestSet;
 
@@ -28,7 +31,7 @@ const RUN_FILE: &str = "run.json";
 const JOURNALS_KEPT: usize = 4;
 
 /// What a run writes beside its store. Nothing else in the folder is ever touched.
-pub const RESULTS: [&str; 12] = [
+pub const RESULTS: [&str; 17] = [
     FOLDER,
     "classes.csv",
     "diffs",
@@ -41,6 +44,11 @@ pub const RESULTS: [&str; 12] = [
     "summary.json",
     "survivors.diff",
     "tests.csv",
+    "complementarity.csv",
+    "correlations.csv",
+    "order.csv",
+    "pool.csv",
+    "unseen.csv",
 ];
 
 pub struct Store {

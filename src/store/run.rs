@@ -2,16 +2,19 @@
 //! defaults, and change none.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::TestSet;
+use super::{Coverage, TestSet};
+use crate::covering::listing::Scope;
 use crate::engine::Engine;
 use crate::fault::{Fault, How, Status};
 use crate::model::Frames;
 use crate::model::limits::MAX_STRENGTH;
 use crate::plan::{Count, Share};
 use crate::subject::config::Action;
+use crate::uniqueness::{Classes, Classifier, Subtypes};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Run {
@@ -31,7 +34,7 @@ pub struct Run {
     #[serde(default = "pairwise")]
     pub strength: usize,
     pub shares: Vec<Share>,
-    pub pool: Pool,
+    pub pool: Arc<Pool>,
     pub set_aside: Vec<SetAside>,
     pub faults: Vec<Judged>,
     pub unbuilt: Vec<Unbuilt>,
@@ -39,9 +42,34 @@ pub struct Run {
     pub population: usize,
     /// The faults are the subject's own markers.
     pub is_marked: bool,
+    #[serde(default)]
+    pub oracle: Oracle,
     pub audit: Option<Audit>,
     /// The original text of each file that has a fault.
     pub sources: BTreeMap<String, String>,
+    #[serde(default)]
+    pub metrics: Option<Metrics>,
+}
+
+/// The size of the Rust code that can get faults.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Metrics {
+    pub files: usize,
+    /// Those that are neither blank nor only a comment.
+    pub lines: usize,
+    pub functions: usize,
+}
+
+/// How the faults became known.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Oracle {
+    #[default]
+    Seeded,
+    /// The subject reported them.
+    Errors,
+    /// Another tool made the matrix.
+    Imported,
 }
 
 fn pairwise() -> usize {
@@ -61,6 +89,11 @@ pub struct Pool {
     /// What `{bin}` stands for.
     #[serde(default)]
     pub binary: Option<String>,
+    /// The patterns of the user's own subtypes.
+    #[serde(default)]
+    pub subtypes: Vec<String>,
+    #[serde(default)]
+    pub coverage: Coverage,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -90,6 +123,8 @@ pub struct Output {
 enum Content {
     Text(String),
     Bytes(Vec<u8>),
+    /// An imported output, which is not kept.
+    Classed(Classes),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -138,6 +173,25 @@ pub struct Unbuilt {
 }
 
 impl Verdict {
+    /// Renumbers its tests for a pool of just those, which are ascending.
+    pub fn keep_only(&mut self, pool: &[usize]) {
+        let renumbered = |tests: &TestSet| {
+            tests
+                .iter()
+                .filter_map(|test| pool.binary_search(&test).ok())
+                .collect()
+        };
+        let kept = Verdict::new(
+            renumbered(&self.revealing),
+            self.how.clone(),
+            self.reaching.as_ref().map(renumbered),
+        );
+        *self = Verdict {
+            rebuilt: self.rebuilt,
+            ..kept
+        };
+    }
+
     pub fn new(revealing: TestSet, how: BTreeSet<How>, reaching: Option<TestSet>) -> Verdict {
         let status = match &reaching {
             _ if !revealing.is_empty() => Status::Detected,
@@ -163,15 +217,34 @@ impl Output {
         Output { ending, content }
     }
 
+    pub fn classed(classes: Classes) -> Output {
+        Output {
+            ending: String::new(),
+            content: Content::Classed(classes),
+        }
+    }
+
+    pub fn classes(&self, classifier: &mut Classifier) -> Classes {
+        match self.content {
+            Content::Classed(classes) => classes,
+            _ => classifier.classes(self.bytes()),
+        }
+    }
+
     pub fn bytes(&self) -> &[u8] {
         match &self.content {
             Content::Text(text) => text.as_bytes(),
             Content::Bytes(bytes) => bytes,
+            Content::Classed(_) => &[],
         }
     }
 }
 
 impl Pool {
+    pub fn has_outputs(&self) -> bool {
+        !self.outputs.is_empty()
+    }
+
     /// Whether some unit has too many frames for all to be here.
     pub fn is_sampled(&self) -> bool {
         self.units.iter().any(|unit| unit.frames.sample.is_some())
@@ -205,6 +278,47 @@ impl Pool {
 }
 
 impl Run {
+    /// A run in which `seed` seeded nothing.
+    pub fn unseeded(
+        subject: String,
+        oracle: Oracle,
+        pool: Pool,
+        faults: Vec<Judged>,
+        scope: Scope,
+    ) -> Run {
+        Run {
+            format: super::FORMAT,
+            tool: env!("CARGO_PKG_VERSION").to_owned(),
+            subject,
+            digest: String::new(),
+            toolchain: String::new(),
+            seed: scope.seed,
+            count: Count::All,
+            engine: Engine::Rewrite,
+            first_kill: false,
+            strength: scope.strength,
+            shares: Vec::new(),
+            pool: pool.into(),
+            set_aside: Vec::new(),
+            population: faults.len(),
+            faults,
+            unbuilt: Vec::new(),
+            is_marked: false,
+            oracle,
+            audit: None,
+            sources: BTreeMap::new(),
+            metrics: None,
+        }
+    }
+
+    /// The revealing tests of each fault.
+    pub fn matrix(&self) -> Vec<&TestSet> {
+        self.faults
+            .iter()
+            .map(|judged| &judged.verdict.revealing)
+            .collect()
+    }
+
     pub fn with_status(&self, status: Status) -> impl Iterator<Item = &Judged> {
         self.faults
             .iter()
@@ -224,7 +338,7 @@ impl Run {
             tests,
             outputs,
             ..
-        } = &self.pool;
+        } = &*self.pool;
         let fits = |set: &TestSet| set.iter().all(|test| test < tests.len());
         let frames_fit = |unit: &PoolUnit| {
             let parameters = &unit.frames.parameters;
@@ -244,7 +358,7 @@ impl Run {
                     .is_some_and(|text| text.get(c.edit.range.clone()).is_some())
             };
             !fault.changes.is_empty()
-                && fault.changes.iter().all(in_text)
+                && (self.oracle != Oracle::Seeded || fault.changes.iter().all(in_text))
                 && fault
                     .changes
                     .is_sorted_by(|a, b| a.file != b.file || a.edit.range.end <= b.edit.range.start)
@@ -256,9 +370,12 @@ impl Run {
         (units.is_empty() || rows == tests.len())
             && (2..=MAX_STRENGTH).contains(&self.strength)
             && units.iter().all(frames_fit)
+            && !tests.is_empty()
+            && self.pool.coverage.fits(tests.len())
+            && Subtypes::of_patterns(&self.pool.subtypes).is_ok()
             && tests.iter().all(|test| {
                 test.output
-                    .map_or(units.is_empty(), |output| output < outputs.len())
+                    .map_or(outputs.is_empty(), |output| output < outputs.len())
             })
             && self.faults.iter().all(|Judged { fault, verdict }| {
                 applies(fault) && fits(&verdict.revealing) && verdict.reaching.iter().all(fits)

@@ -1,4 +1,7 @@
-//! A set of tests, by their positions in the pool: one column of the matrix.
+//! A set of tests, by their positions in the pool: one column of the matrix. What a test
+//! covers is kept in the same way.
+
+use std::hash::{Hash, Hasher};
 
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
@@ -9,6 +12,15 @@ use serde::{Deserialize, Serialize};
 pub struct TestSet(FixedBitSet);
 
 impl TestSet {
+    /// Without the empty ones at the end, which only capacity decides.
+    fn words(&self) -> &[usize] {
+        let words = self.0.as_slice();
+        &words[..words
+            .iter()
+            .rposition(|&word| word != 0)
+            .map_or(0, |last| last + 1)]
+    }
+
     pub fn insert(&mut self, test: usize) {
         self.0.grow_and_insert(test);
     }
@@ -25,6 +37,18 @@ impl TestSet {
         self.0.count_ones(..)
     }
 
+    pub fn add_all(&mut self, other: &TestSet) {
+        self.0.union_with(&other.0);
+    }
+
+    pub fn is_subset(&self, other: &TestSet) -> bool {
+        self.0.is_subset(&other.0)
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_clear()
     }
@@ -32,7 +56,15 @@ impl TestSet {
 
 impl PartialEq for TestSet {
     fn eq(&self, other: &TestSet) -> bool {
-        self.iter().eq(other.iter())
+        self.words() == other.words()
+    }
+}
+
+impl Eq for TestSet {}
+
+impl Hash for TestSet {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.words().hash(state);
     }
 }
 

@@ -75,6 +75,24 @@ pub fn parse(template: &str, parameters: &[String]) -> Result<Vec<Piece>, String
     Ok(pieces)
 }
 
+/// Whether any word of a command has a parameter's placeholder.
+pub fn has_values(words: &[Vec<Piece>]) -> bool {
+    words
+        .iter()
+        .flatten()
+        .any(|piece| matches!(piece, Piece::Value { .. }))
+}
+
+/// The text, with `values` for the parameters and `binary` for the crate's binary.
+pub fn fill(pieces: &[Piece], values: &[&str], binary: &str) -> String {
+    let texts = pieces.iter().map(|piece| match piece {
+        Piece::Text(text) => text,
+        Piece::Value { parameter, .. } => values[*parameter],
+        Piece::Binary => binary,
+    });
+    texts.collect()
+}
+
 /// A call's Rust text, with `value_macro!(position, type)` for each placeholder.
 pub fn as_call(pieces: &[Piece], value_macro: &str) -> String {
     let text = |piece: &Piece| match piece {

@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
+use globset::Glob;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::error::{At, Result};
@@ -106,6 +107,26 @@ pub fn copy_folder(from: &Path, to: &Path, is_left_out: &dyn Fn(&Path) -> bool) 
         )?;
     }
     Ok(())
+}
+
+/// In the order of their names. A relative pattern starts at `root`.
+pub fn files_matching(root: &Path, glob: &Glob) -> Vec<PathBuf> {
+    let parts = Path::new(glob.glob()).iter();
+    let fixed: PathBuf = parts
+        .take_while(|part| !part.to_string_lossy().contains(['*', '?', '[', '{']))
+        .collect();
+    let (walk, matcher) = (
+        WalkDir::new(root.join(fixed)).sort_by(|a, b| a.file_name().cmp(b.file_name())),
+        glob.compile_matcher(),
+    );
+    let matches = |path: &PathBuf| {
+        path.is_file() && matcher.is_match(path.strip_prefix(root).unwrap_or(path))
+    };
+    walk.into_iter()
+        .flatten()
+        .map(DirEntry::into_path)
+        .filter(matches)
+        .collect()
 }
 
 pub fn copy_one(from: &Path, to: &Path) -> Result<()> {

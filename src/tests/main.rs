@@ -2,9 +2,11 @@
 
 mod bad_input;
 mod cover;
+mod coverage;
 mod drafts;
 mod everyday;
 mod hazards;
+mod imports;
 mod markers;
 mod nothing_lost;
 mod other_languages;
@@ -13,3 +15,4 @@ mod stored;
 mod support;
 mod terpcalc;
 mod units;
+mod web;

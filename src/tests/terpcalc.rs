@@ -54,7 +54,7 @@ fn the_tables_are_the_same_for_any_jobs_and_follow_from_the_matrix() {
 
     let (matrix, ids) = (project.table("out/matrix.csv"), project.faults("id"));
     let suites = project.table("out/suites.csv");
-    assert_eq!(suites.len(), 9);
+    assert_eq!(suites.len(), 12);
     for suite in suites {
         let chosen = project.table(&format!("out/suites/{}.csv", suite["suite"]));
         let chosen: HashSet<&String> = chosen.iter().map(|row| &row["test"]).collect();

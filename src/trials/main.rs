@@ -4,8 +4,10 @@
 mod covering;
 mod crates;
 mod engines;
+mod large_pool;
 mod measure;
 mod operators;
+mod phpsysinfo;
 mod published;
 mod registry;
 mod results;
@@ -29,6 +31,8 @@ fn main() -> Result<ExitCode> {
         "engines" => engines::compare(&workshop)?,
         "published" => published::check(&workshop, only)?,
         "crates" => crates::check(&workshop, only)?,
+        "phpsysinfo" => phpsysinfo::study(&workshop)?,
+        "large-pool" => large_pool::compare(&workshop)?,
         "stryker" => stryker::validate(&workshop)?,
         "operators" => operators::judge(&workshop)?,
         other => return Err(format!("there is no trial `{other}`").into()),

@@ -45,6 +45,11 @@ impl Tag {
             .find_map(|(name, value)| (name == wanted).then_some(value))
     }
 
+    pub fn is_hidden(&self) -> bool {
+        self.attribute(b"type")
+            .is_some_and(|kind| kind.eq_ignore_ascii_case(b"hidden"))
+    }
+
     fn begin(&mut self, closing: bool) {
         self.name.clear();
         self.closing = closing;

@@ -5,15 +5,18 @@
 //! are equal under every later one: all, struct, hidden, subtypes, seq; and
 //! all, text, lasttext.
 
-mod markup;
+mod classes;
+pub mod markup;
 mod structure;
 mod subtype;
 #[cfg(test)]
 mod tests;
 mod text;
 
+pub use classes::{Classes, Classifier, masked};
 use markup::Token;
 use structure::Structure;
+pub use subtype::Subtypes;
 use text::VisibleText;
 
 /// What is compared to tell whether two outputs are in one class.
@@ -70,20 +73,20 @@ impl Criterion {
 }
 
 /// One output's key under each criterion.
-pub struct Keys {
+struct Keys {
     /// Equal digests mean one class. In the order of [`Criterion::ALL`].
     pub digests: [u128; 7],
     /// Whether the output holds any opening or closing tag.
     pub has_tags: bool,
 }
 
-/// Works out the keys of an output, which need be neither HTML nor UTF-8.
-pub fn keys(output: &[u8]) -> Keys {
+/// Works out the keys of an output, which need be neither HTML nor UTF-8. `whole` is its digest.
+fn keys(output: &[u8], whole: u128, subtypes: &Subtypes) -> Keys {
     let mut structure = Structure::default();
     let mut text = VisibleText::default();
     markup::tokenize(output, |token| match token {
         Token::Tag(tag) => {
-            structure.add_tag(tag);
+            structure.add_tag(tag, subtypes);
             text.add_tag(tag);
         }
         Token::Text(piece) => text.add_text(piece),
@@ -92,7 +95,7 @@ pub fn keys(output: &[u8]) -> Keys {
     let lines = text.into_lines(has_tags);
     let digests = Criterion::ALL.map(|criterion| {
         digest(match criterion {
-            Criterion::All => output,
+            Criterion::All => return whole,
             Criterion::Struct => &structure.with_attributes,
             Criterion::Hidden => &structure.with_hidden_values,
             Criterion::Subtypes => &structure.with_subtypes,

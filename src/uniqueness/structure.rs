@@ -4,7 +4,7 @@
 //! boundary. That is what makes each key determine the coarser ones.
 
 use super::markup::Tag;
-use super::subtype::Subtype;
+use super::subtype::Subtypes;
 
 #[derive(Default)]
 pub struct Structure {
@@ -15,7 +15,7 @@ pub struct Structure {
 }
 
 impl Structure {
-    pub fn add_tag(&mut self, tag: &Tag) {
+    pub fn add_tag(&mut self, tag: &Tag, subtypes: &Subtypes) {
         for key in [
             &mut self.with_attributes,
             &mut self.with_hidden_values,
@@ -31,14 +31,12 @@ impl Structure {
             push_field(&mut self.with_attributes, value);
         }
         if tag.name == b"input" && !tag.closing {
-            self.add_input(tag);
+            self.add_input(tag, subtypes);
         }
     }
 
-    fn add_input(&mut self, input: &Tag) {
-        let hidden = input
-            .attribute(b"type")
-            .is_some_and(|kind| kind.eq_ignore_ascii_case(b"hidden"));
+    fn add_input(&mut self, input: &Tag, subtypes: &Subtypes) {
+        let hidden = input.is_hidden();
         for key in [&mut self.with_hidden_values, &mut self.with_subtypes] {
             push_optional(key, input.attribute(b"name"));
             key.push(hidden.into());
@@ -46,7 +44,7 @@ impl Structure {
         if hidden {
             let value = input.attribute(b"value");
             push_optional(&mut self.with_hidden_values, value);
-            self.with_subtypes.push(Subtype::of(value) as u8);
+            push_length(&mut self.with_subtypes, subtypes.number(value));
         }
     }
 }

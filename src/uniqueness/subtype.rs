@@ -1,7 +1,48 @@
 //! The kinds to which the `subtypes` criterion reduces a hidden input's value.
 
+use regex::bytes::Regex;
+
+/// The user's own kinds, each a pattern of the whole value. The first that fits holds.
+#[derive(Clone, Default)]
+pub struct Subtypes {
+    patterns: Vec<String>,
+    compiled: Vec<Regex>,
+}
+
+impl Subtypes {
+    pub fn add(&mut self, pattern: &str) -> Result<(), regex::Error> {
+        // Alone first, so that a message shows only what the user typed.
+        Regex::new(pattern)?;
+        self.compiled.push(Regex::new(&format!("^(?:{pattern})$"))?);
+        self.patterns.push(pattern.to_owned());
+        Ok(())
+    }
+
+    pub fn of_patterns(patterns: &[String]) -> Result<Subtypes, regex::Error> {
+        let mut subtypes = Subtypes::default();
+        patterns
+            .iter()
+            .try_for_each(|pattern| subtypes.add(pattern))?;
+        Ok(subtypes)
+    }
+
+    pub fn patterns(&self) -> &[String] {
+        &self.patterns
+    }
+
+    /// The same for two values just when they are of one kind.
+    pub(super) fn number(&self, value: Option<&[u8]>) -> usize {
+        let own =
+            value.and_then(|value| self.compiled.iter().position(|kind| kind.is_match(value)));
+        own.map_or_else(
+            || Subtype::of(value) as usize,
+            |own| Subtype::Null as usize + 1 + own,
+        )
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Subtype {
+enum Subtype {
     Positive,
     Negative,
     Zero,
@@ -11,7 +52,7 @@ pub enum Subtype {
 }
 
 impl Subtype {
-    pub fn of(value: Option<&[u8]>) -> Self {
+    fn of(value: Option<&[u8]>) -> Self {
         match value {
             None => Self::Null,
             Some([]) => Self::Empty,

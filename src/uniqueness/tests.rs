@@ -9,7 +9,11 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use super::{Criterion, keys};
+use super::Criterion;
+
+fn keys(output: &[u8]) -> super::Keys {
+    super::keys(output, super::digest(output), &super::Subtypes::default())
+}
 
 /// The names of the criteria under which the two outputs are in two classes.
 fn told_apart_by(a: impl AsRef<[u8]>, b: impl AsRef<[u8]>) -> String {

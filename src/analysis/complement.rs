@@ -1,0 +1,117 @@
+//! Whether output uniqueness and coverage find the same faults: Table 3 of Alshahwan and Harman (2014).
+
+use itertools::iproduct;
+use serde::Serialize;
+
+use super::Suite;
+use super::criteria::COVERAGE_SUITES;
+use crate::stats;
+
+/// Counts of faults that are found consistently.
+#[derive(Clone, Serialize)]
+pub struct Overlap {
+    pub coverage: String,
+    pub criterion: String,
+    /// All that are detected.
+    pub faults: usize,
+    pub by_coverage: usize,
+    pub by_outputs: usize,
+    pub by_both: usize,
+}
+
+/// In percent of the faults that coverage finds consistently.
+#[derive(Clone, Copy, Serialize)]
+pub struct Headline {
+    /// Those that output uniqueness finds too.
+    pub shared: f64,
+    /// Those that only output uniqueness finds.
+    pub extra: f64,
+}
+
+impl Overlap {
+    pub fn by_either(&self) -> usize {
+        self.by_coverage + self.by_outputs - self.by_both
+    }
+
+    /// Undefined where coverage finds nothing consistently.
+    pub fn ratios(&self) -> Option<Headline> {
+        let percent = |count: usize| (100 * count) as f64 / self.by_coverage as f64;
+        (self.by_coverage > 0).then(|| Headline {
+            shared: percent(self.by_both),
+            extra: percent(self.by_outputs - self.by_both),
+        })
+    }
+}
+
+pub fn overlaps(suites: &[Suite], detected: usize) -> Vec<Overlap> {
+    let coverage = suites
+        .iter()
+        .filter(|suite| COVERAGE_SUITES.contains(&&*suite.suite));
+    let unique = suites.iter().filter(|suite| suite.suite.starts_with("ou-"));
+    let overlap = |(coverage, unique): (&Suite, &Suite)| Overlap {
+        coverage: coverage.suite.clone(),
+        criterion: unique.suite.clone(),
+        faults: detected,
+        by_coverage: coverage.consistent.unwrap_or(0),
+        by_outputs: unique.consistent.unwrap_or(0),
+        by_both: coverage
+            .prospects
+            .iter()
+            .zip(&unique.prospects)
+            .filter(|(a, b)| a.is_consistent && b.is_consistent)
+            .count(),
+    };
+    iproduct!(coverage, unique).map(overlap).collect()
+}
+
+impl Headline {
+    /// The study's two figures for one program: `ou-all` against branch coverage.
+    pub fn of(overlaps: &[Overlap]) -> Option<Headline> {
+        overlaps
+            .iter()
+            .find(|overlap| overlap.coverage == "branch" && overlap.criterion == "ou-all")?
+            .ratios()
+    }
+
+    /// Each program counts the same, as in the study.
+    pub fn mean(programs: impl Iterator<Item = Headline> + Clone) -> Option<Headline> {
+        Some(Headline {
+            shared: stats::mean(programs.clone().map(|program| program.shared))?,
+            extra: stats::mean(programs.map(|program| program.extra))?,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_studys_own_counts_give_its_two_headline_figures() {
+        // B, O and their intersection for its six programs, and a seventh that must not count.
+        let counts = [
+            [37, 55, 34],
+            [102, 162, 88],
+            [44, 77, 44],
+            [4, 6, 4],
+            [136, 139, 112],
+            [70, 70, 66],
+            [0, 5, 0],
+        ];
+        let programs = counts
+            .iter()
+            .filter_map(|&[by_coverage, by_outputs, by_both]| {
+                let (coverage, criterion) = ("branch".into(), "ou-all".into());
+                Headline::of(&[Overlap {
+                    coverage,
+                    criterion,
+                    faults: 0,
+                    by_coverage,
+                    by_outputs,
+                    by_both,
+                }])
+            });
+        let Headline { shared, extra } = Headline::mean(programs).unwrap();
+        assert_eq!(format!("{shared:.2} {extra:.2}"), "92.47 46.65");
+    }
+}

@@ -1,0 +1,186 @@
+//! `seed.toml`: where faults go, the units to test, and how to compare their outputs.
+
+mod output;
+mod unit;
+mod web;
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::covering::listing::Scope;
+use crate::error::{Error, Result};
+use crate::text::{self, Lines};
+pub use output::{Lcov, Output};
+use output::{WrittenCoverage, WrittenOutput};
+use unit::WrittenUnit;
+pub use unit::{Action, Unit};
+use web::WrittenServer;
+pub use web::{Fields, Request, Reset, Server};
+
+pub const FILE: &str = "seed.toml";
+
+#[derive(Default)]
+pub struct Config {
+    /// None for every file that is compiled.
+    pub sources: Option<GlobSet>,
+    /// Builds the subject in cargo's place.
+    pub build: Option<Vec<String>>,
+    pub test: Option<TestCommand>,
+    /// What the subject needs from outside its folder.
+    pub copy: Vec<PathBuf>,
+    pub units: Vec<Unit>,
+    pub server: Option<Server>,
+    pub output: Output,
+    pub lcov: Option<Lcov>,
+    /// Probable slips in the units' models.
+    pub warnings: Vec<String>,
+}
+
+/// A command that runs the subject's own tests.
+pub struct TestCommand {
+    pub words: Vec<String>,
+    /// The JUnit XML files that it writes.
+    pub junit: Option<Glob>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    sources: Option<Vec<Spanned<String>>>,
+    build: Option<Spanned<Vec<String>>>,
+    test: Option<Spanned<Vec<String>>>,
+    junit: Option<Spanned<String>>,
+    #[serde(default)]
+    copy: Vec<Spanned<String>>,
+    #[serde(default)]
+    unit: Vec<Spanned<WrittenUnit>>,
+    #[serde(default)]
+    output: WrittenOutput,
+    server: Option<Spanned<WrittenServer>>,
+    coverage: Option<Spanned<WrittenCoverage>>,
+}
+
+/// Reads the settings of the subject in `root`; a subject need not have any.
+pub fn load(root: &Path, scope: Scope) -> Result<Config> {
+    if !root.join(FILE).exists() {
+        return Ok(Config::default());
+    }
+    let text = text::read(&root.join(FILE), FILE)?;
+    let reader = Reader {
+        root,
+        lines: Lines::new(&text),
+        scope,
+        warnings: RefCell::default(),
+    };
+    let written: Written =
+        toml::from_str(&text).map_err(|error| text::toml_error(&error, FILE, &text))?;
+    let mut units: Vec<Unit> = Vec::new();
+    for unit in &written.unit {
+        let name = &unit.get_ref().name;
+        if units.iter().any(|earlier| earlier.name == *name) {
+            return Err(reader.error(
+                unit.span(),
+                format!("two units are named `{name}`; rename one"),
+            ));
+        }
+        units.push(reader.unit(unit.get_ref(), unit.span())?);
+    }
+    Ok(Config {
+        build: written
+            .build
+            .as_ref()
+            .map(|words| reader.words(words))
+            .transpose()?,
+        test: reader.test_command(&written)?,
+        copy: written
+            .copy
+            .iter()
+            .map(|name| reader.existing(name))
+            .collect::<Result<_>>()?,
+        sources: written
+            .sources
+            .map(|patterns| reader.globs(&patterns))
+            .transpose()?,
+        output: reader.output(&written.output)?,
+        lcov: written
+            .coverage
+            .as_ref()
+            .map(|coverage| reader.lcov(coverage, written.test.is_some()))
+            .transpose()?,
+        server: reader.server(written.server.as_ref(), &units)?,
+        units,
+        warnings: reader.warnings.take(),
+    })
+}
+
+struct Reader<'a> {
+    root: &'a Path,
+    lines: Lines<'a>,
+    scope: Scope,
+    warnings: RefCell<Vec<String>>,
+}
+
+impl Reader<'_> {
+    fn place(&self, span: Range<usize>) -> String {
+        format!("{FILE}:{}", self.lines.number(span.start))
+    }
+
+    fn error(&self, span: Range<usize>, cause: impl std::fmt::Display) -> Error {
+        Error::Input(format!("{}: {cause}", self.place(span)))
+    }
+
+    fn glob(&self, pattern: &Spanned<String>) -> Result<Glob> {
+        GlobBuilder::new(pattern.get_ref().trim_start_matches("./"))
+            .literal_separator(true)
+            .build()
+            .map_err(|why| self.error(pattern.span(), why))
+    }
+
+    fn globs(&self, patterns: &[Spanned<String>]) -> Result<GlobSet> {
+        let mut set = GlobSetBuilder::new();
+        for pattern in patterns {
+            set.add(self.glob(pattern)?);
+        }
+        set.build().map_err(|why| self.error(0..0, why))
+    }
+
+    fn words(&self, command: &Spanned<Vec<String>>) -> Result<Vec<String>> {
+        match command.get_ref().is_empty() {
+            true => Err(self.error(command.span(), "this command is empty; name a program")),
+            false => Ok(command.get_ref().clone()),
+        }
+    }
+
+    fn existing(&self, name: &Spanned<String>) -> Result<PathBuf> {
+        let path = super::neighbours::resolved(&self.root.join(name.get_ref()));
+        match path.exists() {
+            true => Ok(path),
+            false => Err(self.error(
+                name.span(),
+                format!("there is no {} to copy", path.display()),
+            )),
+        }
+    }
+
+    fn test_command(&self, written: &Written) -> Result<Option<TestCommand>> {
+        match (&written.test, &written.junit) {
+            (None, None) => Ok(None),
+            (None, Some(junit)) => Err(self.error(junit.span(), "`junit` names what `test` writes; add a `test` command")),
+            (Some(test), _) if !written.unit.is_empty() => {
+                Err(self.error(test.span(), "the pool is either `test` or the units; keep one of them"))
+            }
+            (_, Some(junit)) if junit.get_ref().starts_with('/') || junit.get_ref().contains("..") => {
+                Err(self.error(junit.span(), "tests run in copies of the subject, so `junit` must name files inside its folder"))
+            }
+            (Some(test), junit) => Ok(Some(TestCommand {
+                words: self.words(test)?,
+                junit: junit.as_ref().map(|junit| self.glob(junit)).transpose()?,
+            })),
+        }
+    }
+}

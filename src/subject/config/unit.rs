@@ -1,0 +1,164 @@
+//! A `[[unit]]`: its frames, and what is done with each.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
+
+use super::Reader;
+use super::web::{Request, WrittenRequest};
+use crate::covering::listing;
+use crate::error::{Error, Result};
+use crate::model::{self, Frames, Language, Model, ModelError, Reading, Source};
+use crate::subject::template::{self, Piece};
+use crate::text;
+
+pub struct Unit {
+    pub name: String,
+    pub frames: Frames,
+    pub action: Action,
+    /// The action's place in `seed.toml`, for messages.
+    pub place: String,
+}
+
+/// Part of the stored format of a run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Action {
+    Call(Vec<Piece>),
+    Command(Vec<Vec<Piece>>),
+    Requests(Vec<Request>),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct WrittenUnit {
+    pub name: String,
+    model: Option<Spanned<String>>,
+    table: Option<Spanned<String>>,
+    language: Option<Spanned<String>>,
+    call: Option<Spanned<String>>,
+    command: Option<Spanned<Vec<String>>>,
+    requests: Option<Spanned<Vec<Spanned<WrittenRequest>>>>,
+}
+
+impl Reader<'_> {
+    pub(super) fn unit(&self, unit: &WrittenUnit, span: Range<usize>) -> Result<Unit> {
+        let name = unit.name.clone();
+        let (templates, action_span) = match (&unit.call, &unit.command, &unit.requests) {
+            (Some(call), None, None) => (vec![call.get_ref().clone()], call.span()),
+            (None, Some(command), None) if !command.get_ref().is_empty() => {
+                (command.get_ref().clone(), command.span())
+            }
+            (None, None, Some(requests)) if !requests.get_ref().is_empty() => {
+                let templates = requests
+                    .get_ref()
+                    .iter()
+                    .flat_map(|request| request.get_ref().templates());
+                (templates.collect(), requests.span())
+            }
+            _ => {
+                return Err(self.error(
+                    span,
+                    format!("unit `{name}` needs either a `call` or a `command`, or `requests`"),
+                ));
+            }
+        };
+        let wanted: Vec<String> = templates
+            .iter()
+            .flat_map(|text| template::names(text))
+            .collect();
+        let frames = self.frames(unit, span, &wanted)?;
+        let parameters: Vec<String> = frames.parameters.iter().map(|p| p.name.clone()).collect();
+        let unknown = |typed: String| {
+            let guess = text::suggestion(&typed, parameters.iter().map(String::as_str));
+            let cause = format!(
+                "the placeholder `{{{typed}}}` is not a parameter of unit `{name}`.{guess} Its parameters are: {}",
+                parameters.join(", ")
+            );
+            self.error(action_span.clone(), cause)
+        };
+        let parse = |text: &str| match template::parse(text, &parameters).map_err(unknown)? {
+            pieces if unit.command.is_none() && pieces.contains(&Piece::Binary) => {
+                Err(unknown(template::BINARY.into()))
+            }
+            pieces => Ok(pieces),
+        };
+        let action = match (&unit.call, &unit.requests) {
+            (Some(call), _) => Action::Call(parse(call.get_ref())?),
+            (_, Some(requests)) => {
+                let requests = requests
+                    .get_ref()
+                    .iter()
+                    .map(|request| self.request(request.get_ref(), request.span(), &parse));
+                Action::Requests(requests.collect::<Result<_>>()?)
+            }
+            _ => Action::Command(
+                templates
+                    .iter()
+                    .map(|word| parse(word))
+                    .collect::<Result<_>>()?,
+            ),
+        };
+        let place = self.place(action_span);
+        Ok(Unit {
+            name,
+            frames,
+            action,
+            place,
+        })
+    }
+
+    fn frames(&self, unit: &WrittenUnit, span: Range<usize>, wanted: &[String]) -> Result<Frames> {
+        let ((Some(file), None) | (None, Some(file))) = (&unit.model, &unit.table) else {
+            return Err(self.error(
+                span,
+                format!("unit `{}` needs either a `model` or a `table`", unit.name),
+            ));
+        };
+        let language = unit.language.as_ref();
+        let language = language.map(|name| {
+            name.get_ref()
+                .parse()
+                .map_err(|why: String| self.error(name.span(), why))
+        });
+        let (name, path) = (file.get_ref(), self.root.join(file.get_ref()));
+        if !path.is_file() {
+            return Err(self.error(
+                file.span(),
+                format!("there is no file `{name}` in the subject's folder"),
+            ));
+        }
+        let text = text::read(&path, name)?;
+        let frames = match unit.model {
+            Some(_) => self.frames_of_model(name, &text, language.transpose()?, wanted),
+            None => model::table(&text, wanted)
+                .and_then(|table| listing::check_table(&table, self.scope).map(|()| table)),
+        };
+        frames.map_err(|error| Error::Input(error.illustrated(name, &text)))
+    }
+
+    fn frames_of_model(
+        &self,
+        name: &str,
+        text: &str,
+        language: Option<Language>,
+        wanted: &[String],
+    ) -> std::result::Result<Frames, ModelError> {
+        let model = Model::read(
+            text,
+            &Reading {
+                language,
+                wanted,
+                ..Reading::default()
+            },
+        )?;
+        let warnings = model.warnings.iter().map(|warning| warning.located(name));
+        self.warnings.borrow_mut().extend(warnings);
+        let source = Source {
+            text: text.to_owned(),
+            language: model.language,
+            wanted: wanted.to_vec(),
+        };
+        listing::frames(&model, source, self.scope)
+    }
+}

@@ -1,0 +1,54 @@
+//! The output-uniqueness study on one of its own subjects, as Debian packages it.
+
+use std::fs;
+
+use crate::measure::Workshop;
+use crate::{Result, results};
+
+const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/examples/phpsysinfo/.");
+
+pub fn study(workshop: &Workshop) -> Result<bool> {
+    let folder = &workshop.folder;
+    duct::cmd!(
+        "sh",
+        "-c",
+        "apt-get download phpsysinfo && dpkg -x phpsysinfo_*.deb package"
+    )
+    .dir(folder)
+    .stdout_to_stderr()
+    .run()?;
+    let app = folder.join("package/usr/share/phpsysinfo");
+    duct::cmd!("cp", "-R", EXAMPLE, &app).run()?;
+    let reader = fs::read_to_string(app.join("read_config.php"))?;
+    let installed = "'/etc/phpsysinfo/phpsysinfo.ini'";
+    if !reader.contains(installed) {
+        return Err(
+            "this phpsysinfo finds its settings in another way; check that it cannot call outside"
+                .into(),
+        );
+    }
+    fs::write(
+        app.join("read_config.php"),
+        reader.replace(installed, "__DIR__.'/phpsysinfo.ini'"),
+    )?;
+
+    let settings = fs::read_to_string(app.join("seed.toml"))?;
+    let (unmasked, _) = settings
+        .split_once("masks = [")
+        .ok_or("the example has no masks")?;
+    let mut set_aside = Vec::new();
+    for (out, settings) in [("unmasked", unmasked), ("masked", &settings)] {
+        fs::write(app.join("seed.toml"), settings)?;
+        workshop.seed(&app, out, "--faults errors")?;
+        println!(
+            "## {out}\n\n```text\n{}```\n",
+            fs::read_to_string(folder.join(format!("{out}.log")))?
+        );
+        set_aside.push(
+            results::summary(&folder.join(out))?["set_aside"]
+                .as_array()
+                .map_or(0, Vec::len),
+        );
+    }
+    Ok(set_aside[0] > 0 && set_aside[1] == 0)
+}
