@@ -17,6 +17,17 @@ pub enum Error {
     File { path: PathBuf, source: io::Error },
 }
 
+impl Error {
+    /// Whether another subject could still be run: not after an interrupt, or on a full disk.
+    pub fn is_the_subjects(&self) -> bool {
+        match self {
+            Error::Input(_) | Error::Subject(_) => true,
+            Error::File { source, .. } => advice(source).is_empty(),
+            Error::Interrupted => false,
+        }
+    }
+}
+
 fn advice(error: &io::Error) -> &'static str {
     match error.kind() {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {

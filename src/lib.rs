@@ -25,6 +25,7 @@ mod report;
 mod run;
 mod stats;
 mod store;
+mod study;
 mod subject;
 mod text;
 mod uniqueness;

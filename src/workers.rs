@@ -34,6 +34,10 @@ pub fn map<W: Send, J: Sync, R: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
+pub fn processors() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// A panic on another worker ends the run when its thread is joined; until then, carry on.
 pub fn lock<T>(shared: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     shared

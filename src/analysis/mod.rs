@@ -115,6 +115,10 @@ pub fn compare_suites(run: &Run, classes: &OutputClasses) -> Analysis {
 }
 
 impl Analysis {
+    pub fn suite(&self, name: &str) -> Option<&Suite> {
+        self.suites.iter().find(|suite| suite.suite == name)
+    }
+
     /// For each of a run's `faults`, the number of its dominator group, from 1.
     pub fn dominator_numbers(&self, faults: usize) -> Vec<Option<usize>> {
         let mut numbers = vec![None; faults];

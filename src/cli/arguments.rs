@@ -1,6 +1,5 @@
 //! Commands and flags, and their translation into the core's own settings.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -16,7 +15,7 @@ use crate::plan::{Changes, Count, Filter};
 use crate::run::{Choice, Origin};
 use crate::subject::Subject;
 use crate::subject::project::CargoOptions;
-use crate::{process, store, text};
+use crate::{process, store, text, workers};
 
 const EXAMPLES: &str = "\
 Seeds faults into a program, and shows which way of choosing tests finds the most of them
@@ -59,9 +58,15 @@ pub enum Command {
     Unique(super::outputs::Unique),
     /// Make the same tables from another tool's matrix
     Analyze(super::outputs::Analyze),
+    /// Run many subjects, seeds and settings from one file, here or on Slurm
+    Study(super::study::Study),
+    /// Join the shards of a study
+    Merge(super::study::Merge),
+    /// Write the tables and pages of a stored run or study again
+    Report(super::study::Report),
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Debug)]
 pub struct Job {
     #[command(flatten)]
     pub faults: Faults,
@@ -132,9 +137,9 @@ pub struct Revert {
     pub app: PathBuf,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Debug)]
 pub struct Faults {
-    /// A built-in subject (terpcalc) or a project's folder
+    /// A built-in subject, such as terpcalc, or a project's folder
     #[arg(long, default_value = ".")]
     pub app: String,
     /// How many faults to seed, or `all`
@@ -142,7 +147,7 @@ pub struct Faults {
     count: Count,
     /// The seed of every random choice
     #[arg(long, value_name = "S", default_value = "1")]
-    seed: u64,
+    pub seed: u64,
     /// Compare suites that combine 2, 3, … up to T parameters
     #[arg(long, value_name = "T", default_value = "2", value_parser = strength())]
     pub strength: u8,
@@ -176,15 +181,15 @@ pub struct Faults {
     reached: bool,
     /// Only lines changed since a git revision, or by a diff file
     #[arg(long, value_name = "REV|FILE", help_heading = "Choosing faults")]
-    in_diff: Option<String>,
+    pub in_diff: Option<String>,
     #[command(flatten)]
     cargo: Cargo,
     /// How many faults to judge at once [default: the number of processors]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Running")]
-    jobs: Option<u16>,
+    pub jobs: Option<u16>,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Debug)]
 struct Cargo {
     /// Seed only this package; may be repeated
     #[arg(
@@ -223,7 +228,7 @@ struct Cargo {
     no_doctests: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, ValueEnum)]
 enum OriginName {
     Generated,
     Markers,
@@ -231,25 +236,25 @@ enum OriginName {
     Errors,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Annotations {
     Github,
     None,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum EngineName {
     Switch,
     Rewrite,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Sites {
     Values,
     All,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum Format {
     Text,
     Csv,
@@ -280,7 +285,7 @@ impl Faults {
         let globs = globs
             .build()
             .map_err(|why| Error::Input(format!("--file: {why}")))?;
-        let processors = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+
         Ok(Choice {
             filter: Filter {
                 classes: self.classes.clone(),
@@ -301,7 +306,7 @@ impl Faults {
             only_reached: self.reached,
             count: self.count,
             seed: self.seed,
-            jobs: self.jobs.map_or_else(processors, usize::from),
+            jobs: self.jobs.map_or_else(workers::processors, usize::from),
         })
     }
 }

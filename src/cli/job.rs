@@ -12,36 +12,60 @@ use crate::analysis::{self, Analysis};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::event::Events;
-use crate::plan::Count;
+use crate::plan::{Count, Shard};
 use crate::report;
 use crate::run::{self, Settings};
 use crate::store::{Run, Store, Unbuilt};
+use crate::subject::Subject;
 use crate::text::counted;
 
 const MESSAGE_LINES: usize = 12;
 
-pub fn run(job: &Job) -> Result<ExitCode> {
-    if job.audit.is_some() && job.engine == EngineName::Rewrite {
-        return Err(Error::Input(
-            "--audit checks the switch engine against rewriting; leave out `--engine rewrite`"
-                .into(),
-        ));
+impl Job {
+    pub fn settings(&self, subject: &Subject) -> Result<Settings> {
+        if self.audit.is_some() && self.engine == EngineName::Rewrite {
+            return Err(Error::Input(
+                "--audit checks the switch engine against rewriting; leave out `--engine rewrite`"
+                    .into(),
+            ));
+        }
+        Ok(Settings {
+            choice: self.faults.choice(subject)?,
+            seeds: vec![self.faults.seed],
+            shard: Shard::WHOLE,
+            engine: match self.engine {
+                EngineName::Switch => Engine::Switch,
+                EngineName::Rewrite => Engine::Rewrite,
+            },
+            first_kill: self.first_kill,
+            with_coverage: !(self.no_coverage || self.first_kill),
+            strength: self.faults.strength.into(),
+            audit: self.audit.map(|count| match count {
+                Count::All => usize::MAX,
+                Count::Exactly(count) => count,
+            }),
+        })
     }
+
+    /// See [`run::request_key`]. An audit is asked for in order to be run, and a revision may move.
+    pub fn key(&self, subject: &Subject, settings: &Settings) -> Option<String> {
+        let mut request = Job {
+            out: None,
+            json: false,
+            fail_under: None,
+            annotations: None,
+            ..self.clone()
+        };
+        request.faults.jobs = None;
+        let flags = format!("{:?}", (request, &settings.seeds, settings.shard));
+        run::request_key(subject, &flags)
+            .filter(|_| self.audit.is_none() && self.faults.in_diff.is_none())
+    }
+}
+
+pub fn run(job: &Job) -> Result<ExitCode> {
     let subject = job.faults.open_subject()?;
-    let settings = Settings {
-        choice: job.faults.choice(&subject)?,
-        engine: match job.engine {
-            EngineName::Switch => Engine::Switch,
-            EngineName::Rewrite => Engine::Rewrite,
-        },
-        first_kill: job.first_kill,
-        with_coverage: !(job.no_coverage || job.first_kill),
-        strength: job.faults.strength.into(),
-        audit: job.audit.map(|count| match count {
-            Count::All => usize::MAX,
-            Count::Exactly(count) => count,
-        }),
-    };
+    let settings = job.settings(&subject)?;
     let store = Store::open(
         &job.out
             .clone()
@@ -54,18 +78,33 @@ pub fn run(job: &Job) -> Result<ExitCode> {
         .warnings
         .iter()
         .for_each(|warning| events.notice(warning.clone()));
-    let run = run::run(&subject, &settings, &store, events)?;
+    let key = job.key(&subject, &settings);
+    let run = match key.as_ref().and_then(|key| store.finished(key)) {
+        Some(run) => {
+            events.notice("nothing has changed, so these are the stored verdicts");
+            run
+        }
+        None => {
+            let run = run::run(&subject, &settings, &store, events)?;
+            store.save(&run, key.as_deref()).map(|()| run)?
+        }
+    };
     notice_unbuilt(&run, events);
-    store.save(&run)?;
     drop(progress);
     let analysis = present(&store, &run, job.json)?;
+
+    annotate(job, &run, &subject.root)?;
+    Ok(exit_code(&unmet_checks(job, &run, [&analysis])))
+}
+
+pub fn annotate(job: &Job, run: &Run, root: &Path) -> Result<()> {
     let is_in_actions = std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true");
     if job
         .annotations
         .map_or(is_in_actions, |kind| kind == Annotations::Github)
     {
         // GitHub reads both streams, and JSON must have standard output to itself.
-        let annotate = |out: &mut dyn Write| annotations::write(&run, &subject.root, out);
+        let annotate = |out: &mut dyn Write| annotations::write(run, root, out);
         print(|out| {
             if job.json {
                 annotate(&mut io::stderr())
@@ -74,15 +113,14 @@ pub fn run(job: &Job) -> Result<ExitCode> {
             }
         })?;
     }
-    let unmet = unmet_checks(job, &run, &analysis);
-    for check in &unmet {
+    Ok(())
+}
+
+pub fn exit_code(unmet: &[String]) -> ExitCode {
+    for check in unmet {
         let _ = writeln!(io::stderr(), "error: {check}");
     }
-    Ok(if unmet.is_empty() {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    ExitCode::from(u8::from(!unmet.is_empty()))
 }
 
 /// Writes a run's files, and prints its tables or its summary.
@@ -120,7 +158,12 @@ fn notice_unbuilt(run: &Run, events: Events) {
     }
 }
 
-fn unmet_checks(job: &Job, run: &Run, analysis: &Analysis) -> Vec<String> {
+/// `analyses` are those of the run's seeds.
+pub fn unmet_checks<'a>(
+    job: &Job,
+    run: &Run,
+    analyses: impl IntoIterator<Item = &'a Analysis>,
+) -> Vec<String> {
     let differences = run.audit.iter().flat_map(|audit| &audit.differences);
     let unexplained = differences.filter(|difference| !difference.is_explained);
     let mut unmet: Vec<String> = unexplained
@@ -131,8 +174,11 @@ fn unmet_checks(job: &Job, run: &Run, analysis: &Analysis) -> Vec<String> {
             )
         })
         .collect();
-    if let (Some(score), Some(wanted)) = (analysis.score, job.fail_under)
-        && score.detected < wanted
+    let scores = analyses.into_iter().filter_map(|analysis| analysis.score);
+    if let (Some(score), Some(wanted)) = (
+        scores.min_by(|a, b| a.detected.total_cmp(&b.detected)),
+        job.fail_under,
+    ) && score.detected < wanted
     {
         unmet.push(format!(
             "{} of the faults were detected, which is under {wanted}%",

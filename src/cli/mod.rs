@@ -11,6 +11,7 @@ mod markers;
 mod outputs;
 mod progress;
 mod show;
+mod study;
 mod table;
 mod tables;
 mod uniqueness;
@@ -72,6 +73,9 @@ fn dispatch(arguments: Arguments) -> Result<ExitCode> {
     match arguments.command {
         None => return job::run(&arguments.job),
         Some(Command::Cover(cover)) => return cover::run(&cover),
+        Some(Command::Study(flags)) => return study::run(&flags),
+        Some(Command::Merge(flags)) => return study::merge(&flags),
+        Some(Command::Report(flags)) => study::report(&flags)?,
         Some(Command::Init(init)) => init::run(&init)?,
         Some(Command::Export(export)) => export::run(&export)?,
         Some(Command::Unique(flags)) => outputs::unique(&flags)?,

@@ -161,7 +161,7 @@ pub fn analyze(flags: &Analyze) -> Result<()> {
         flags.classing.classifier()?,
         scope,
     )?;
-    store.save(&run)?;
+    store.save(&run, None)?;
     job::present(&store, &run, flags.json).map(drop)
 }
 

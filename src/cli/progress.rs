@@ -13,17 +13,24 @@ const LOG_EVERY: Duration = Duration::from_secs(15);
 
 pub struct Progress {
     bar: ProgressBar,
+    /// Goes before each stage and notice.
+    prefix: String,
     last_logged: Mutex<Instant>,
 }
 
 impl Progress {
     pub fn new() -> Progress {
+        Progress::within(String::new())
+    }
+
+    pub fn within(prefix: String) -> Progress {
         let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr());
         if io::stderr().is_terminal() {
             bar.enable_steady_tick(Duration::from_millis(200));
         }
         Progress {
             bar,
+            prefix,
             last_logged: Mutex::new(Instant::now()),
         }
     }
@@ -39,6 +46,7 @@ impl Progress {
                 self.bar
                     .set_style(ProgressStyle::with_template(template).expect("a valid template"));
                 self.bar.set_length(total.unwrap_or(0) as u64);
+                let name = format!("{}{name}", self.prefix);
                 self.bar.set_message(name.clone());
                 self.bar.reset();
                 self.log(&name);
@@ -60,7 +68,7 @@ impl Progress {
             }
             Event::Notice(text) => self
                 .bar
-                .suspend(|| drop(writeln!(io::stderr(), "note: {text}"))),
+                .suspend(|| drop(writeln!(io::stderr(), "note: {}{text}", self.prefix))),
         }
     }
 

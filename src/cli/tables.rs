@@ -7,7 +7,6 @@ use super::table::percent;
 use super::uniqueness;
 use crate::analysis::Analysis;
 use crate::fault::{Fault, Status};
-use crate::markers;
 use crate::report::table::{Rounded, Table, row};
 use crate::report::{diff, survivors};
 use crate::store::{Oracle, Run};
@@ -68,7 +67,11 @@ pub fn write(run: &Run, analysis: &Analysis, folder: &Path, out: &mut dyn Write)
         .faults
         .iter()
         .find(|judged| judged.verdict.status == Status::Survived);
-    writeln!(out, "Results are in {}.", folder.display())?;
+    writeln!(
+        out,
+        "Results are in {}; start with report.html.",
+        folder.display()
+    )?;
     match missed.or(run.faults.first()) {
         Some(judged) => writeln!(
             out,
@@ -219,19 +222,8 @@ fn errors(run: &Run, out: &mut dyn Write) -> io::Result<()> {
 fn survivors(run: &Run, out: &mut dyn Write) -> io::Result<()> {
     for judged in run.with_status(Status::Survived).take(SURVIVORS_SHOWN) {
         writeln!(out, "{}", survivors::heading(run, judged, TESTS_SHOWN))?;
-        let diff = diff::of(&judged.fault, &run.sources);
-        let is_change = |line: &&str| {
-            line.starts_with(['-', '+'])
-                && !line.starts_with("--- a/")
-                && !line.starts_with("+++ b/")
-        };
-        for line in diff.lines().filter(is_change) {
-            writeln!(
-                out,
-                "  {} {}",
-                &line[..1],
-                markers::unmarked(&line[1..]).trim()
-            )?;
+        for line in diff::changed_lines(&judged.fault, &run.sources) {
+            writeln!(out, "  {line}")?;
         }
     }
     match run.with_status(Status::Survived).count() {

@@ -54,7 +54,13 @@ pub fn run(files: &Files, name: String, mut classifier: Classifier, scope: Scope
     if let Some(path) = &files.outputs {
         outputs(path, &tests, &mut pool, &mut classifier)?;
     }
-    Ok(Run::unseeded(name, Oracle::Imported, pool, faults, scope))
+    Ok(Run::unseeded(
+        name,
+        Oracle::Imported,
+        pool.into(),
+        faults,
+        scope,
+    ))
 }
 
 fn matrix(path: &Path) -> Result<(Tests, Vec<Judged>)> {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::Filter;
 use super::probe::{Prober, Proposal};
 use super::skips::Skips;
@@ -17,6 +19,8 @@ const MAX_FAULTS_PER_SITE: usize = 3;
 /// Most sites are settled by their nearest proposals, so the rest are probed only where needed.
 const FIRST_WAVE: usize = 4;
 
+/// Part of the stored format of a shard.
+#[derive(Default, Serialize, Deserialize)]
 pub struct Catalogue {
     pub opportunities: Vec<Opportunity>,
     /// The faults are the subject's own markers.
@@ -24,16 +28,20 @@ pub struct Catalogue {
 }
 
 /// A site at which a class has a fault that compiles.
+#[derive(Serialize, Deserialize)]
 pub struct Opportunity {
     pub class: Option<Class>,
     pub faults: Vec<Candidate>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Candidate {
     pub fault: Fault,
     /// None for a marker that no operator would propose.
+    #[serde(skip)]
     pub proposal: Option<Proposal>,
     /// Where its site is run, unless the compiler evaluates it.
+    #[serde(skip)]
     pub run_time: Option<(usize, RunTime)>,
 }
 

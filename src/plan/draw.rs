@@ -45,21 +45,9 @@ pub fn draw<'a>(
     seed: u64,
     unbuildable: &HashSet<String>,
 ) -> Plan<'a> {
-    let mut by_class = BTreeMap::<Option<Class>, Vec<&Opportunity>>::new();
-    for opportunity in &catalogue.opportunities {
-        by_class
-            .entry(opportunity.class)
-            .or_default()
-            .push(opportunity);
-    }
-    let order_of = |(class, sites): (&Option<Class>, &Vec<&'a Opportunity>)| {
-        let mut rng = ChaCha8Rng::seed_from_u64(seed);
-        rng.set_stream(class.map_or(0, |class| class.number().into()));
-        order_of_draws(sites, &mut rng)
-    };
     let builds = |candidate: &&Candidate| !unbuildable.contains(&candidate.fault.id);
-    let orders: Vec<Vec<&Candidate>> = by_class.iter().map(order_of).collect();
-    let weights: Vec<usize> = by_class.values().map(Vec::len).collect();
+    let (weights, orders): (Vec<usize>, Vec<Vec<&Candidate>>) =
+        orders(catalogue, seed).into_iter().unzip();
     let supplies: Vec<usize> = orders
         .iter()
         .map(|order| order.iter().copied().filter(builds).count())
@@ -80,14 +68,7 @@ pub fn draw<'a>(
             is_wanted
         }));
     }
-    drawn.sort_by_key(|Candidate { fault, .. }| {
-        (
-            &fault.place().file,
-            fault.place().edit.range.start,
-            fault.class,
-            &fault.id,
-        )
-    });
+    sort_by_place(&mut drawn);
     let (faults, unbuilt) = drawn.into_iter().partition(builds);
     let mut counts = BTreeMap::<Option<Class>, usize>::new();
     for site in &catalogue.opportunities {
@@ -107,6 +88,36 @@ pub fn draw<'a>(
         shares: counts.into_iter().map(share).collect(),
         population,
     }
+}
+
+/// Also drops repeats.
+pub fn sort_by_place(faults: &mut Vec<&Candidate>) {
+    faults.sort_by_key(|Candidate { fault, .. }| {
+        (
+            &fault.place().file,
+            fault.place().edit.range.start,
+            fault.class,
+            &fault.id,
+        )
+    });
+    faults.dedup_by_key(|candidate| &raw const **candidate);
+}
+
+/// For each class, the number of its sites, and its faults in the order in which they are drawn.
+pub(super) fn orders(catalogue: &Catalogue, seed: u64) -> Vec<(usize, Vec<&Candidate>)> {
+    let mut by_class = BTreeMap::<Option<Class>, Vec<&Opportunity>>::new();
+    for opportunity in &catalogue.opportunities {
+        by_class
+            .entry(opportunity.class)
+            .or_default()
+            .push(opportunity);
+    }
+    let order_of = |(class, sites): (Option<Class>, Vec<_>)| {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        rng.set_stream(class.map_or(0, |class| class.number().into()));
+        (sites.len(), order_of_draws(&sites, &mut rng))
+    };
+    by_class.into_iter().map(order_of).collect()
 }
 
 /// Every site once, then again for a second fault, and so on.
@@ -145,12 +156,12 @@ fn apportion(total: usize, weights: &[usize], supplies: &[usize]) -> Vec<usize> 
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
     use crate::fault::{Change, Edit, Fault};
 
     /// Sites of class 1, each with three faults named `site.fault`.
-    fn catalogue(sites: usize) -> Catalogue {
+    pub fn catalogue(sites: usize) -> Catalogue {
         let class = Some(Class::numbered(1));
         let candidate = |site: usize, number: usize| {
             let (file, original, edit) = (String::new(), String::new(), Edit::insert(site, ""));

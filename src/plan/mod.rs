@@ -6,13 +6,15 @@ mod draw;
 mod filter;
 mod marked;
 mod probe;
+mod shard;
 mod skips;
 mod sources;
 
 pub use catalogue::{Candidate, Catalogue, Opportunity};
 pub use changes::Changes;
-pub use draw::{Count, Plan, Share, draw};
+pub use draw::{Count, Plan, Share, draw, sort_by_place};
 pub use filter::Filter;
 pub use marked::markers_of;
 pub use probe::Prober;
+pub use shard::{Shard, wanted};
 pub use sources::Sources;

@@ -7,6 +7,7 @@ use similar::udiff::UnifiedHunkHeader;
 use similar::{Algorithm, ChangeTag};
 
 use crate::fault::{self, Fault};
+use crate::markers;
 
 const CONTEXT_LINES: usize = 3;
 
@@ -40,4 +41,34 @@ pub fn of(fault: &Fault, sources: &BTreeMap<String, String>) -> String {
         }
     }
     diff
+}
+
+/// The lines that go and come, each after its sign, with no context or indentation.
+pub fn changed_lines(fault: &Fault, sources: &BTreeMap<String, String>) -> Vec<String> {
+    let mut changed = Vec::new();
+    for change in &fault.changes {
+        let (text, range) = (&sources[&change.file], &change.edit.range);
+        let start = text[..range.start].rfind('\n').map_or(0, |at| at + 1);
+        let is_at_line_start = text[start..range.end].ends_with('\n');
+        let end = if is_at_line_start {
+            range.end
+        } else {
+            text[range.end..]
+                .find('\n')
+                .map_or(text.len(), |at| range.end + at)
+        };
+        let faulty = fault::splice(text, start..end, [&change.edit]);
+        let [old, new] = [&text[start..end], &faulty].map(|code| code.lines().collect::<Vec<_>>());
+        for operation in similar::capture_diff_slices(Algorithm::Myers, &old, &new) {
+            let lines = operation
+                .iter_changes(&old, &new)
+                .filter(|line| line.tag() != ChangeTag::Equal);
+            changed.extend(
+                lines.map(|line| {
+                    format!("{} {}", line.tag(), markers::unmarked(line.value()).trim())
+                }),
+            );
+        }
+    }
+    changed
 }

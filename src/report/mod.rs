@@ -1,7 +1,12 @@
 //! The files of a run's folder.
 
 pub mod diff;
+mod figures;
+pub mod group;
+pub mod page;
+pub mod plot;
 mod stryker;
+pub mod study;
 pub mod summary;
 pub mod survivors;
 pub mod table;
@@ -47,6 +52,7 @@ impl<'a> Files<'a> {
 }
 
 pub fn write(store: &Store, run: &Run, analysis: &Analysis) -> Result<()> {
+    let page = figures::of_run(run, analysis);
     let (mut files, pool) = (Files::default(), &run.pool);
     files.add("faults.csv", |to| tables::faults(run, analysis, to));
     files.add("tests.csv", |to| {
@@ -94,5 +100,6 @@ pub fn write(store: &Store, run: &Run, analysis: &Analysis) -> Result<()> {
         });
     }
     files.add("summary.json", |to| summary::write(run, analysis, to));
+    page.add_to(&mut files);
     files.write(store)
 }

@@ -83,14 +83,129 @@ impl Table {
         Sheet::new(to, &self.header)?.rows(&self.rows)
     }
 
+    /// With columns put before its own, which hold the same in every row.
+    pub fn under(mut self, names: &[&str], cells: &[String]) -> Table {
+        self.header
+            .splice(..0, names.iter().map(ToString::to_string));
+        self.rows
+            .iter_mut()
+            .for_each(|row| drop(row.splice(..0, cells.iter().cloned())));
+        self
+    }
+
+    /// One table from several with the same columns.
+    pub fn joined(tables: impl IntoIterator<Item = Table>) -> Table {
+        let join = |whole: Table, part: Table| Table {
+            rows: [whole.rows, part.rows].concat(),
+            ..whole
+        };
+        tables.into_iter().reduce(join).unwrap_or(Table {
+            header: Vec::new(),
+            rows: Vec::new(),
+        })
+    }
+
+    pub fn without_empty_columns(self) -> Table {
+        let used: Vec<usize> = (0..self.header.len())
+            .filter(|&at| self.rows.iter().any(|row| !row[at].is_empty()))
+            .collect();
+        let kept = |row: &Vec<String>| used.iter().map(|&at| row[at].clone()).collect();
+        Table {
+            header: kept(&self.header),
+            rows: self.rows.iter().map(kept).collect(),
+        }
+    }
+
+    pub fn markdown(&self) -> String {
+        let escaped = |c: char| match c {
+            '\\' | '|' | '*' | '_' | '`' | '[' | ']' | '<' | '>' | '&' | '~' | '$' => {
+                format!("\\{c}")
+            }
+            _ => c.to_string(),
+        };
+        let line = |row: &Vec<String>| format!("| {} |\n", cells(row, escaped).join(" | "));
+        let rule: String = self
+            .are_figures()
+            .iter()
+            .map(|&is_figures| if is_figures { "---:|" } else { "---|" })
+            .collect();
+        format!(
+            "{}|{rule}\n{}",
+            line(&self.header),
+            String::from_iter(self.rows.iter().map(line))
+        )
+    }
+
+    /// A `tabular` that needs no package.
+    pub fn latex(&self) -> String {
+        let escaped = |c: char| match c {
+            '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{c}"),
+            '\\' => r"\textbackslash{}".into(),
+            '~' => r"\textasciitilde{}".into(),
+            '^' => r"\textasciicircum{}".into(),
+            '<' | '>' | '|' => format!("${c}$"),
+            // Just after a row's end, these would be read as part of `\\`.
+            '[' | '*' => format!("{{{c}}}"),
+            _ => c.to_string(),
+        };
+        let line = |row: &Vec<String>| format!("{} \\\\\n", cells(row, escaped).join(" & "));
+        let columns: String = self
+            .are_figures()
+            .iter()
+            .map(|&is_figures| if is_figures { 'r' } else { 'l' })
+            .collect();
+        let body = String::from_iter(self.rows.iter().map(line));
+        format!(
+            "\\begin{{tabular}}{{{columns}}}\n\\hline\n{}\\hline\n{body}\\hline\n\\end{{tabular}}\n",
+            line(&self.header)
+        )
+    }
+
     /// Whether each column holds figures only, and so is aligned to the right.
     pub fn are_figures(&self) -> Vec<bool> {
         let is_figure = |cell: &String| {
             cell.chars()
-                .all(|c| c.is_ascii_digit() || " .,-+%<>?()e–".contains(c))
+                .all(|c| c.is_ascii_digit() || " .,-+%<>?()".contains(c))
         };
         (0..self.header.len())
-            .map(|at| self.rows.iter().all(|row| is_figure(&row[at])))
+            .map(|at| {
+                self.rows
+                    .iter()
+                    .all(|row| is_figure(&row[at].replace(" to ", " ")))
+            })
             .collect()
+    }
+}
+
+fn cells(row: &[String], escaped: impl Fn(char) -> String) -> Vec<String> {
+    row.iter()
+        .map(|cell| {
+            cell.replace(char::is_control, " ")
+                .chars()
+                .map(&escaped)
+                .collect()
+        })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_stays_text_in_markdown_and_latex() {
+        let table = Table::new(
+            "name, n",
+            [row!["[a|b]\n<i>\\input{x}_50%", Rounded(-0.001, 1)]],
+        );
+        assert_eq!(
+            table.markdown(),
+            "| name | n |\n|---|---:|\n| \\[a\\|b\\] \\<i\\>\\\\input{x}\\_50% | 0.0 |\n"
+        );
+        assert!(
+            table
+                .latex()
+                .contains(r"{[}a$|$b] $<$i$>$\textbackslash{}input\{x\}\_50\% & 0.0 \\")
+        );
     }
 }

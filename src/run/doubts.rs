@@ -93,7 +93,9 @@ pub fn settle(rig: &mut Rig, baseline: &mut Baseline, verdicts: &[Verdict]) -> R
     ] {
         let mut tests = Vec::from_iter(tests);
         tests.retain(|&test| baseline.has(test) && baseline.doubts.tried.insert((test, tries)));
-        rig.events.stage("checking that tests are stable", None);
+        if !tests.is_empty() {
+            rig.events.stage("checking that tests are stable", None);
+        }
         let mut unstable = Vec::new();
         for done in 0..tries {
             let has_time =

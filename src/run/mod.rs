@@ -31,8 +31,8 @@ use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::event::Events;
 use crate::fault::Fault;
-use crate::plan::{self, Candidate, Catalogue, Plan, Prober, Sources};
-use crate::store::{Journal, Outcome, Run, Store};
+use crate::plan::{self, Candidate, Catalogue, Prober, Shard, Sources};
+use crate::store::{Journal, Ledger, Outcome, Run, Store};
 use crate::subject::Subject;
 use crate::subject::bench::{Bench, Built};
 use crate::text::counted;
@@ -40,10 +40,14 @@ use baseline::Baseline;
 pub use choice::{Choice, Origin};
 use judge::Judge;
 use reach::{Reach, Wanted};
+pub use record::request_key;
 use rig::Rig;
 
 pub struct Settings {
     pub choice: Choice,
+    /// The faults that any of these draws are judged. The first is the choice's.
+    pub seeds: Vec<u64>,
+    pub shard: Shard,
     pub engine: Engine,
     pub first_kill: bool,
     pub with_coverage: bool,
@@ -108,10 +112,27 @@ fn plan_that_builds(
     }
 }
 
+/// The whole job, for one seed.
 pub fn run(subject: &Subject, settings: &Settings, store: &Store, events: Events) -> Result<Run> {
+    let run = judge(subject, settings, store, events)?.into_run(&settings.seeds);
+    Ok(Run {
+        draws: Vec::new(),
+        ..run.expect("every drawn fault has been judged")
+    })
+}
+
+pub fn judge(
+    subject: &Subject,
+    settings: &Settings,
+    store: &Store,
+    events: Events,
+) -> Result<Ledger> {
     let choice = &settings.choice;
     if choice.origin == Some(Origin::Errors) {
-        return count_errors(subject, settings, store, events);
+        return Ok(Ledger {
+            run: count_errors(subject, settings, store, events)?,
+            catalogue: Catalogue::default(),
+        });
     }
     let (bench, built) = rig::first_build(subject, events)?;
     let sources = Sources::discover(&bench, events)?;
@@ -126,10 +147,18 @@ pub fn run(subject: &Subject, settings: &Settings, store: &Store, events: Events
     if choice.only_reached {
         choice.keep_reached(&mut catalogue, &mut rig, &mut baseline)?;
     }
-    let plan = judge_all(&catalogue, &mut rig, &mut baseline, &journal, settings)?;
-    choice.notice_shortfall(&plan, events);
+    let wanted = judge_all(&catalogue, &mut rig, &mut baseline, &journal, settings)?;
+    choice.notice_shortfall(
+        &plan::draw(
+            &catalogue,
+            choice.count,
+            choice.seed,
+            &journal.unbuildable(),
+        ),
+        events,
+    );
     measure_by_probes(&mut rig, &mut baseline, &journal, settings)?;
-    let mut run = record::assemble(&rig, settings, &baseline, &plan, &journal)?;
+    let mut run = record::assemble(&rig, settings, &baseline, &wanted, &journal)?;
     if let Some(count) = settings.audit {
         let judge = Judge {
             baseline: &baseline,
@@ -139,13 +168,13 @@ pub fn run(subject: &Subject, settings: &Settings, store: &Store, events: Events
         run.audit = Some(audit::audit(
             &mut rig,
             judge,
-            &plan.faults,
+            &wanted,
             &journal,
             count,
             choice.seed,
         )?);
     }
-    Ok(run)
+    Ok(Ledger { run, catalogue })
 }
 
 fn count_errors(
@@ -238,25 +267,34 @@ fn judge_all<'c>(
     baseline: &mut Baseline,
     journal: &Journal,
     settings: &Settings,
-) -> Result<Plan<'c>> {
+) -> Result<Vec<&'c Candidate>> {
     let choice = &settings.choice;
     loop {
-        let plan = plan::draw(catalogue, choice.count, choice.seed, &journal.unbuildable());
+        let unbuildable = journal.unbuildable();
+        let wanted = plan::wanted(
+            catalogue,
+            choice.count,
+            &settings.seeds,
+            settings.shard,
+            &unbuildable,
+        );
+        let mut faults = wanted.clone();
+        faults.retain(|candidate| !unbuildable.contains(&candidate.fault.id));
         let verdict_on = |candidate: &&Candidate| journal.verdict(&candidate.fault.id);
-        let verdicts: Vec<_> = plan.faults.iter().filter_map(verdict_on).collect();
-        if verdicts.len() == plan.faults.len() {
+        let verdicts: Vec<_> = faults.iter().filter_map(verdict_on).collect();
+        if verdicts.len() == faults.len() {
             doubts::settle(rig, baseline, &verdicts)?;
             journal.keep_set_aside(&baseline.set_aside)?;
         }
-        let mut due = plan.faults.clone();
+        let mut due = faults.clone();
         due.retain(|candidate| {
             verdict_on(candidate)
                 .is_none_or(|verdict| !verdict.revealing.iter().all(|test| baseline.has(test)))
         });
         if due.is_empty() {
-            return Ok(plan);
-        } else if due.len() < plan.faults.len() && journal.is_untouched() {
-            let known = counted(plan.faults.len() - due.len(), "verdict");
+            return Ok(wanted);
+        } else if due.len() < faults.len() && journal.is_untouched() {
+            let known = counted(faults.len() - due.len(), "verdict");
             rig.events
                 .notice(format!("going on from {known} stored earlier"));
         }

@@ -1,6 +1,7 @@
 //! Turns what a run learnt into its stored record.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
 use std::fs;
 use std::time::SystemTime;
 
@@ -12,7 +13,7 @@ use crate::covering::listing::Scope;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::operators::survey::ItemKind;
-use crate::plan::Plan;
+use crate::plan::Candidate;
 use crate::store::{
     Journal, Judged, Metrics, Oracle, Outcome, Output, Pool, PoolUnit, Run, Test, Unbuilt,
 };
@@ -75,6 +76,36 @@ pub fn fingerprint(rig: &Rig, settings: &Settings, baseline: &Baseline) -> Strin
     hasher.finalize().to_string()
 }
 
+/// Equal for two requests that must give the same run, where that is known without building or
+/// running anything. `flags` spells out the request. A program that cargo does not build may have
+/// changed unseen, so a subject that starts one has no key.
+pub fn request_key(subject: &Subject, flags: &str) -> Option<String> {
+    let config = &subject.config;
+    if !subject.project.is_cargo() || !installed_programs(config).is_empty() {
+        return None;
+    }
+    let is_the_shells = |name: &OsString| {
+        ["_", "OLDPWD", "PWD", "SHLVL"]
+            .iter()
+            .any(|own| name == own)
+            || name.as_encoded_bytes().starts_with(b"SLURM")
+    };
+    let environment: BTreeMap<_, _> = std::env::vars_os()
+        .filter(|(name, _)| !is_the_shells(name))
+        .collect();
+    let own = fs::metadata(std::env::current_exe().ok()?).ok()?;
+    let parts = (
+        flags,
+        &subject.name,
+        &subject.digest,
+        &subject.project.toolchain,
+        environment,
+        own.len(),
+        own.modified().ok(),
+    );
+    Some(blake3::hash(format!("{parts:?}").as_bytes()).to_string())
+}
+
 /// The size and age of each program on the PATH that `seed.toml` starts: its toolchain.
 fn installed_programs(config: &Config) -> Vec<Option<(u64, Option<SystemTime>)>> {
     let of_units = config.units.iter().filter_map(|unit| match &unit.action {
@@ -108,17 +139,17 @@ pub fn assemble(
     rig: &Rig,
     settings: &Settings,
     baseline: &Baseline,
-    plan: &Plan,
+    wanted: &[&Candidate],
     journal: &Journal,
 ) -> Result<Run> {
-    let judged = plan.faults.iter().filter_map(|candidate| {
+    let judged = wanted.iter().filter_map(|candidate| {
         Some(Judged {
             fault: candidate.fault.clone(),
             verdict: journal.verdict(&candidate.fault.id)?,
         })
     });
     let unbuilt =
-        plan.unbuilt
+        wanted
             .iter()
             .filter_map(|candidate| match journal.outcome(&candidate.fault.id)? {
                 Outcome::DoesNotBuild(message) => Some(Unbuilt {
@@ -127,11 +158,7 @@ pub fn assemble(
                 }),
                 Outcome::Judged(_) => None,
             });
-    let drawn = plan
-        .faults
-        .iter()
-        .chain(&plan.unbuilt)
-        .map(|candidate| &candidate.fault);
+    let drawn = wanted.iter().map(|candidate| &candidate.fault);
     Ok(Run {
         count: settings.choice.count,
         engine: if rig.can_instrument() {
@@ -140,9 +167,9 @@ pub fn assemble(
             Engine::Rewrite
         },
         first_kill: settings.first_kill,
-        shares: plan.shares.clone(),
+
         unbuilt: unbuilt.collect(),
-        population: plan.population,
+
         is_marked: rig.is_marked,
         oracle: Oracle::Seeded,
         sources: rig.bench.subject.texts_of(drawn)?,
@@ -185,7 +212,13 @@ pub fn of_faults(
             .to_owned(),
         set_aside: baseline.set_aside.clone(),
         metrics: metrics(rig),
-        ..Run::unseeded(subject.name.clone(), Oracle::Errors, pool, faults, scope)
+        ..Run::unseeded(
+            subject.name.clone(),
+            Oracle::Errors,
+            pool.into(),
+            faults,
+            scope,
+        )
     }
 }
 

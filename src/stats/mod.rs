@@ -1,9 +1,11 @@
 //! Estimators; no I/O.
 
+mod paired;
 mod ranks;
 
 use serde::Serialize;
 
+pub use paired::{Paired, holm};
 pub use ranks::{Ranks, partial};
 
 /// The chance that `drawn` tests, taken without replacement from `pool`, include one of the
@@ -117,23 +119,15 @@ mod tests {
     }
 
     #[test]
-    fn the_estimate_of_unseen_classes_is_right_on_average_where_classes_are_equally_likely() {
-        // Every sample of 7 from 4 classes.
-        let samples = std::iter::repeat_n(0..4, 7).multi_cartesian_product();
+    fn where_classes_are_equally_likely_the_estimate_of_the_unseen_has_its_known_mean() {
+        // Over every sample, it sums to the unseen classes of the samples that meet some class twice.
+        let samples = std::iter::repeat_n(0..5, 6).multi_cartesian_product();
         let errors = samples.map(|sample| {
             let sizes = sample.into_iter().counts().into_values().collect_vec();
             let with = |size| sizes.iter().filter(|&&own| own == size).count();
-            unseen_classes(with(1), with(2)) - (4 - sizes.len()) as f64
+            unseen_classes(with(1), with(2)) - ((5 - sizes.len()) * with(2).min(1)) as f64
         });
-        assert!(mean(errors).unwrap().abs() < 0.15);
-        assert_eq!(
-            [
-                unseen_classes(0, 3),
-                unseen_classes(1, 0),
-                unseen_classes(6, 2)
-            ],
-            [0.0, 0.0, 5.0]
-        );
+        assert!(mean(errors).unwrap().abs() < 1e-12);
     }
 
     #[test]

@@ -3,7 +3,9 @@
 
 mod coverage;
 mod journal;
+mod ledger;
 mod run;
+pub mod sealed;
 mod test_set;
 
 use std::cmp::Reverse;
@@ -16,8 +18,9 @@ use serde::Deserialize;
 use crate::error::{At, Error, Result};
 pub use coverage::{Coverage, Measure, Partition};
 pub use journal::{Journal, Outcome};
+pub use ledger::Ledger;
 pub use run::{
-    Audit, Difference, Judged, Metrics, Oracle, Output, Pool, PoolUnit, Run, SetAside, Test,
+    Audit, Difference, Draw, Judged, Metrics, Oracle, Output, Pool, PoolUnit, Run, SetAside, Test,
     Unbuilt, Verdict,
 };
 pub use test_set::TestSet;
@@ -27,11 +30,14 @@ pub const FORMAT: u32 = 1;
 
 const FOLDER: &str = "seed-store";
 const RUN_FILE: &str = "run.json";
+const STUDY_FILE: &str = "study.json";
+/// Says which request `RUN_FILE` answers.
+const KEY_FILE: &str = "key";
 /// Journals of earlier settings are kept, so that going back to them is quick.
 const JOURNALS_KEPT: usize = 4;
 
 /// What a run writes beside its store. Nothing else in the folder is ever touched.
-pub const RESULTS: [&str; 17] = [
+pub const RESULTS: [&str; 24] = [
     FOLDER,
     "classes.csv",
     "diffs",
@@ -49,6 +55,13 @@ pub const RESULTS: [&str; 17] = [
     "order.csv",
     "pool.csv",
     "unseen.csv",
+    "report.html",
+    "plots",
+    "tables",
+    "runs.csv",
+    "comparisons.csv",
+    "subjects",
+    "shards",
 ];
 
 pub struct Store {
@@ -61,16 +74,37 @@ pub struct Store {
 impl Store {
     /// Claims the folder for one run.
     pub fn open(out: &Path) -> Result<Store> {
+        Store::lock(out, Store::prepare(out, STUDY_FILE)?)
+    }
+
+    pub fn open_for_study(out: &Path) -> Result<Store> {
+        Store::lock(out, Store::prepare(out, RUN_FILE)?)
+    }
+
+    /// Marks the folder as a study's, without claiming it: its shards may run side by side.
+    pub fn share_for_study(out: &Path) -> Result<()> {
+        Store::prepare(out, RUN_FILE).map(drop)
+    }
+
+    /// Returns the outermost folder that it made. `foreign` is the record of the other kind of folder.
+    fn prepare(out: &Path, foreign: &str) -> Result<Option<PathBuf>> {
         let (folder, shown) = (out.join(FOLDER), out.display());
         if out.exists() && !out.is_dir() {
             return Err(Error::Input(format!(
                 "--out {shown} is a file; name a folder"
             )));
         }
-        if !folder.is_dir()
-            && let Some(name) = RESULTS
-                .iter()
-                .find(|name| out.join(name).symlink_metadata().is_ok())
+        if folder.join(foreign).exists() {
+            let kind = foreign.trim_end_matches(".json");
+            return Err(Error::Input(format!(
+                "{shown} holds a {kind}; choose another --out"
+            )));
+        }
+        // The store is looked for last, since a shard beside us makes it first.
+        if let Some(name) = RESULTS
+            .iter()
+            .find(|name| out.join(name).symlink_metadata().is_ok())
+            && !folder.is_dir()
         {
             return Err(Error::Input(format!(
                 "{shown} already has a `{name}` that no run of seed wrote; move it, or choose another --out"
@@ -83,7 +117,11 @@ impl Store {
             .ancestors()
             .take_while(|above| !above.exists() && !above.as_os_str().is_empty());
         let made = absent.last().map(Path::to_owned);
-        fs::create_dir_all(&folder).at(out)?;
+        fs::create_dir_all(&folder).at(out).map(|()| made)
+    }
+
+    fn lock(out: &Path, made: Option<PathBuf>) -> Result<Store> {
+        let (folder, shown) = (out.join(FOLDER), out.display());
         let lock = File::open(&folder).at(&folder)?;
         match lock.try_lock() {
             Ok(()) => Ok(Store {
@@ -106,10 +144,30 @@ impl Store {
         )
     }
 
-    pub fn save(&self, run: &Run) -> Result<()> {
+    /// The stored run, if it was saved with this key.
+    pub fn finished(&self, key: &str) -> Option<Run> {
+        let stored = fs::read_to_string(self.out.join(FOLDER).join(KEY_FILE)).ok()?;
+        (stored == key).then(|| load(&self.out).ok())?
+    }
+
+    pub fn save_study(&self, study: &impl serde::Serialize) -> Result<()> {
+        self.replace(&Path::new(FOLDER).join(STUDY_FILE), |file| {
+            Ok(serde_json::to_writer(file, study)?)
+        })
+    }
+
+    /// Without a key, the run is never taken for a later one.
+    pub fn save(&self, run: &Run, key: Option<&str>) -> Result<()> {
+        let keep = |key: &str| {
+            self.replace(&Path::new(FOLDER).join(KEY_FILE), |file| {
+                file.write_all(key.as_bytes())
+            })
+        };
+        keep("")?;
         self.replace(&Path::new(FOLDER).join(RUN_FILE), |file| {
             Ok(serde_json::to_writer(file, run)?)
         })?;
+        keep(key.unwrap_or_default())?;
         let entries = fs::read_dir(self.out.join(FOLDER)).at(&self.out)?.flatten();
         let mut journals: Vec<_> = entries
             .filter(|entry| entry.path().extension() == Some("jsonl".as_ref()))
@@ -175,10 +233,31 @@ pub fn is_result(path: &Path) -> bool {
     RESULTS.iter().any(|name| path.ends_with(name)) && path.with_file_name(FOLDER).is_dir()
 }
 
+/// None if the folder holds no study.
+pub fn load_study<T: serde::de::DeserializeOwned>(out: &Path) -> Result<Option<T>> {
+    let path = out.join(FOLDER).join(STUDY_FILE);
+    if !path.is_file() {
+        return Ok(None);
+    }
+    let bytes = fs::read(&path).at(&path)?;
+    refuse_newer(out, &bytes)?;
+    serde_json::from_slice(&bytes).map_err(|why| {
+        Error::Input(format!(
+            "{} is damaged ({why}); run the study again",
+            path.display()
+        ))
+    })
+}
+
 pub fn load(out: &Path) -> Result<Run> {
     let path = out.join(FOLDER).join(RUN_FILE);
     let shown = out.display();
-    if !path.is_file() {
+    if out.join(FOLDER).join(STUDY_FILE).is_file() {
+        return Err(Error::Input(format!(
+            "{shown} holds a study; each of its subjects has a run in {}",
+            out.join("subjects").display()
+        )));
+    } else if !path.is_file() {
         return Err(Error::Input(format!(
             "{shown} holds no finished run; name the --out folder of one, such as reports/terpcalc"
         )));

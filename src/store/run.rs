@@ -16,7 +16,7 @@ use crate::plan::{Count, Share};
 use crate::subject::config::Action;
 use crate::uniqueness::{Classes, Classifier, Subtypes};
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Run {
     pub format: u32,
     /// The version of `seed`.
@@ -49,6 +49,17 @@ pub struct Run {
     pub sources: BTreeMap<String, String>,
     #[serde(default)]
     pub metrics: Option<Metrics>,
+    /// For a subject of a study: the seeds whose draws make up `faults` between them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub draws: Vec<Draw>,
+}
+
+/// What one seed drew, by positions among a run's faults.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Draw {
+    pub seed: u64,
+    pub faults: Vec<usize>,
+    pub shares: Vec<Share>,
 }
 
 /// The size of the Rust code that can get faults.
@@ -76,7 +87,7 @@ fn pairwise() -> usize {
     2
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Pool {
     /// Empty for a subject's own tests. Otherwise `tests` are the units' frames, in order.
     pub units: Vec<PoolUnit>,
@@ -96,7 +107,7 @@ pub struct Pool {
     pub coverage: Coverage,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PoolUnit {
     pub name: String,
     pub frames: Frames,
@@ -104,21 +115,21 @@ pub struct PoolUnit {
     pub action: Option<Action>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Test {
     pub name: String,
     pub unit: String,
     pub output: Option<usize>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Output {
     /// Empty for a normal return or exit.
     pub ending: String,
     content: Content,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(untagged)]
 enum Content {
     Text(String),
@@ -133,7 +144,7 @@ pub struct SetAside {
     pub reason: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Judged {
     pub fault: Fault,
     pub verdict: Verdict,
@@ -150,14 +161,14 @@ pub struct Verdict {
     pub rebuilt: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Audit {
     pub checked: usize,
     pub differences: Vec<Difference>,
 }
 
 /// A fault on which the two engines disagree.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Difference {
     pub fault: String,
     /// The tests concerned give both answers under the rewrite engine alone.
@@ -166,7 +177,7 @@ pub struct Difference {
 }
 
 /// A fault that was drawn, but is not scored.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Unbuilt {
     pub fault: Fault,
     pub message: String,
@@ -250,6 +261,38 @@ impl Pool {
         self.units.iter().any(|unit| unit.frames.sample.is_some())
     }
 
+    /// A pool of just these tests, which are ascending.
+    pub fn of_tests(&self, kept: &[usize]) -> Pool {
+        let mut pool = Pool {
+            tests: Vec::new(),
+            outputs: Vec::new(),
+            coverage: self.coverage.of_tests(kept),
+            ..self.clone()
+        };
+        for ((offset, _), unit) in self.units_with_offsets().zip(&mut pool.units) {
+            let mut tests = offset..;
+            unit.frames.frames.retain(|_| {
+                tests
+                    .next()
+                    .is_some_and(|test| kept.binary_search(&test).is_ok())
+            });
+        }
+        let mut numbers = BTreeMap::new();
+        for test in kept.iter().map(|&test| &self.tests[test]) {
+            let output = test.output.map(|output| {
+                *numbers.entry(output).or_insert_with(|| {
+                    pool.outputs.push(self.outputs[output].clone());
+                    pool.outputs.len() - 1
+                })
+            });
+            pool.tests.push(Test {
+                output,
+                ..test.clone()
+            });
+        }
+        pool
+    }
+
     /// Each unit with the position of its first test.
     pub fn units_with_offsets(&self) -> impl Iterator<Item = (usize, &PoolUnit)> {
         self.units.iter().scan(0, |next, unit| {
@@ -282,7 +325,7 @@ impl Run {
     pub fn unseeded(
         subject: String,
         oracle: Oracle,
-        pool: Pool,
+        pool: Arc<Pool>,
         faults: Vec<Judged>,
         scope: Scope,
     ) -> Run {
@@ -298,7 +341,7 @@ impl Run {
             first_kill: false,
             strength: scope.strength,
             shares: Vec::new(),
-            pool: pool.into(),
+            pool,
             set_aside: Vec::new(),
             population: faults.len(),
             faults,
@@ -308,6 +351,33 @@ impl Run {
             audit: None,
             sources: BTreeMap::new(),
             metrics: None,
+            draws: Vec::new(),
+        }
+    }
+
+    /// The run that one of its seeds would have been on its own, less the faults that gave way.
+    pub fn of_draw(&self, draw: &Draw) -> Run {
+        Run {
+            seed: draw.seed,
+            faults: draw
+                .faults
+                .iter()
+                .map(|&at| self.faults[at].clone())
+                .collect(),
+            shares: draw.shares.clone(),
+            first_kill: self.first_kill,
+            population: self.population,
+            is_marked: self.is_marked,
+            ..Run::unseeded(
+                self.subject.clone(),
+                self.oracle,
+                self.pool.clone(),
+                Vec::new(),
+                Scope {
+                    strength: self.strength,
+                    seed: draw.seed,
+                },
+            )
         }
     }
 
@@ -332,7 +402,7 @@ impl Run {
 
     /// Whether every position in it points at something, so that a damaged file is an error
     /// rather than a panic.
-    pub(super) fn is_consistent(&self) -> bool {
+    pub fn is_consistent(&self) -> bool {
         let Pool {
             units,
             tests,
@@ -371,6 +441,11 @@ impl Run {
             && (2..=MAX_STRENGTH).contains(&self.strength)
             && units.iter().all(frames_fit)
             && !tests.is_empty()
+            && self
+                .draws
+                .iter()
+                .flat_map(|draw| &draw.faults)
+                .all(|&at| at < self.faults.len())
             && self.pool.coverage.fits(tests.len())
             && Subtypes::of_patterns(&self.pool.subtypes).is_ok()
             && tests.iter().all(|test| {

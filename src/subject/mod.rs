@@ -176,13 +176,17 @@ impl Subject {
 }
 
 fn locate(app: &str, scratch: &Scratch) -> Result<PathBuf> {
+    let unpacked = scratch.path.join(app);
+    folder_of(app)?.map_or_else(|| builtin::unpack(app, &unpacked).map(|()| unpacked), Ok)
+}
+
+/// None for a built-in subject.
+pub fn folder_of(app: &str) -> Result<Option<PathBuf>> {
     let path = Path::new(app);
     if builtin::names().any(|name| name == app) {
-        let folder = scratch.path.join(app);
-        builtin::unpack(app, &folder)?;
-        Ok(folder)
+        Ok(None)
     } else if path.is_dir() {
-        path.canonicalize().at(path)
+        path.canonicalize().at(path).map(Some)
     } else if path.exists() {
         Err(Error::Input(format!(
             "`{app}` is a file; give --app the folder that holds the project"

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -87,8 +87,11 @@ fn what_a_build_leaves_in_the_temporary_folder_is_reclaimed() {
 fn verdicts_are_stored_as_they_come_and_a_second_run_is_turned_away() {
     let project = slow_project();
     let mut first = start(&project, ALL);
-    eventually(|| !journals(&project).is_empty());
-    std::thread::sleep(Duration::from_millis(20));
+    eventually(|| {
+        journals(&project)
+            .iter()
+            .any(|path| std::fs::read_to_string(path).is_ok_and(|lines| lines.contains("rebuilt")))
+    });
     kill_process(Pid::from_child(&first), Signal::STOP).unwrap();
     project.seed(ALL).ends(2, "another run is using out");
     for signal in [Signal::INT, Signal::CONT] {

@@ -11,7 +11,9 @@ mod phpsysinfo;
 mod published;
 mod registry;
 mod results;
+mod slurm;
 mod stryker;
+mod studies;
 
 use std::process::ExitCode;
 
@@ -33,6 +35,8 @@ fn main() -> Result<ExitCode> {
         "crates" => crates::check(&workshop, only)?,
         "phpsysinfo" => phpsysinfo::study(&workshop)?,
         "large-pool" => large_pool::compare(&workshop)?,
+        "slurm" => slurm::resume(&workshop)?,
+        "studies" => studies::compare(&workshop, only)?,
         "stryker" => stryker::validate(&workshop)?,
         "operators" => operators::judge(&workshop)?,
         other => return Err(format!("there is no trial `{other}`").into()),

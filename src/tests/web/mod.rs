@@ -42,7 +42,7 @@ const ERRORS: &str = "[output]\nerrors = ['php', 'sql']\n";
 
 #[test]
 fn faults_that_kill_or_hang_the_server_are_detected_by_just_the_tests_that_meet_them() {
-    for reset in ["", "reset = { path = '/reset' }"] {
+    for reset in ["", "reset = { path = '/home' }"] {
         let project = site(
             reset,
             "{ path = '/fee', query = { age = '{age}' } }",

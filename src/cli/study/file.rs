@@ -1,0 +1,342 @@
+//! A study file. Its keys are the main job's flags, and are checked by that job's own parser.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+
+use clap::{ArgAction, Args, FromArgMatches};
+use itertools::Itertools;
+use serde::Deserialize;
+use toml::{Spanned, Value};
+
+use crate::cli::arguments::Job;
+use crate::error::{Error, Result};
+use crate::study::{Case, Design};
+use crate::subject::{self, builtin};
+use crate::text::{self, Lines};
+
+const MOST_RUNS: usize = 100_000;
+const OWN_KEYS: [&str; 3] = ["apps", "seeds", "setting"];
+/// Flags that decide no result.
+const INCIDENTAL: [&str; 5] = ["jobs", "out", "json", "fail-under", "annotations"];
+
+type Keys = BTreeMap<String, Spanned<Value>>;
+
+#[derive(Deserialize)]
+struct Settings {
+    #[serde(default)]
+    setting: Vec<Keys>,
+}
+
+pub struct StudyFile {
+    pub design: Design,
+    /// For each case.
+    pub jobs: Vec<Job>,
+}
+
+#[derive(Clone, Default)]
+struct Setting {
+    names: Vec<String>,
+    /// Each flag's words.
+    flags: BTreeMap<String, Vec<String>>,
+}
+
+struct Reader<'a> {
+    shown: String,
+    lines: Lines<'a>,
+    folder: &'a Path,
+    parser: clap::Command,
+}
+
+pub fn read(path: &Path) -> Result<StudyFile> {
+    let shown = path.display().to_string();
+    let text = text::read(path, &shown)?;
+    let syntax = |error| text::toml_error(&error, &shown, &text);
+    let (mut keys, named): (Keys, Settings) = (
+        toml::from_str(&text).map_err(syntax)?,
+        toml::from_str(&text).map_err(syntax)?,
+    );
+    let parser = Job::augment_args(clap::Command::new("seed").no_binary_name(true));
+    let reader = Reader {
+        lines: Lines::new(&text),
+        folder: path.parent().unwrap_or(path),
+        shown,
+        parser,
+    };
+    keys.remove("setting");
+    let apps = keys.remove("apps").or_else(|| keys.remove("app"));
+    let seeds = keys.remove("seeds").or_else(|| {
+        keys.remove("seed")
+            .map(|seed| Spanned::new(seed.span(), Value::Array(items(seed.get_ref()))))
+    });
+    let seeds = seeds.map_or(Ok(vec![1]), |seeds| reader.seeds(&seeds))?;
+    let settings = reader.settings(keys, named.setting)?;
+    let apps = reader.apps(&apps.ok_or_else(|| {
+        reader.error(
+            0..0,
+            "name the subjects, as in: apps = [\"terpcalc\", \"../my-crate\"]",
+        )
+    })?)?;
+    if apps.len() * settings.len() * seeds.len() > MOST_RUNS {
+        return Err(reader.error(
+            0..0,
+            format!("subjects, seeds and settings make over {MOST_RUNS} runs; split the study"),
+        ));
+    }
+    let (mut cases, mut jobs) = (Vec::<Case>::new(), Vec::new());
+    for (setting, (app, place)) in settings.iter().cartesian_product(&apps) {
+        let words = setting
+            .flags
+            .values()
+            .flatten()
+            .cloned()
+            .chain([format!("--app={place}"), format!("--seed={}", seeds[0])]);
+        jobs.push(reader.job(words.collect(), 0..0)?);
+        let name = setting.names.join(", ");
+        let plain = |c: char| {
+            if c.is_alphanumeric() || c == '_' {
+                c
+            } else {
+                '-'
+            }
+        };
+        let mut folder = format!("{app} {name}")
+            .replace(|c| plain(c) == '-', " ")
+            .split_whitespace()
+            .join("-");
+        while folder.is_empty() || cases.iter().any(|case| case.folder == folder) {
+            folder.push('_');
+        }
+        let flags = setting
+            .flags
+            .iter()
+            .filter(|(flag, _)| !INCIDENTAL.contains(&flag.as_str()));
+        cases.push(Case {
+            app: app.clone(),
+            setting: name,
+            flags: flags.flat_map(|(_, words)| words.clone()).collect(),
+            folder,
+        });
+    }
+    let name = path
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned();
+    Ok(StudyFile {
+        design: Design { name, seeds, cases },
+        jobs,
+    })
+}
+
+fn items(value: &Value) -> Vec<Value> {
+    value
+        .as_array()
+        .cloned()
+        .unwrap_or_else(|| vec![value.clone()])
+}
+
+fn word(value: &Value) -> String {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
+}
+
+impl Reader<'_> {
+    fn error(&self, span: Range<usize>, cause: impl std::fmt::Display) -> Error {
+        match span.is_empty() {
+            true => Error::Input(format!("{}: {cause}", self.shown)),
+            false => Error::Input(format!(
+                "{}:{}: {cause}",
+                self.shown,
+                self.lines.number(span.start)
+            )),
+        }
+    }
+
+    fn seeds(&self, written: &Spanned<Value>) -> Result<Vec<u64>> {
+        let seeds: Option<Vec<u64>> = match written.get_ref() {
+            Value::Integer(count) => {
+                Some((1..=(*count).clamp(0, MOST_RUNS as i64 + 1) as u64).collect())
+            }
+            listed => items(listed)
+                .iter()
+                .map(|seed| word(seed).parse().ok())
+                .collect(),
+        };
+        let advice = "`seeds` is a list of whole numbers such as [1, 2, 3], or 30 for 1 to 30";
+        let seeds = seeds
+            .filter(|seeds| !seeds.is_empty())
+            .ok_or_else(|| self.error(written.span(), advice))?;
+        match seeds.iter().duplicates().next() {
+            Some(seed) => Err(self.error(
+                written.span(),
+                format!("seed {seed} is listed twice, and would count as two runs; remove one"),
+            )),
+            None => Ok(seeds.clone()),
+        }
+    }
+
+    /// Each one's name, and its `--app`. Folders are relative to the study file.
+    fn apps(&self, written: &Spanned<Value>) -> Result<Vec<(String, String)>> {
+        let typed = items(written.get_ref()).iter().map(word).collect_vec();
+        let mut places = Vec::new();
+        for app in &typed {
+            let beside = self.folder.join(app).to_string_lossy().into_owned();
+            let place = if builtin::names().any(|name| name == app) {
+                app.clone()
+            } else {
+                beside
+            };
+            let root =
+                subject::folder_of(&place).map_err(|error| self.error(written.span(), error))?;
+            places.push((root.unwrap_or_else(|| app.into()), place));
+        }
+        if let Some(root) = places.iter().map(|(root, _)| root).duplicates().next() {
+            return Err(self.error(
+                written.span(),
+                format!("{} is listed twice; remove one", root.display()),
+            ));
+        } else if places.is_empty() {
+            return Err(self.error(written.span(), "`apps` is empty; name a subject"));
+        }
+        let names = places
+            .iter()
+            .map(|(root, _)| {
+                root.file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned()
+            })
+            .collect_vec();
+        let names = if names.iter().all_unique() {
+            names
+        } else {
+            typed
+        };
+        Ok(names
+            .into_iter()
+            .zip(places.into_iter().map(|(_, place)| place))
+            .collect())
+    }
+
+    fn settings(&self, common: Keys, mut named: Vec<Keys>) -> Result<Vec<Setting>> {
+        if named.is_empty() {
+            named.push(Keys::new());
+        }
+        let mut settings = Vec::new();
+        for mut own in named {
+            let name = own.remove("name").map(|name| word(name.get_ref()));
+            let unnamed = own
+                .iter()
+                .filter(|(_, value)| !value.get_ref().is_array())
+                .map(|(key, value)| format!("{key}={}", word(value.get_ref())));
+            let mut variants = vec![Setting {
+                names: name.map_or_else(|| unnamed.collect(), |name| vec![name]),
+                ..Setting::default()
+            }];
+            let keys: BTreeMap<String, _> = common
+                .iter()
+                .chain(&own)
+                .map(|(key, value)| (key.to_lowercase().replace('_', "-"), value))
+                .collect();
+            for (flag, value) in keys {
+                let choices = self.choices(&flag, value)?;
+                if variants.len() * choices.len() > MOST_RUNS {
+                    return Err(self.error(
+                        value.span(),
+                        format!("the lists make over {MOST_RUNS} settings; split the study"),
+                    ));
+                }
+                let varied = variants.into_iter().cartesian_product(&choices).map(
+                    |(mut setting, (name, words))| {
+                        setting
+                            .names
+                            .extend((choices.len() > 1).then(|| format!("{flag}={name}")));
+                        setting.flags.insert(flag.clone(), words.clone());
+                        setting
+                    },
+                );
+                variants = varied.collect();
+            }
+            settings.append(&mut variants);
+        }
+        match settings.iter().map(|setting| setting.names.join(", ")).duplicates().next() {
+            Some(name) => Err(self.error(0..0, format!("two settings are called `{name}`; remove one, or give each `[[setting]]` a `name`"))),
+            None => Ok(settings),
+        }
+    }
+
+    /// Each value that a key takes, with its words. A list is a choice, unless the flag takes a list.
+    fn choices(&self, flag: &str, written: &Spanned<Value>) -> Result<Vec<(String, Vec<String>)>> {
+        let arguments = self
+            .parser
+            .get_arguments()
+            .filter(|argument| !matches!(argument.get_long(), Some("app" | "seed")));
+        let arguments = arguments.collect_vec();
+        let Some(argument) = arguments
+            .iter()
+            .find(|argument| argument.get_long() == Some(flag))
+        else {
+            let guess = text::suggestion(
+                flag,
+                arguments
+                    .iter()
+                    .filter_map(|argument| argument.get_long())
+                    .chain(OWN_KEYS)
+                    .filter(|key| *key != flag),
+            );
+            let cause = format!(
+                "`{flag}` is no key here.{guess} The keys are `apps` and `seeds`, once each at the top, and the flags of `seed --help`"
+            );
+            return Err(self.error(written.span(), cause));
+        };
+        let words = |value: &Value| match (argument.get_action(), value) {
+            (ArgAction::SetTrue, Value::Boolean(is_on)) => {
+                Ok(Vec::from_iter(is_on.then(|| format!("--{flag}"))))
+            }
+            (ArgAction::SetTrue, _) => {
+                Err(self.error(written.span(), format!("`{flag}` is true or false")))
+            }
+            _ => Ok(items(value)
+                .iter()
+                .map(|item| format!("--{flag}={}", word(item)))
+                .collect()),
+        };
+        let values = match (argument.get_action(), written.get_ref()) {
+            (ArgAction::Append, Value::Array(list)) if !list.iter().any(Value::is_array) => {
+                vec![written.get_ref().clone()]
+            }
+            (_, value) => items(value),
+        };
+        if values.is_empty() {
+            return Err(self.error(
+                written.span(),
+                format!("`{flag}` is an empty list; give it a value, or remove it"),
+            ));
+        }
+        let choice = |value: &Value| {
+            let words = words(value)?;
+            self.job(words.clone(), written.span())
+                .map(|_| (items(value).iter().map(word).join("+"), words))
+        };
+        values.iter().map(choice).collect()
+    }
+
+    fn job(&self, words: Vec<String>, span: Range<usize>) -> Result<Job> {
+        let parsed = self
+            .parser
+            .clone()
+            .try_get_matches_from(words)
+            .and_then(|matches| Job::from_arg_matches(&matches));
+        parsed.map_err(|error| {
+            let message = error.to_string();
+            let cause = message
+                .lines()
+                .take_while(|line| !line.is_empty())
+                .map(str::trim)
+                .join(" ");
+            self.error(span, cause.trim_start_matches("error: "))
+        })
+    }
+}

@@ -1,0 +1,54 @@
+//! A study's results, as a person reads them in a terminal.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use crate::report::group::Group;
+use crate::report::study::{UNIT_OF_ANALYSIS, comparisons_shown};
+use crate::study::Study;
+use crate::study::compare::{Comparison, RANDOM};
+use crate::text::counted;
+
+pub fn write(
+    study: &Study,
+    comparisons: &[Comparison],
+    folder: &Path,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    for group in Group::of_study(study) {
+        let (subjects, seeds) = (
+            counted(group.subjects.len(), "subject"),
+            counted(study.record.design.seeds.len(), "seed"),
+        );
+        writeln!(
+            out,
+            "{}: {subjects}, {seeds}\n{}\n",
+            group.titled(&study.record.design.name),
+            group.answer()
+        )?;
+        let suites = group.suites_table();
+        if !suites.rows.is_empty() {
+            writeln!(
+                out,
+                "{suites}\n\nSummed over the subjects, and averaged over the seeds.\n"
+            )?;
+        }
+        let is_widest = |own: &&Comparison| {
+            own.setting == group.setting && own.app.is_some() == (group.subjects.len() == 1)
+        };
+        let controls = comparisons_shown(
+            comparisons
+                .iter()
+                .filter(is_widest)
+                .filter(|own| own.against == RANDOM),
+        );
+        if !controls.rows.is_empty() {
+            writeln!(out, "{controls}\n\n{UNIT_OF_ANALYSIS}\n")?;
+        }
+    }
+    writeln!(
+        out,
+        "Results are in {}; start with report.html.",
+        folder.display()
+    )
+}

@@ -1,0 +1,192 @@
+//! Plots, as SVG that stands alone or inside a page.
+
+mod heat;
+mod rows;
+mod scatter;
+
+use std::fmt::Write;
+
+use minijinja::HtmlEscape;
+
+pub use heat::heat_map;
+pub use rows::{bars, boxes};
+pub use scatter::{Point, scatter};
+
+const STYLE: &str = include_str!("style.css");
+/// Narrow enough to be read on a phone.
+const WIDTH: f64 = 500.0;
+/// Of an average character, for laying text out.
+const LETTER: f64 = 7.0;
+const LINE: f64 = 16.0;
+
+/// Colours, which go by a suite's kind.
+#[derive(Clone, Copy)]
+pub enum Ink {
+    Blue,
+    Orange,
+    Green,
+    Grey,
+}
+
+#[derive(Default)]
+struct Canvas(String);
+
+/// Maps values to a stretch of the canvas.
+struct Axis {
+    values: [f64; 2],
+    places: [f64; 2],
+    is_logarithmic: bool,
+}
+
+impl Canvas {
+    fn text(&mut self, [x, y]: [f64; 2], anchor: &str, class: &str, text: &str) {
+        // XML has no way to write most control characters.
+        let text = text.replace(char::is_control, " ");
+        let _ = write!(
+            self.0,
+            r#"<text x="{x:.1}" y="{:.1}" text-anchor="{anchor}" class="{class}">{}</text>"#,
+            y + 4.5,
+            HtmlEscape(&text)
+        );
+    }
+
+    fn upright_text(&mut self, [x, y]: [f64; 2], text: &str) {
+        let _ = write!(self.0, r#"<g transform="rotate(-90 {x:.1} {y:.1})">"#);
+        self.text([x, y], "middle", "faint", text);
+        self.0 += "</g>";
+    }
+
+    fn line(&mut self, class: &str, points: impl IntoIterator<Item = [f64; 2]>) {
+        let points: Vec<String> = points
+            .into_iter()
+            .map(|[x, y]| format!("{x:.1},{y:.1}"))
+            .collect();
+        let _ = write!(
+            self.0,
+            r#"<polyline class="{class}" points="{}"/>"#,
+            points.join(" ")
+        );
+    }
+
+    fn rectangle(&mut self, ink: Ink, [x, y]: [f64; 2], [width, height]: [f64; 2]) {
+        let _ = write!(
+            self.0,
+            r#"<rect class="k{}" x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height:.1}"/>"#,
+            ink as u8
+        );
+    }
+
+    /// Hollow without an ink.
+    fn dot(&mut self, ink: Option<Ink>, [x, y]: [f64; 2]) {
+        let class = ink.map_or("line".to_owned(), |ink| format!("k{}", ink as u8));
+        let _ = write!(
+            self.0,
+            r#"<circle class="{class}" cx="{x:.1}" cy="{y:.1}" r="4.5"/>"#
+        );
+    }
+
+    /// Takes one line, at `y`.
+    fn legend(&mut self, y: f64, entries: &[(&str, Ink)]) {
+        let mut x = WIDTH
+            - entries
+                .iter()
+                .map(|(name, _)| width_of(name) + 26.0)
+                .sum::<f64>();
+        for (name, ink) in entries {
+            self.rectangle(*ink, [x, y - 5.0], [10.0, 10.0]);
+            self.text([x + 14.0, y], "start", "", name);
+            x += width_of(name) + 26.0;
+        }
+    }
+
+    /// Grid lines across `top..bottom`, with their values and the title below.
+    fn horizontal_axis(&mut self, axis: &Axis, [top, bottom]: [f64; 2], title: &str) {
+        for (x, label) in axis.ticks() {
+            self.line("grid", [[x, top], [x, bottom]]);
+            self.text([x, bottom + 12.0], "middle", "faint", &label);
+        }
+        self.text(
+            [(axis.places[0] + axis.places[1]) / 2.0, bottom + 30.0],
+            "middle",
+            "faint",
+            title,
+        );
+    }
+
+    fn finish(self, height: f64, description: &str) -> String {
+        format!(
+            r#"<svg xmlns="http://www.w3.org/2000/svg" class="plot" viewBox="0 0 {WIDTH} {height:.0}" role="img" aria-label="{}"><style>{STYLE}</style><rect class="paper" width="100%" height="100%"/>{}</svg>"#,
+            HtmlEscape(description),
+            self.0
+        )
+    }
+}
+
+fn width_of(text: &str) -> f64 {
+    text.chars().count() as f64 * LETTER
+}
+
+impl Axis {
+    /// It ends on round values.
+    fn linear([low, high]: [f64; 2], places: [f64; 2]) -> Axis {
+        let high = if high > low { high } else { low + 1.0 };
+        let step = Axis::step(high - low);
+        Axis {
+            values: [
+                (low / step).floor() * step,
+                (high / step - 1e-9).ceil() * step,
+            ],
+            places,
+            is_logarithmic: false,
+        }
+    }
+
+    fn step(span: f64) -> f64 {
+        let unit = 10f64.powf((span / 6.0).log10().floor());
+        [1.0, 2.0, 5.0]
+            .map(|factor| factor * unit)
+            .into_iter()
+            .find(|step| span / step <= 6.0)
+            .unwrap_or(10.0 * unit)
+    }
+
+    fn place(&self, value: f64) -> f64 {
+        let [low, high, value] = [self.values[0], self.values[1], value].map(|value| {
+            if self.is_logarithmic {
+                value.ln()
+            } else {
+                value
+            }
+        });
+        self.places[0] + (self.places[1] - self.places[0]) * (value - low) / (high - low)
+    }
+
+    fn ticks(&self) -> Vec<(f64, String)> {
+        let [low, high] = self.values;
+        let values: Vec<f64> = match self.is_logarithmic {
+            true => {
+                let factors: &[f64] = if high / low > 300.0 {
+                    &[1.0]
+                } else {
+                    &[1.0, 2.0, 5.0]
+                };
+                (0..10)
+                    .flat_map(|power| factors.iter().map(move |factor| factor * 10f64.powi(power)))
+                    .collect()
+            }
+            false => (0..12)
+                .map(|at| {
+                    ((low / Axis::step(high - low)).floor() + f64::from(at))
+                        * Axis::step(high - low)
+                })
+                .collect(),
+        };
+        let shown = values
+            .into_iter()
+            .map(|value| (value * 1e6).round() / 1e6 + 0.0)
+            .filter(|value| (low - 1e-6..=high + 1e-6).contains(value));
+        shown
+            .map(|value| (self.place(value), value.to_string()))
+            .collect()
+    }
+}

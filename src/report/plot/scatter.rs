@@ -1,0 +1,151 @@
+//! Faults found against suite size.
+
+use std::f64::consts::TAU;
+
+use itertools::Itertools;
+
+use super::{Axis, Canvas, Ink, LINE, WIDTH, width_of};
+
+const HEIGHT: f64 = 370.0;
+const LEFT: f64 = 52.0;
+const TOP: f64 = 34.0;
+const BOTTOM: f64 = HEIGHT - 44.0;
+
+pub struct Point {
+    pub name: String,
+    pub ink: Ink,
+    pub tests: f64,
+    pub found: f64,
+    /// What as many random tests find, where the curve does not show that exactly.
+    pub control: Option<f64>,
+}
+
+/// Something that a label must not cover: its centre, and half its size.
+type Room = ([f64; 2], [f64; 2]);
+
+/// `curve` is the random control, as rising pairs of tests and faults.
+pub fn scatter(points: &[Point], curve: &[[f64; 2]]) -> String {
+    let fewest = points
+        .iter()
+        .map(|point| point.tests)
+        .fold(f64::MAX, f64::min);
+    let curve = curve
+        .iter()
+        .skip_while(|[tests, _]| *tests < fewest / 10.0)
+        .collect_vec();
+    let [most_tests, most_found] = curve.last().map_or([1.0; 2], |last| **last);
+    let across = Axis {
+        values: [
+            curve.first().map_or(1.0, |first| first[0]),
+            1.3 * most_tests,
+        ],
+        places: [LEFT, WIDTH - 10.0],
+        is_logarithmic: true,
+    };
+    let up = Axis::linear([0.0, most_found], [BOTTOM, TOP + 8.0]);
+    let mut canvas = Canvas::default();
+    canvas.horizontal_axis(&across, [TOP, BOTTOM], "tests in the suite (logarithmic)");
+    for (y, label) in up.ticks() {
+        canvas.line("grid", [[LEFT, y], [WIDTH - 10.0, y]]);
+        canvas.text([LEFT - 6.0, y], "end", "faint", &label);
+    }
+    canvas.upright_text([10.0, (TOP + BOTTOM) / 2.0], "faults found, on average");
+    let at = |tests, found| [across.place(tests), up.place(found)];
+    canvas.line(
+        "control",
+        curve.iter().map(|[tests, found]| at(*tests, *found)),
+    );
+    canvas.line("control", [[LEFT, 12.0], [LEFT + 26.0, 12.0]]);
+    canvas.text([LEFT + 32.0, 12.0], "start", "", "random suites");
+    canvas.legend(
+        12.0,
+        &[
+            ("t-way", Ink::Blue),
+            ("outputs", Ink::Orange),
+            ("coverage", Ink::Green),
+        ],
+    );
+
+    let mut taken: Vec<Room> = points
+        .iter()
+        .map(|point| (at(point.tests, point.found), [6.0; 2]))
+        .collect();
+    taken.extend(
+        curve
+            .iter()
+            .map(|[tests, found]| (at(*tests, *found), [2.0; 2])),
+    );
+    for point in points.iter().sorted_by(|a, b| a.tests.total_cmp(&b.tests)) {
+        let centre = at(point.tests, point.found);
+        if let Some(control) = point.control {
+            canvas.dot(None, at(point.tests, control));
+        }
+        let (label, half) = free_room(centre, &point.name, &taken);
+        let nearest = [0, 1]
+            .map(|axis| centre[axis].clamp(label[axis] - half[axis], label[axis] + half[axis]));
+        if (nearest[0] - centre[0]).hypot(nearest[1] - centre[1]) > 9.0 {
+            canvas.line("line", [centre, nearest]);
+            taken.extend((1..8).map(|step| {
+                (
+                    [0, 1].map(|axis| {
+                        centre[axis] + (nearest[axis] - centre[axis]) * f64::from(step) / 8.0
+                    }),
+                    [1.0; 2],
+                )
+            }));
+        }
+        canvas.text(label, "middle", "", &point.name);
+        taken.push((label, half));
+    }
+    points
+        .iter()
+        .for_each(|point| canvas.dot(Some(point.ink), at(point.tests, point.found)));
+    canvas.finish(
+        HEIGHT,
+        "Faults found against suite size, with the curve of random suites",
+    )
+}
+
+/// The nearest place for a point's label that covers nothing, and whose leader crosses no label.
+fn free_room(centre: [f64; 2], name: &str, taken: &[Room]) -> Room {
+    let half = [width_of(name) / 2.0 + 1.0, LINE / 2.0];
+    let around = (0..24).cartesian_product(0..16).map(|(ring, turn)| {
+        let (across, down) = (TAU * f64::from(turn) / 16.0).sin_cos();
+        let gap = 7.0 + 9.0 * f64::from(ring);
+        [
+            centre[0] + across * (gap + half[0]),
+            centre[1] + down * (gap + half[1]),
+        ]
+    });
+    let is_inside = |&[x, y]: &[f64; 2]| {
+        x - half[0] > LEFT
+            && x + half[0] < WIDTH
+            && y - half[1] > TOP - 12.0
+            && y + half[1] < BOTTOM
+    };
+    let overlaps = |(a, half_a): Room, (b, half_b): &Room| {
+        (0..2).all(|axis| (a[axis] - b[axis]).abs() < half_a[axis] + half_b[axis])
+    };
+    let clashes = |label: &[f64; 2]| {
+        let leader = (1..12).map(|step| {
+            [0, 1].map(|axis| centre[axis] + (label[axis] - centre[axis]) * f64::from(step) / 12.0)
+        });
+        let labels = taken.iter().filter(|(_, half)| half[1] == LINE / 2.0);
+        let crossed = leader
+            .cartesian_product(labels)
+            .filter(|(on, room)| overlaps((*on, [0.0; 2]), room))
+            .count();
+        100 * taken
+            .iter()
+            .filter(|room| overlaps((*label, half), room))
+            .count()
+            + crossed
+    };
+    (
+        around
+            .filter(is_inside)
+            .min_by_key(clashes)
+            .unwrap_or(centre),
+        half,
+    )
+}
