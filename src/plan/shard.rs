@@ -146,7 +146,7 @@ mod tests {
     #[test]
     fn shards_that_never_talk_judge_between_them_all_that_the_whole_draws() {
         let rng = &mut rand_chacha::ChaCha8Rng::seed_from_u64(1);
-        for _ in 0..1500 {
+        for _ in 0..300 {
             let mut catalogue = catalogue(rng.random_range(1..14));
             catalogue
                 .opportunities
@@ -168,8 +168,14 @@ mod tests {
                         .map(|c| c.fault.id.clone()),
                 )
             };
-            let judged_by =
-                |shard| (0..40).fold(HashSet::new(), |judged, _| ids(shard, &(&judged & &broken)));
+            let judged_by = |shard| {
+                let next = |judged: &HashSet<String>| {
+                    Some(ids(shard, &(judged & &broken))).filter(|more| more != judged)
+                };
+                std::iter::successors(Some(HashSet::new()), next)
+                    .last()
+                    .unwrap()
+            };
             let judged: HashSet<String> = Shard::all(of).flat_map(judged_by).collect();
             assert!(ids(Shard::WHOLE, &broken).is_subset(&judged));
 

@@ -1,20 +1,21 @@
 //! Child processes: each in a group of its own, under limits, and gone when its run is.
 
+mod forker;
+mod pipes;
 mod resident;
 mod usage;
 pub mod warden;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{self, PipeReader, Read};
-use std::os::fd::OwnedFd;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{
     Pid, PidfdFlags, Resource, Rlimit, Signal, getrlimit, kill_process_group, pidfd_open, setrlimit,
 };
@@ -22,6 +23,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{At, Error, Result};
 
+pub use forker::Forker;
+use pipes::Pipes;
 pub use resident::Resident;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -62,7 +65,7 @@ pub fn pause(length: Duration) -> Result<()> {
 }
 
 /// A program to start, in `seed`'s own environment plus `env`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Launch {
     pub program: OsString,
     pub args: Vec<OsString>,
@@ -128,7 +131,6 @@ impl Finished {
     }
 }
 
-const STDERR_KEPT: usize = 32 << 10;
 const LOOK_EVERY: Duration = Duration::from_millis(25);
 
 impl Launch {
@@ -180,10 +182,15 @@ impl Launch {
         finished.at(&self.program)
     }
 
-    fn spawn(&self, stdout: OwnedFd, stderr: OwnedFd) -> io::Result<(duct::Handle, Pid)> {
+    fn spawn(
+        &self,
+        stdin: Option<OwnedFd>,
+        [stdout, stderr]: [OwnedFd; 2],
+    ) -> io::Result<(duct::Handle, Pid)> {
         let (dir, env) = (self.dir.clone(), self.env.clone());
-        let started = duct::cmd(self.located(), &self.args)
-            .stdin_null()
+        let command = duct::cmd(self.located(), &self.args);
+        let started = stdin
+            .map_or_else(|| command.stdin_null(), |stdin| command.stdin_file(stdin))
             .stdout_file(stdout)
             .stderr_file(stderr)
             .unchecked()
@@ -207,108 +214,20 @@ impl Launch {
     }
 
     fn supervise(&self, log: Option<File>, limits: Limits) -> io::Result<Finished> {
-        let ((stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?);
-        let (stdout_end, stderr_end): (OwnedFd, OwnedFd) = match log {
-            Some(log) => (log.try_clone()?.into(), log.into()),
-            None => (stdout_end.into(), stderr_end.into()),
+        let (pipes, ends) = Pipes::new()?;
+        let ends = match log {
+            Some(log) => [log.try_clone()?.into(), log.into()],
+            None => ends,
         };
         let started = Instant::now();
-        let (child, leader) = self.spawn(stdout_end, stderr_end)?;
-        let mut streams = [
-            Stream::new(stdout, limits.output, false),
-            Stream::new(stderr, STDERR_KEPT, true),
-        ];
-        let mut usage = usage::Usage::new(leader, started);
-        let stopped = watch(leader, &mut streams, &mut usage, limits);
-        let time = started.elapsed();
+        let (child, leader) = self.spawn(None, ends)?;
+        let exit = pidfd_open(leader, PidfdFlags::empty()).map_err(io::Error::from);
+        let watched = exit.and_then(|exit| pipes.watch(leader, exit.as_fd(), started, limits));
         // The leader is not reaped yet, so the group's number is still ours.
         let _ = kill_process_group(leader, Signal::KILL);
-        let status = child.wait()?.status;
-        let [stdout, stderr] = streams;
-        Ok(Finished {
-            end: stopped?.unwrap_or(End::Exited(status)),
-            is_cut: stdout.is_cut,
-            stdout: stdout.bytes,
-            stderr: stderr.bytes,
-            time,
-            peak_memory: usage.peak_memory,
-        })
-    }
-}
-
-/// Collects output until the leader exits, or returns the limit that it passed.
-fn watch(
-    leader: Pid,
-    streams: &mut [Stream; 2],
-    usage: &mut usage::Usage,
-    limits: Limits,
-) -> io::Result<Option<End>> {
-    let exit = pidfd_open(leader, PidfdFlags::empty())?;
-    let timeout = Timespec::try_from(LOOK_EVERY).map_err(io::Error::other)?;
-    while check_interrupt().is_ok() {
-        let open = streams.iter().filter_map(|stream| stream.pipe.as_ref());
-        let mut waited: Vec<_> = open.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
-        waited.push(PollFd::new(&exit, PollFlags::IN));
-        match poll(&mut waited, Some(&timeout)) {
-            Ok(_) | Err(rustix::io::Errno::INTR) => {}
-            Err(error) => return Err(error.into()),
-        }
-        let mut is_ready: Vec<bool> = waited.iter().map(|fd| !fd.revents().is_empty()).collect();
-        let has_exited = is_ready.pop() == Some(true);
-        let open = streams.iter_mut().filter(|stream| stream.pipe.is_some());
-        for (stream, is_ready) in open.zip(is_ready) {
-            if is_ready || has_exited {
-                stream.take_what_is_there()?;
-            }
-        }
-        if has_exited {
-            break;
-        }
-        if usage.since_last_look() >= LOOK_EVERY
-            && let Some(passed) = usage.limit_passed(limits)
-        {
-            return Ok(Some(passed));
-        }
-    }
-    Ok(None)
-}
-
-struct Stream {
-    pipe: Option<PipeReader>,
-    bytes: Vec<u8>,
-    cap: usize,
-    keeps_end: bool,
-    is_cut: bool,
-}
-
-impl Stream {
-    fn new(pipe: PipeReader, cap: usize, keeps_end: bool) -> Stream {
-        Stream {
-            pipe: Some(pipe),
-            bytes: Vec::new(),
-            cap,
-            keeps_end,
-            is_cut: false,
-        }
-    }
-
-    /// Never blocks: a process that the child left behind may hold the pipe open.
-    fn take_what_is_there(&mut self) -> io::Result<()> {
-        let Some(pipe) = &self.pipe else {
-            return Ok(());
-        };
-        match rustix::io::ioctl_fionread(pipe)? {
-            0 => self.pipe = None,
-            waiting => drop(pipe.take(waiting).read_to_end(&mut self.bytes)?),
-        }
-        if let Some(excess @ 1..) = self.bytes.len().checked_sub(self.cap) {
-            self.is_cut = true;
-            match self.keeps_end {
-                true => drop(self.bytes.drain(..excess)),
-                false => self.bytes.truncate(self.cap),
-            }
-        }
-        Ok(())
+        let (status, watched) = (child.wait()?.status, watched?);
+        let end = watched.passed.unwrap_or(End::Exited(status));
+        Ok(watched.ending(end))
     }
 }
 

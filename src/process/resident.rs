@@ -25,7 +25,7 @@ impl Resident {
         File::create(log).at(log)?;
         let open = || File::options().append(true).open(log).at(log);
         let (child, leader) = launch
-            .spawn(open()?.into(), open()?.into())
+            .spawn(None, [open()?.into(), open()?.into()])
             .at(&launch.program)?;
         Ok(Resident { child, leader })
     }

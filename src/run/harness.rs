@@ -301,6 +301,11 @@ impl<'s> Harness<'s> {
                 Case::Row { unit, .. } => unit,
             };
             let observations = self.shelter.run(who, || {
+                // Only the switch engine's build has a fault to switch on, and the runtime to fork with.
+                let conditions = Conditions {
+                    forks: (conditions.slot != 0).then(|| self.shelter.edition()),
+                    ..conditions
+                };
                 let start = || self.start(station, batch, conditions, allowance);
                 let observations = match self
                     .collector

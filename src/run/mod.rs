@@ -8,6 +8,7 @@ mod commands;
 mod doctests;
 mod doubts;
 mod errors;
+mod forkers;
 mod harness;
 mod judge;
 mod lcov;

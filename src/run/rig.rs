@@ -89,7 +89,7 @@ impl<'s> Rig<'s> {
             .unwrap_or_default();
         let tools = Tools { runtime, sources };
         let stations: Vec<Station> = (0..jobs)
-            .map(|number| Station::create(subject, number))
+            .map(|number| Station::create(subject, number, jobs))
             .collect::<Result<_>>()?;
         Ok(Rig {
             harness: Harness::discover(&bench, built, tools.linker(), &stations[0])?,

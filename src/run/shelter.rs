@@ -1,6 +1,7 @@
 //! Lets tests share a bench, though any of them may write to it.
 
 use std::collections::HashSet;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError, RwLock};
 
 use crate::error::Result;
@@ -12,6 +13,8 @@ pub struct Shelter {
     keeper: RwLock<Keeper>,
     /// Those that wrote when they were last run.
     writers: Mutex<HashSet<usize>>,
+    /// Changes whenever the files of the bench may have.
+    edition: AtomicU64,
 }
 
 impl Shelter {
@@ -19,6 +22,7 @@ impl Shelter {
         Ok(Shelter {
             keeper: RwLock::new(Keeper::new(bench)?),
             writers: Mutex::default(),
+            edition: AtomicU64::new(0),
         })
     }
 
@@ -32,7 +36,12 @@ impl Shelter {
             .keeper
             .get_mut()
             .unwrap_or_else(PoisonError::into_inner);
+        self.edition.fetch_add(1, Relaxed);
         keeper.remember(executables.map(Into::into))
+    }
+
+    pub fn edition(&self) -> u64 {
+        self.edition.load(Relaxed)
     }
 
     /// The result of `run` in a bench that is as it was built, and that nothing else changed
@@ -47,9 +56,14 @@ impl Shelter {
             }
         }
         let mut keeper = self.keeper.write().unwrap_or_else(PoisonError::into_inner);
-        keeper.mend()?;
+        let mut mend = || {
+            keeper
+                .mend()
+                .inspect(|&was_touched| _ = self.edition.fetch_add(was_touched.into(), Relaxed))
+        };
+        mend()?;
         let result = run()?;
-        match keeper.mend()? {
+        match mend()? {
             true => lock(&self.writers).insert(who),
             false => lock(&self.writers).remove(&who),
         };

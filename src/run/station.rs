@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use super::forkers::Forkers;
 use super::observation::{Ending, Observation};
 use super::web::Port;
 use crate::engine::runtime::Control;
@@ -53,6 +54,8 @@ pub struct Conditions {
     /// No fault is on, so a server that does not start is the user's to mend.
     pub is_original: bool,
     pub purpose: Purpose,
+    /// Programs may be forked rather than loaded, for as long as the bench is of this edition.
+    pub forks: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -70,17 +73,19 @@ pub struct Station {
     pub control: Control,
     temporary: PathBuf,
     port: Mutex<Option<Port>>,
+    forkers: Mutex<Forkers>,
     /// Where the next test is to write its coverage, if it is to.
     pub lcov: Mutex<Option<PathBuf>>,
 }
 
 impl Station {
-    pub fn create(subject: &Subject, number: usize) -> Result<Station> {
+    pub fn create(subject: &Subject, number: usize, workers: usize) -> Result<Station> {
         let folder = subject.scratch.folder(&format!("station{number}"))?;
         Ok(Station {
             temporary: subject.scratch.folder(&format!("station{number}/tmp"))?,
             control: Control::create(folder.join("control"))?,
             port: Mutex::default(),
+            forkers: Mutex::new(Forkers::new(workers)),
             lcov: Mutex::default(),
             folder,
         })
@@ -147,7 +152,18 @@ impl Station {
             memory: allowance.memory,
             output: OUTPUT_CAP,
         };
-        self.traced(read(self.prepare(launch).run(limits)?), allowance)
+        let launch = self.prepare(launch);
+        let forked = conditions
+            .forks
+            .and_then(|edition| lock(&self.forkers).run(edition, &launch, limits));
+        let finished = forked.map_or_else(
+            || {
+                self.arm(allowance, conditions)
+                    .and_then(|()| launch.run(limits))
+            },
+            Ok,
+        )?;
+        self.traced(read(finished), allowance)
     }
 
     pub fn arm(&self, allowance: Allowance, conditions: Conditions) -> Result<()> {

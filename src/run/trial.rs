@@ -15,6 +15,8 @@ use crate::fault::How;
 /// with its time limit.
 const BUDGET_FACTOR: u64 = 20;
 const STEPS_PER_MILLISECOND_OF_LIMIT: u64 = 2_000;
+/// Where only the first revealing test is wanted, a test past this floor waits for the others.
+const STEPS_BEFORE_WAITING: u64 = 20_000;
 /// How long the clock may spend on confirming that one fault's overruns are hangs.
 const CONFIRMATION_TIME: Duration = Duration::from_secs(1);
 /// A stall of the machine can pass for the hang of a call or request; so few hangs are each tried again.
@@ -57,10 +59,10 @@ impl Trial<'_> {
         }
         let refuted = self.refuted(&found)?;
         found.retain(|(test, _)| !refuted.contains(test));
-        if self.first_kill
-            && let Some(at) = tests.iter().position(|test| refuted.contains(test))
-        {
-            return self.revealing(&tests[at + 1..]);
+        if self.first_kill && !refuted.is_empty() {
+            return self.revealing(&Vec::from_iter(
+                tests.iter().copied().filter(|test| !refuted.contains(test)),
+            ));
         }
         if !found.is_empty() {
             self.station.refuse_if_full()?;
@@ -106,6 +108,13 @@ impl Trial<'_> {
         silent(wavering)
     }
 
+    fn has_enough(self, found: &[(usize, Ending)]) -> bool {
+        self.first_kill
+            && found
+                .last()
+                .is_some_and(|(_, ending)| *ending != Ending::Overran)
+    }
+
     fn by_the_clock(self) -> Self {
         Trial {
             steps: None,
@@ -116,11 +125,13 @@ impl Trial<'_> {
     pub fn differing(self, tests: &[usize]) -> Result<Vec<(usize, Ending)>> {
         let allowance = |test: usize| {
             let allowance = self.baseline.expected[test].allowance;
-            // The first overrun would have to be confirmed, so a budget saves nothing there.
-            let Some(steps) = self.steps.filter(|_| !self.first_kill) else {
+            let Some(steps) = self.steps else {
                 return allowance;
             };
-            let floor = allowance.time.as_millis() as u64 * STEPS_PER_MILLISECOND_OF_LIMIT;
+            let floor = match self.first_kill {
+                true => STEPS_BEFORE_WAITING,
+                false => allowance.time.as_millis() as u64 * STEPS_PER_MILLISECOND_OF_LIMIT,
+            };
             Allowance {
                 steps: steps[test] * BUDGET_FACTOR + floor,
                 ..allowance
@@ -137,7 +148,7 @@ impl Trial<'_> {
                 if self.baseline.expected[test].revealed_by(&seen).is_some() {
                     found.push((test, seen.ending));
                 }
-                match self.first_kill && !found.is_empty() {
+                match self.has_enough(&found) {
                     true => ControlFlow::Break(()),
                     false => ControlFlow::Continue(()),
                 }
@@ -152,7 +163,7 @@ impl Trial<'_> {
                 self.harness
                     .observe(self.station, batch, conditions, &allowance, &mut note)
             })?;
-            if self.first_kill && !found.is_empty() {
+            if self.has_enough(&found) {
                 break;
             }
         }
@@ -166,6 +177,15 @@ impl Trial<'_> {
             .extract_if(.., |(_, ending)| *ending == Ending::Overran)
             .map(|(test, _)| test)
             .collect();
+        if self.first_kill {
+            // A hang takes its whole time limit to prove, so it is the last resort.
+            found.extend(self.by_the_clock().differing(if found.is_empty() {
+                &overran
+            } else {
+                &[]
+            })?);
+            return Ok(());
+        }
         let limit = |test: &usize| self.baseline.expected[*test].allowance.time;
         let Some(cheapest) = overran
             .iter()

@@ -10,6 +10,8 @@
 
 #[cfg(not(switch_only))]
 pub mod driver;
+#[cfg(target_env = "gnu")]
+mod forker;
 mod switch;
 mod system;
 #[cfg(not(switch_only))]

@@ -40,16 +40,24 @@ pub fn pick(first: u32, last: u32) -> u32 {
         .unwrap_or(0)
 }
 
+/// A body's first step has attached the control file, so with no regions there is nothing to do.
+#[inline]
+fn records() -> bool {
+    REGIONS.load(Relaxed) > 0
+}
+
 pub fn hit(region: usize) {
-    if let Some(reached) = regions().get(region) {
-        reached.store(1, Relaxed);
+    if records() {
+        regions()
+            .get(region)
+            .inspect(|reached| reached.store(1, Relaxed));
     }
 }
 
 pub fn branch(number: usize) {
     thread_local!(static OWN_PATH: Cell<u64> = const { Cell::new(0) });
-    if let Some(reached) = regions().get(number) {
-        reached.store(1, Relaxed);
+    if records() {
+        hit(number);
         // The sum of each thread's own hash, which does not depend on how the threads take turns.
         let before = OWN_PATH.get();
         let mixed = (before ^ (number as u64 + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -80,8 +88,7 @@ pub(crate) fn words() -> &'static Words {
 
 #[inline]
 pub(crate) fn regions() -> &'static [AtomicU8] {
-    words();
-    let control = CONTROL.load(Acquire);
+    let control = words() as *const Words;
     // SAFETY: `REGIONS` counts the mapped bytes after the words, and is 0 for `INERT`.
     unsafe { std::slice::from_raw_parts(control.add(1).cast(), REGIONS.load(Relaxed)) }
 }

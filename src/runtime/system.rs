@@ -22,12 +22,19 @@ pub const SEEK_END: c_int = 2;
 pub const PROT_READ_WRITE: c_int = 3;
 pub const MAP_SHARED: c_int = 1;
 pub const MAP_ANONYMOUS: c_int = 0x20;
+pub const MSG_WAITALL: c_int = 0x100;
+pub const WNOHANG: c_int = 1;
+pub const PR_SET_CHILD_SUBREAPER: c_int = 36;
 pub const SIGKILL: c_int = 9;
 
 // SAFETY: these are the signatures that POSIX gives, with its types as 64-bit Linux has them.
 unsafe extern "C" {
     pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
     pub fn read(fd: c_int, buffer: *mut c_void, count: usize) -> isize;
+    pub fn write(fd: c_int, buffer: *const c_void, count: usize) -> isize;
+    pub fn recv(fd: c_int, buffer: *mut c_void, count: usize, flags: c_int) -> isize;
+    pub fn unsetenv(name: *const c_char) -> c_int;
+    pub fn prctl(option: c_int, ...) -> c_int;
     pub fn lseek(fd: c_int, offset: i64, whence: c_int) -> i64;
     pub fn mmap(
         at: *mut c_void,

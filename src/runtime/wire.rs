@@ -11,6 +11,10 @@ pub const STEPS: usize = 2;
 pub const PATH: usize = 3;
 pub const CONTROL_WORDS: usize = 4;
 
+/// Asks an instrumented program to become a forker.
+pub const FORKER_VARIABLE: &std::ffi::CStr = c"SEED_FORKER";
+pub const REQUEST_BYTES: usize = 1024;
+
 /// The slot that switches every body to its unedited copy.
 pub const ALL_CONTROLS: u32 = u32::MAX;
 

@@ -1,0 +1,146 @@
+//! Collects a child's output, and keeps it to its limits, until it is done.
+
+use std::io::{self, PipeReader, Read};
+use std::os::fd::{BorrowedFd, OwnedFd};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::Pid;
+
+use super::usage::Usage;
+use super::{End, Finished, LOOK_EVERY, Limits, check_interrupt};
+
+const STDERR_KEPT: usize = 32 << 10;
+/// Most tests end within this time, and a pipe holds what they print. Waking for each of their
+/// writes would cost as much as they do.
+const UNDISTURBED: Duration = Duration::from_millis(2);
+
+/// Standard output and standard error.
+pub struct Pipes([PipeReader; 2]);
+
+pub struct Watched {
+    /// The limit that it passed, if any.
+    pub passed: Option<End>,
+    streams: [Stream; 2],
+    time: Duration,
+    peak_memory: u64,
+}
+
+#[derive(Default)]
+struct Stream {
+    bytes: Vec<u8>,
+    cap: usize,
+    keeps_end: bool,
+    is_cut: bool,
+    is_closed: bool,
+}
+
+impl Pipes {
+    /// With the ends that the child writes to.
+    pub fn new() -> io::Result<(Pipes, [OwnedFd; 2])> {
+        let ((stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?);
+        Ok((
+            Pipes([stdout, stderr]),
+            [stdout_end.into(), stderr_end.into()],
+        ))
+    }
+
+    /// Returns once `done` can be read, a limit is passed, or we are interrupted.
+    pub fn watch(
+        &self,
+        leader: Pid,
+        done: BorrowedFd,
+        started: Instant,
+        limits: Limits,
+    ) -> io::Result<Watched> {
+        let mut streams = [
+            Stream {
+                cap: limits.output,
+                ..Stream::default()
+            },
+            Stream {
+                cap: STDERR_KEPT,
+                keeps_end: true,
+                ..Stream::default()
+            },
+        ];
+        let (mut usage, mut passed, mut is_early) = (Usage::new(leader, started), None, true);
+        while passed.is_none() && check_interrupt().is_ok() {
+            let open = (0..2)
+                .filter(|&at| !is_early && !streams[at].is_closed)
+                .collect::<Vec<_>>();
+            let mut waited: Vec<_> = open
+                .iter()
+                .map(|&at| PollFd::new(&self.0[at], PollFlags::IN))
+                .collect();
+            waited.push(PollFd::new(&done, PollFlags::IN));
+            let timeout = if std::mem::take(&mut is_early) {
+                UNDISTURBED
+            } else {
+                LOOK_EVERY
+            };
+            match poll(
+                &mut waited,
+                Some(&Timespec::try_from(timeout).map_err(io::Error::other)?),
+            ) {
+                Ok(_) | Err(rustix::io::Errno::INTR) => {}
+                Err(error) => return Err(error.into()),
+            }
+            if !waited[open.len()].revents().is_empty() {
+                streams
+                    .iter_mut()
+                    .zip(&self.0)
+                    .try_for_each(|(stream, pipe)| stream.take_what_is_there(pipe))?;
+                break;
+            }
+            for (&at, _) in open
+                .iter()
+                .zip(&waited)
+                .filter(|(_, fd)| !fd.revents().is_empty())
+            {
+                streams[at].take_what_is_there(&self.0[at])?;
+            }
+            if usage.since_last_look() >= LOOK_EVERY {
+                passed = usage.limit_passed(limits);
+            }
+        }
+        Ok(Watched {
+            passed,
+            streams,
+            time: started.elapsed(),
+            peak_memory: usage.peak_memory,
+        })
+    }
+}
+
+impl Watched {
+    pub fn ending(self, end: End) -> Finished {
+        let [stdout, stderr] = self.streams;
+        Finished {
+            end,
+            is_cut: stdout.is_cut,
+            stdout: stdout.bytes,
+            stderr: stderr.bytes,
+            time: self.time,
+            peak_memory: self.peak_memory,
+        }
+    }
+}
+
+impl Stream {
+    /// Never blocks: a process that the child left behind may hold the pipe open.
+    fn take_what_is_there(&mut self, mut pipe: &PipeReader) -> io::Result<()> {
+        let (kept, waiting) = (self.bytes.len(), rustix::io::ioctl_fionread(pipe)? as usize);
+        self.is_closed = waiting == 0;
+        self.bytes.resize(kept + waiting, 0);
+        pipe.read_exact(&mut self.bytes[kept..])?;
+        if let Some(excess @ 1..) = self.bytes.len().checked_sub(self.cap) {
+            self.is_cut = true;
+            match self.keeps_end {
+                true => drop(self.bytes.drain(..excess)),
+                false => self.bytes.truncate(self.cap),
+            }
+        }
+        Ok(())
+    }
+}

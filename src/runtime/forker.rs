@@ -1,0 +1,67 @@
+//! Makes an instrumented program start itself again and again by forking, before any of its own
+//! code has run. That is several times cheaper than loading it anew, and leaves as little behind.
+//!
+//! Standard input is a socket. We send a byte when ready. A request is the arguments after the
+//! first, each ended by a zero byte and padded to [`wire::REQUEST_BYTES`]; there are as many as we
+//! were started with. The answer is the child's wait status, and whether it left processes behind.
+//!
+//! Nothing here allocates, since the subject may be an allocator.
+
+use std::os::raw::{c_char, c_int};
+use std::os::unix::fs::MetadataExt;
+
+use crate::{switch, system, wire};
+
+/// The C library of GNU passes `main`'s arguments to these; the lowest number runs first.
+#[used]
+#[unsafe(link_section = ".init_array.00001")]
+static BEFORE_MAIN: unsafe extern "C" fn(c_int, *mut *const c_char) = serve;
+
+/// Returns in each child, and at once if nobody asked for a forker.
+///
+/// # Safety
+///
+/// The arguments are those of `main`, which has not begun.
+unsafe extern "C" fn serve(count: c_int, arguments: *mut *const c_char) {
+    let name = wire::FORKER_VARIABLE.as_ptr();
+    // SAFETY: there is one thread, as is checked before anything is changed. Each buffer is as long
+    // as the length passed with it, and `arguments` has `count` places.
+    unsafe {
+        if system::getenv(name).is_null() {
+            return;
+        }
+        // A folder has two links more than it has entries. A thread would not survive a fork.
+        if !std::fs::metadata("/proc/self/task").is_ok_and(|threads| threads.nlink() == 3) {
+            system::_exit(1);
+        }
+        system::unsetenv(name);
+        system::prctl(system::PR_SET_CHILD_SUBREAPER, 1u64);
+        switch::words();
+        let nothing = system::open(c"/dev/null".as_ptr(), system::O_RDONLY);
+        let request = &raw mut REQUEST;
+        system::write(0, [0u8].as_ptr().cast(), 1);
+        while system::recv(0, request.cast(), wire::REQUEST_BYTES, system::MSG_WAITALL)
+            == wire::REQUEST_BYTES as isize
+        {
+            let child = system::fork();
+            if child == 0 {
+                system::dup2(nothing, 0);
+                system::close(nothing);
+                for (at, word) in (1..count as usize).zip((*request).split(|&byte| byte == 0)) {
+                    *arguments.add(at) = word.as_ptr().cast();
+                }
+                return;
+            }
+            let mut answer: [c_int; 2] = [0; 2];
+            if child < 0 || system::waitpid(child, &mut answer[0], 0) != child {
+                break;
+            }
+            answer[1] = (system::waitpid(-1, std::ptr::null_mut(), system::WNOHANG) >= 0).into();
+            system::write(0, answer.as_ptr().cast(), size_of_val(&answer));
+        }
+        system::_exit(1);
+    }
+}
+
+/// A child's arguments must last as long as it does.
+static mut REQUEST: [u8; wire::REQUEST_BYTES] = [0; wire::REQUEST_BYTES];
