@@ -105,7 +105,7 @@ impl Baseline {
             ));
         }
         let (mut baseline, mut remarks, mut differing) = Baseline::twice(rig, false)?;
-        if rig.harness.keeps_servers() && differing.iter().any(|&test| rig.harness.is_web(test)) {
+        if rig.harness.keeps_servers() && are_steady_on_new_servers(rig, &differing)? {
             let afresh = Baseline::twice(rig, true)?;
             if afresh.2.len() < differing.len() / 2 + 1 {
                 rig.events.notice("the server will be started anew for each test, since tests affect each other in spite of `reset`");
@@ -395,6 +395,39 @@ impl Baseline {
             events,
         )
     }
+}
+
+/// Whether any of a few of these web tests does the same twice when it has a server to itself.
+fn are_steady_on_new_servers(rig: &mut Rig, tests: &[usize]) -> Result<bool> {
+    let few = tests
+        .iter()
+        .copied()
+        .filter(|&test| rig.harness.is_web(test))
+        .take(RETRIES)
+        .collect_vec();
+    let (conditions, quietly) = (
+        Conditions {
+            restarts: true,
+            ..Conditions::default()
+        },
+        Events(&|_| {}),
+    );
+    let mut run = || {
+        pass(
+            &rig.harness,
+            &mut rig.stations,
+            &few,
+            conditions,
+            quietly,
+            |_, seen| [seen.earlier, seen.output].concat(),
+        )
+    };
+    let first = run()?;
+    unstable::let_clocks_move(first.iter().map(Vec::as_slice), quietly)?;
+    Ok(first
+        .iter()
+        .zip(run()?)
+        .any(|(first, second)| *first == second))
 }
 
 /// The first few names.

@@ -11,10 +11,10 @@ use crate::event::Events;
 use crate::process::{self, Launch, Limits};
 use crate::uniqueness::masked;
 
-const MOST_MASKS: usize = 8;
-/// Characters on each side of a difference that are shown, and that a mask may take as its anchor.
+const MOST_MASKS: usize = 16;
+const MOST_SHOWN: usize = 2;
+/// Characters on each side of a difference that are shown.
 const CONTEXT: usize = 30;
-const ANCHOR: usize = 12;
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
@@ -60,7 +60,7 @@ pub fn let_clocks_move<'a>(
 
 /// Sentences to append to a message, from pairs of outputs that should have been equal.
 pub fn advice(pairs: Vec<(&[u8], &[u8])>) -> String {
-    let (mut masks, mut shown) = (Vec::<Regex>::new(), String::new());
+    let (mut masks, mut shown) = (Vec::<Regex>::new(), Vec::new());
     for (first, second) in pairs {
         while masks.len() < MOST_MASKS {
             let texts = [first, second]
@@ -68,8 +68,9 @@ pub fn advice(pairs: Vec<(&[u8], &[u8])>) -> String {
             let Some(difference) = Difference::first(&texts) else {
                 break;
             };
-            if shown.lines().count() < 2 * 3 {
-                shown += &difference.to_string();
+            // Later differences lie among text that masks have cut.
+            if shown.len() < MOST_SHOWN && texts[0].len() == String::from_utf8_lossy(first).len() {
+                shown.push(difference.to_string());
             }
             match Regex::new(&difference.mask()) {
                 Ok(mask) if masks.iter().all(|known| known.as_str() != mask.as_str()) => {
@@ -82,6 +83,7 @@ pub fn advice(pairs: Vec<(&[u8], &[u8])>) -> String {
     if shown.is_empty() {
         return String::new();
     }
+    let shown = shown.concat();
     let masks = masks.iter().map(|mask| format!("'{mask}'")).join(", ");
     format!(
         "\nThe output differs like this:{shown}\n\
@@ -127,25 +129,26 @@ impl<'a> Difference<'a> {
             true => first,
             false => r"[\w:./+-]+".to_owned(),
         };
-        let is_steady = |c: &char| !c.is_ascii_digit();
-        let before: Vec<char> = self
+        // The word before it and what lies between, else the same after it.
+        let is_between = |c: char| !c.is_alphanumeric();
+        let before = self
             .before
-            .chars()
-            .rev()
-            .take_while(is_steady)
-            .take(ANCHOR)
-            .collect();
-        let after: String = self.after[0]
-            .chars()
-            .take_while(is_steady)
-            .take(ANCHOR)
-            .collect();
-        match before.iter().any(|c| c.is_alphabetic()) && !before.starts_with(&['>'])
-            || after.is_empty()
-        {
-            true if before.is_empty() => format!("(?m)^{word}$"),
-            true => literal(&before.iter().rev().collect::<String>()) + &word,
-            false => literal(&before.iter().rev().collect::<String>()) + &word + &literal(&after),
+            .trim_end_matches(is_between)
+            .trim_end_matches(char::is_alphabetic);
+        let after = self.after[0]
+            .trim_start_matches(is_between)
+            .trim_start_matches(char::is_alphabetic);
+        let (before, after) = (
+            &self.before[before.len()..],
+            &self.after[0][..self.after[0].len() - after.len()],
+        );
+        match (
+            before.starts_with(char::is_alphabetic) && !before.ends_with('>'),
+            before.is_empty() && after.is_empty(),
+        ) {
+            (true, _) => format!(r"\b{}{word}", literal(before)),
+            (_, true) => format!("(?m)^{word}$"),
+            _ => literal(before) + &word + &literal(after),
         }
     }
 }
