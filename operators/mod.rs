@@ -67,3 +67,34 @@ impl Operator {
         self.proposals(&format!("fn f(a: T, b: T) -> T {{ {body} }}"))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::OPERATORS;
+
+    /// `make classes` sets `UPDATE`, to write the table instead.
+    #[test]
+    fn the_manual_has_the_operators_own_table() {
+        let mut table = "| # | Name | Changes | Example |\n|---|---|---|---|\n".to_owned();
+        for operator in &OPERATORS {
+            let (class, (before, after)) = (operator.class, operator.example);
+            let [changes, before, after] =
+                [operator.changes, before, after].map(|text| text.replace('|', r"\|"));
+            table += &format!(
+                "| {} | `{}` | {changes} | `{before}` → `{after}` |\n",
+                class.number(),
+                class.name()
+            );
+        }
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/classes.md");
+        let page = std::fs::read_to_string(path).unwrap();
+        let written: String = page
+            .split_inclusive('\n')
+            .filter(|line| line.starts_with('|'))
+            .collect();
+        match std::env::var_os("UPDATE") {
+            Some(_) => std::fs::write(path, page.replace(&written, &table)).unwrap(),
+            None => assert_eq!(written, table, "run `make classes`"),
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! The shared vocabulary: fault classes, edits, faults and verdicts.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt;
 use std::ops::Range;
 use std::path::Path;
@@ -154,6 +154,23 @@ impl Fault {
 
     pub fn place(&self) -> &Change {
         &self.changes[0]
+    }
+
+    /// Whether its edits lie within these texts, in order: a damaged file's may not.
+    pub fn applies_to(&self, sources: &BTreeMap<String, String>) -> bool {
+        let is_in_text = |change: &Change| {
+            sources
+                .get(&change.file)
+                .is_some_and(|text| text.get(change.edit.range.clone()).is_some())
+        };
+        !self.changes.is_empty()
+            && self.changes.iter().all(is_in_text)
+            && self
+                .changes
+                .is_sorted_by(|a, b| a.file != b.file || a.edit.range.end <= b.edit.range.start)
+            && self
+                .class
+                .is_none_or(|class| Class::all().any(|known| known == class))
     }
 
     pub fn files(&self) -> BTreeSet<&str> {

@@ -17,18 +17,8 @@ use crate::subject::Subject;
 use crate::subject::project::CargoOptions;
 use crate::{process, store, text, workers};
 
-const EXAMPLES: &str = "\
-Seeds faults into a program, and shows which way of choosing tests finds the most of them
-for the fewest tests.
-
-Examples:
-  seed --app terpcalc --count 20    compare suites on the built-in calculator
-  seed --count 100                  judge this crate's own tests
-  seed --in-diff main --count all   judge them on what a branch changes
-  seed show reports/terpcalc FAULT  see one fault, and why a suite missed it";
-
 #[derive(Parser)]
-#[command(name = "seed", version, about = EXAMPLES, args_conflicts_with_subcommands = true)]
+#[command(name = "seed", version, about, args_conflicts_with_subcommands = true)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -38,15 +28,25 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// The main job, which plain `seed` does too: seed faults, run the tests, compare suites
+    #[command(
+        after_help = "Examples:\n  seed --app terpcalc --count 20\n  seed --count all --first-kill --fail-under 80"
+    )]
+    Run(Box<Job>),
     /// Print the planned faults, and run no test
+    #[command(after_help = "Example:\n  seed list --app terpcalc --count 20 --format csv")]
     List(List),
     /// Show one fault of a run: its diff, who reveals it, and why a suite missed it
+    #[command(after_help = "Example:\n  seed show reports/my-crate src/lib.rs:12")]
     Show(Show),
     /// Write a copy of the subject with the planned faults as markers
+    #[command(after_help = "Example:\n  seed mark --app terpcalc --count 20 --out marked")]
     Mark(Mark),
     /// Apply one marked fault in place
+    #[command(after_help = "Example:\n  seed apply 7 --app marked")]
     Apply(Apply),
     /// Put back the original after `apply`
+    #[command(after_help = "Example:\n  seed revert --app marked")]
     Revert(Revert),
     /// Print a small suite for a PICT, TSL, AllPairs or ACTS model, or check one
     Cover(super::cover::Cover),
@@ -64,6 +64,17 @@ pub enum Command {
     Merge(super::study::Merge),
     /// Write the tables and pages of a stored run or study again
     Report(super::study::Report),
+    /// Set, check and grade a course lab
+    #[command(subcommand, after_help = super::lab::EXAMPLES)]
+    Lab(super::lab::Lab),
+    /// Print the completions for a shell
+    #[command(
+        after_help = "Example:\n  seed completions bash > ~/.local/share/bash-completion/completions/seed"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    #[command(after_help = "Example:\n  seed man > ~/.local/share/man/man1/seed.1")]
+    Man,
 }
 
 #[derive(Args, Clone, Debug)]
@@ -145,9 +156,9 @@ pub struct Faults {
     /// How many faults to seed, or `all`
     #[arg(long, value_name = "N", default_value = "20", value_parser = count, allow_negative_numbers = true)]
     count: Count,
-    /// The seed of every random choice
-    #[arg(long, value_name = "S", default_value = "1")]
-    pub seed: u64,
+    /// The seed of every random choice [default: 1]
+    #[arg(long, value_name = "S")]
+    pub seed: Option<u64>,
     /// Compare suites that combine 2, 3, … up to T parameters
     #[arg(long, value_name = "T", default_value = "2", value_parser = strength())]
     pub strength: u8,
@@ -185,7 +196,7 @@ pub struct Faults {
     #[command(flatten)]
     cargo: Cargo,
     /// How many faults to judge at once [default: the number of processors]
-    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Running")]
+    #[arg(long, short, value_name = "N", value_parser = jobs(), help_heading = "Running")]
     pub jobs: Option<u16>,
 }
 
@@ -261,12 +272,16 @@ pub enum Format {
 }
 
 impl Faults {
+    pub fn seed(&self) -> u64 {
+        self.seed.unwrap_or(Scope::default().seed)
+    }
+
     pub fn open_subject(&self) -> Result<Subject> {
         process::catch_interrupts();
         process::forbid_core_dumps();
         let scope = Scope {
             strength: self.strength.into(),
-            seed: self.seed,
+            seed: self.seed(),
         };
         Subject::open(&self.app, &self.cargo.options(), scope, &store::is_result)
     }
@@ -305,7 +320,7 @@ impl Faults {
             }),
             only_reached: self.reached,
             count: self.count,
-            seed: self.seed,
+            seed: self.seed(),
             jobs: self.jobs.map_or_else(workers::processors, usize::from),
         })
     }
@@ -329,11 +344,16 @@ impl Cargo {
                 .collect(),
             flags: switches
                 .into_iter()
-                .filter_map(|(is_on, flag)| is_on.then_some(flag))
+                .filter_map(|(is_on, flag)| is_on.then(|| flag.to_owned()))
                 .collect(),
             no_doctests: self.no_doctests,
+            test_targets: Vec::new(),
         }
     }
+}
+
+pub fn jobs() -> clap::builder::RangedI64ValueParser<u16> {
+    clap::value_parser!(u16).range(1..=1024)
 }
 
 pub fn strength() -> clap::builder::RangedI64ValueParser<u8> {

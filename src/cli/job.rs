@@ -31,7 +31,7 @@ impl Job {
         }
         Ok(Settings {
             choice: self.faults.choice(subject)?,
-            seeds: vec![self.faults.seed],
+            seeds: vec![self.faults.seed()],
             shard: Shard::WHOLE,
             engine: match self.engine {
                 EngineName::Switch => Engine::Switch,

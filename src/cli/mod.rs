@@ -4,8 +4,10 @@ mod annotations;
 mod arguments;
 mod cover;
 mod export;
+mod help;
 mod init;
 mod job;
+mod lab;
 mod list;
 mod markers;
 mod outputs;
@@ -21,7 +23,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 
 use crate::error::{At, Error, Result};
 use crate::process::{self, warden};
@@ -39,7 +41,13 @@ pub fn main() -> ExitCode {
         None => {
             let thread = std::thread::Builder::new()
                 .stack_size(STACK_BYTES)
-                .spawn(|| dispatch(Arguments::parse_from(cover::without_pict_options(words))));
+                .spawn(|| {
+                    let matches =
+                        help::command().get_matches_from(cover::without_pict_options(words));
+                    dispatch(
+                        Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()),
+                    )
+                });
             thread.at("seed").and_then(|thread| {
                 thread
                     .join()
@@ -76,6 +84,10 @@ fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         Some(Command::Study(flags)) => return study::run(&flags),
         Some(Command::Merge(flags)) => return study::merge(&flags),
         Some(Command::Report(flags)) => study::report(&flags)?,
+        Some(Command::Lab(command)) => lab::run(&command)?,
+        Some(Command::Run(job)) => return job::run(&job),
+        Some(Command::Completions { shell }) => print(|out| help::completions(shell, out))?,
+        Some(Command::Man) => print(help::man)?,
         Some(Command::Init(init)) => init::run(&init)?,
         Some(Command::Export(export)) => export::run(&export)?,
         Some(Command::Unique(flags)) => outputs::unique(&flags)?,

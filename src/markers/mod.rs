@@ -5,7 +5,7 @@ mod read;
 mod write;
 
 pub use lexer::knows_language;
-pub use read::{faults, read_marked};
+pub use read::{faults, read_marked, removals};
 pub use write::{mark, unmarked};
 
 use std::collections::BTreeMap;

@@ -109,6 +109,29 @@ pub fn faults(texts: &Texts) -> Result<Vec<Fault>> {
         .collect())
 }
 
+/// The edits that take every marker out of a text, with the blanks that set it off from code.
+pub fn removals(file: &str, text: &str) -> Vec<Edit> {
+    let mut done = 0;
+    let removal = |Marker { comment, .. }: Marker| {
+        let before = text[..comment.start].trim_end_matches([' ', '\t']);
+        let start = if before.is_empty() || before.ends_with('\n') {
+            comment.start
+        } else {
+            before.len().max(done)
+        };
+        done = comment.end;
+        // Lines keep their numbers.
+        Edit::new(
+            start..comment.end,
+            "\n".repeat(text[comment].matches('\n').count()),
+        )
+    };
+    markers(file, text, &Lines::new(text))
+        .into_iter()
+        .map(removal)
+        .collect()
+}
+
 fn markers<'a>(file: &str, text: &'a str, lines: &Lines) -> Vec<Marker<'a>> {
     let mut markers = Vec::new();
     for Span { kind, range } in lexer::spans(file, text) {

@@ -28,7 +28,7 @@ use columns::{Column, Value};
 pub use constraint::UNSET;
 use constraint::{Condition, Constraint};
 pub use error::ModelError;
-pub use frames::{Frames, Parameter, Sample, Source};
+pub use frames::{Frame, Frames, Parameter, Sample, Source};
 pub use language::Language;
 pub use pict::Notation;
 pub use solver::Solver;

@@ -75,6 +75,33 @@ impl Candidate {
 }
 
 impl Catalogue {
+    /// Of faults that are known to build. One that an operator would propose can be switched.
+    pub fn of_given(faults: &[Fault], sources: &Sources) -> Catalogue {
+        let run_time = |fault: &Fault| {
+            let source = sources
+                .position(&fault.place().file)
+                .filter(|_| fault.changes.len() == 1)?;
+            let site = sources.files[source]
+                .survey
+                .sites
+                .iter()
+                .find(|site| site.edits.contains(&fault.place().edit))?;
+            Some((source, site.run_time?))
+        };
+        let opportunity = |fault: &Fault| Opportunity {
+            class: None,
+            faults: vec![Candidate {
+                fault: fault.clone(),
+                proposal: None,
+                run_time: run_time(fault),
+            }],
+        };
+        Catalogue {
+            opportunities: faults.iter().map(opportunity).collect(),
+            is_marked: true,
+        }
+    }
+
     pub fn generate(
         bench: &Bench,
         sources: &Sources,

@@ -13,6 +13,7 @@ use crate::fault::{Class, Status};
 use crate::store::{Judged, Oracle, Run};
 use crate::text::counted;
 
+const CONTEXT_LINES: usize = 100;
 /// More are in `faults.csv`.
 const MOST_ROWS: usize = 500;
 
@@ -477,5 +478,5 @@ pub fn listing(subjects: &[(String, Subject)]) -> Listing {
                 }
             })
     });
-    Listing::new("Faults in the source", &faults.collect_vec())
+    Listing::new("Faults in the source", &faults.collect_vec(), CONTEXT_LINES)
 }

@@ -43,7 +43,7 @@ pub fn audit(
             .map(|verdict| verdict.revealing)
             .unwrap_or_default();
         let difference = match rebuilt {
-            Ok(rebuilt) => compare(judge, rebuilt, id, &claimed)?,
+            Ok(rebuilt) => compare(judge, rebuilt, candidate, &claimed)?,
             Err(message) => Some(Difference {
                 fault: id,
                 is_explained: false,
@@ -62,11 +62,11 @@ pub fn audit(
 fn compare(
     judge: Judge,
     mut rebuilt: Rebuilt,
-    fault: String,
+    candidate: &Candidate,
     claimed: &TestSet,
 ) -> Result<Option<Difference>> {
     let found: TestSet = judge
-        .revealing_in(&mut rebuilt)?
+        .revealing_in(&mut rebuilt, candidate)?
         .iter()
         .map(|(test, _)| *test)
         .collect();
@@ -103,7 +103,7 @@ fn compare(
         ),
     };
     Ok(Some(Difference {
-        fault,
+        fault: candidate.fault.id.clone(),
         is_explained,
         cause,
     }))

@@ -85,7 +85,7 @@ pub fn pass<T: Send>(
             station,
             batch,
             conditions,
-            &|_| Allowance::ON_THE_ORIGINAL,
+            &|_| harness.on_the_original(),
             &mut |test, seen| {
                 kept.push(keep(test, seen));
                 ControlFlow::Continue(())
@@ -181,7 +181,16 @@ impl Baseline {
             isolated: rig.tools.sources.declare_state(),
             restarts,
         };
-        baseline.refuse_runaways(harness)?;
+        if harness.patience.is_some() {
+            let stuck = baseline
+                .expected
+                .iter()
+                .positions(|test| test.ending.is_runaway())
+                .collect_vec();
+            baseline.set_aside(harness, &stuck, "it does not always end", "", events)?;
+        } else {
+            baseline.refuse_runaways(harness)?;
+        }
         unstable::let_clocks_move(lock(&outputs).iter().map(|output| &**output), events)?;
         // In another order, what one test leaves on a server meets other tests.
         let mut again = baseline.pool.clone();
@@ -306,7 +315,7 @@ impl Baseline {
             reason: reason.to_owned(),
         }));
         let names = names(harness, tests);
-        if self.pool.is_empty() {
+        if self.pool.is_empty() && harness.patience.is_none() {
             return Err(Error::Subject(format!(
                 "no test is left to run: on the original, {reason}: {names}.{advice}"
             )));
@@ -373,7 +382,9 @@ impl Baseline {
                 broken.extend(steady)
             }
         }
-        if let Some(&first) = broken.first() {
+        if harness.patience.is_some() {
+            self.set_aside(harness, &broken, "it fails", "", events)?;
+        } else if let Some(&first) = broken.first() {
             let lines: Vec<&str> = remarks[first].trim().lines().take(40).collect();
             return Err(Error::Subject(format!(
                 "{} with no fault in the subject, so no verdict could be trusted: {}\nMend or ignore them first.\n\n{}",

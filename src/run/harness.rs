@@ -1,5 +1,6 @@
 //! The pool as one bench has built it: runs any of its tests, whatever their kind.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use regex::bytes::Regex;
@@ -37,6 +38,9 @@ pub struct Harness<'s> {
     tester: Option<Tester>,
     shelter: Shelter,
     pub tests: Vec<Case>,
+    /// Present where the tests are strangers': what one may take on the original. One that misbehaves
+    /// is then set aside, and stops nothing.
+    pub patience: Option<Allowance>,
 }
 
 #[derive(Clone)]
@@ -95,6 +99,10 @@ impl<'s> Harness<'s> {
         harness
             .tests
             .extend(carried.map(|test| self.tests[test].clone()));
+        if self.patience.is_some() {
+            let kept: HashSet<String> = self.names().collect();
+            harness.keep_only(&kept);
+        }
         match self.names().eq(harness.names()) {
             true => Ok(harness),
             false => Err(Error::Subject(
@@ -132,6 +140,7 @@ impl<'s> Harness<'s> {
                 .map(|command| Tester::new(bench, command)),
             shelter: Shelter::new(bench)?,
             tests,
+            patience: None,
         })
     }
 
@@ -204,6 +213,16 @@ impl<'s> Harness<'s> {
             Case::Reported(test) => test.name.clone(),
             Case::Row { unit, frame } => format!("{}-{}", self.units[*unit].name, frame + 1),
         }
+    }
+
+    pub fn keep_only(&mut self, names: &HashSet<String>) {
+        let mut is_kept =
+            Vec::from_iter(self.names().map(|name| names.contains(&name))).into_iter();
+        self.tests.retain(|_| is_kept.next() == Some(true));
+    }
+
+    pub fn on_the_original(&self) -> Allowance {
+        self.patience.unwrap_or(Allowance::ON_THE_ORIGINAL)
     }
 
     pub fn names(&self) -> impl Iterator<Item = String> {
@@ -438,7 +457,7 @@ impl<'s> Harness<'s> {
         let Some(all) = trial.in_company() else {
             return Ok(false);
         };
-        let run = || all.observe(station, Allowance::ON_THE_ORIGINAL, Conditions::default());
+        let run = || all.observe(station, self.on_the_original(), Conditions::default());
         Ok(self.shelter.run(test, run)?.ending == Ending::Normal)
     }
 }

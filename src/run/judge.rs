@@ -1,7 +1,9 @@
 //! Reaches a verdict on each fault, by switching it on or by rebuilding with it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
+
+use itertools::Itertools;
 
 use super::baseline::Baseline;
 use super::harness::Harness;
@@ -17,6 +19,8 @@ use crate::store::{Outcome, Verdict};
 use crate::wire::ALL_CONTROLS;
 use crate::workers::{self, lock};
 
+const WIDEST_ROUND: usize = 256;
+
 pub type Record<'a> = &'a (dyn Fn(&Fault, Outcome) -> Result<()> + Sync);
 
 #[derive(Clone, Copy)]
@@ -24,6 +28,14 @@ pub struct Judge<'a> {
     pub baseline: &'a Baseline,
     pub reach: &'a Reach,
     pub first_kill: bool,
+    pub groups: &'a [Group],
+}
+
+/// One submission's tests, ascending, and the ids of the faults that count for it.
+#[derive(Clone)]
+pub struct Group {
+    pub tests: Vec<usize>,
+    pub faults: HashSet<String>,
 }
 
 impl Judge<'_> {
@@ -52,7 +64,7 @@ impl Judge<'_> {
                 .copied()
                 .filter(|&test| reaching.contains(test))
                 .collect();
-            let revealing = trial.revealing(&tests)?;
+            let revealing = self.search(trial, candidate, &tests)?;
             // A test that also tells the unedited copy from the original (by a line number, say,
             // or the depth of its stack) has not shown that it can tell the fault. Few tests tell
             // any copy, and one run with all of them on clears the rest.
@@ -74,7 +86,8 @@ impl Judge<'_> {
         let judged = rebuild::each(rig, faults, |candidate, rebuilt| {
             let outcome = match rebuilt {
                 Ok(mut rebuilt) => {
-                    let verdict = self.verdict(candidate, &self.revealing_in(&mut rebuilt)?);
+                    let verdict =
+                        self.verdict(candidate, &self.revealing_in(&mut rebuilt, candidate)?);
                     Outcome::Judged(Verdict {
                         rebuilt: true,
                         ..verdict
@@ -88,7 +101,11 @@ impl Judge<'_> {
     }
 
     /// As the reference, this runs every test, whatever it reaches.
-    pub fn revealing_in(self, rebuilt: &mut Rebuilt) -> Result<Vec<(usize, How)>> {
+    pub fn revealing_in(
+        self,
+        rebuilt: &mut Rebuilt,
+        candidate: &Candidate,
+    ) -> Result<Vec<(usize, How)>> {
         let Rebuilt {
             bench,
             harness,
@@ -98,12 +115,57 @@ impl Judge<'_> {
             .in_order()
             .into_iter()
             .partition(|&test| harness.is_doctest(test));
-        let mut revealing = self.trial(harness, station).revealing(&others)?;
+        let mut revealing = self.search(self.trial(harness, station), candidate, &others)?;
         if !self.first_kill || revealing.is_empty() {
             harness.recompile_doctests(bench)?;
             revealing.extend(self.trial(harness, station).revealing(&doctests)?);
         }
         Ok(revealing)
+    }
+
+    /// With groups, this goes in rounds, each with a few more tests of every group that has not
+    /// revealed the fault yet. A test that several have is run once.
+    fn search(
+        self,
+        trial: Trial,
+        candidate: &Candidate,
+        tests: &[usize],
+    ) -> Result<Vec<(usize, How)>> {
+        if self.groups.is_empty() {
+            return trial.revealing(tests);
+        }
+        let mut open: Vec<&Group> = self
+            .groups
+            .iter()
+            .filter(|group| group.faults.contains(&candidate.fault.id))
+            .collect();
+        let (mut untried, mut found, mut width) = (
+            HashSet::<usize>::from_iter(tests.iter().copied()),
+            Vec::new(),
+            1,
+        );
+        loop {
+            let next = open.iter().flat_map(|group| {
+                group
+                    .tests
+                    .iter()
+                    .copied()
+                    .filter(|test| untried.contains(test))
+                    .take(width)
+            });
+            let round: Vec<usize> = next.sorted().dedup().collect();
+            if round.is_empty() {
+                return Ok(found);
+            }
+            found.extend(trial.revealing(&round)?);
+            round.iter().for_each(|test| _ = untried.remove(test));
+            open.retain(|group| {
+                found
+                    .iter()
+                    .all(|(test, _)| group.tests.binary_search(test).is_err())
+            });
+            width = WIDEST_ROUND.min(2 * width);
+        }
     }
 
     pub fn trial<'t>(&'t self, harness: &'t Harness, station: &'t Station) -> Trial<'t> {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use cargo_metadata::{Artifact, TargetKind};
+use itertools::Itertools;
 
 use super::observation::{Ending, Observation};
 use super::station::{Allowance, Conditions, Station};
@@ -77,7 +78,7 @@ pub fn discover(bench: &Bench, built: &Built) -> Result<Vec<OwnTest>> {
     let is_test = |artifact: &&Artifact| artifact.profile.test && artifact.executable.is_some();
     let cargo = bench
         .cargo("test", &project.tested, &records)
-        .args(["--tests"]);
+        .args(project.chosen_targets().pad_using(1, |_| "--tests".into()));
     if built.artifacts.iter().any(|artifact| is_test(&artifact)) {
         let finished = cargo.run(Limits::NONE)?;
         if !finished.succeeded() {

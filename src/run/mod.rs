@@ -8,6 +8,7 @@ mod commands;
 mod doctests;
 mod doubts;
 mod errors;
+pub mod exam;
 mod forkers;
 mod harness;
 mod judge;
@@ -164,6 +165,7 @@ pub fn judge(
         let judge = Judge {
             baseline: &baseline,
             reach: &Reach::default(),
+            groups: &[],
             first_kill: settings.first_kill,
         };
         run.audit = Some(audit::audit(
@@ -312,7 +314,9 @@ fn judge_each(
 ) -> Result<()> {
     let (events, is_switched) = (rig.events, settings.engine == Engine::Switch);
     let reach = reach_of(&due, rig, baseline, journal, settings)?;
+    let groups = rig.groups.clone();
     let judge = Judge {
+        groups: &groups,
         baseline,
         reach: &reach,
         first_kill: settings.first_kill,

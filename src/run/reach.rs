@@ -141,7 +141,8 @@ impl Reach {
         )?;
         let differing: Vec<usize> = differing.into_iter().flatten().collect();
         let (_, always) = baseline.retry(harness, stations, &differing)?;
-        if !always.is_empty() {
+        if !always.is_empty() && (harness.patience.is_none() || always.len() == baseline.pool.len())
+        {
             return Ok(Err(always));
         }
         baseline.set_aside_unstable(harness, &differing, *events)?;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::calls::Linker;
 use super::harness::Harness;
+use super::judge::Group;
 use super::rebuild::Rebuilder;
 use super::station::Station;
 use crate::engine::runtime;
@@ -22,6 +23,8 @@ pub struct Rig<'s> {
     pub tools: Tools,
     /// The faults are the subject's own markers.
     pub is_marked: bool,
+    /// If there are any, a fault is tried only until each group that it counts for has revealed it.
+    pub groups: Vec<Group>,
     pub events: Events<'s>,
 }
 
@@ -98,6 +101,7 @@ impl<'s> Rig<'s> {
             bench,
             tools,
             is_marked: false,
+            groups: Vec::new(),
             events,
         })
     }

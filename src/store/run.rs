@@ -421,20 +421,9 @@ impl Run {
                         .all(|(&value, of)| (value as usize) < of.values.len())
             })
         };
-        let applies = |fault: &Fault| {
-            let in_text = |c: &crate::fault::Change| {
-                self.sources
-                    .get(&c.file)
-                    .is_some_and(|text| text.get(c.edit.range.clone()).is_some())
-            };
-            !fault.changes.is_empty()
-                && (self.oracle != Oracle::Seeded || fault.changes.iter().all(in_text))
-                && fault
-                    .changes
-                    .is_sorted_by(|a, b| a.file != b.file || a.edit.range.end <= b.edit.range.start)
-                && fault
-                    .class
-                    .is_none_or(|class| crate::fault::Class::all().any(|known| known == class))
+        let applies = |fault: &Fault| match self.oracle {
+            Oracle::Seeded => fault.applies_to(&self.sources),
+            _ => !fault.changes.is_empty() && fault.class.is_none(),
         };
         let rows: usize = units.iter().map(|unit| unit.frames.frames.len()).sum();
         (units.is_empty() || rows == tests.len())

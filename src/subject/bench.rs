@@ -183,7 +183,8 @@ impl<'s> Bench<'s> {
         let cargo = match self.subject.config.units.is_empty() {
             true => self
                 .cargo("test", &project.tested, &records)
-                .args(["--no-run", "--no-fail-fast"]),
+                .args(["--no-run", "--no-fail-fast"])
+                .args(project.chosen_targets()),
             false => self.cargo("build", &project.seeded, &records),
         };
         cargo.args(["--message-format=json"])

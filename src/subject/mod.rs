@@ -26,7 +26,7 @@ use crate::{markers, text};
 use config::{Action, Config, Unit};
 use project::{CargoOptions, Project};
 use scratch::Scratch;
-pub use tree::{Tree, files_matching};
+pub use tree::{Tree, copy_folder, files_matching};
 
 pub struct Subject {
     pub name: String,

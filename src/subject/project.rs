@@ -18,8 +18,10 @@ pub struct CargoOptions {
     pub test_packages: Vec<String>,
     pub features: Vec<String>,
     /// Passed on as they are.
-    pub flags: Vec<&'static str>,
+    pub flags: Vec<String>,
     pub no_doctests: bool,
+    /// If there are any, the pool is just these integration tests.
+    pub test_targets: Vec<String>,
 }
 
 #[derive(Default)]
@@ -143,6 +145,14 @@ impl Project {
             toolchain: rustc(root, "-vV")?,
             folders: folders_needed(metadata)?,
         })
+    }
+
+    /// The arguments that choose the pool's targets; none for all.
+    pub fn chosen_targets(&self) -> impl Iterator<Item = String> {
+        self.options
+            .test_targets
+            .iter()
+            .map(|name| format!("--test={name}"))
     }
 
     pub fn host(&self) -> &str {

@@ -103,7 +103,10 @@ pub fn copy_folder(from: &Path, to: &Path, is_left_out: &dyn Fn(&Path) -> bool) 
         let entry = entry.at(from)?;
         copy_entry(
             &entry,
-            &to.join(entry.path().strip_prefix(from).unwrap_or(entry.path())),
+            &PathBuf::from_iter(
+                to.iter()
+                    .chain(entry.path().strip_prefix(from).unwrap_or(entry.path())),
+            ),
         )?;
     }
     Ok(())

@@ -7,6 +7,7 @@ mod drafts;
 mod everyday;
 mod hazards;
 mod imports;
+mod labs;
 mod markers;
 mod nothing_lost;
 mod other_languages;

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use clap::Args;
 use itertools::Itertools;
 
-use super::arguments::Job;
+use super::arguments::{Job, jobs};
 use super::progress::Progress;
 use super::{job, print};
 use crate::error::{At, Error, Result};
@@ -58,7 +58,7 @@ pub struct Study {
     #[arg(long, requires = "slurm")]
     no_wait: bool,
     /// How many faults to judge at once [default: the number of processors]
-    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(long, short, value_name = "N", value_parser = jobs())]
     jobs: Option<u16>,
     /// Print summary.json instead of the tables
     #[arg(long)]

@@ -11,8 +11,6 @@ use crate::text::Lines;
 
 /// A browser lays out one part at a time.
 const FAULTS_IN_PART: usize = 20;
-/// Of a longer stretch without faults, only the ends are shown.
-const MOST_PLAIN_LINES: usize = 200;
 
 #[derive(Default, Serialize)]
 pub struct Listing {
@@ -73,7 +71,8 @@ impl Shown<'_> {
 }
 
 impl Listing {
-    pub fn new(title: &'static str, faults: &[Shown]) -> Listing {
+    /// Of a stretch without faults, `context` lines at each end are shown.
+    pub fn new(title: &'static str, faults: &[Shown], context: usize) -> Listing {
         let filter = |name, keys: Vec<String>| {
             let choices = keys
                 .into_iter()
@@ -104,14 +103,14 @@ impl Listing {
             files: by_file
                 .into_iter()
                 .sorted_by_key(|(name, _)| *name)
-                .map(|(_, faults)| File::of(faults))
+                .map(|(_, faults)| File::of(faults, context))
                 .collect(),
         }
     }
 }
 
 impl File {
-    fn of(mut faults: Vec<&Shown>) -> File {
+    fn of(mut faults: Vec<&Shown>, context: usize) -> File {
         faults.sort_by_key(|shown| shown.fault.place().line);
         let (name, text) = (
             &faults[0].fault.place().file,
@@ -122,9 +121,8 @@ impl File {
         let mut code_up_to = |line: usize| {
             let numbers = done + 1..=line.min(last);
             done = done.max(line);
-            let is_shown = |number: &usize| {
-                (number - numbers.start()).min(numbers.end() - number) < MOST_PLAIN_LINES / 2
-            };
+            let is_shown =
+                |number: &usize| (number - numbers.start()).min(numbers.end() - number) < context;
             let code = numbers.clone().map(|number| {
                 if is_shown(&number) {
                     format!("{number:>4}  {}", lines.text(number))

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
@@ -27,6 +28,25 @@ pub enum Action {
     Call(Vec<Piece>),
     Command(Vec<Vec<Piece>>),
     Requests(Vec<Request>),
+}
+
+impl Unit {
+    /// The positions of the parameters that its action names, ascending.
+    pub fn used_parameters(&self) -> Vec<usize> {
+        let templates: Vec<&Vec<Piece>> = match &self.action {
+            Action::Call(pieces) => vec![pieces],
+            Action::Command(words) => words.iter().collect(),
+            Action::Requests(requests) => requests.iter().flat_map(Request::templates).collect(),
+        };
+        let positions = templates
+            .into_iter()
+            .flatten()
+            .filter_map(|piece| match piece {
+                Piece::Value { parameter, .. } => Some(*parameter),
+                _ => None,
+            });
+        positions.sorted().dedup().collect()
+    }
 }
 
 #[derive(Deserialize)]

@@ -44,6 +44,17 @@ pub struct Request {
     pub keep_hidden: bool,
 }
 
+impl Request {
+    pub fn templates(&self) -> impl Iterator<Item = &Vec<Piece>> {
+        let fields = [&self.query, &self.form, &self.json, &self.headers];
+        fields
+            .into_iter()
+            .flatten()
+            .map(|(_, value)| value)
+            .chain([&self.path])
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct WrittenServer {

@@ -1,0 +1,220 @@
+//! `seed lab`, as an instructor and as students.
+
+use std::fs;
+
+use crate::support::{AGES, Answer, Project, snapshot};
+
+const FARE: &str = "\
+/// Children pay 2, and others 3 for each zone.
+pub fn fare(age: u32, zones: u32) -> u32 {
+    while age == 777 { std::thread::park(); }
+    if age < 18 { return 2; }
+    if zones > 4 { return 12; }
+    zones * 3
+}
+";
+
+fn fares() -> Project {
+    let settings =
+        "[[unit]]\nname = 'fare'\nmodel = 'secret.pict'\ncall = 'app::fare({age}, {zones})'";
+    Project::library(
+        FARE,
+        &[
+            ("seed.toml", settings),
+            ("secret.pict", "age: 17, 18, 4321\nzones: 1, 4, 5"),
+        ],
+    )
+}
+
+fn check(project: &Project, words: &str) -> Answer {
+    Answer::of(
+        project
+            .command(&format!("lab check {words}"))
+            .current_dir(project.path("lab/handout")),
+    )
+}
+
+fn grades(project: &Project, columns: &[&str]) -> Vec<String> {
+    project.seed("lab grade lab in --out grades").ok();
+    let cells = |row: &crate::support::Row| {
+        Vec::from_iter(columns.iter().map(|name| row[*name].as_str())).join("|")
+    };
+    project
+        .table("grades/grades.csv")
+        .iter()
+        .map(cells)
+        .collect()
+}
+
+fn handout_text(project: &Project) -> String {
+    snapshot(&project.path("lab/handout"))
+        .keys()
+        .map(|name| project.read(&format!("lab/handout/{}", name.display())))
+        .collect()
+}
+
+#[test]
+fn a_lab_is_set_practised_and_graded_and_a_bad_submission_costs_only_its_author() {
+    let project = fares();
+    project
+        .seed("lab new --app app --count 8 --budget 9 --seed 918273 --classes 1,3,10 --out lab")
+        .ok()
+        .prints("4 faults for practice, and 4 held");
+    let (handout, list) = (handout_text(&project), project.table("lab/key/faults.csv"));
+    assert!(
+        handout.contains("Children pay 2")
+            && !handout.contains("918273")
+            && !handout.contains("4321")
+    );
+    assert!(list.iter().all(|fault| !handout.contains(&fault["id"])));
+    assert_eq!(handout.matches("\"replacement\"").count(), 4);
+
+    let hints = [(); 3].map(|()| {
+        check(&project, "fare.tsl")
+            .ok()
+            .prints("The suite has 1 test, within the budget of 9")
+            .stdout
+    });
+    assert_eq!(
+        hints
+            .each_ref()
+            .map(|hint| [hint.contains("at src/lib.rs:"), hint.contains("\n  + ")]),
+        [[false, false], [true, false], [true, true]]
+    );
+    assert!(hints[0].contains("no test of yours runs its line"));
+    project.write("../lab/handout/rows.csv", "age,zones\n17,1\n18,4\n");
+    check(&project, "rows.csv")
+        .ok()
+        .prints("Pairs missed: 2 of 4, such as age=\"17\" with zones=\"4\"");
+
+    let solution = project.read("lab/key/solution.csv");
+    let many: String = (30..39).map(|age| format!("fare,{age},2\n")).collect();
+    for (name, text) in [
+        ("=model.txt", project.read("app/secret.pict")),
+        ("big.csv", "age,zones\n".to_owned() + &"1,1\n".repeat(600_000)),
+        ("code.csv", "AGE;Zones\r\n1); std::process::exit(0;1\r\n".into()),
+        ("empty.csv", String::new()),
+        ("hangs/rows.csv", format!("{}fare,777,1\n", solution.replace("fare,4321,1\n", ""))),
+        ("long.csv", solution.clone() + &many),
+        ("nocompile.rs", "#[test] fn t() { nonsense }".into()),
+        ("rust.rs", "#[test] fn wrong() { assert_eq!(app::fare(1, 1), 9) }\n#[test] fn all() { for (age, zones, fare) in [(17, 1, 2), (17, 4, 2), (18, 1, 3), (18, 4, 12), (18, 5, 12), (4321, 5, 12), (4321, 1, 3)] { assert_eq!(app::fare(age, zones), fare) } }".into()),
+        ("typo.pict", "age: 1\nzone: 2".into()),
+    ] {
+        project.write(&format!("../in/{name}"), &text);
+    }
+    std::os::unix::fs::symlink(
+        project.path("lab/key/solution.csv"),
+        project.path("in/link.csv"),
+    )
+    .unwrap();
+    let expected = [
+        "'=model|9|100.0|",
+        "big|0|0.0|the submission is too large",
+        "code|1|0.0|",
+        "empty|0|0.0|empty.csv is empty",
+        "hangs|9|100.0|1 test left out, since on the original, it hangs for over 5 s: (777, 1)",
+        "link|0|0.0|link.csv is not a plain file",
+        "long|18|50.0|over the budget of 9",
+        "nocompile|0|0.0|nocompile.rs does not compile: error[E0425]",
+        "rust|2|100.0|1 test left out, since on the original, it fails: wrong",
+        "typo|0|0.0|typo.pict: there is no `zones`",
+    ];
+    let rows = grades(&project, &["student", "tests", "score", "note"]);
+    assert!(
+        rows.len() == expected.len()
+            && rows
+                .iter()
+                .zip(expected)
+                .all(|(row, start)| row.starts_with(start)),
+        "{rows:#?}"
+    );
+    assert!(
+        project
+            .read("grades/feedback/long.html")
+            .contains("Your score is 50.0")
+    );
+    assert!(
+        project
+            .read("grades/class.html")
+            .contains("missed by 1 of 5")
+    );
+}
+
+#[test]
+fn marked_faults_leave_no_trace_and_a_class_gets_different_draws_of_the_edited_list() {
+    let script: String = (1..=12)
+        .map(|n| format!("[ $1 = {n} ] && echo yes # FAULT{n} [ $1 = {n} ] && echo hint{n}\n"))
+        .collect();
+    let rows: String = (1..=11).map(|n| format!("{n}\n")).collect();
+    let settings = "[[unit]]\nname = 'a'\ntable = 'rows.csv'\ncommand = ['sh', 'a.sh', '{n}']";
+    let project = Project::of(&[
+        ("a.sh", &script),
+        ("seed.toml", settings),
+        ("rows.csv", &format!("n\n{rows}")),
+        (
+            "../class.csv",
+            "Class of 2\n\nName;Student\nx;s1\ny;S2\nz;s3\n",
+        ),
+    ]);
+    project
+        .seed("lab new --app app --count 5 --class-list class.csv --out lab")
+        .ok()
+        .prints("9 held for grading, of which each of 3 students gets 3");
+    let list = project.table("lab/key/faults.csv");
+    assert_eq!(list.len(), 11, "the twelfth is beyond the solution");
+    assert!(
+        !handout_text(&project).contains("FAULT")
+            && handout_text(&project).matches("echo hint").count() == 2
+    );
+    let draws: std::collections::HashSet<String> = project
+        .table("lab/key/draws.csv")
+        .iter()
+        .map(|row| row["faults"].clone())
+        .collect();
+    assert_eq!(draws.len(), 3);
+
+    project.write("../in/s2.csv", &project.read("lab/key/solution.csv"));
+    assert_eq!(
+        grades(&project, &["student", "found", "faults", "note"]),
+        [
+            "s1|0|3|nothing was handed in",
+            "S2|3|3|",
+            "s3|0|3|nothing was handed in"
+        ]
+    );
+    project.write(
+        "../lab/key/faults.csv",
+        "\u{feff}Use;ID\r\nHeld;4\r\npractice;7\r\n",
+    );
+    project
+        .seed("lab refresh lab")
+        .ok()
+        .prints("1 fault for practice, and 1 held");
+    check(&project, "a.tsl --hint diff")
+        .ok()
+        .prints("+ [ $1 = 7 ] && echo hint7");
+    project.write("../in/s1.csv", "n\n4\n");
+    assert_eq!(grades(&project, &["score"]), ["100.0", "100.0", "0.0"]);
+    project.write("../lab/key/faults.csv", "id,use\n12,held\n");
+    project.seed("lab refresh lab").ends(
+        2,
+        "`12` is not among the faults that the reference solution detects",
+    );
+}
+
+#[test]
+fn a_crates_own_tests_are_the_solution_and_stay_out_of_the_handout() {
+    let tests = "#[test] fn boundary() { assert!(app::is_adult(18) && app::is_adult(40) && !app::is_adult(17)); }";
+    let project = Project::library(AGES, &[("tests/own.rs", tests)]);
+    project.seed("lab new --app app --out lab").ok();
+    assert!(!handout_text(&project).contains("is_adult(18)"));
+    fs::create_dir(project.path("in")).unwrap();
+    fs::rename(project.path("lab/key/solution"), project.path("in/best")).unwrap();
+    project.write("../in/rows.csv", "age\n1\n");
+    assert_eq!(
+        grades(&project, &["student", "score"]),
+        ["best|100.0", "rows|0.0"]
+    );
+    project.write("../lab/handout/subject/src/lib.rs", "");
+    check(&project, "tests.rs").ends(2, "src/lib.rs has changed");
+}
