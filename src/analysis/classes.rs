@@ -42,7 +42,18 @@ impl OutputClasses {
         let applicable = criteria.filter(|(_, criterion)| {
             pool.has_outputs() && (has_tags || !criterion.is_structural())
         });
-        let endings: Partition = pool.outputs.iter().map(|output| &output.ending).collect();
+        // A panic or an exit status is all that some rows give; a page is classed as if it had been saved.
+        let endings: Partition = pool
+            .outputs
+            .iter()
+            .map(|output| {
+                if output.ending.starts_with("status") {
+                    ""
+                } else {
+                    &output.ending
+                }
+            })
+            .collect();
         let partition = |(at, criterion): (usize, Criterion)| {
             let outputs = pool.tests.iter().filter_map(|test| test.output);
             (

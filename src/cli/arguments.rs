@@ -344,7 +344,8 @@ impl Cargo {
                 .collect(),
             flags: switches
                 .into_iter()
-                .filter_map(|(is_on, flag)| is_on.then(|| flag.to_owned()))
+                .filter(|(is_on, _)| *is_on)
+                .map(|(_, flag)| flag.to_owned())
                 .collect(),
             no_doctests: self.no_doctests,
             test_targets: Vec::new(),

@@ -113,10 +113,10 @@ mod tests {
             Arguments::command(),
             Vec::from_iter(OVERVIEW.split([' ', ',', '\n'])),
         );
-        for name in command
-            .get_subcommands()
-            .map(clap::Command::get_name)
-            .chain(builtin::names().map(|name| &name[..]))
+        for name in builtin::names()
+            .collect::<Vec<&str>>()
+            .into_iter()
+            .chain(command.get_subcommands().map(clap::Command::get_name))
         {
             assert!(words.contains(&name), "{name}");
         }

@@ -109,6 +109,14 @@ fn write_lab(
             .any(|test| test.unit.starts_with("test/")),
     );
     let stripped = Stripped::copy(&subject, &folder.join("subject"), !has_units)?;
+    let private = order
+        .solution
+        .iter()
+        .chain(&order.class_list)
+        .filter_map(|path| path.canonicalize().ok());
+    stripped.leave_out(
+        private.filter_map(|path| Some(path.strip_prefix(&subject.root).ok()?.to_owned())),
+    );
     drop_other_units(&stripped.root, &subject.config.units)?;
     let mut terms = terms(
         &subject,
@@ -123,7 +131,7 @@ fn write_lab(
     } else {
         "solution"
     });
-    let own_tests = stripped.root.join("tests");
+    let is_integrated = is_integrated && subject.root.join("tests").is_dir();
     match &order.solution {
         Some(given) => subject::copy_folder(
             given,
@@ -139,17 +147,17 @@ fn write_lab(
             &reference_rows(&run, &subject.config.units, order)?,
             &subject.config.units,
         )?,
-        None if is_integrated && own_tests.is_dir() => {
-            subject::copy_folder(&own_tests, &solution, &|_| false)?
-        }
+        None if is_integrated => subject::copy_folder(
+            &subject.file_in(&subject.pristine, "tests"),
+            &solution,
+            &|_| false,
+        )?,
         None => write_unit_tests(&solution, &subject)?,
     }
     if !has_units {
         remove_tests(&stripped.root)?;
     }
-    let is_submittable = has_units
-        || order.solution.is_some()
-        || (is_integrated && subject.root.join("tests").is_dir());
+    let is_submittable = has_units || order.solution.is_some() || is_integrated;
     let submitted = Submission::read(
         std::slice::from_ref(&solution),
         &subject.config.units,
@@ -234,13 +242,14 @@ fn write_lab(
         .task
         .map_or_else(|| TASK.replace("NAME", &terms.name), str::to_owned);
     handout::create(&out.join(HANDOUT), &subject, &terms, &task)?;
-    let caveat = if is_submittable {
-        ""
-    } else {
-        " Those are unit tests, which may reach private code that students' tests cannot; --solution avoids that."
+    let outcome = match is_submittable {
+        true => " It scores 100.",
+        false => {
+            " They are the crate's unit tests, which may reach code that students' tests cannot: only with --solution are full marks sure to be possible."
+        }
     };
     let reference = format!(
-        "The reference solution has {}, finds every fault of the key, and scores 100.{caveat}",
+        "The reference solution has {}, and finds every fault of the key.{outcome}",
         counted(size, "test")
     );
     write_file(

@@ -19,7 +19,7 @@ use crate::workers;
 
 const GRADES: &str = "grades.csv";
 /// Marks a folder as one that grading may write over.
-const MARK: &str = ".seed-grades";
+pub(super) const MARK: &str = ".seed-grades";
 
 pub struct Grade {
     pub student: String,

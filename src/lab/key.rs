@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{KEY, Terms, draws, read_json, refuse_newer, write_file, write_json, write_table};
+use super::{FORMAT, KEY, Terms, draws, read_json, write_file, write_json, write_table};
 use crate::error::{Error, Result};
 use crate::fault::{Class, Fault};
 use crate::model::{self, Frames};
 use crate::report::table::{Table, row};
-use crate::text;
+use crate::{store, text};
 
-const SETTINGS: &str = "lab.toml";
+pub const SETTINGS: &str = "lab.toml";
 const BANK: &str = "faults.json";
 pub const LIST: &str = "faults.csv";
 const STUDENTS: &str = "students.csv";
@@ -92,7 +92,7 @@ impl Key {
             .parse::<toml::Table>()
             .ok()
             .and_then(|keys| keys.get("format")?.as_integer());
-        refuse_newer(format.unwrap_or(0) as u32, &shown)?;
+        store::refuse_format(&path, format.unwrap_or(0) as u32, FORMAT)?;
         let settings: Settings =
             toml::from_str(&text).map_err(|error| text::toml_error(&error, &shown, &text))?;
         let (bank, students) = (
@@ -266,13 +266,17 @@ fn read_list(path: &Path, bank: &Bank) -> Result<Vec<Use>> {
 pub fn read_class(path: &Path) -> Result<Vec<String>> {
     let shown = path.display().to_string();
     let text = text::read(path, &shown)?;
-    let cells = text
-        .split(['\n', '\r', ',', ';', '\t'])
-        .map(|cell| cell.trim().trim_matches('"'));
-    let names = match STUDENT_COLUMNS
-        .into_iter()
-        .find(|name| cells.clone().any(|cell| cell.eq_ignore_ascii_case(name)))
-    {
+    let lines = text.split(['\n', '\r']).map(|line| {
+        line.split([',', ';', '\t'])
+            .map(|cell| cell.trim().trim_matches('"'))
+            .collect_vec()
+    });
+    let heading = |cells: Vec<&str>| {
+        STUDENT_COLUMNS
+            .into_iter()
+            .find(|name| cells.iter().any(|cell| cell.eq_ignore_ascii_case(name)))
+    };
+    let names = match lines.clone().find_map(heading) {
         Some(name) => column(&read_table(path, &[name])?.0, name)
             .unwrap_or_default()
             .into_iter()
@@ -283,7 +287,7 @@ pub fn read_class(path: &Path) -> Result<Vec<String>> {
                 "{shown} has several columns; call the one that submissions are named after `student`"
             )));
         }
-        None => cells.map(str::to_owned).collect(),
+        None => lines.flatten().map(str::to_owned).collect(),
     };
     let names = names
         .into_iter()

@@ -112,11 +112,12 @@ impl Examiner<'_> {
         {
             self.mark_rows(faults, submissions, &mut marks)?;
         }
-        if submissions
+        let with_rust = submissions
             .iter()
-            .any(|(submission, _)| !submission.rust.is_empty())
-        {
-            self.mark_rust(faults, submissions, &mut marks)?;
+            .positions(|(submission, _)| !submission.rust.is_empty())
+            .collect_vec();
+        if !with_rust.is_empty() {
+            self.mark_rust(faults, submissions, &with_rust, &mut marks)?;
         }
         Ok(marks)
     }
@@ -191,17 +192,15 @@ impl Examiner<'_> {
         Ok(())
     }
 
+    /// Marks the submissions at the positions `with_rust`.
     fn mark_rust(
         &self,
         faults: &[Fault],
         submissions: &[(&Submission, Vec<usize>)],
+        with_rust: &[usize],
         marks: &mut [Mark],
     ) -> Result<()> {
         let mut subject = self.open()?;
-        let with_rust = submissions
-            .iter()
-            .positions(|(submission, _)| !submission.rust.is_empty())
-            .collect_vec();
         if !subject.project.is_cargo() {
             with_rust.iter().for_each(|&at| {
                 marks[at]
@@ -217,7 +216,9 @@ impl Examiner<'_> {
         ) = (Vec::new(), None, None);
         subject.project.options.no_doctests = true;
         subject.project.tested.truncate(1);
-        let targets = add_targets(&subject, submissions)?;
+        let mut targets = add_targets(&subject, submissions)?;
+        targets.retain(|target| with_rust.contains(&target.owner));
+        let mut notes = Vec::new();
         let mut entries = submissions
             .iter()
             .map(|(_, faults)| Entry {
@@ -251,9 +252,10 @@ impl Examiner<'_> {
                 } else {
                     "it takes too long, or too much memory".into()
                 };
-                marks[owner]
-                    .notes
-                    .push(format!("{} does not compile:\n{cause}", file.display()));
+                notes.push((
+                    owner,
+                    format!("{} does not compile:\n{cause}", file.display()),
+                ));
             }
             self.events.advance(1);
         }
@@ -261,13 +263,23 @@ impl Examiner<'_> {
             .iter()
             .flat_map(|entry| entry.targets.clone())
             .collect();
-        if subject.project.options.test_targets.is_empty() {
-            return Ok(());
+        let examined = match subject.project.options.test_targets.is_empty() {
+            true => Vec::new(),
+            false => self.examine(&subject, faults, &entries)?,
+        };
+        if with_rust.len() > 1 && examined.iter().any(|own| own.has_unbuilt) {
+            // Whose tests stop compiling with the fault shows only when they are built apart.
+            drop(subject);
+            let mut halves = with_rust.chunks(with_rust.len().div_ceil(2));
+            return halves.try_for_each(|half| self.mark_rust(faults, submissions, half, marks));
         }
-        for (at, own) in self
-            .examine(&subject, faults, &entries)?
+        notes
+            .into_iter()
+            .for_each(|(owner, note)| marks[owner].notes.push(note));
+        for (at, own) in examined
             .into_iter()
             .enumerate()
+            .filter(|(at, _)| with_rust.contains(at))
         {
             if own.tests == 0 && !entries[at].targets.is_empty() {
                 marks[at]

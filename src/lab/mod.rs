@@ -24,7 +24,7 @@ use crate::error::{At, Error, Result};
 use crate::model::limits::MAX_STRENGTH;
 use crate::report::table::Table;
 use crate::subject::project::CargoOptions;
-use crate::text;
+use crate::{store, text};
 
 pub use handout::refresh;
 
@@ -116,20 +116,12 @@ fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
             "{shown} is damaged ({why}); get a fresh copy of the lab"
         ))
     };
-    refuse_newer(
+    store::refuse_format(
+        path,
         serde_json::from_str::<Versioned<serde_json::Value>>(&text)
             .map_err(damaged)?
             .format,
-        &shown,
+        FORMAT,
     )?;
     serde_json::from_str(&text).map_err(damaged)
-}
-
-fn refuse_newer(format: u32, shown: &str) -> Result<()> {
-    match format > FORMAT {
-        true => Err(Error::Input(format!(
-            "{shown} was written by a newer seed (format {format}; this one reads {FORMAT}); upgrade to open it"
-        ))),
-        false => Ok(()),
-    }
 }

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::write_file;
+use walkdir::WalkDir;
+
+use super::{KEY, grade, handout, key, write_file};
 use crate::error::{At, Result};
 use crate::fault::{self, Edit, Fault};
 use crate::markers;
 use crate::operators::survey;
+use crate::process::warden;
 use crate::subject::{self, Subject};
 use crate::text::Lines;
 
@@ -17,12 +20,14 @@ pub struct Stripped {
     pub root: PathBuf,
     /// For each file, what was taken out of it, in order.
     removals: BTreeMap<String, Vec<Edit>>,
+    originals: BTreeMap<String, String>,
 }
 
 impl Stripped {
     /// Markers always go. With `without_unit_tests`, so do the tests inside the sources.
     pub fn copy(subject: &Subject, folder: &Path, without_unit_tests: bool) -> Result<Stripped> {
-        let (root, mut removals) = (subject.copy_into(folder)?, BTreeMap::new());
+        let (root, mut removals, mut originals) =
+            (subject.copy_into(folder)?, BTreeMap::new(), BTreeMap::new());
         // A marker outside `sources` is no fault, but may still tell where one is.
         let mut files = subject::markable_files(&root, &Default::default());
         files.extend(subject::markable_files(&root, &subject.config));
@@ -40,10 +45,36 @@ impl Stripped {
             edits.dedup_by(|inner, outer| inner.range.start < outer.range.end);
             if !edits.is_empty() {
                 write_file(&path, fault::edited(&text, &edits))?;
-                removals.insert(file, edits);
+                removals.insert(file.clone(), edits);
+                originals.insert(file, text);
             }
         }
-        Ok(Stripped { root, removals })
+        Ok(Stripped {
+            root,
+            removals,
+            originals,
+        })
+    }
+
+    /// Removes these paths, which are relative to the subject, and any earlier lab or grades in it.
+    pub fn leave_out(&self, private: impl Iterator<Item = PathBuf>) {
+        let signs = [
+            format!("{KEY}/{}", key::SETTINGS),
+            key::SETTINGS.into(),
+            handout::PRIVATE.into(),
+            grade::MARK.into(),
+        ];
+        let folders = WalkDir::new(&self.root)
+            .min_depth(1)
+            .into_iter()
+            .flatten()
+            .map(walkdir::DirEntry::into_path);
+        let earlier = folders.filter(|folder| signs.iter().any(|sign| folder.join(sign).exists()));
+        for path in Vec::from_iter(private.map(|path| self.root.join(path)).chain(earlier)) {
+            if path != self.root && fs::remove_file(&path).is_err() {
+                warden::remove(&path);
+            }
+        }
     }
 
     pub fn moved(&self, mut fault: Fault) -> Result<Fault> {
@@ -60,6 +91,17 @@ impl Stripped {
                         - (removal.range.end.min(offset) - removal.range.start)
                 })
             };
+            // A marker alone on its line went with its indentation, which its code needs.
+            let start = change.edit.range.start;
+            let indentation = removals
+                .iter()
+                .find(|removal| removal.range.start < start && start < removal.range.end);
+            change.edit.replacement.insert_str(
+                0,
+                indentation.map_or("", |removal| {
+                    &self.originals[&change.file][removal.range.start..start]
+                }),
+            );
             change.edit.range = moved(change.edit.range.start)..moved(change.edit.range.end);
             change.edit.replacement = markers::unmarked(&change.edit.replacement).into_owned();
             let path = self.root.join(&change.file);

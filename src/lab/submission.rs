@@ -172,6 +172,16 @@ pub fn suite_of_model(model: &Model, strength: Strength) -> Result<Frames, Model
     let Strength::Of(strength) = strength else {
         return Ok(model.frames(model.rows(MOST_TESTS)?));
     };
+    let sizes = model
+        .inputs()
+        .map(|at| model.columns[at].values.len())
+        .sorted()
+        .rev();
+    if sizes.take(strength).fold(1, usize::saturating_mul) > MOST_TESTS {
+        return Err(ModelError::whole_file(format!(
+            "its suite would have over {MOST_TESTS} tests; use fewer values"
+        )));
+    }
     let request = Request {
         strength: Strength::Of(strength.min(model.inputs().count())),
         effort: 1.0,
@@ -242,6 +252,14 @@ pub fn rows_of(frames: &Frames, file: &Path, units: &[Unit]) -> Result<Vec<Row>,
         .iter()
         .position(|own| is_same(&own.name, "unit"))
         .filter(|_| units.len() > 1);
+    // Unless it is the name of a parameter, which then has no other column.
+    let unit_column = unit_column.filter(|at| {
+        !layouts.iter().flatten().flatten().flatten().contains(at)
+            || frames.parameters[*at]
+                .values
+                .iter()
+                .all(|name| named(name).is_some())
+    });
     let row = |frame: &model::Frame| {
         let value = |at: usize| &frames.parameters[at].values[frame.values[at] as usize];
         let unit = match unit_column.map(value) {

@@ -114,7 +114,12 @@ pub fn removals(file: &str, text: &str) -> Vec<Edit> {
     let mut done = 0;
     let removal = |Marker { comment, .. }: Marker| {
         let before = text[..comment.start].trim_end_matches([' ', '\t']);
-        let start = if before.is_empty() || before.ends_with('\n') {
+        let opens_code = (before.is_empty() || before.ends_with('\n'))
+            && text[comment.end..]
+                .lines()
+                .next()
+                .is_some_and(|rest| !rest.trim().is_empty());
+        let start = if opens_code {
             comment.start
         } else {
             before.len().max(done)

@@ -96,7 +96,7 @@ fn add_suites(page: &mut Page, group: &Group, prefix: &str) {
                 lacking[0].reason
             ));
         }
-        notes.extend(run.pool.is_sampled().then(|| format!("The pool of {name} is a sample of its frames, so its figures hold for that pool alone.")));
+        notes.extend(run.pool.is_sampled().then(|| format!("The pool of {name} is a sample of its frames, drawn once with the first seed; its figures hold for that pool alone.")));
         notes.extend((!run.set_aside.is_empty()).then(|| {
             format!(
                 "Set aside in {name}, as unstable or dependent on others: {}.",
@@ -278,12 +278,7 @@ fn add_uniqueness(page: &mut Page, group: &Group, prefix: &str) {
         };
         Table::joined(subjects.clone().map(named))
     };
-    let headline = Headline::mean(
-        subjects
-            .clone()
-            .filter_map(|subject| Headline::of(&subject.analysis.overlaps)),
-    );
-    let notes = headline.map(|Headline { shared, extra }| {
+    let notes = group.headline().map(|Headline { shared, extra }| {
         format!("Of the faults that branch coverage finds consistently, ou-all finds {shared:.1}% consistently, and {extra:.1}% more besides.")
     });
     let mut pools = Table::joined(

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::plot::{self, Ink, Point};
 use super::table::{Rounded, Table, row};
-use crate::analysis::{Analysis, COVERAGE_SUITES, Suite};
+use crate::analysis::{Analysis, COVERAGE_SUITES, Headline, Suite};
 use crate::fault::Status;
 use crate::stats;
 use crate::store::Run;
@@ -124,6 +124,14 @@ impl<'a> Group<'a> {
             .iter()
             .map(|subject| subject.mean_of(suite, &of))
             .sum()
+    }
+
+    pub fn headline(&self) -> Option<Headline> {
+        Headline::mean(
+            self.subjects
+                .iter()
+                .filter_map(|subject| Headline::of(&subject.analysis.overlaps)),
+        )
     }
 
     pub fn pool(&self) -> f64 {

@@ -137,8 +137,8 @@ pub fn summary(study: &Study, comparisons: &[Comparison], to: &mut dyn Write) ->
         })
     });
     let settings = Group::of_study(study).into_iter().map(|group| {
-        let headlines = group.subjects.iter().filter_map(|subject| Headline::of(&subject.analysis.overlaps));
-        json!({ "setting": group.setting, "answer": group.answer(), "headline": Headline::mean(headlines) })
+
+        json!({ "setting": group.setting, "answer": group.answer(), "headline": group.headline() })
     });
     let summary = json!({
         "format": study.record.format,

@@ -94,7 +94,8 @@ pub fn settle(rig: &mut Rig, baseline: &mut Baseline, verdicts: &[Verdict]) -> R
         let mut tests = Vec::from_iter(tests);
         tests.retain(|&test| baseline.has(test) && baseline.doubts.tried.insert((test, tries)));
         if !tests.is_empty() {
-            rig.events.stage("checking that tests are stable", None);
+            rig.events
+                .stage("checking that tests are stable", Some(tests.len() * tries));
         }
         let mut unstable = Vec::new();
         for done in 0..tries {

@@ -123,19 +123,19 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(
             folder.path().join(config::FILE),
-            "[output]\nerrors = ['php', 'SQL']",
+            "[output]\nerrors = ['SQL', 'php']",
         )
         .unwrap();
         let patterns = config::load(folder.path(), Default::default())
             .unwrap()
             .output
             .errors;
-        let text = b"<br />\n<b>Warning</b>:  A typo in 'a' in <b>/my app/a.php</b> on line <b>3</b><br />\xff
+        let text = b"<b>Warning</b>: low stock<br />\n<b>Warning</b>:  A typo in 'a' in <b>/my app/a.php</b> on line <b>3</b><br />\xff
 [Sat Dec 26] PHP Fatal error:  Uncaught PDOException: SQLSTATE[HY000]: no such table in /my app/db/b.php:7
 Stack trace:
 #0 {main}
   thrown in /my app/db/b.php on line 7
-<p>Warning: the floor is wet</p> You have an error in your SQL syntax near 'x'";
+<p>Warning: the floor is wet</p> You have an error in your SQL syntax near 'x': Unknown column";
         let found = errors_in(text, &patterns, "/my app/", "list");
         let found: Vec<_> = found
             .iter()

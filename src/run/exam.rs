@@ -1,7 +1,7 @@
 //! Runs many people's tests against given faults, with one build. A test that misbehaves costs
 //! only its author.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -30,6 +30,8 @@ const PATIENCE: Allowance = Allowance {
 };
 /// After this many tests that pass those limits, the rest of a submission is not run.
 const MOST_RUNAWAYS: usize = 3;
+/// Nor is it after its tests have taken this long between them.
+const MOST_TIME: Duration = Duration::from_secs(120);
 const SCREENED_AT_ONCE: usize = 32;
 
 /// One submission.
@@ -49,6 +51,8 @@ pub struct Marks {
     pub statuses: Vec<Status>,
     /// The ids of the faults for which `Survived` may mean that no test runs them.
     pub unknown_reach: Vec<String>,
+    /// Some fault does not build with these submissions' Rust tests.
+    pub has_unbuilt: bool,
     /// The tests that do not count, each with why.
     pub rejected: Vec<(Rejected, String)>,
 }
@@ -77,34 +81,34 @@ pub fn examine(
         .collect();
 
     events.stage("trying the tests on the original", Some(entries.len()));
-    let (harness, screened) = (&rig.harness, Mutex::new(HashMap::new()));
-    workers::map(&mut rig.stations, &owned, |station, tests| {
-        screen(harness, station, tests, &screened).inspect(|()| events.advance(1))
+    let (harness, known) = (&rig.harness, Mutex::new(HashMap::new()));
+    let objections = workers::map(&mut rig.stations, &owned, |station, tests| {
+        screen(harness, station, tests, &known).inspect(|_| events.advance(1))
     })?;
-    let mut screened = std::mem::take(&mut *lock(&screened));
-    let sound: HashSet<String> = screened
-        .iter()
-        .filter(|(_, cause)| cause.is_none())
-        .map(|(&test, _)| names[test].clone())
-        .collect();
-    rig.harness.keep_only(&sound);
-    let positions: HashMap<String, usize> = rig.harness.names().zip(0..).collect();
-    let group = |(entry, tests): (&Entry, &Vec<usize>)| Group {
-        tests: tests
+    let sound = |at: usize| {
+        owned[at]
             .iter()
-            .filter_map(|&test| positions.get(&names[test]).copied())
-            .collect(),
+            .zip(&objections[at])
+            .filter(|(_, objection)| objection.is_none())
+            .map(|(&test, _)| &names[test])
+    };
+    rig.harness
+        .keep_only(&(0..entries.len()).flat_map(sound).cloned().collect());
+    let positions: HashMap<String, usize> = rig.harness.names().zip(0..).collect();
+    let group = |(at, entry): (usize, &Entry)| Group {
+        tests: sound(at).map(|name| positions[name]).collect(),
         faults: entry
             .faults
             .iter()
             .map(|&fault| faults[fault].id.clone())
             .collect(),
     };
-    rig.groups = entries.iter().zip(&owned).map(group).collect();
+    rig.groups = entries.iter().enumerate().map(group).collect();
 
     let store = Store::open(&subject.scratch.folder("verdicts")?)?;
     let journal = store.journal(&subject.digest)?;
-    if !sound.is_empty() {
+    let mut set_aside = HashMap::new();
+    if !positions.is_empty() {
         let mut baseline = Baseline::take(&mut rig)?;
         judge_all(
             &catalogue,
@@ -113,39 +117,44 @@ pub fn examine(
             &journal,
             &settings(jobs),
         )?;
-        for aside in baseline.set_aside {
-            screened.extend(
-                names
-                    .iter()
-                    .position(|name| *name == aside.test)
-                    .map(|test| (test, Some(format!("on the original, {}", aside.reason)))),
-            );
-        }
+        set_aside.extend(
+            baseline
+                .set_aside
+                .into_iter()
+                .map(|aside| (aside.test, format!("on the original, {}", aside.reason))),
+        );
     }
     let verdicts: Vec<_> = faults
         .iter()
         .map(|fault| journal.verdict(&fault.id))
         .collect();
-    let marks = |((entry, tests), group): ((&Entry, &Vec<usize>), &Group)| {
+    let unbuildable = journal.unbuildable();
+    let marks = |at: usize| {
+        let (entry, tests, group) = (&entries[at], &owned[at], &rig.groups[at]);
         let has_any = |of: &TestSet| group.tests.iter().any(|&test| of.contains(test));
         let status = |&fault: &usize| match &verdicts[fault] {
             Some(verdict) if has_any(&verdict.revealing) => Status::Detected,
             Some(verdict) if verdict.reaching.as_ref().is_none_or(has_any) => Status::Survived,
+            // It builds without them, so the tests caught it at compile time.
+            None if unbuildable.contains(&faults[fault].id) && !entry.targets.is_empty() => {
+                Status::Detected
+            }
             _ => Status::Unreached,
         };
-        let rejected = tests.iter().filter_map(|&test| {
-            let cause = screened.get(&test).cloned().unwrap_or(Some(format!(
-                "it is not run, after {MOST_RUNAWAYS} others that do not end"
-            )))?;
-            Some((
-                if entry.targets.is_empty() {
-                    Rejected::Row(test)
-                } else {
-                    Rejected::Named(names[test].clone())
-                },
-                cause,
-            ))
-        });
+        let rejected = tests
+            .iter()
+            .zip(&objections[at])
+            .filter_map(|(&test, objection)| {
+                let cause = objection.as_ref().or(set_aside.get(&names[test]))?.clone();
+                Some((
+                    if entry.targets.is_empty() {
+                        Rejected::Row(test)
+                    } else {
+                        Rejected::Named(names[test].clone())
+                    },
+                    cause,
+                ))
+            });
         let is_unknown = |fault: &&usize| {
             !group.tests.is_empty()
                 && verdicts[**fault]
@@ -153,6 +162,10 @@ pub fn examine(
                     .is_some_and(|verdict| verdict.reaching.is_none())
         };
         Marks {
+            has_unbuilt: entry
+                .faults
+                .iter()
+                .any(|&fault| unbuildable.contains(&faults[fault].id)),
             unknown_reach: entry
                 .faults
                 .iter()
@@ -164,12 +177,7 @@ pub fn examine(
             rejected: rejected.collect(),
         }
     };
-    Ok(entries
-        .iter()
-        .zip(&owned)
-        .zip(&rig.groups)
-        .map(marks)
-        .collect())
+    Ok((0..entries.len()).map(marks).collect())
 }
 
 fn settings(jobs: usize) -> Settings {
@@ -205,45 +213,71 @@ fn tests_of(entry: &Entry, harness: &Harness) -> Vec<usize> {
     entry.rows.iter().copied().chain(named).collect()
 }
 
-/// Notes for each test that it runs why it cannot count, if it cannot.
+/// For each of one submission's tests, why it cannot count, if it cannot. `known` is shared by all,
+/// but the answer depends on this submission alone.
 fn screen(
     harness: &Harness,
     station: &Station,
     tests: &[usize],
-    screened: &Mutex<HashMap<usize, Option<String>>>,
-) -> Result<()> {
-    let (mut runaways, conditions) = (
-        0,
-        Conditions {
-            is_original: true,
-            ..Conditions::default()
-        },
-    );
-    let (mut unknown, mut width) = (tests.to_vec(), 1);
-    while runaways < MOST_RUNAWAYS {
-        unknown.retain(|test| !lock(screened).contains_key(test));
-        if unknown.is_empty() {
+    known: &Mutex<HashMap<usize, Screened>>,
+) -> Result<Vec<Option<String>>> {
+    let conditions = Conditions {
+        is_original: true,
+        ..Conditions::default()
+    };
+    let (mut objections, mut runaways, mut spent, mut width) = (Vec::new(), 0, Duration::ZERO, 1);
+    for (at, test) in tests.iter().enumerate() {
+        if runaways >= MOST_RUNAWAYS || spent > MOST_TIME {
+            let cause = format!(
+                "the tests before hang {MOST_RUNAWAYS} times, or take over {} s in all",
+                MOST_TIME.as_secs()
+            );
+            objections.resize(tests.len(), Some(cause));
             break;
         }
-        let before = runaways;
-        harness.observe(
-            station,
-            &unknown[..width.min(unknown.len())],
-            conditions,
-            &|_| PATIENCE,
-            &mut |test, seen| {
-                runaways += usize::from(seen.ending.is_runaway());
-                lock(screened).insert(test, objection(&harness.tests[test], &seen));
-                ControlFlow::Continue(())
-            },
-        )?;
-        width = if runaways > before {
-            1
-        } else {
-            SCREENED_AT_ONCE.min(4 * width)
-        };
+        if !lock(known).contains_key(test) {
+            let unknown: Vec<usize> = tests[at..]
+                .iter()
+                .copied()
+                .filter(|test| !lock(known).contains_key(test))
+                .take(width)
+                .collect();
+            harness.observe(
+                station,
+                &unknown,
+                conditions,
+                &|_| PATIENCE,
+                &mut |test, seen| {
+                    lock(known).insert(
+                        test,
+                        Screened {
+                            objection: objection(&harness.tests[test], &seen),
+                            ending: seen.ending,
+                            time: seen.time,
+                        },
+                    );
+                    ControlFlow::Continue(())
+                },
+            )?;
+            width = SCREENED_AT_ONCE.min(4 * width);
+        }
+        let Screened {
+            objection,
+            ending,
+            time,
+        } = lock(known)[test].clone();
+        (runaways, spent) = (runaways + usize::from(ending.is_runaway()), spent + time);
+        width = if ending.is_runaway() { 1 } else { width };
+        objections.push(objection);
     }
-    Ok(())
+    Ok(objections)
+}
+
+#[derive(Clone)]
+struct Screened {
+    objection: Option<String>,
+    ending: Ending,
+    time: Duration,
 }
 
 fn objection(test: &Case, seen: &Observation) -> Option<String> {

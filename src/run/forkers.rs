@@ -20,7 +20,7 @@ pub struct Forkers {
 
 enum Program {
     Started(usize),
-    Forks(Forker),
+    Forks(Box<Forker>),
     CannotFork,
 }
 
@@ -51,7 +51,9 @@ impl Forkers {
             *program = match *count {
                 ..STARTS_BEFORE_FORKING => Program::Started(*count + 1),
                 STARTS_BEFORE_FORKING if !Forker::is_in(launch) => Program::CannotFork,
-                _ => Forker::start(launch).map_or(Program::CannotFork, Program::Forks),
+                _ => Forker::start(launch)
+                    .map(Box::new)
+                    .map_or(Program::CannotFork, Program::Forks),
             };
         }
         let Program::Forks(forker) = program else {

@@ -344,7 +344,7 @@ impl<'s> Harness<'s> {
             // A server that does not start for one test starts for none.
             if let Some((_, last)) = observed
                 .last()
-                .filter(|(_, last)| last.ending == Ending::Unstarted)
+                .filter(|(_, last)| last.ending.is_unstarted())
                 .cloned()
             {
                 let others;

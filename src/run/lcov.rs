@@ -40,6 +40,10 @@ impl<'s> Collector<'s> {
         run: impl Fn() -> Result<Vec<Observation>>,
     ) -> Result<Vec<Observation>> {
         let file = |name: &String| self.root.join(self.settings.file.replace(Lcov::TEST, name));
+        // One that is named after its test may have been made beforehand.
+        if !self.settings.file.contains(Lcov::TEST) {
+            let _ = fs::remove_file(file(&names[0]));
+        }
         *lock(&station.lcov) = Some(file(&names[0]));
         let observations = run();
         let collected = self
@@ -71,9 +75,10 @@ pub fn measure(rig: &mut Rig, baseline: &Baseline, settings: &Lcov) -> Result<Co
         ..baseline.conditions()
     };
     let tracefiles = Mutex::new(Tracefiles::new(harness.tests.len()));
+    // One worker, since all would write the same file.
     let read = baseline::pass(
         harness,
-        &mut rig.stations,
+        &mut rig.stations[..1],
         &baseline.pool,
         conditions,
         rig.events,

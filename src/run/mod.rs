@@ -256,7 +256,8 @@ fn reach_of(
     };
     let mut reach = Reach::measure(rig, baseline, faults, wanted)?;
     journal.keep_set_aside(&baseline.set_aside)?;
-    if wanted.with_coverage {
+    // Probes alone may build where the faults did not.
+    if wanted.with_coverage && (reach.coverage.is_some() || faults.is_empty()) {
         journal.keep_coverage(reach.coverage.take().unwrap_or_default())?;
     }
     Ok(reach)

@@ -20,8 +20,10 @@ pub enum Ending {
     Exited(i32),
     /// The status of a web test's last response.
     Answered(u16),
-    /// The server exits or stalls before it listens.
+    /// The server exits before it listens.
     Unstarted,
+    /// It neither listens nor exits.
+    Stalled,
     /// A command or server gave more output than is kept.
     Flooded,
     Crashed,
@@ -112,6 +114,10 @@ impl Observation {
 }
 
 impl Ending {
+    pub fn is_unstarted(self) -> bool {
+        matches!(self, Ending::Unstarted | Ending::Stalled)
+    }
+
     pub fn is_answer(self) -> bool {
         matches!(self, Ending::Answered(_))
     }
@@ -133,7 +139,7 @@ impl Ending {
             Ending::Panicked => How::Panic,
             Ending::Crashed | Ending::Unstarted => How::Crash,
             Ending::OutOfMemory => How::Memory,
-            Ending::Hung | Ending::Overran => How::Hang,
+            Ending::Hung | Ending::Stalled | Ending::Overran => How::Hang,
         }
     }
 

@@ -84,7 +84,10 @@ impl Trial<'_> {
             .map(|(test, _)| *test)
             .collect();
         let (first, rest): (Vec<usize>, Vec<usize>) = witnesses.iter().partition(|&&test| {
-            witnesses.len() <= FEW_WITNESSES || test == witnesses[0] || doubts.is_suspect(test)
+            witnesses.len() <= FEW_WITNESSES
+                || test == witnesses[0]
+                || (self.harness.is_web(test) && Some(&test) == witnesses.last())
+                || doubts.is_suspect(test)
         });
         let again = Trial {
             alone: true,
@@ -140,6 +143,8 @@ impl Trial<'_> {
         let conditions = Conditions {
             slot: self.slot,
             may_stop: self.first_kill,
+            // A fault may defeat the server's reset, and a test must reveal it by itself.
+            restarts: self.alone || self.baseline.conditions().restarts,
             ..self.baseline.conditions()
         };
         let mut found = Vec::new();

@@ -121,19 +121,11 @@ impl Store {
     }
 
     fn lock(out: &Path, made: Option<PathBuf>) -> Result<Store> {
-        let (folder, shown) = (out.join(FOLDER), out.display());
-        let lock = File::open(&folder).at(&folder)?;
-        match lock.try_lock() {
-            Ok(()) => Ok(Store {
-                out: out.to_owned(),
-                _lock: lock,
-                made,
-            }),
-            Err(fs::TryLockError::WouldBlock) => Err(Error::Input(format!(
-                "another run is using {shown}; wait for it, or choose another --out"
-            ))),
-            Err(fs::TryLockError::Error(error)) => Err(error).at(&folder),
-        }
+        Ok(Store {
+            out: out.to_owned(),
+            _lock: claim(&out.join(FOLDER), out)?,
+            made,
+        })
     }
 
     pub fn journal(&self, fingerprint: &str) -> Result<Journal> {
@@ -283,11 +275,31 @@ fn refuse_newer(out: &Path, bytes: &[u8]) -> Result<()> {
     struct Versioned {
         format: u32,
     }
-    match serde_json::from_slice(bytes) {
-        Ok(Versioned { format }) if format > FORMAT => Err(Error::Input(format!(
-            "{} was written by a newer seed (format {format}; this one reads {FORMAT}); upgrade to open it",
-            out.display()
+    serde_json::from_slice(bytes).map_or(Ok(()), |Versioned { format }| {
+        refuse_format(out, format, FORMAT)
+    })
+}
+
+/// `known` is the latest format of its kind that this version reads.
+pub fn refuse_format(path: &Path, format: u32, known: u32) -> Result<()> {
+    match format > known {
+        true => Err(Error::Input(format!(
+            "{} was written by a newer seed (format {format}; this one reads {known}); upgrade to open it",
+            path.display()
         ))),
-        _ => Ok(()),
+        false => Ok(()),
+    }
+}
+
+/// No other run can claim the folder while the result is held. `shown` stands for it in messages.
+pub fn claim(folder: &Path, shown: &Path) -> Result<File> {
+    let lock = File::open(folder).at(folder)?;
+    match lock.try_lock() {
+        Err(fs::TryLockError::WouldBlock) => Err(Error::Input(format!(
+            "another run is using {}; wait for it, or choose another --out",
+            shown.display()
+        ))),
+        // Some clusters' file systems have no locks on folders.
+        _ => Ok(lock),
     }
 }

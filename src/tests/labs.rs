@@ -92,7 +92,7 @@ fn a_lab_is_set_practised_and_graded_and_a_bad_submission_costs_only_its_author(
     for (name, text) in [
         ("=model.txt", project.read("app/secret.pict")),
         ("big.csv", "age,zones\n".to_owned() + &"1,1\n".repeat(600_000)),
-        ("code.csv", "AGE;Zones\r\n1); std::process::exit(0;1\r\n".into()),
+        ("code.csv", "AGE;Zones\r\nstd::process::exit(0);1\r\n".into()),
         ("empty.csv", String::new()),
         ("hangs/rows.csv", format!("{}fare,777,1\n", solution.replace("fare,4321,1\n", ""))),
         ("long.csv", solution.clone() + &many),

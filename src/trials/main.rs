@@ -7,10 +7,12 @@ mod engines;
 mod large_pool;
 mod measure;
 mod operators;
+mod peers;
 mod phpsysinfo;
 mod published;
 mod registry;
 mod results;
+mod scaling;
 mod slurm;
 mod stryker;
 mod studies;
@@ -37,6 +39,9 @@ fn main() -> Result<ExitCode> {
         "large-pool" => large_pool::compare(&workshop)?,
         "slurm" => slurm::resume(&workshop)?,
         "studies" => studies::compare(&workshop, only)?,
+        "peers" => peers::compare(&workshop, only)?,
+        "scaling" => scaling::measure_all(&workshop)?,
+        "grading" => scaling::grading(&workshop)?,
         "stryker" => stryker::validate(&workshop)?,
         "operators" => operators::judge(&workshop)?,
         other => return Err(format!("there is no trial `{other}`").into()),

@@ -1,9 +1,12 @@
 //! Runs programs and measures their processor time and memory.
 
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
+
+use rustix::process::{WaitOptions, getpid, set_child_subreaper, wait};
 
 use crate::Result;
 
@@ -19,6 +22,11 @@ pub struct Cost {
     pub wall: f64,
     /// The most that all descendants held at once, in MB.
     pub memory: u64,
+    /// The most that the first process held.
+    pub own_memory: u64,
+    /// The part of `cpu` that came before the work proper.
+    pub set_up: Option<f64>,
+    pub wall_after_set_up: f64,
     pub code: Option<i32>,
 }
 
@@ -38,18 +46,23 @@ impl Workshop {
 
     /// Runs the main job into the folder `out`, and logs it beside that.
     pub fn try_seed(&self, app: &Path, out: &str, flags: &str) -> Result<Cost> {
-        let log = fs::File::create(self.folder.join(format!("{out}.log")))?;
+        let path = self.folder.join(format!("{out}.log"));
+        let log = fs::File::create(&path)?;
         let mut command = Command::new(&self.seed);
         command
             .arg("--app")
             .arg(app)
             .args(["--out", out])
             .args(flags.split_whitespace());
-        measure(
+        let is_judging = |_: &[String]| {
+            fs::read_to_string(&path).is_ok_and(|log| log.contains("judging faults"))
+        };
+        measure_with_set_up(
             command
                 .current_dir(&self.folder)
                 .stdout(log.try_clone()?)
                 .stderr(log),
+            &is_judging,
         )
     }
 
@@ -62,46 +75,77 @@ impl Workshop {
 }
 
 pub fn measure(command: &mut Command) -> Result<Cost> {
-    let (started, cpu_before) = (Instant::now(), cpu_of_children()?);
+    measure_with_set_up(command, &|_| true)
+}
+
+/// `has_begun` says, given the processes there are, whether the set-up is over.
+pub fn measure_with_set_up(
+    command: &mut Command,
+    has_begun: &dyn Fn(&[String]) -> bool,
+) -> Result<Cost> {
+    // What a killed group's leader had started would otherwise be nobody's to count.
+    set_child_subreaper(Some(getpid()))?;
+    let (started, cpu_before) = (Instant::now(), cpu_of_children());
     let mut child = command.stdin(Stdio::null()).spawn()?;
-    let mut memory = 0;
+    let (mut memory, mut own_memory, mut set_up, mut begun) = (0, 0, None, started);
     let status = loop {
-        match child.try_wait()? {
-            Some(status) => break status,
-            None => memory = memory.max(resident_kb(&child.id().to_string()) / 1000),
+        if let Some(status) = child.try_wait()? {
+            break status;
         }
-        std::thread::sleep(Duration::from_millis(100));
+        let processes = family(&child.id().to_string());
+        memory = memory.max(
+            processes
+                .iter()
+                .map(|process| resident_kb(process))
+                .sum::<u64>()
+                / 1000,
+        );
+        own_memory = own_memory.max(resident_kb(&processes[0]) / 1000);
+        if set_up.is_none() && has_begun(&processes) {
+            begun = Instant::now();
+            set_up = Some(
+                processes
+                    .iter()
+                    .map(|process| seconds(process, 14..18))
+                    .sum(),
+            );
+        }
+        std::thread::sleep(Duration::from_millis(50));
     };
+    while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
     Ok(Cost {
-        cpu: cpu_of_children()? - cpu_before,
+        cpu: cpu_of_children() - cpu_before,
         wall: started.elapsed().as_secs_f64(),
+        set_up,
+        wall_after_set_up: begun.elapsed().as_secs_f64(),
         memory,
+        own_memory,
         code: status.code(),
     })
 }
 
-/// `cutime` and `cstime` of proc_pid_stat(5).
-pub fn cpu_of_children() -> Result<f64> {
-    let stat = fs::read_to_string("/proc/self/stat")?;
-    let fields = stat.rsplit(") ").next().unwrap_or_default().split(' ');
-    let ticks: u64 = fields
-        .skip(13)
-        .take(2)
-        .filter_map(|field| field.parse::<u64>().ok())
-        .sum();
-    Ok(ticks as f64 / rustix::param::clock_ticks_per_second() as f64)
+pub fn cpu_of_children() -> f64 {
+    seconds("self", 16..18)
 }
 
-/// Pages that processes share are counted in each, so this errs high.
-fn resident_kb(process: &str) -> u64 {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
-    let own = status.lines().find_map(|line| {
-        line.strip_prefix("VmRSS:")?
-            .trim()
-            .strip_suffix(" kB")?
-            .parse()
-            .ok()
-    });
+/// The sum of these fields of proc_pid_stat(5).
+fn seconds(process: &str, fields: Range<usize>) -> f64 {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).unwrap_or_default();
+    let numbers = stat
+        .rsplit(") ")
+        .next()
+        .unwrap_or_default()
+        .split(' ')
+        .skip(fields.start - 3);
+    let ticks: u64 = numbers
+        .take(fields.len())
+        .filter_map(|field| field.parse::<u64>().ok())
+        .sum();
+    ticks as f64 / rustix::param::clock_ticks_per_second() as f64
+}
+
+/// The process, then its descendants.
+fn family(process: &str) -> Vec<String> {
     let threads = fs::read_dir(format!("/proc/{process}/task"))
         .into_iter()
         .flatten()
@@ -109,5 +153,21 @@ fn resident_kb(process: &str) -> u64 {
     let children: String = threads
         .filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok())
         .collect();
-    own.unwrap_or(0) + children.split_whitespace().map(resident_kb).sum::<u64>()
+    [process.to_owned()]
+        .into_iter()
+        .chain(children.split_whitespace().flat_map(family))
+        .collect()
+}
+
+/// Pages that processes share are counted in each, so a sum errs high.
+fn resident_kb(process: &str) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
+    let resident = |line: &str| {
+        line.strip_prefix("VmRSS:")?
+            .trim()
+            .strip_suffix(" kB")?
+            .parse()
+            .ok()
+    };
+    status.lines().find_map(resident).unwrap_or(0)
 }

@@ -90,7 +90,7 @@ fn patch_and_test(root: &Path, run: &Path, faults: &[Fault]) -> Result<(usize, f
     if !(builds()? && passes()?) {
         return Err(format!("{} fails its own tests", root.display()).into());
     }
-    let (cpu_before, mut agreeing) = (cpu_of_children()?, 0);
+    let (cpu_before, mut agreeing) = (cpu_of_children(), 0);
     for fault in (0..PATCHED).map(|at| &faults[at * faults.len() / PATCHED]) {
         let diff = run.join(format!("diffs/{}.diff", fault.id));
         duct::cmd!("patch", "-p1", "--silent", "--input", &diff)
@@ -111,5 +111,5 @@ fn patch_and_test(root: &Path, run: &Path, faults: &[Fault]) -> Result<(usize, f
             (status, _) => eprintln!("{} is {status}, but `cargo test` {found}", diff.display()),
         }
     }
-    Ok((agreeing, (cpu_of_children()? - cpu_before) / PATCHED as f64))
+    Ok((agreeing, (cpu_of_children() - cpu_before) / PATCHED as f64))
 }

@@ -197,13 +197,7 @@ fn check_subjects(study: &StudyFile, file: &Path) -> Result<Vec<Option<String>>>
 fn run_shard(study: &StudyFile, shard: Shard, out: &Path) -> Result<(PathBuf, usize)> {
     let folder = shards::folder(out, shard);
     fs::create_dir_all(&folder).at(&folder)?;
-    let held = fs::File::open(&folder).at(&folder)?;
-    if let Err(fs::TryLockError::WouldBlock) = held.try_lock() {
-        return Err(Error::Input(format!(
-            "another run is using {}; wait for it, or choose another --out",
-            folder.display()
-        )));
-    }
+    let _claim = store::claim(&folder, &folder)?;
     shards::withdraw_receipt(&folder);
     let mut parts = Vec::new();
     for (position, (case, job)) in study.design.cases.iter().zip(&study.jobs).enumerate() {

@@ -100,7 +100,7 @@ impl<'s> Site<'s> {
                     seen
                 }
             };
-            let is_hopeless = seen.ending == Ending::Unstarted;
+            let is_hopeless = seen.ending.is_unstarted();
             observations.push(seen);
             if is_hopeless {
                 break;
@@ -187,19 +187,22 @@ impl Visit<'_> {
                 process::pause(Duration::from_micros(200).max(started.elapsed() / 10))?;
             }
             if !server.has_exited() {
-                return self.unstarted(&format!(
-                    "does not listen on {HOST}:{{port}} within {} s",
-                    patience.as_secs()
-                ));
+                return self.unstarted(
+                    Ending::Stalled,
+                    &format!(
+                        "does not listen on {HOST}:{{port}} within {} s",
+                        patience.as_secs()
+                    ),
+                );
             }
             self.station.give_up_port();
         }
-        self.unstarted("exits before it listens")
+        self.unstarted(Ending::Unstarted, "exits before it listens")
     }
 
-    fn unstarted(&self, cause: &str) -> Result<(Option<Resident>, Observation)> {
+    fn unstarted(&self, ending: Ending, cause: &str) -> Result<(Option<Resident>, Observation)> {
         if !self.conditions.is_original {
-            return Ok((None, Observation::new(Ending::Unstarted)));
+            return Ok((None, Observation::new(ending)));
         }
         let printed =
             String::from_utf8_lossy(&fs::read(self.log()).unwrap_or_default()).into_owned();
@@ -237,7 +240,7 @@ impl Visit<'_> {
             Instant::now(),
             self.site.logs.mark(self.conditions, Some(self.log())),
         );
-        let (seen, passed, memory) = server.watch(limits, || self.converse(port, row))?;
+        let (seen, passed, memory) = server.watch(limits, || self.converse(port, row, is_first))?;
         let (Some(mut seen), time) = (seen?, started.elapsed()) else {
             return Ok(None);
         };
@@ -262,7 +265,7 @@ impl Visit<'_> {
         self.station.traced(seen, allowance).map(Some)
     }
 
-    fn converse(&self, port: u16, row: &Row) -> Result<Option<Observation>> {
+    fn converse(&self, port: u16, row: &Row, is_first: bool) -> Result<Option<Observation>> {
         let (mut browser, mut has_connected) = (Browser::new(port), false);
         let refusal = match &self.site.settings.reset {
             Reset::Request(request) => {
@@ -288,7 +291,7 @@ impl Visit<'_> {
             _ => None,
         };
         match refusal {
-            Some(printed) if self.conditions.is_original => {
+            Some(printed) if self.conditions.is_original && is_first => {
                 return Err(self.site.reset_error(&printed));
             }
             Some(_) => return Ok(Some(Observation::new(Ending::Crashed))),

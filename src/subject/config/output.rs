@@ -12,17 +12,17 @@ use super::Reader;
 use crate::error::Result;
 use crate::uniqueness::Subtypes;
 
-/// PHP prints an error as HTML in a page and as plain text in a log. A message may run over
-/// several lines, as an uncaught exception's does with its stack.
+/// PHP prints an error as HTML in a page and as plain text in a log. Only an uncaught
+/// exception's message runs over several lines.
 const PHP: &str = concat!(
     r"(?:<b>|PHP |(?m:^))(?<kind>Warning|Notice|Deprecated|Strict Standards|Parse error|(?:Catchable |Recoverable )?[Ff]atal error)(?:</b>)?: ",
-    r"(?s-u:.)*? in (?:<b>)?(?<file>/(?-u:[^<\n:])+?|[^\s<]+)(?:</b>)? on line (?:<b>)?(?<line>\d+)",
+    r"(?: *Uncaught (?s-u:.)*?|(?-u:[^<\n])*?(?:<a (?-u:[^<\n])*</a>(?-u:[^<\n])*?)?) in (?:<b>)?(?<file>/(?-u:[^<\n:])+?|[^\s<]+)(?:</b>)? on line (?:<b>)?(?<line>\d+)",
 );
 
 /// The words of PDO, MySQL, PostgreSQL, SQLite and Oracle. They name no place in the program.
 const SQL: &str = concat!(
     r"(?<kind>SQLSTATE\[\w+\]|You have an error in your SQL syntax|Unknown column|Duplicate entry|Column count doesn't match",
-    r"|syntax error at or near|violates [a-z -]+ constraint|no such (?:table|column)|[A-Z ]+ constraint failed|unrecognized token|ORA-\d{5})",
+    r"|syntax error at or near|violates [a-z -]+ constraint|no such (?:table|column)|[A-Z ]+ constraint failed|unrecognized token|ORA-\d{5})(?-u:[^<\n])*",
 );
 
 #[derive(Default)]
@@ -91,7 +91,12 @@ impl Reader<'_> {
         }
         Ok(Output {
             masks: written.masks.iter().map(mask).try_collect()?,
-            errors: written.errors.iter().map(error).try_collect()?,
+            errors: written
+                .errors
+                .iter()
+                .sorted_by_key(|pattern| pattern.get_ref().eq_ignore_ascii_case("sql"))
+                .map(error)
+                .try_collect()?,
             logs: written
                 .logs
                 .iter()
