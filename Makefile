@@ -1,10 +1,10 @@
 TRIAL = cargo bench --bench trials --
+SEED = cargo run --release --
 
-.PHONY: help demo test java lint install engines published crates stryker operators covering covering-large \
-	phpsysinfo large-pool
+.PHONY: $(shell sed -n 's/^\([a-z-]*\):.*\#\#.*/\1/p' Makefile)
 
 help: ## List these targets
-	@grep -h '^[a-z-]*:.*##' Makefile | sed 's/:.*## /\t/' | expand -t 14
+	@grep -h '^[a-z-]*:.*##' Makefile | sed 's/:.*## /\t/' | expand -t 16
 
 demo: ## Run the main job on the built-in calculator
 	cargo run --release -- --app terpcalc --count 20
@@ -12,8 +12,18 @@ demo: ## Run the main job on the built-in calculator
 test: ## Run the tests
 	cargo test
 
-java: ## Run the tests that need a JDK and Debian's junit5
-	cargo test --test command -- --ignored java
+slow: ## Run the tests that need a JDK, junit5, Chromium and GNU parallel, and the manual's commands
+	cargo test --test command -- --ignored
+
+ci: ## Install what the checks need, and run them all
+	.ci/run
+
+classes: ## Write the manual's table of fault classes
+	UPDATE=1 cargo test --lib the_manual_has
+
+reports: ## Repeat both papers into reports/; takes about half an hour of CPU
+	$(SEED) study reports/thakor.toml
+	$(SEED) study reports/uniqueness.toml
 
 lint: ## Check formatting and lints
 	cargo fmt --check
@@ -48,3 +58,16 @@ phpsysinfo: ## Run the OU study on Debian's phpsysinfo; needs php-cli, php-xml, 
 
 large-pool: ## Measure seed analyze on pools of 72,674 and 726,740 pages; needs 9 GB of disk
 	$(TRIAL) large-pool
+
+bench: ## Compare with cargo-mutants and cargo-gamma, and measure scaling; ONLY=crate picks some
+	$(TRIAL) peers $(ONLY)
+	$(TRIAL) scaling
+
+studies: ## Measure a study of 30 seeds against --count all; ONLY=subject picks some
+	$(TRIAL) studies $(ONLY)
+
+grading: ## Measure grading 100 tables against one
+	$(TRIAL) grading
+
+slurm: ## Cancel and resume a study on a two-node Slurm; needs slurmctld, slurmd, slurm-client, munge
+	$(TRIAL) slurm

@@ -88,10 +88,10 @@ pub fn pass<T: Send>(
             &|_| harness.on_the_original(),
             &mut |test, seen| {
                 kept.push(keep(test, seen));
+                events.advance(1);
                 ControlFlow::Continue(())
             },
         )?;
-        events.advance(batch.len());
         Ok(kept)
     })?;
     Ok(kept.into_iter().flatten().collect())

@@ -8,6 +8,7 @@ mod everyday;
 mod hazards;
 mod imports;
 mod labs;
+mod manual;
 mod markers;
 mod nothing_lost;
 mod other_languages;

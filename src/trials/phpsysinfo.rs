@@ -21,12 +21,25 @@ pub fn study(workshop: &Workshop) -> Result<bool> {
     duct::cmd!("cp", "-R", EXAMPLE, &app).run()?;
     let reader = fs::read_to_string(app.join("read_config.php"))?;
     let installed = "'/etc/phpsysinfo/phpsysinfo.ini'";
-    if !reader.contains(installed) {
+    // With its own address for its name, it looks up no host. Plugins, sensors and UPS are all that could call outside.
+    let own = fs::read_to_string(folder.join("package/etc/phpsysinfo/phpsysinfo.ini"))?
+        .replace("\nUSE_VHOST=false", "\nUSE_VHOST=true");
+    let quiet = [
+        "USE_VHOST=true",
+        "PLUGINS=false",
+        "SENSOR_PROGRAM=false",
+        "UPS_PROGRAM=false",
+    ];
+    if !reader.contains(installed)
+        || !quiet
+            .iter()
+            .all(|wanted| own.lines().any(|line| line.trim() == *wanted))
+    {
         return Err(
-            "this phpsysinfo finds its settings in another way; check that it cannot call outside"
-                .into(),
+            "this phpsysinfo is set up in another way; check that it cannot call outside".into(),
         );
     }
+    fs::write(app.join("phpsysinfo.ini"), own)?;
     fs::write(
         app.join("read_config.php"),
         reader.replace(installed, "__DIR__.'/phpsysinfo.ini'"),
