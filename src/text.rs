@@ -68,6 +68,9 @@ pub fn toml_error(error: &toml::de::Error, file: &str, text: &str) -> Error {
         _ if lines.text(number).contains(['“', '”', '‘', '’']) => {
             "this line has curly quotes; type straight ones".to_owned()
         }
+        _ if lines.text(number).contains('\u{a0}') => {
+            "this line has a no-break space; type a plain one".to_owned()
+        }
         _ => error.message().to_owned(),
     };
     Error::Input(format!(

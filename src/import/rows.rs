@@ -158,6 +158,10 @@ impl Rows {
                 name if name.is_empty() => {
                     Err(self.error("this row names no test; fill in its `test` cell"))
                 }
+                name if ["Total", "Totals", "TOTAL", "Sum", "SUM"].contains(&&*name) => Err(self
+                    .error(format!(
+                        "`{name}` looks like a row of totals; remove it, or rename the test"
+                    ))),
                 name => Ok(Some(name)),
             };
         }
@@ -179,9 +183,15 @@ impl Rows {
             match self.cell(column)? {
                 b"0" => {}
                 b"1" => visit(at),
-                other => match text(other).to_lowercase().as_str() {
-                    "0" | "0.0" | "0,0" | "false" => {}
-                    "1" | "1.0" | "1,0" | "true" => visit(at),
+                other => match text(other)
+                    .to_lowercase()
+                    .replace("false", "0")
+                    .replace("true", "1")
+                    .replace(',', ".")
+                    .parse()
+                {
+                    Ok(0.0) => {}
+                    Ok(1.0_f64) => visit(at),
                     _ => {
                         let (test, stray) = (
                             text(&self.record[self.test_column]),

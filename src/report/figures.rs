@@ -38,9 +38,11 @@ pub fn of_run(run: &Run, analysis: &Analysis) -> Page {
     let mut page = Page {
         title: run.subject.clone(),
         about: format!(
-            "{faults}, {tests}, seed {}, seed-harness {}. {}",
+            "{faults}, {tests}, seed {}. Made with seed {}; {}",
             run.seed, run.tool, run.toolchain
-        ),
+        )
+        .trim_end_matches([';', ' '])
+        .to_owned(),
         answer: group.answer(),
         opening: opening(&group, "").into_iter().collect(),
         listing: listing(&[(String::new(), subject)]),
@@ -227,13 +229,13 @@ fn add_faults(page: &mut Page, group: &Group, prefix: &str) {
             ]
         });
     let plotted = |figure: &str, caption: &str, rows: &[_]| {
-        (!classes.is_empty())
+        (!classes.is_empty() && !rows.is_empty())
             .then(|| Figure::plot(&name(figure), caption, plot::bars("faults", series, rows)))
     };
     page.add(group.titled("Subjects and classes"), Vec::new(), [
         Figure::table(&name("subjects"), "Subject metrics. Lines leave out blanks and comments; faults are those of one run.", subjects),
         Figure::table(&name("classes"), "Faults are seeded in proportion to each class's opportunities.", Table::new("class, opportunities, seeded, detected, by pairwise", rows)),
-        plotted("faults-by-class", "Faults seeded and detected, by class.", &by_class),
+        plotted("faults-by-class", "Faults seeded and detected, by class.", &by_class.iter().filter(|(_, values)| values[0] > 0.0).cloned().collect_vec()),
         plotted("faults-by-subject", "Faults seeded and detected, by subject.", &by_subject.collect_vec()),
     ]);
 }
@@ -286,10 +288,17 @@ fn add_uniqueness(page: &mut Page, group: &Group, prefix: &str) {
             .clone()
             .map(|subject| tables::pool(subject.run, subject.analysis)),
     );
-    pools
+    // The study's table has no totals, and they would make this one too wide.
+    let width = pools
         .header
+        .iter()
+        .take_while(|name| !name.starts_with("all_"))
+        .count();
+    pools
+        .rows
         .iter_mut()
-        .for_each(|name| *name = name.replace("all_", "of "));
+        .chain([&mut pools.header])
+        .for_each(|row| row.truncate(width));
     let mut figures = vec![Figure::table(
         &format!("{prefix}pool"),
         "The pool: its distinct detected faults, what it covers, and its classes under each criterion.",

@@ -173,7 +173,7 @@ impl<'a> Group<'a> {
             .min_by(|a, b| a.tests.total_cmp(&b.tests));
         let found = |total: &Total| {
             format!(
-                "its {} tests of {} find {} of the {} detected faults on average, where as many random tests find {}",
+                "its {} tests of {} find {} of the {} detected faults on average; as many random tests find {}",
                 whole(total.tests),
                 whole(self.pool()),
                 figure(total.expected),

@@ -116,3 +116,27 @@ fn a_test_that_trips_over_itself_under_another_fault_detects_nothing() {
     project.run(&format!("{LOGICAL} --jobs 4"));
     assert_eq!(project.faults("status"), ["survived"; 4]);
 }
+
+#[test]
+fn tests_that_are_forked_share_no_static_and_may_start_threads_and_the_binary() {
+    let tests = r#"
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+static RUNS: AtomicU32 = AtomicU32::new(0);
+#[test] fn alone() { assert_eq!(app::score(RUNS.fetch_add(1, SeqCst), 0), 0); }
+#[test] fn threaded() { assert!(std::thread::spawn(|| app::score(5, 2)).join().unwrap() > 4); }
+#[test] fn started() { assert_eq!(std::process::Command::new(env!("CARGO_BIN_EXE_app")).env_clear().output().unwrap().stdout, b"7"); }
+#[test] fn leaves_one() { app::score(1, 1); std::process::Command::new("sleep").arg("600").spawn().unwrap(); }"#;
+    let source = "pub fn score(a: u32, b: u32) -> u32 { if a > b { a * 2 - b } else { a + b } }";
+    let project = Project::library(
+        source,
+        &[
+            ("tests/all.rs", tests),
+            (
+                "src/main.rs",
+                "fn main() { print!(\"{}\", app::score(3, 4)) }",
+            ),
+        ],
+    );
+    project.run_both("--count all --classes 1,3 --file src/lib.rs --jobs 1");
+    assert!(project.faults("status").contains(&"survived".to_owned()) && !project.has_processes());
+}

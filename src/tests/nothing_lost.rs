@@ -107,6 +107,7 @@ fn a_full_disk_stops_the_run_and_it_can_go_on() {
     project.seed(ALL).ok();
     let (matrix, journal) = (project.read("out/matrix.csv"), journals(&project).remove(0));
     fs::remove_file(&journal).unwrap();
+    fs::remove_file(project.path("out/seed-store/key")).unwrap();
     for full in [journal, project.path("out/seed-store/draft")] {
         std::os::unix::fs::symlink("/dev/full", &full).unwrap();
         project.seed(ALL).ends(2, "Make room");
@@ -133,4 +134,18 @@ fn no_verdict_outlives_a_change_to_what_it_rests_on() {
     assert_eq!(status("", "--cfg=strict"), "detected");
     project.write("mode", "strict");
     assert_eq!(status("", ""), "detected");
+}
+
+#[test]
+fn a_repeat_builds_nothing_unless_its_environment_differs() {
+    let project = Project::library(AGES, &[]);
+    project.seed(ALL).ends(0, "building app");
+    assert!(
+        !project
+            .seed(&format!("{ALL} --json"))
+            .ok()
+            .stderr
+            .contains("building")
+    );
+    Answer::of(project.command(ALL).env("MODE", "strict")).ends(0, "building app");
 }

@@ -34,3 +34,48 @@ fn a_fault_applied_under_format_1_reverts() {
         .prints("Reverted fault 7");
     assert_eq!(project.read("app/a.c"), "a; /*FAULT7 b; */");
 }
+
+/// `bundle` has the text of each file, by its path.
+fn unpacked(bundle: &str) -> Project {
+    let (project, files) = (
+        Project::of(&[]),
+        serde_json::from_str::<std::collections::BTreeMap<String, String>>(bundle).unwrap(),
+    );
+    files
+        .iter()
+        .for_each(|(name, text)| project.write(&format!("../{name}"), text));
+    project
+}
+
+#[test]
+fn a_study_and_a_shard_of_format_1_open() {
+    let project = unpacked(include_str!("stored/study-1.json"));
+    project.seed("report out").ok().prints("1 subject, 2 seeds");
+    project.seed("merge out --out merged").ok();
+    assert_eq!(
+        project.read("merged/runs.csv"),
+        project.read("out/runs.csv")
+    );
+    assert!(
+        project
+            .read("out/runs.csv")
+            .contains("app,2,exhaustive,4,0.00,2,")
+    );
+}
+
+#[test]
+fn a_lab_of_format_1_is_checked_and_graded() {
+    let project = unpacked(include_str!("stored/lab-1.json"));
+    project.write(
+        "../lab/handout/in/best.csv",
+        &project.read("lab/key/solution.csv"),
+    );
+    project
+        .seed("lab check lab/handout/in/best.csv")
+        .ok()
+        .prints("Found 1 of 1");
+    project
+        .seed("lab grade lab lab/handout/in --out grades")
+        .ok();
+    assert_eq!(project.table("grades/grades.csv")[0]["score"], "100.0");
+}

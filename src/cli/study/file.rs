@@ -159,10 +159,8 @@ impl Reader<'_> {
             Value::Integer(count) => {
                 Some((1..=(*count).clamp(0, MOST_RUNS as i64 + 1) as u64).collect())
             }
-            listed => items(listed)
-                .iter()
-                .map(|seed| word(seed).parse().ok())
-                .collect(),
+            Value::Array(listed) => listed.iter().map(|seed| word(seed).parse().ok()).collect(),
+            _ => None,
         };
         let advice = "`seeds` is a list of whole numbers such as [1, 2, 3], or 30 for 1 to 30";
         let seeds = seeds

@@ -6,10 +6,15 @@ use itertools::Itertools;
 
 use super::{Axis, Canvas, Ink, LINE, WIDTH, width_of};
 
-const HEIGHT: f64 = 370.0;
+const HEIGHT: f64 = 390.0;
 const LEFT: f64 = 52.0;
-const TOP: f64 = 34.0;
+/// Labels may use the room between the legend and the top of the grid.
+const LEGEND_END: f64 = 24.0;
+const TOP: f64 = 62.0;
 const BOTTOM: f64 = HEIGHT - 44.0;
+
+/// Half the room that a point takes.
+const POINT: f64 = 6.0;
 
 pub struct Point {
     pub name: String,
@@ -42,7 +47,7 @@ pub fn scatter(points: &[Point], curve: &[[f64; 2]]) -> String {
         places: [LEFT, WIDTH - 10.0],
         is_logarithmic: true,
     };
-    let up = Axis::linear([0.0, most_found], [BOTTOM, TOP + 8.0]);
+    let up = Axis::linear([0.0, most_found], [BOTTOM, TOP]);
     let mut canvas = Canvas::default();
     canvas.horizontal_axis(&across, [TOP, BOTTOM], "tests in the suite (logarithmic)");
     for (y, label) in up.ticks() {
@@ -68,7 +73,7 @@ pub fn scatter(points: &[Point], curve: &[[f64; 2]]) -> String {
 
     let mut taken: Vec<Room> = points
         .iter()
-        .map(|point| (at(point.tests, point.found), [6.0; 2]))
+        .map(|point| (at(point.tests, point.found), [POINT; 2]))
         .collect();
     taken.extend(
         curve
@@ -106,7 +111,7 @@ pub fn scatter(points: &[Point], curve: &[[f64; 2]]) -> String {
     )
 }
 
-/// The nearest place for a point's label that covers nothing, and whose leader crosses no label.
+/// A place for a point's label that is near, covers nothing, and cannot be taken for another point's.
 fn free_room(centre: [f64; 2], name: &str, taken: &[Room]) -> Room {
     let half = [width_of(name) / 2.0 + 1.0, LINE / 2.0];
     let around = (0..24).cartesian_product(0..16).map(|(ring, turn)| {
@@ -120,32 +125,45 @@ fn free_room(centre: [f64; 2], name: &str, taken: &[Room]) -> Room {
     let is_inside = |&[x, y]: &[f64; 2]| {
         x - half[0] > LEFT
             && x + half[0] < WIDTH
-            && y - half[1] > TOP - 12.0
+            && y - half[1] > LEGEND_END
             && y + half[1] < BOTTOM
     };
     let overlaps = |(a, half_a): Room, (b, half_b): &Room| {
         (0..2).all(|axis| (a[axis] - b[axis]).abs() < half_a[axis] + half_b[axis])
     };
-    let clashes = |label: &[f64; 2]| {
-        let leader = (1..12).map(|step| {
-            [0, 1].map(|axis| centre[axis] + (label[axis] - centre[axis]) * f64::from(step) / 12.0)
-        });
-        let labels = taken.iter().filter(|(_, half)| half[1] == LINE / 2.0);
-        let crossed = leader
-            .cartesian_product(labels)
-            .filter(|(on, room)| overlaps((*on, [0.0; 2]), room))
+    let cost = |label: &[f64; 2]| {
+        let nearest = [0, 1]
+            .map(|axis| centre[axis].clamp(label[axis] - half[axis], label[axis] + half[axis]));
+        let leader = (1..24)
+            .map(|step| {
+                [0, 1].map(|axis| {
+                    centre[axis] + (nearest[axis] - centre[axis]) * f64::from(step) / 24.0
+                })
+            })
+            .collect_vec();
+        let others = taken
+            .iter()
+            .filter(|(own, half)| half[1] >= POINT && *own != centre);
+        let crossed = others
+            .filter(|room| leader.iter().any(|on| overlaps((*on, [0.0; 2]), room)))
             .count();
-        100 * taken
+        let points = taken
+            .iter()
+            .filter(|(own, half)| half[1] == POINT && *own != centre);
+        let touched = points
+            .filter(|room| overlaps((*label, half.map(|size| size + 5.0)), room))
+            .count();
+        let covered = taken
             .iter()
             .filter(|room| overlaps((*label, half), room))
-            .count()
-            + crossed
+            .count();
+        1000 * covered
+            + 60 * crossed
+            + 25 * touched
+            + (nearest[0] - centre[0]).hypot(nearest[1] - centre[1]) as usize
     };
     (
-        around
-            .filter(is_inside)
-            .min_by_key(clashes)
-            .unwrap_or(centre),
+        around.filter(is_inside).min_by_key(cost).unwrap_or(centre),
         half,
     )
 }
