@@ -2,44 +2,61 @@
 
 use std::fmt;
 
-use comfy_table::{CellAlignment, ContentArrangement, presets};
+use comfy_table::{CellAlignment, presets};
 
 use crate::report::table::Table;
 
+const GAP: usize = 2;
+
 impl fmt::Display for Table {
-    /// Text is wrapped to fit a narrow terminal; figures are never broken.
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let mut table = comfy_table::Table::new();
-        table
-            .load_style(presets::NOTHING)
-            .set_header(&self.header)
-            .add_rows(&self.rows);
-        let are_figures = self.are_figures();
-        for (column, &is_figures) in table.column_iter_mut().zip(&are_figures) {
-            column.set_padding((0, 2));
-            if is_figures {
-                column.set_cell_alignment(CellAlignment::Right);
-            }
-        }
-        if let Some((terminal_size::Width(width), _)) =
-            terminal_size::terminal_size_of(std::io::stdout())
-        {
-            table
-                .set_width(width)
-                .set_content_arrangement(ContentArrangement::Dynamic);
-            for (at, column) in table
-                .column_iter_mut()
-                .enumerate()
-                .filter(|(at, _)| are_figures[*at])
-            {
-                let widest = self.rows.iter().map(|row| row[at].len()).max().unwrap_or(0) as u16;
-                column.set_constraint(comfy_table::ColumnConstraint::LowerBoundary(
-                    comfy_table::Width::Fixed(widest + 2),
-                ));
-            }
-        }
-        f.write_str(&table.trim_fmt())
+        let terminal = terminal_size::terminal_size_of(std::io::stdout());
+        f.write_str(&within(
+            self,
+            terminal.map_or(usize::MAX, |(width, _)| width.0.into()),
+        ))
     }
+}
+
+/// Columns that do not fit go in further blocks, each with the first column again.
+fn within(table: &Table, width: usize) -> String {
+    let lines = || std::iter::once(&table.header).chain(&table.rows);
+    let width_of = |at: &usize| {
+        lines()
+            .map(|line| line[*at].chars().count())
+            .max()
+            .unwrap_or(0)
+            + GAP
+    };
+    let mut blocks = vec![vec![0]];
+    for at in 1..table.header.len() {
+        match blocks.last_mut() {
+            Some(block)
+                if block.len() == 1
+                    || block.iter().chain([&at]).map(width_of).sum::<usize>() - GAP <= width =>
+            {
+                block.push(at)
+            }
+            _ => blocks.push(vec![0, at]),
+        }
+    }
+    let are_figures = table.are_figures();
+    let aligned = |block: Vec<usize>| {
+        let mut aligned = comfy_table::Table::new();
+        aligned
+            .load_style(presets::NOTHING)
+            .add_rows(lines().map(|line| block.iter().map(|&at| &line[at])));
+        for (column, &at) in aligned.column_iter_mut().zip(&block) {
+            column.set_padding((0, GAP as u16));
+            column.set_cell_alignment(if are_figures[at] {
+                CellAlignment::Right
+            } else {
+                CellAlignment::Left
+            });
+        }
+        aligned.trim_fmt()
+    };
+    Vec::from_iter(blocks.into_iter().map(aligned)).join("\n\n")
 }
 
 /// Never rounds "nearly all" up to 100%, nor "a few" down to 0%.
@@ -48,5 +65,24 @@ pub fn percent(share: f64) -> String {
         nearly if nearly > 99.9 && nearly < 100.0 => ">99.9%".to_owned(),
         barely if barely > 0.0 && barely < 0.1 => "<0.1%".to_owned(),
         other => format!("{other:.1}%"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::table::row;
+
+    #[test]
+    fn a_narrow_terminal_gets_blocks_of_whole_columns() {
+        let table = Table::new("suite, tests, found", [row!["pairwise", "25", "16"]]);
+        assert_eq!(
+            within(&table, 22),
+            "suite     tests  found\npairwise     25     16"
+        );
+        assert_eq!(
+            within(&table, 21),
+            "suite     tests\npairwise     25\n\nsuite     found\npairwise     16"
+        );
     }
 }

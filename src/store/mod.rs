@@ -150,16 +150,14 @@ impl Store {
 
     /// Without a key, the run is never taken for a later one.
     pub fn save(&self, run: &Run, key: Option<&str>) -> Result<()> {
-        let keep = |key: &str| {
-            self.replace(&Path::new(FOLDER).join(KEY_FILE), |file| {
-                file.write_all(key.as_bytes())
-            })
-        };
-        keep("")?;
+        let key_file = Path::new(FOLDER).join(KEY_FILE);
+        let _ = fs::remove_file(self.out.join(&key_file));
         self.replace(&Path::new(FOLDER).join(RUN_FILE), |file| {
             Ok(serde_json::to_writer(file, run)?)
         })?;
-        keep(key.unwrap_or_default())?;
+        key.map_or(Ok(()), |key| {
+            self.replace(&key_file, |file| file.write_all(key.as_bytes()))
+        })?;
         let entries = fs::read_dir(self.out.join(FOLDER)).at(&self.out)?.flatten();
         let mut journals: Vec<_> = entries
             .filter(|entry| entry.path().extension() == Some("jsonl".as_ref()))

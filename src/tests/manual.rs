@@ -1,6 +1,6 @@
 //! Runs the commands that the manual shows, a page at a time, inside a small crate. A block whose
-//! language is followed by a name is a file. A `shell` block needs something that CI lacks, or is
-//! CI itself.
+//! language is followed by a name is a file. A `shell` block is not run here: it installs or
+//! tests `seed` itself, needs a cluster, or has a test of its own.
 
 use std::path::Path;
 use std::process::Command;
@@ -64,7 +64,7 @@ fn every_link_of_the_manual_leads_somewhere() {
 }
 
 #[test]
-#[ignore = "slow, and needs a JDK, Debian's junit5 and GNU parallel"]
+#[ignore = "slow, and needs GNU parallel"]
 fn the_commands_of_the_manual_succeed() {
     let block = Regex::new(r"(?ms)^```(\w+) ?([^\n]*)\n(.*?)^```").unwrap();
     let programs = Path::new(env!("CARGO_BIN_EXE_seed")).parent().unwrap();
@@ -74,15 +74,11 @@ fn the_commands_of_the_manual_succeed() {
             ("../my-crate/src/lib.rs", CRATE),
             ("../my-crate/tests/none.rs", ""),
         ]);
-        std::os::unix::fs::symlink(
-            Path::new(env!("CARGO_MANIFEST_DIR")).join("docs"),
-            project.path("docs"),
-        )
-        .unwrap();
+
         let mut script = String::new();
         for found in block.captures_iter(&text) {
             match (&found[1], &found[2]) {
-                ("sh", _) => script += &found[3].replace("--app docs/", "--app ../docs/"),
+                ("sh", _) => script += &found[3],
                 (_, "") => {}
                 (_, name) => project.write(&format!("../my-crate/{name}"), &found[3]),
             }

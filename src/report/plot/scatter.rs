@@ -8,6 +8,7 @@ use super::{Axis, Canvas, Ink, LINE, WIDTH, width_of};
 
 const HEIGHT: f64 = 390.0;
 const LEFT: f64 = 52.0;
+const RIGHT: f64 = WIDTH - 24.0;
 /// Labels may use the room between the legend and the top of the grid.
 const LEGEND_END: f64 = 24.0;
 const TOP: f64 = 62.0;
@@ -36,7 +37,7 @@ pub fn scatter(points: &[Point], curve: &[[f64; 2]]) -> String {
         .fold(f64::MAX, f64::min);
     let curve = curve
         .iter()
-        .skip_while(|[tests, _]| *tests < fewest / 10.0)
+        .skip_while(|[tests, _]| *tests < fewest / 4.0)
         .collect_vec();
     let [most_tests, most_found] = curve.last().map_or([1.0; 2], |last| **last);
     let across = Axis {
@@ -44,14 +45,14 @@ pub fn scatter(points: &[Point], curve: &[[f64; 2]]) -> String {
             curve.first().map_or(1.0, |first| first[0]),
             1.3 * most_tests,
         ],
-        places: [LEFT, WIDTH - 10.0],
+        places: [LEFT, RIGHT],
         is_logarithmic: true,
     };
     let up = Axis::linear([0.0, most_found], [BOTTOM, TOP]);
     let mut canvas = Canvas::default();
     canvas.horizontal_axis(&across, [TOP, BOTTOM], "tests in the suite (logarithmic)");
     for (y, label) in up.ticks() {
-        canvas.line("grid", [[LEFT, y], [WIDTH - 10.0, y]]);
+        canvas.line("grid", [[LEFT, y], [RIGHT, y]]);
         canvas.text([LEFT - 6.0, y], "end", "faint", &label);
     }
     canvas.upright_text([10.0, (TOP + BOTTOM) / 2.0], "faults found, on average");
