@@ -21,7 +21,9 @@ ci: ## Install what the checks need, and run them all
 classes: ## Write the manual's table of fault classes
 	UPDATE=1 cargo test --lib the_manual_has
 
+# Git keeps their results but not their stores, without which seed would not write over them.
 reports: ## Repeat both papers into reports/; takes about half an hour of CPU
+	mkdir -p reports/thakor/seed-store reports/uniqueness/seed-store
 	$(SEED) study reports/thakor.toml
 	$(SEED) study reports/uniqueness.toml
 

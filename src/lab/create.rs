@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::key::{self, Bank, Key, Use};
 use super::marking::Examiner;
 use super::stripped::Stripped;
-use super::submission::{self, Row, Submission};
+use super::submission::{self, NEGATIVE_MARK, Row, Submission};
 use super::{FORMAT, HANDOUT, KEY, Terms, draws, handout, write_file};
 use crate::analysis::{self, OutputClasses};
 use crate::covering::Strength;
@@ -36,7 +36,8 @@ const CHOICE: usize = 4;
 #[derive(Default)]
 pub struct Order {
     pub budget: Option<usize>,
-    /// The budget is the reference solution's size.
+    /// For a lab that compares suites: the budget is the reference solution's size, and the faults are
+    /// the hardest of those drawn, since every suite finds the easy ones.
     pub is_tight: bool,
     pub practice: Option<usize>,
     /// The suite of the instructor's models that is the reference solution, unless one is given.
@@ -223,8 +224,7 @@ fn write_lab(
             .collect(),
         faults,
     };
-    let (uses, per_student) =
-        share_out(&bank, count, order.practice, !students.is_empty(), run.seed);
+    let (uses, per_student) = share_out(&bank, count, order, !students.is_empty(), run.seed);
     let key = Key {
         settings: key::Settings {
             format: FORMAT,
@@ -438,6 +438,13 @@ fn write_rows(path: &Path, rows: &[Row], units: &[Unit]) -> Result<()> {
         .map(|parameter| &parameter.name)
         .unique()
         .collect_vec();
+    let spelled = |value: &String| {
+        if value.starts_with(NEGATIVE_MARK) {
+            format!("{NEGATIVE_MARK}{value}")
+        } else {
+            value.clone()
+        }
+    };
     let cells = |(unit, values): &Row| {
         let value = |name: &&String| {
             units[*unit]
@@ -445,7 +452,7 @@ fn write_rows(path: &Path, rows: &[Row], units: &[Unit]) -> Result<()> {
                 .parameters
                 .iter()
                 .position(|parameter| parameter.name == **name)
-                .map(|at| values[at].clone())
+                .map(|at| spelled(&values[at]))
         };
         [units[*unit].name.clone()]
             .into_iter()
@@ -496,7 +503,7 @@ fn found_by(
 fn share_out(
     bank: &Bank,
     count: Count,
-    practice: Option<usize>,
+    order: &Order,
     is_for_a_class: bool,
     seed: u64,
 ) -> (Vec<Use>, usize) {
@@ -506,10 +513,15 @@ fn share_out(
     } else {
         all
     };
-    let practice_count = practice.unwrap_or(count / 2).min(count - 1);
+    let practice_count = order.practice.unwrap_or(count / 2).min(count - 1);
     let mut rest = (0..all)
         .sorted_by_key(|&fault| bank.revealing[fault])
         .collect_vec();
+    if order.is_tight {
+        rest.truncate(
+            practice_count + (count - practice_count) * if is_for_a_class { CHOICE } else { 1 },
+        );
+    }
     let (practice, mut uses) = (
         draws::banded(&rest, practice_count, rng),
         vec![Use::Spare; all],

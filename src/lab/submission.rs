@@ -13,6 +13,7 @@ use crate::subject::config::Unit;
 use crate::text::{self, counted};
 
 pub const MOST_TESTS: usize = 10_000;
+pub const NEGATIVE_MARK: char = '~';
 const MOST_BYTES: u64 = 2 << 20;
 const MOST_FILES: usize = 50;
 const MOST_VALUE_BYTES: usize = 10_000;
@@ -130,7 +131,7 @@ impl Submission {
             .collect_vec();
         let is_table = ending == "csv" || ending == "tsv";
         let frames = if is_table {
-            model::table(&text, &wanted)
+            model::table(&text, &wanted).map(without_negative_marks)
         } else {
             suite_of(&text, &wanted, strength)
         };
@@ -152,6 +153,18 @@ fn ending(path: &Path) -> String {
         .unwrap_or_default()
         .to_string_lossy()
         .to_lowercase()
+}
+
+/// `seed cover` and PICT print a negative value with a mark, which is no part of it.
+fn without_negative_marks(mut table: Frames) -> Frames {
+    let values = table
+        .parameters
+        .iter_mut()
+        .flat_map(|parameter| &mut parameter.values);
+    values
+        .filter(|value| value.starts_with(NEGATIVE_MARK))
+        .for_each(|value| _ = value.remove(0));
+    table
 }
 
 fn suite_of(text: &str, wanted: &[String], strength: Strength) -> Result<Frames, ModelError> {

@@ -193,7 +193,7 @@ fn marked_faults_leave_no_trace_and_a_class_gets_different_draws_of_the_edited_l
     check(&project, "a.tsl --hint diff")
         .ok()
         .prints("+ [ $1 = 7 ] && echo hint7");
-    project.write("../in/s1.csv", "n\n4\n");
+    project.write("../in/s1.csv", "n\n~4\n");
     assert_eq!(grades(&project, &["score"]), ["100.0", "100.0", "0.0"]);
     project.write("../lab/key/faults.csv", "id,use\n12,held\n");
     project.seed("lab refresh lab").ends(

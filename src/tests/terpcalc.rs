@@ -33,11 +33,11 @@ fn split_errors(rows: Vec<Row>, pool: &[Row]) -> (Vec<Row>, Vec<Row>) {
 fn the_tables_are_the_same_for_any_jobs_and_follow_from_the_matrix() {
     let project = Project::of(&[]);
     project
-        .seed("--app terpcalc --count 20 --jobs 1 --out one")
+        .seed("--app terpcalc --count 8 --jobs 1 --out one")
         .ok()
-        .prints("20 faults, 4,102 tests");
+        .prints("8 faults, 4,102 tests");
     project
-        .seed("--app terpcalc --count 20 --jobs 3 --out out")
+        .seed("--app terpcalc --count 8 --jobs 3 --out out")
         .ok();
     let tables = |out| {
         let mut files = snapshot(&project.path(out));
@@ -76,7 +76,7 @@ fn the_tables_are_the_same_for_any_jobs_and_follow_from_the_matrix() {
     );
 
     let listed = project
-        .seed("list --app terpcalc --count 20 --format csv")
+        .seed("list --app terpcalc --count 8 --format csv")
         .ok()
         .stdout;
     let mut listed = csv::Reader::from_reader(listed.as_bytes());

@@ -138,13 +138,12 @@ pub fn compare(workshop: &Workshop, only: &[String]) -> Result<bool> {
             gamma.map(|gamma| gamma.each() / bare.each()),
             matrix.map(|matrix| mutants.each() / matrix.each()),
         ];
-        ratios.push((
-            mutants.each() / first.each(),
-            format!(
-                "| {name} {version} | {} | {twenty:.1} | {repeat:.3} |",
-                against.map(shown).join(" | ")
-            ),
-        ));
+        let row = format!(
+            "| {name} {version} | {} | {twenty:.1} | {repeat:.3} |",
+            against.map(shown).join(" | ")
+        );
+        eprintln!("{row}");
+        ratios.push((mutants.each() / first.each(), row));
     }
     println!(
         "\n| Crate | Against cargo-mutants | Against cargo-gamma | Full matrix against cargo-mutants | `--count 20` in `cargo test`s | Repeat |\n|{}",
