@@ -10,6 +10,7 @@ mod marking;
 mod pages;
 mod pairs;
 pub mod ready;
+mod reference;
 mod stripped;
 mod submission;
 

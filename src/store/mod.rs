@@ -4,6 +4,7 @@
 mod coverage;
 mod journal;
 mod ledger;
+mod pool;
 mod run;
 pub mod sealed;
 mod test_set;
@@ -19,10 +20,8 @@ use crate::error::{At, Error, Result};
 pub use coverage::{Coverage, Measure, Partition};
 pub use journal::{Journal, Outcome};
 pub use ledger::Ledger;
-pub use run::{
-    Audit, Difference, Draw, Judged, Metrics, Oracle, Output, Pool, PoolUnit, Run, SetAside, Test,
-    Unbuilt, Verdict,
-};
+pub use pool::{Output, Pool, PoolUnit, Test};
+pub use run::{Audit, Difference, Draw, Judged, Metrics, Oracle, Run, SetAside, Unbuilt, Verdict};
 pub use test_set::TestSet;
 
 /// The version of everything in the store, and of `summary.json`.
