@@ -24,7 +24,7 @@ fn pages() -> Vec<(std::path::PathBuf, String)> {
         .unwrap()
         .map(|entry| entry.unwrap().path());
     let paths = paths
-        .filter(|path| path.is_file())
+        .filter(|path| path.extension() == Some("md".as_ref()))
         .chain([root.join("README.md"), root.join("reports/README.md")]);
     paths
         .map(|path| (path.clone(), std::fs::read_to_string(path).unwrap()))
