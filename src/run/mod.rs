@@ -240,7 +240,7 @@ fn measure_by_probes(
 }
 
 fn lacks_coverage(journal: &Journal, settings: &Settings) -> bool {
-    settings.with_coverage && journal.coverage().is_none()
+    settings.with_coverage && !journal.has_coverage()
 }
 
 fn reach_of(

@@ -153,17 +153,15 @@ impl Station {
             output: OUTPUT_CAP,
         };
         let launch = self.prepare(launch);
-        let forked = conditions
-            .forks
-            .and_then(|edition| lock(&self.forkers).run(edition, &launch, limits));
-        let finished = forked.map_or_else(
-            || {
-                self.arm(allowance, conditions)
-                    .and_then(|()| launch.run(limits))
-            },
-            Ok,
-        )?;
-        self.traced(read(finished), allowance)
+        if let Some(edition) = conditions.forks {
+            let forked = lock(&self.forkers).run(edition, &launch, limits);
+            if let Some(finished) = forked {
+                return self.traced(read(finished), allowance);
+            }
+            // The failed attempt may have left a trace.
+            self.arm(allowance, conditions)?;
+        }
+        self.traced(read(launch.run(limits)?), allowance)
     }
 
     pub fn arm(&self, allowance: Allowance, conditions: Conditions) -> Result<()> {

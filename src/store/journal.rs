@@ -99,6 +99,10 @@ impl Journal {
         lock(&self.content).coverage.clone()
     }
 
+    pub fn has_coverage(&self) -> bool {
+        lock(&self.content).coverage.is_some()
+    }
+
     fn write(&self, line: Line) -> Result<()> {
         // The line end comes first, to close any line that was cut short.
         let text = format!("\n{}", serde_json::to_string(&line).at(&self.path)?);
