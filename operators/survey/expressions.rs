@@ -7,13 +7,17 @@ use std::ops::Range;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Pat, Stmt, UnOp};
 
-use super::items::{Walker, statements};
+use super::items::{Scope, Walker, statements};
 use super::spot::precedence;
-use super::{Guard, Region, Role, RunTime, Site, Spot, binds_a_pattern, guards, macros, range_of};
-use crate::fault::Class;
-use crate::operators::{MAX_PROPOSALS, OPERATORS};
+use super::{
+    Guard, Region, Role, RunTime, Site, Spot, Usage, binds_a_pattern, guards, macros, range_of,
+    words,
+};
+use crate::fault::{Class, Edit};
+use crate::operators::{MAX_PROPOSALS, OPERATORS, Operator};
 
 const ATTRIBUTE: Class = Class::numbered(7);
+const VARIABLE: Class = Class::numbered(9);
 
 impl Walker<'_> {
     pub fn block(&mut self, block: &Block) {
@@ -27,6 +31,8 @@ impl Walker<'_> {
     fn statement(&mut self, statement: &Stmt, is_last: bool) {
         let range = range_of(statement);
         if let Stmt::Item(item) = statement {
+            self.scope.has_macro_rules |= matches!(item, syn::Item::Macro(_));
+            self.scope.has_items |= !matches!(item, syn::Item::Use(_));
             return self.item(item);
         }
         if !self.is_built(statement, &range) {
@@ -46,12 +52,30 @@ impl Walker<'_> {
             }
             Stmt::Expr(tail, None) if is_last => self.expr(tail, Role::Value),
             Stmt::Expr(expr, _) => self.expr(expr, Role::Other),
-            Stmt::Macro(call) => {
-                let (attrs, mac) = (Vec::new(), call.mac.clone());
-                self.expr(&Expr::Macro(syn::ExprMacro { attrs, mac }), Role::Other);
-            }
+            Stmt::Macro(call) => self.macro_statement(call),
             Stmt::Item(_) => {}
         }
+    }
+
+    fn macro_statement(&mut self, call: &syn::StmtMacro) {
+        let (attrs, mac) = (Vec::new(), call.mac.clone());
+        let (expr, outer) = (
+            Expr::Macro(syn::ExprMacro { attrs, mac }),
+            self.scope.clause,
+        );
+        let scope = &mut self.scope;
+        if macros::arguments(&call.mac).is_foreign {
+            // It may declare any variable that it is given the name of.
+            let named = words(&self.source[range_of(&expr)]).filter(|word| *word != "self");
+            scope.unclear.extend(named.map(str::to_owned));
+        } else if call.semi_token.is_some()
+            && call.attrs.is_empty()
+            && !(scope.usages.is_none() || scope.in_closure || scope.sealed)
+        {
+            self.begin_clause(&expr, Usage::Discarded);
+        }
+        self.expr(&expr, Role::Other);
+        self.scope.clause = outer;
     }
 
     fn is_built(&self, node: &impl quote::ToTokens, range: &Range<usize>) -> bool {
@@ -64,6 +88,17 @@ impl Walker<'_> {
     }
 
     fn operand(&mut self, expr: &Expr, role: Role, binding: u8) {
+        let outer = self.scope.clause;
+        if let Some(usages) = &self.scope.usages
+            && let Some(usage) = usages.get(&std::ptr::from_ref(expr))
+        {
+            self.begin_clause(expr, usage.clone());
+        }
+        self.offer_with_parts(expr, role, binding);
+        self.scope.clause = outer;
+    }
+
+    fn offer_with_parts(&mut self, expr: &Expr, role: Role, binding: u8) {
         if role == Role::Condition && binds_a_pattern(expr) {
             return self.let_chain(expr);
         }
@@ -311,7 +346,7 @@ impl Walker<'_> {
     }
 
     pub fn bind(&mut self, pattern: &Pat) {
-        Bindings(&mut self.scope.locals).visit_pat(pattern);
+        Bindings(&mut self.scope).visit_pat(pattern);
     }
 
     fn offer(&mut self, expr: &Expr, role: Role, binding: u8, arguments: &[&Expr]) {
@@ -325,7 +360,7 @@ impl Walker<'_> {
             index: self.index,
             source: self.source,
         };
-        for operator in &OPERATORS {
+        let proposals = OPERATORS.each_ref().map(|operator| {
             let mut seen = HashSet::new();
             let mut edits = (operator.propose)(&spot);
             edits.retain(|edit| {
@@ -333,35 +368,48 @@ impl Walker<'_> {
                     && seen.insert((edit.range.start, edit.replacement.clone()))
             });
             edits.truncate(MAX_PROPOSALS);
-            let is_set_or_returned = match role {
-                Role::Value | Role::Shorthand | Role::Format => true,
-                Role::Target => operator.class == ATTRIBUTE,
-                Role::Condition | Role::Other => false,
-            };
+            (operator, edits)
+        });
+        for (operator, edits) in proposals {
             if !edits.is_empty() {
-                let widened = operator.values_only && !is_set_or_returned;
-                let is_fragile = widened || self.scope.always_probe || self.scope.is_borrowed;
-                let guard = match !is_fragile && guards::is_exact(expr, role, operator.keeps_types)
-                {
-                    false => Guard::Inexact,
-                    true if self.scope.in_closure => Guard::InClosure,
-                    true => Guard::Exact,
-                };
-                let place = self.scope.body.zip(self.scope.region);
-                self.survey.sites.push(Site {
-                    class: operator.class,
-                    edits,
-                    widened,
-                    needs_probe: operator.needs_probe || self.scope.always_probe,
-                    item: self.scope.item,
-                    run_time: place.map(|(body, region)| RunTime {
-                        body,
-                        region,
-                        guard,
-                    }),
-                });
+                self.add_site(operator, edits, expr, role);
             }
         }
+    }
+
+    fn add_site(&mut self, operator: &Operator, edits: Vec<Edit>, expr: &Expr, role: Role) {
+        let is_set_or_returned = match role {
+            Role::Value | Role::Shorthand | Role::Format => true,
+            Role::Target => operator.class == ATTRIBUTE,
+            Role::Condition | Role::Other => false,
+        };
+        let widened = operator.values_only && !is_set_or_returned;
+        let exchanges_variables = operator.class == VARIABLE && self.add_to_clause(&edits);
+        let scope = &self.scope;
+        let keeps_types = operator.keeps_types && guards::keeps_type(expr) && !scope.always_probe;
+        let is_exact = !widened && !scope.is_borrowed && guards::is_exact(expr, role);
+        let guard = match scope.clause {
+            _ if !keeps_types => Guard::Inexact,
+            _ if is_exact && scope.in_closure => Guard::InClosure,
+            _ if is_exact => Guard::Exact,
+            Some(at) if !self.survey.clauses[at].may_yield_closure => Guard::Clause(at),
+            _ => Guard::Inexact,
+        };
+        let place = scope.body.zip(scope.region);
+        self.survey.sites.push(Site {
+            class: operator.class,
+            edits,
+            widened,
+            needs_probe: operator.needs_probe || scope.always_probe,
+            item: scope.item,
+            clause: scope.clause,
+            exchanges_variables,
+            run_time: place.map(|(body, region)| RunTime {
+                body,
+                region,
+                guard,
+            }),
+        });
     }
 }
 
@@ -393,14 +441,16 @@ impl<'ast> Visit<'ast> for Children<'_, '_> {
     fn visit_type(&mut self, _: &'ast syn::Type) {}
 }
 
-struct Bindings<'a>(&'a mut Vec<String>);
+struct Bindings<'a>(&'a mut Scope);
 
 impl<'ast> Visit<'ast> for Bindings<'_> {
     fn visit_pat_ident(&mut self, pattern: &'ast syn::PatIdent) {
         let name = pattern.ident.to_string();
         // `None` and constants parse as bindings too.
         if !name.starts_with(char::is_uppercase) {
-            self.0.push(name);
+            self.0.locals.push(name);
+        } else if name != "None" {
+            self.0.unclear.insert(name);
         }
         visit::visit_pat_ident(self, pattern);
     }

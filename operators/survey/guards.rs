@@ -1,29 +1,30 @@
 //! Which faults can be switched on inside their own expression and still behave exactly as the
-//! plain edit does. The others each need a whole copy of their function.
+//! plain edit does. The others need a copy of their clause, or of their function.
 
 use syn::{Expr, ExprLit, Lit, UnOp};
 
-use super::Role;
+use super::{Role, binds_a_pattern};
 
-/// The edit must leave every inferred type and every capture as it was, which only a change of
-/// operator or literal does. And a guard is a `match`, whose arms drop their temporaries early.
-pub fn is_exact(expr: &Expr, role: Role, keeps_types: bool) -> bool {
-    let is_byte_string = matches!(
+/// Whether an edit of this expression leaves its type as it was, if its class does as a rule.
+pub fn keeps_type(expr: &Expr) -> bool {
+    !matches!(
         expr,
         Expr::Lit(ExprLit {
             lit: Lit::ByteStr(_),
             ..
         })
-    );
-    keeps_types
-        && role != Role::Format
-        && !is_byte_string
-        // A condition drops its temporaries at once in any case.
-        && (role == Role::Condition || leaves_no_temporary(expr))
+    )
+}
+
+/// For an edit that leaves every inferred type and every capture as it was. A guard is a `match`,
+/// whose arms drop their temporaries early.
+pub fn is_exact(expr: &Expr, role: Role) -> bool {
+    // A condition drops its temporaries at once in any case.
+    role != Role::Format && (role == Role::Condition || leaves_no_temporary(expr))
 }
 
 /// Only a call's result can need dropping, and only when it is used as a place.
-fn leaves_no_temporary(expr: &Expr) -> bool {
+pub fn leaves_no_temporary(expr: &Expr) -> bool {
     match expr {
         Expr::Paren(inner) => leaves_no_temporary(&inner.expr),
         Expr::Cast(inner) => leaves_no_temporary(&inner.expr),
@@ -37,6 +38,27 @@ fn leaves_no_temporary(expr: &Expr) -> bool {
         Expr::MethodCall(call) => {
             is_place(&call.receiver) && call.args.iter().all(leaves_no_temporary)
         }
+        Expr::Try(inner) => leaves_no_temporary(&inner.expr),
+        Expr::Assign(assignment) => {
+            is_place(&assignment.left) && leaves_no_temporary(&assignment.right)
+        }
+        Expr::Range(range) => {
+            (range.start.iter().chain(&range.end)).all(|end| leaves_no_temporary(end))
+        }
+        Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
+            elems.iter().all(leaves_no_temporary)
+        }
+        Expr::Struct(literal) => {
+            literal.rest.iter().all(|rest| is_place(rest))
+                && literal
+                    .fields
+                    .iter()
+                    .all(|field| leaves_no_temporary(&field.expr))
+        }
+        // A branch drops its own temporaries.
+        Expr::If(choice) => !binds_a_pattern(&choice.cond),
+        Expr::Match(choice) => leaves_no_temporary(&choice.expr),
+        Expr::Closure(_) => true,
         other => is_place(other),
     }
 }

@@ -1,11 +1,13 @@
 //! Walks a file's modules, `impl` blocks, functions and constants.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Attribute, Block, Expr, ImplItem, Signature, TraitItem};
 
+use super::clauses::{self, Usages};
 use super::index::type_name;
 use super::{Body, Cfg, Index, Item, ItemKind, Role, Survey, range_of};
 
@@ -20,6 +22,7 @@ pub(super) struct Walker<'a> {
     pub owner: Option<String>,
     /// An enclosing item carries an attribute macro.
     under_macro: bool,
+    is_associated: bool,
 }
 
 /// Where in a function or constant the walk is.
@@ -29,6 +32,15 @@ pub(super) struct Scope {
     pub locals: Vec<String>,
     pub body: Option<usize>,
     pub region: Option<usize>,
+    /// None where there are to be no clauses.
+    pub usages: Option<Usages>,
+    pub clause: Option<usize>,
+    /// Names that may be variables, though they are not among `locals`.
+    pub unclear: HashSet<String>,
+    /// One has been defined in this function, and may name any variable.
+    pub has_macro_rules: bool,
+    /// An item has been defined in this function that may be seen outside it.
+    pub has_items: bool,
     pub in_closure: bool,
     /// Under a `&`, where a constant expression is promoted to a static and a guard is not.
     pub is_borrowed: bool,
@@ -49,6 +61,7 @@ pub(super) fn survey(file: &syn::File, source: &str, cfg: &Cfg, index: &Index) -
         path: Vec::new(),
         owner: None,
         under_macro: false,
+        is_associated: false,
     };
     if cfg.admits(&file.attrs) {
         file.items.iter().for_each(|item| walker.item(item));
@@ -58,6 +71,7 @@ pub(super) fn survey(file: &syn::File, source: &str, cfg: &Cfg, index: &Index) -
 
 impl Walker<'_> {
     pub fn item(&mut self, item: &syn::Item) {
+        self.is_associated = false;
         match item {
             syn::Item::Fn(f) => self.function(f, &f.attrs, &f.sig, &f.block),
             syn::Item::Const(c) => self.constant(c, &c.attrs, &c.ident, &c.expr),
@@ -82,6 +96,7 @@ impl Walker<'_> {
     }
 
     fn impl_item(&mut self, item: &ImplItem) {
+        self.is_associated = true;
         match item {
             ImplItem::Fn(f) => self.function(f, &f.attrs, &f.sig, &f.block),
             ImplItem::Const(c) => self.constant(c, &c.attrs, &c.ident, &c.expr),
@@ -90,6 +105,7 @@ impl Walker<'_> {
     }
 
     fn trait_item(&mut self, item: &TraitItem) {
+        self.is_associated = true;
         match item {
             TraitItem::Fn(f) if let Some(block) = &f.default => {
                 self.function(f, &f.attrs, &f.sig, block);
@@ -141,11 +157,17 @@ impl Walker<'_> {
             };
             let is_opaque = returns.split([' ', '(', '[']).any(|word| word == "impl");
             let tracks_caller = attrs.iter().any(|a| a.path().is_ident("track_caller"));
-            let fits_closure =
-                !(is_opaque || tracks_caller || sig.asyncness.is_some() || walker.under_macro);
+            let is_plain = !(is_opaque || sig.asyncness.is_some() || walker.under_macro);
+            let fits_closure = is_plain && !tracks_caller;
             walker.scope.closures_are_bodies = is_opaque;
+            if !is_opaque {
+                walker.scope.usages = Some(clauses::usages_in(block, &returns, walker.source));
+            }
             walker.begin_body(statements(block), false, fits_closure.then_some(returns));
             walker.block(block);
+            if is_plain && sig.constness.is_none() && !walker.scope.has_items {
+                walker.survey.items[walker.scope.item].private_code = Some(statements(block));
+            }
         });
     }
 
@@ -159,11 +181,11 @@ impl Walker<'_> {
         // A function's own constant is copied with its body, and is reached when that is entered.
         if let (Some(body), true) = (self.scope.body, self.cfg.admits(attrs)) {
             let entry = self.survey.bodies[body].range.clone();
-            let outer = self.scope.region;
+            let outer = (self.scope.region, self.scope.clause.take());
             self.begin_region(entry, true, false);
             let locals = std::mem::take(&mut self.scope.locals);
             self.sealed(true, |walker| walker.expr(value, Role::Value));
-            (self.scope.locals, self.scope.region) = (locals, outer);
+            (self.scope.locals, (self.scope.region, self.scope.clause)) = (locals, outer);
             return;
         }
         self.inside(attrs, name, |walker| {
@@ -199,6 +221,8 @@ impl Walker<'_> {
             name: range_of(name),
             unique_attributes: attrs.iter().filter(is_unique).map(range_of).collect(),
             kind,
+            is_associated: self.is_associated,
+            private_code: None,
         });
     }
 

@@ -2,6 +2,7 @@
 
 mod branches;
 mod cfg;
+mod clauses;
 mod expressions;
 mod guards;
 mod index;
@@ -16,6 +17,7 @@ use syn::spanned::Spanned;
 
 use crate::fault::{Class, Edit};
 pub use cfg::Cfg;
+pub use clauses::{Clause, Usage, words};
 pub use index::Index;
 pub use outline::{Node, outline};
 pub use spot::{Role, Spot, binds_a_pattern};
@@ -27,6 +29,7 @@ pub struct Survey {
     pub bodies: Vec<Body>,
     pub regions: Vec<Region>,
     pub branches: Vec<Branch>,
+    pub clauses: Vec<Clause>,
 }
 
 /// One expression at which one class proposes faults.
@@ -39,6 +42,10 @@ pub struct Site {
     pub widened: bool,
     pub needs_probe: bool,
     pub item: usize,
+    /// The innermost around it.
+    pub clause: Option<usize>,
+    /// Its edits put one of the clause's variables for another.
+    pub exchanges_variables: bool,
     /// None where the compiler evaluates the site.
     pub run_time: Option<RunTime>,
 }
@@ -50,13 +57,17 @@ pub struct RunTime {
     pub guard: Guard,
 }
 
-/// Whether a fault can be switched on within its own expression.
+/// How a fault can be switched on in a copy that it shares with others.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Guard {
+    /// It cannot.
     Inexact,
+    /// Within its own expression.
     Exact,
-    /// Exact, so long as the guard captures nothing.
+    /// Likewise, so long as the guard captures nothing.
     InClosure,
+    /// By a faulty copy of this clause.
+    Clause(usize),
 }
 
 /// A function, constant or static.
@@ -69,6 +80,10 @@ pub struct Item {
     /// Attributes that a copy under another name must not repeat.
     pub unique_attributes: Vec<Range<usize>>,
     pub kind: ItemKind,
+    /// It is a member of an `impl` or a trait.
+    pub is_associated: bool,
+    /// Its statements, if no other code could tell them from any others without running them.
+    pub private_code: Option<Range<usize>>,
 }
 
 #[derive(Debug, PartialEq)]

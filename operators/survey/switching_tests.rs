@@ -65,7 +65,114 @@ fn a_guard_is_exact_only_where_no_temporary_or_promotion_is_at_stake() {
         let found = last_site(&in_function(body), class, |site, _| {
             site.run_time.unwrap().guard
         });
+        let found = if let Guard::Clause(_) = found {
+            Inexact
+        } else {
+            found
+        };
         assert_eq!(found, guard, "{body}");
+    }
+}
+
+#[test]
+fn a_clause_is_the_least_expression_that_a_guard_leaves_as_it_was() {
+    let typed = |kind: &str| Usage::Typed(kind.to_owned());
+    let inferred = |kind: &str| Usage::Inferred(kind.to_owned());
+    for (body, clause) in [
+        ("g(7);", Some(("g(7)", Usage::Discarded))),
+        (
+            "println!(\"{}\", 7);",
+            Some(("println!(\"{}\", 7)", Usage::Discarded)),
+        ),
+        ("if g(7) {} a", Some(("g(7)", typed("bool")))),
+        ("match a { A => g(7), B => b }", Some(("g(7)", typed("T")))),
+        (
+            "match a { A => g(7), B => b };",
+            Some(("match a { A => g(7), B => b }", Usage::Discarded)),
+        ),
+        (
+            "match a { A => b = 7, B => g() };",
+            Some(("b = 7", Usage::Discarded)),
+        ),
+        ("loop { g(7) }", Some(("g(7)", typed("()")))),
+        ("return g(7);", Some(("g(7)", typed("T")))),
+        (
+            "let c: u8 = if a { 7 } else { b };",
+            Some(("7", typed("u8"))),
+        ),
+        (
+            "let c = if a { 7 } else { b };",
+            Some(("if a { 7 } else { b }", inferred("_"))),
+        ),
+        ("let c: V<_> = g(7);", Some(("g(7)", inferred("V < _ >")))),
+        ("for c in g(7) {}", Some(("g(7)", inferred("_")))),
+        // A place would be moved, a capture changed, or a temporary dropped early.
+        ("let (ref c, _) = g(7).0;", None),
+        ("let _ = g(7).0;", None),
+        (
+            "g(|| { h(7); });",
+            Some(("g(|| { h(7); })", Usage::Discarded)),
+        ),
+        (
+            "match g(7).h() {} a",
+            Some(("match g(7).h() {}", typed("()"))),
+        ),
+        ("let c = a; g(7).h()", None),
+        ("let c = a; g(7)", Some(("g(7)", typed("T")))),
+        ("g(7).h()", Some(("g(7).h()", typed("T")))),
+        (
+            "g({ b = h(7).0 });",
+            Some(("g({ b = h(7).0 })", Usage::Discarded)),
+        ),
+        // It may declare something, or be no expression.
+        ("foreign!(7);", None),
+        ("#[allow(x)] g(7);", None),
+    ] {
+        let source = in_function(body);
+        let found = last_site(&source, 10, |site, survey| {
+            let clause = &survey.clauses[site.clause?];
+            Some((&source[clause.range.clone()], clause.usage.clone()))
+        });
+        assert_eq!(found, clause, "{body}");
+    }
+}
+
+#[test]
+fn a_clause_knows_every_way_in_which_it_could_settle_a_type() {
+    for (body, variables, is_entangled) in [
+        ("let c = 1; let d = 2; g(format!(\"{c}\"), 7);", "c", false),
+        ("let c = 1; g(c, 7);", "a b c", false),
+        ("loop { g(7, break 1); }", "", true),
+        ("let N = 1; g(N, 7);", "", true),
+        ("declare!(c); g(c, 7);", "", true),
+        ("macro_rules! m { () => { a } } g(m!(), 7);", "", true),
+    ] {
+        let found = last_site(&in_function(body), 10, |site, survey| {
+            let clause = &survey.clauses[site.clause.unwrap()];
+            (
+                Vec::from_iter(clause.variables.iter().cloned()).join(" "),
+                clause.is_entangled,
+            )
+        });
+        assert_eq!(found, (variables.to_owned(), is_entangled), "{body}");
+    }
+}
+
+#[test]
+fn code_is_private_only_if_nothing_else_can_depend_on_it_without_running_it() {
+    for (source, is_private) in [
+        ("fn f() -> u8 { use a::b; 7 }", true),
+        ("const fn f() -> u8 { 7 }", false),
+        ("fn f() -> impl T { 7 }", false),
+        ("async fn f() -> u8 { 7 }", false),
+        ("#[rewrites] fn f() -> u8 { 7 }", false),
+        ("fn f() -> u8 { if a { impl T for U {} } 7 }", false),
+    ] {
+        assert_eq!(
+            of_one_file(source).items[0].private_code.is_some(),
+            is_private,
+            "{source}"
+        );
     }
 }
 

@@ -1,8 +1,9 @@
 //! Builds the runtime crate, and speaks to it through a control file.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use include_dir::{Dir, include_dir};
 
@@ -48,6 +49,7 @@ pub fn build(subject: &Subject, like: &Compilation) -> Result<PathBuf> {
 pub struct Control {
     pub path: PathBuf,
     file: File,
+    regions: AtomicUsize,
 }
 
 /// What instrumented code recorded.
@@ -56,6 +58,8 @@ pub struct Trace {
     pub steps: u64,
     pub path: u64,
     pub regions: Vec<usize>,
+    /// It has been shown to loop for ever.
+    pub is_endless: bool,
 }
 
 impl Trace {
@@ -67,33 +71,52 @@ impl Trace {
             steps,
             path,
             regions,
+            is_endless: false,
         }
     }
 }
 
 impl Control {
     pub fn create(path: PathBuf) -> Result<Control> {
-        let file = File::create(&path).at(&path)?;
-        Ok(Control { path, file })
+        File::create(&path).at(&path)?;
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .open(&path)
+            .at(&path)?;
+        Ok(Control {
+            path,
+            file,
+            regions: AtomicUsize::new(0),
+        })
     }
 
-    /// Reach is recorded for the first `regions` regions.
-    pub fn arm(&self, slot: u32, budget: u64, regions: usize) -> Result<()> {
+    /// Reach is recorded for the first `regions` regions. `watch` is [`wire::WATCH`].
+    pub fn arm(&self, slot: u32, budget: u64, regions: usize, watch: u64) -> Result<()> {
         let mut words = [0; wire::CONTROL_WORDS];
-        (words[wire::SLOT], words[wire::BUDGET]) = (slot.into(), budget);
+        (words[wire::SLOT], words[wire::BUDGET], words[wire::WATCH]) = (slot.into(), budget, watch);
         let mut content = Writer::default();
         words
             .iter()
             .fold(&mut content, |content, &word| content.word(word));
         content.0.resize(content.0.len() + regions, 0);
         self.file.write_all_at(&content.0, 0).at(&self.path)?;
-        self.file.set_len(content.0.len() as u64).at(&self.path)
+        if self.regions.swap(regions, Relaxed) > regions {
+            self.file.set_len(content.0.len() as u64).at(&self.path)?;
+        }
+        Ok(())
     }
 
     pub fn trace(&self) -> Result<Trace> {
-        let content = fs::read(&self.path).at(&self.path)?;
+        let mut content =
+            vec![0; size_of::<[u64; wire::CONTROL_WORDS]>() + self.regions.load(Relaxed)];
+        // A faulty test may have cut the file short; it has then recorded nothing.
+        self.file.read_at(&mut content, 0).at(&self.path)?;
         let mut reader = Reader(&content);
         let words = [(); wire::CONTROL_WORDS].map(|()| reader.word().unwrap_or_default());
-        Ok(Trace::new(words[wire::STEPS], words[wire::PATH], reader.0))
+        Ok(Trace {
+            is_endless: words[wire::WATCH] == wire::ENDLESS,
+            ..Trace::new(words[wire::STEPS], words[wire::PATH], reader.0)
+        })
     }
 }

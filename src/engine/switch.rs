@@ -17,6 +17,9 @@ use crate::subject::bench::{Bench, Built};
 use crate::subject::tools;
 use crate::wire;
 
+/// Of the files that hold faulty copies.
+pub const COPIES_PREFIX: &str = ".seed-copies-";
+
 #[derive(Clone, Copy, Debug)]
 pub struct Slot {
     pub fault: u32,
@@ -75,7 +78,7 @@ pub fn build(
     ];
     // Regions keep their numbers from round to round, since not every crate is built again.
     let probes = Probes::of(bench, request);
-    at_build_time.arm(0, u64::MAX, probes.count)?;
+    at_build_time.arm(0, u64::MAX, probes.count, 0)?;
     let mut lessons = Lessons::default();
     lessons.all_stay_const = !request.may_remove_const;
 
@@ -243,7 +246,7 @@ fn write_sources<'a>(
                     .collect(),
                 // Beside the source, so that `include_str!` in a copy finds the same files.
                 copies_file: path
-                    .with_file_name(format!(".seed-copies-{number}-{}", key.1))
+                    .with_file_name(format!("{COPIES_PREFIX}{number}-{}", key.1))
                     .display()
                     .to_string(),
             });
@@ -256,7 +259,11 @@ fn write_sources<'a>(
         let blanks: Vec<Edit> = removable
             .map(|(keyword, _)| Edit::new(keyword, "     "))
             .collect();
-        let (main, included) = instrument(&fault::edited(&source.text, &blanks), &plans);
+        let (main, included) = instrument(
+            &fault::edited(&source.text, &blanks),
+            &source.survey.clauses,
+            &plans,
+        );
         let placements = Rc::new(placements);
         for (path, generated) in included
             .into_iter()

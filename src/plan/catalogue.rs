@@ -1,7 +1,6 @@
 //! Every opportunity in the chosen files and functions, with its faults.
 
-use std::collections::BTreeMap;
-
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Filter;
@@ -11,13 +10,11 @@ use super::sources::{Source, Sources};
 use crate::error::Result;
 use crate::event::Events;
 use crate::fault::{Change, Class, Edit, Fault, Ids};
-use crate::operators::survey::{RunTime, Site};
+use crate::operators::survey::{Guard, RunTime, Site};
 use crate::subject::bench::Bench;
 use crate::text::Lines;
 
 const MAX_FAULTS_PER_SITE: usize = 3;
-/// Most sites are settled by their nearest proposals, so the rest are probed only where needed.
-const FIRST_WAVE: usize = 4;
 
 /// Part of the stored format of a shard.
 #[derive(Default, Serialize, Deserialize)]
@@ -48,7 +45,7 @@ pub struct Candidate {
 impl Candidate {
     pub(super) fn proposed(
         id: String,
-        proposal: Proposal,
+        (proposal, guard): (Proposal, Guard),
         sources: &Sources,
         lines: &Lines,
     ) -> Candidate {
@@ -69,7 +66,9 @@ impl Candidate {
                 changes: vec![change],
             },
             proposal: Some(proposal),
-            run_time: site.run_time.map(|run_time| (proposal.source, run_time)),
+            run_time: site
+                .run_time
+                .map(|at| (proposal.source, RunTime { guard, ..at })),
         }
     }
 }
@@ -122,20 +121,14 @@ impl Catalogue {
                 chosen.extend(sites.filter(is_chosen).map(|(site, _)| (number, site)));
             }
         }
-        let mut prober = Prober::new(bench, sources, jobs, events)?;
-        let mut compiling = BTreeMap::<(usize, usize), Vec<usize>>::new();
-        for wave in [0..FIRST_WAVE, FIRST_WAVE..usize::MAX] {
-            let open = chosen
-                .iter()
-                .filter(|site| compiling.get(site).map_or(0, Vec::len) < MAX_FAULTS_PER_SITE);
-            let proposals = open.flat_map(|&(source, site)| {
-                let count = sources.files[source].survey.sites[site].edits.len();
-                (wave.start..wave.end.min(count)).map(move |edit| Proposal { source, site, edit })
-            });
-            for Proposal { source, site, edit } in prober.compiling(proposals.collect(), false)? {
-                compiling.entry((source, site)).or_default().push(edit);
-            }
-        }
+        let proposals = chosen.iter().flat_map(|&(source, site)| {
+            let count = sources.files[source].survey.sites[site].edits.len();
+            (0..count).map(move |edit| Proposal { source, site, edit })
+        });
+        let compiling = Prober::new(bench, sources, jobs, events)?
+            .compiling(proposals.collect(), MAX_FAULTS_PER_SITE)?
+            .into_iter()
+            .into_group_map_by(|(proposal, _)| (proposal.source, proposal.site));
         let (mut opportunities, mut ids) = (Vec::new(), Ids::default());
         for (number, source) in sources.files.iter().enumerate() {
             let lines = Lines::new(&source.text);
@@ -149,21 +142,12 @@ impl Catalogue {
                 let Some(edits) = compiling.get(&(number, position)) else {
                     continue;
                 };
-                let candidate = |&edit: &usize| {
-                    let proposal = Proposal {
-                        source: number,
-                        site: position,
-                        edit,
-                    };
-                    Candidate::proposed(named[edit].clone(), proposal, sources, &lines)
+                let candidate = |&built: &(Proposal, Guard)| {
+                    Candidate::proposed(named[built.0.edit].clone(), built, sources, &lines)
                 };
                 opportunities.push(Opportunity {
                     class: Some(site.class),
-                    faults: edits
-                        .iter()
-                        .take(MAX_FAULTS_PER_SITE)
-                        .map(candidate)
-                        .collect(),
+                    faults: edits.iter().map(candidate).collect(),
                 });
             }
         }

@@ -3,7 +3,7 @@
 //! A marker in Rust that says just what an operator would propose is taken for that proposal. It
 //! then has a class and a reach, and needs no build of its own.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use super::probe::{Prober, Proposal};
 use super::{Candidate, Catalogue, Filter, Opportunity, Sources};
@@ -39,27 +39,24 @@ impl Catalogue {
             .iter()
             .map(|marker| proposal_like(marker, sources))
             .collect();
-        let mut compiling = HashSet::new();
-        if proposals.iter().any(Option::is_some) {
-            let distinct: HashSet<Proposal> = proposals.iter().flatten().copied().collect();
-            let mut distinct = Vec::from_iter(distinct);
-            distinct.sort_unstable();
-            compiling
-                .extend(Prober::new(bench, sources, jobs, events)?.compiling(distinct, false)?);
-        }
+        let known = Vec::from_iter(proposals.iter().flatten().copied());
+        let compiling = match known.is_empty() {
+            true => BTreeMap::new(),
+            false => Prober::new(bench, sources, jobs, events)?.compiling(known, usize::MAX)?,
+        };
         let mut lines = HashMap::new();
         let candidates =
             markers
                 .into_iter()
                 .zip(proposals)
                 .map(|(marker, proposal)| {
-                    match proposal.filter(|proposal| compiling.contains(proposal)) {
-                        Some(proposal) => {
+                    match proposal.and_then(|proposal| compiling.get_key_value(&proposal)) {
+                        Some((&proposal, &guard)) => {
                             let text = &sources.files[proposal.source].text;
                             let lines = lines
                                 .entry(proposal.source)
                                 .or_insert_with(|| Lines::new(text));
-                            Candidate::proposed(marker.id, proposal, sources, lines)
+                            Candidate::proposed(marker.id, (proposal, guard), sources, lines)
                         }
                         None => Candidate {
                             fault: marker,

@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod changes;
+pub mod constants;
 mod draw;
 mod filter;
 mod marked;
@@ -9,6 +10,7 @@ mod probe;
 mod shard;
 mod skips;
 mod sources;
+pub mod weave;
 
 pub use catalogue::{Candidate, Catalogue, Opportunity};
 pub use changes::Changes;
@@ -17,4 +19,4 @@ pub use filter::Filter;
 pub use marked::markers_of;
 pub use probe::Prober;
 pub use shard::{Shard, wanted};
-pub use sources::Sources;
+pub use sources::{Source, Sources};

@@ -27,6 +27,8 @@ pub struct Sources {
     /// The names of these, and of the files that are compiled but could not be surveyed.
     pub compiled: HashSet<String>,
     pub compilations: Vec<Compilation>,
+    /// Every crate of the workspace that is built, tests and build scripts too.
+    pub whole_build: Vec<Compilation>,
 }
 
 impl Sources {
@@ -43,7 +45,8 @@ impl Sources {
                 package.name
             ));
         }
-        let compilations = bench.compilations()?;
+        let calls = bench.calls()?;
+        let compilations = bench.compilations(&calls);
         let (mut cfgs, mut compiled) = (Vec::new(), BTreeMap::new());
         for (number, compilation) in compilations.iter().enumerate() {
             cfgs.push(Cfg::parse(&compilation.cfg()?));
@@ -98,6 +101,10 @@ impl Sources {
             files: surveyed.collect(),
             compiled: names,
             compilations,
+            whole_build: calls
+                .iter()
+                .map(|call| Compilation::as_called(call, &bench.tree))
+                .collect(),
         })
     }
 

@@ -13,6 +13,7 @@ use super::observation::{Ending, Observation};
 use super::rig::Rig;
 use super::station::{Allowance, Conditions, OUTPUT_CAP, Station};
 use super::unstable;
+use crate::engine::switch;
 use crate::error::{Error, Result};
 use crate::event::Events;
 use crate::fault::How;
@@ -43,6 +44,15 @@ pub struct Baseline {
     /// The server's reset leaves something behind, so each test needs a new one.
     restarts: bool,
     pub doubts: Doubts,
+}
+
+/// Tests that have just had their first two runs.
+struct Newcomers {
+    first: usize,
+    /// What each printed besides its output.
+    remarks: Vec<String>,
+    /// Those that did something else the second time.
+    differing: Vec<usize>,
 }
 
 #[derive(Clone)]
@@ -99,30 +109,94 @@ pub fn pass<T: Send>(
 
 impl Baseline {
     pub fn take(rig: &mut Rig) -> Result<Baseline> {
+        rig.harness.add_doctests(&rig.bench)?;
         if rig.harness.tests.is_empty() {
             return Err(Error::Subject(
                 "the subject has no tests. Write some, or describe a unit in seed.toml".into(),
             ));
         }
-        let (mut baseline, mut remarks, mut differing) = Baseline::twice(rig, false)?;
-        if rig.harness.keeps_servers() && are_steady_on_new_servers(rig, &differing)? {
-            let afresh = Baseline::twice(rig, true)?;
-            if afresh.2.len() < differing.len() / 2 + 1 {
-                rig.events.notice("the server will be started anew for each test, since tests affect each other in spite of `reset`");
-                (baseline, remarks, differing) = afresh;
-            }
-        }
-        let (harness, stations, events) = (&rig.harness, &mut rig.stations, rig.events);
-        baseline.set_aside_unstable(harness, &differing, events)?;
-        baseline.account_for_failures(harness, stations, &remarks, events)?;
-        Ok(baseline)
+        Baseline::of_tests_so_far(rig)
     }
 
-    /// With what each test printed besides its output, and the tests that differed the second time.
-    fn twice(rig: &mut Rig, restarts: bool) -> Result<(Baseline, Vec<String>, Vec<usize>)> {
+    /// Leaves the doctests for later, if there are other tests.
+    pub fn take_before_doctests(rig: &mut Rig) -> Result<Baseline> {
+        if !rig.harness.tests.is_empty()
+            && let baseline = Baseline::of_tests_so_far(rig)?
+            && !baseline.pool.is_empty()
+        {
+            return Ok(baseline);
+        }
+        Baseline::take(rig)
+    }
+
+    fn of_tests_so_far(rig: &mut Rig) -> Result<Baseline> {
+        let with = |restarts| Baseline {
+            expected: Vec::new(),
+            pool: Vec::new(),
+            set_aside: Vec::new(),
+            isolated: rig.tools.sources.declare_state(),
+            restarts,
+            doubts: Doubts::default(),
+        };
+        let (mut baseline, mut afresh) = (with(false), with(true));
+        let mut seen = baseline.twice(rig)?;
+        if rig.harness.keeps_servers() && are_steady_on_new_servers(rig, &seen.differing)? {
+            let again = afresh.twice(rig)?;
+            if again.differing.len() < seen.differing.len() / 2 + 1 {
+                rig.events.notice("the server will be started anew for each test, since tests affect each other in spite of `reset`");
+                (baseline, seen) = (afresh, again);
+            }
+        }
+        baseline.account_for(rig, &seen).map(|()| baseline)
+    }
+
+    /// Compiles and runs them as the bench now is, unless that has been done.
+    pub fn add_doctests(&mut self, rig: &mut Rig) -> Result<()> {
+        rig.harness.add_doctests(&rig.bench)?;
+        if self.expected.len() == rig.harness.tests.len() {
+            return Ok(());
+        }
+        let seen = self.twice(rig)?;
+        self.account_for(rig, &seen)
+    }
+
+    /// The same on an instrumented bench, which saves compiling them twice. Unless all are in
+    /// order there, they are left out again, for the original to decide.
+    pub fn try_doctests(&mut self, rig: &mut Rig) -> Result<bool> {
+        let (known, set_aside) = (self.expected.len(), self.set_aside.len());
+        let added = self.add_doctests(rig);
+        let is_copied = |name: String| name.contains(switch::COPIES_PREFIX);
+        match added {
+            Ok(()) if self.set_aside.len() == set_aside && !rig.harness.names().any(is_copied) => {
+                return Ok(true);
+            }
+            Ok(()) | Err(Error::Subject(_)) => {}
+            Err(error) => return Err(error),
+        }
+        self.expected.truncate(known);
+        self.pool.retain(|&test| test < known);
+        self.set_aside.truncate(set_aside);
+        rig.harness.tests.truncate(known);
+        rig.harness.lacks_doctests = true;
+        Ok(false)
+    }
+
+    fn account_for(&mut self, rig: &mut Rig, seen: &Newcomers) -> Result<()> {
         let (harness, stations, events) = (&rig.harness, &mut rig.stations, rig.events);
-        let pool: Vec<usize> = (0..harness.tests.len()).collect();
-        events.stage("running the tests on the original", Some(2 * pool.len()));
+        self.set_aside_unstable(harness, &seen.differing, events)?;
+        self.account_for_failures(harness, stations, seen, events)
+    }
+
+    /// Takes in the tests that it does not have yet.
+    fn twice(&mut self, rig: &mut Rig) -> Result<Newcomers> {
+        let (harness, stations, events) = (&rig.harness, &mut rig.stations, rig.events);
+        let (first_new, restarts) = (self.expected.len(), self.restarts);
+        let pool: Vec<usize> = (first_new..harness.tests.len()).collect();
+        let stage = match first_new {
+            0 => "running the tests on the original",
+            _ => "running the doctests with no fault",
+        };
+        events.stage(stage, Some(2 * pool.len()));
         // Many tests share an output, and outputs can be large.
         let outputs = Mutex::new(HashSet::<Arc<[u8]>>::new());
         let shared = |output: Vec<u8>| {
@@ -173,37 +247,34 @@ impl Baseline {
         expected
             .iter_mut()
             .for_each(|test| test.allowance.start = start);
-        let mut baseline = Baseline {
-            doubts: Doubts::new(expected.len()),
-            expected,
-            pool,
-            set_aside: Vec::new(),
-            isolated: rig.tools.sources.declare_state(),
-            restarts,
-        };
+        self.expected.extend(expected);
+        self.pool.extend(pool);
+        self.doubts.make_room(self.expected.len());
         if harness.patience.is_some() {
-            let stuck = baseline
-                .expected
-                .iter()
-                .positions(|test| test.ending.is_runaway())
-                .collect_vec();
-            baseline.set_aside(harness, &stuck, "it does not always end", "", events)?;
+            let mut stuck = Vec::from_iter(first_new..self.expected.len());
+            stuck.retain(|&test| self.expected[test].ending.is_runaway());
+            self.set_aside(harness, &stuck, "it does not always end", "", events)?;
         } else {
-            baseline.refuse_runaways(harness)?;
+            self.refuse_runaways(harness)?;
         }
         unstable::let_clocks_move(lock(&outputs).iter().map(|output| &**output), events)?;
+        let mut again = self.pool.clone();
+        again.retain(|&test| test >= first_new);
         // In another order, what one test leaves on a server meets other tests.
-        let mut again = baseline.pool.clone();
         if harness.keeps_servers() {
             again.reverse();
         }
-        let mut differing = baseline.differing(harness, stations, &again, events)?;
+        let mut differing = self.differing(harness, stations, &again, events)?;
         differing.sort_unstable();
-        if !baseline.isolated && differing.iter().any(|&test| harness.is_call(test)) {
-            baseline.isolated = true;
-            differing = baseline.differing(harness, stations, &differing, events)?;
+        if !self.isolated && differing.iter().any(|&test| harness.is_call(test)) {
+            self.isolated = true;
+            differing = self.differing(harness, stations, &differing, events)?;
         }
-        Ok((baseline, remarks, differing))
+        Ok(Newcomers {
+            first: first_new,
+            remarks,
+            differing,
+        })
     }
 
     pub fn conditions(&self) -> Conditions {
@@ -315,7 +386,9 @@ impl Baseline {
             reason: reason.to_owned(),
         }));
         let names = names(harness, tests);
-        if self.pool.is_empty() && harness.patience.is_none() {
+        if self.pool.is_empty() && harness.lacks_doctests {
+            return Ok(());
+        } else if self.pool.is_empty() && harness.patience.is_none() {
             return Err(Error::Subject(format!(
                 "no test is left to run: on the original, {reason}: {names}.{advice}"
             )));
@@ -360,12 +433,13 @@ impl Baseline {
         &mut self,
         harness: &Harness,
         stations: &mut [Station],
-        remarks: &[String],
+        seen: &Newcomers,
         events: Events,
     ) -> Result<()> {
         let mut failing = self.pool.clone();
         failing.retain(|&test| {
-            !matches!(harness.tests[test], Case::Row { .. })
+            test >= seen.first
+                && !matches!(harness.tests[test], Case::Row { .. })
                 && self.expected[test].ending != Ending::Normal
         });
         let (unstable, _) = self.retry(harness, stations, &failing)?;
@@ -385,7 +459,11 @@ impl Baseline {
         if harness.patience.is_some() {
             self.set_aside(harness, &broken, "it fails", "", events)?;
         } else if let Some(&first) = broken.first() {
-            let lines: Vec<&str> = remarks[first].trim().lines().take(40).collect();
+            let lines: Vec<&str> = seen.remarks[first - seen.first]
+                .trim()
+                .lines()
+                .take(40)
+                .collect();
             return Err(Error::Subject(format!(
                 "{} with no fault in the subject, so no verdict could be trusted: {}\nMend or ignore them first.\n\n{}",
                 if broken.len() == 1 {

@@ -166,7 +166,7 @@ pub fn observe(
     fs::write(&reports_file, "").at(&reports_file)?;
     station
         .control
-        .arm(conditions.slot, u64::MAX, conditions.regions)?;
+        .arm(conditions.slot, u64::MAX, conditions.regions, 0)?;
     let launch = station.prepare(
         driver
             .clone()

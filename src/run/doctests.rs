@@ -22,6 +22,9 @@ pub const UNIT: &str = "doc";
 /// starts the named program for each test, with the test's number in its environment.
 const MERGED_RUNNER: &str = "RUSTDOC_DOCTEST_BIN_PATH";
 
+/// Cargo adds these to the flags in its configuration.
+const ADDED_FLAGS: &str = "CARGO_BUILD_RUSTDOCFLAGS";
+
 static RESULT: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?m)^test (?<name>(?<item>.+) \(line (?<line>\d+)\))(?: - [a-z ]+)? \.\.\. (?:<(?<tag>r\w+)>)?(?<result>ok|FAILED)";
     Regex::new(pattern).expect("a valid pattern")
@@ -53,8 +56,12 @@ pub fn capture(bench: &Bench) -> Result<std::result::Result<Vec<OwnTest>, String
         bench.fresh_folder("doctests")?,
         bench.folder.join("doctests.log"),
     );
+    // Linking the standard library's debug information is much of a doctest's cost.
+    let mut flags = std::env::var_os(ADDED_FLAGS).unwrap_or_default();
+    flags.push(" -Cstrip=debuginfo");
     let cargo = bench
         .cargo("test", &packages, &records)
+        .env(ADDED_FLAGS, flags)
         .env(tools::DOCTEST_LOG, &log);
     let cargo = cargo.args(["--doc", "--no-fail-fast", "--", "--test-threads=1"]);
     let (succeeded, printed) = run_logged(bench, &cargo, &log)?;

@@ -32,11 +32,8 @@ pub struct Doubts {
 }
 
 impl Doubts {
-    pub fn new(tests: usize) -> Doubts {
-        Doubts {
-            turns: (0..tests).map(|_| RwLock::new(())).collect(),
-            ..Doubts::default()
-        }
+    pub fn make_room(&mut self, tests: usize) {
+        self.turns.resize_with(tests, RwLock::default);
     }
 
     pub fn keep_sample(&self, test: usize, seen: Observation) {

@@ -73,6 +73,7 @@ pub fn examine(
     let sources = Sources::discover(&bench, events)?;
     let catalogue = Catalogue::of_given(faults, &sources);
     let mut rig = Rig::new(bench, &built, sources, jobs, events)?;
+    rig.harness.add_doctests(&rig.bench)?;
     (rig.harness.patience, rig.is_marked) = (Some(PATIENCE), true);
     let names: Vec<String> = rig.harness.names().collect();
     let owned: Vec<Vec<usize>> = entries

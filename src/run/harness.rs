@@ -38,6 +38,7 @@ pub struct Harness<'s> {
     tester: Option<Tester>,
     shelter: Shelter,
     pub tests: Vec<Case>,
+    pub lacks_doctests: bool,
     /// Present where the tests are strangers': what one may take on the original. One that misbehaves
     /// is then set aside, and stops nothing.
     pub patience: Option<Allowance>,
@@ -61,7 +62,7 @@ enum Program<'s> {
 }
 
 impl<'s> Harness<'s> {
-    /// `bench` has just been built, unseeded.
+    /// `bench` has just been built, unseeded. Doctests are left for [`Harness::add_doctests`].
     pub fn discover(
         bench: &Bench<'s>,
         built: &Built,
@@ -69,15 +70,7 @@ impl<'s> Harness<'s> {
         station: &Station,
     ) -> Result<Harness<'s>> {
         let mut harness = Harness::unlinked(bench, built)?;
-        if harness.units.is_empty() && harness.tester.is_none() {
-            let unreadable = |why| {
-                Error::Subject(format!(
-                    "rustdoc cannot find the doctests; mend that, or pass --no-doctests:\n{why}"
-                ))
-            };
-            let doctests = doctests::capture(bench)?.map_err(unreadable)?;
-            harness.tests.extend(doctests.into_iter().map(Case::Own));
-        }
+        harness.lacks_doctests = harness.units.is_empty() && harness.tester.is_none();
         harness
             .relink(bench, built, linker)?
             .map_err(Error::Input)?;
@@ -88,6 +81,20 @@ impl<'s> Harness<'s> {
                 .extend(reported.into_iter().map(Case::Reported));
         }
         Ok(harness)
+    }
+
+    /// Compiles them as the bench now is, unless that has been done.
+    pub fn add_doctests(&mut self, bench: &Bench) -> Result<()> {
+        if self.lacks_doctests {
+            let doctests = doctests::capture(bench)?.map_err(|why| {
+                Error::Subject(format!(
+                    "rustdoc cannot find the doctests; mend that, or pass --no-doctests:\n{why}"
+                ))
+            })?;
+            self.tests.extend(doctests.into_iter().map(Case::Own));
+            self.lacks_doctests = false;
+        }
+        Ok(())
     }
 
     /// The same pool in another bench. It still needs [`Harness::relink`] and
@@ -140,6 +147,7 @@ impl<'s> Harness<'s> {
                 .map(|command| Tester::new(bench, command)),
             shelter: Shelter::new(bench)?,
             tests,
+            lacks_doctests: false,
             patience: None,
         })
     }

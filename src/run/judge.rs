@@ -14,12 +14,15 @@ use super::station::Station;
 use super::trial::Trial;
 use crate::error::Result;
 use crate::fault::{Fault, How};
-use crate::plan::Candidate;
+use crate::plan::{Candidate, constants};
 use crate::store::{Outcome, Verdict};
 use crate::wire::ALL_CONTROLS;
 use crate::workers::{self, lock};
 
 const WIDEST_ROUND: usize = 256;
+/// One worker takes this many faults of a function in a row, and tries first the tests that
+/// revealed the earlier ones. So the order does not depend on how the workers take turns.
+const LONGEST_SERIES: usize = 24;
 
 pub type Record<'a> = &'a (dyn Fn(&Fault, Outcome) -> Result<()> + Sync);
 
@@ -48,38 +51,96 @@ impl Judge<'_> {
     ) -> Result<Vec<&'c Candidate>> {
         let (harness, pool) = (&rig.harness, self.in_order());
         let controls = Controls::default();
-        let left = workers::map(&mut rig.stations, faults, |station, &candidate| {
-            let (Some(slot), Some(reaching)) =
-                (self.reach.slot(candidate), self.reach.tests(candidate))
-            else {
-                return Ok(Some(candidate));
-            };
-            let trial = Trial {
-                slot: slot.fault,
-                steps: Some(&self.reach.steps),
-                ..self.trial(harness, station)
-            };
-            let tests: Vec<usize> = pool
-                .iter()
-                .copied()
-                .filter(|&test| reaching.contains(test))
-                .collect();
-            let revealing = self.search(trial, candidate, &tests)?;
-            // A test that also tells the unedited copy from the original (by a line number, say,
-            // or the depth of its stack) has not shown that it can tell the fault. Few tests tell
-            // any copy, and one run with all of them on clears the rest.
-            let witnesses = revealing.iter().map(|(test, _)| *test).collect();
-            let wary = controls.failing(trial, ALL_CONTROLS, witnesses)?;
-            if !controls.failing(trial, slot.control, wary)?.is_empty() {
-                return Ok(Some(candidate));
+        let body = |candidate: &Candidate| candidate.run_time.map(|(source, at)| (source, at.body));
+        let series = faults
+            .chunk_by(|a, b| self.first_kill && body(a) == body(b))
+            .flat_map(|neighbours| neighbours.chunks(LONGEST_SERIES))
+            .collect_vec();
+        let left = workers::map(&mut rig.stations, &series, |station, series| {
+            let (mut left, mut killers) = (Vec::new(), Vec::new());
+            for &candidate in *series {
+                let trial = self.trial(harness, station);
+                match self.switched(trial, candidate, &pool, &killers, &controls)? {
+                    Some(revealing) => {
+                        killers.extend(revealing.first().map(|(test, _)| *test));
+                        record(
+                            &candidate.fault,
+                            Outcome::Judged(self.verdict(candidate, &revealing)),
+                        )?;
+                    }
+                    None => left.push(candidate),
+                }
             }
-            record(
-                &candidate.fault,
-                Outcome::Judged(self.verdict(candidate, &revealing)),
-            )
-            .map(|()| None)
+            Ok(left)
         })?;
         Ok(left.into_iter().flatten().collect())
+    }
+
+    /// `killers` revealed the faults just before this one. None if it must be rebuilt.
+    fn switched(
+        self,
+        trial: Trial,
+        candidate: &Candidate,
+        pool: &[usize],
+        killers: &[usize],
+        controls: &Controls,
+    ) -> Result<Option<Vec<(usize, How)>>> {
+        let (Some(slot), Some(reaching)) =
+            (self.reach.slot(candidate), self.reach.tests(candidate))
+        else {
+            return Ok(None);
+        };
+        let trial = Trial {
+            slot: slot.fault,
+            steps: Some(&self.reach.steps),
+            ..trial
+        };
+        let mut tests = pool.to_vec();
+        tests.retain(|&test| reaching.contains(test));
+        for killer in killers {
+            if let Some(at) = tests.iter().position(|test| test == killer) {
+                let as_quick =
+                    tests[..at].partition_point(|&test| self.pace(test) < self.pace(*killer));
+                tests[as_quick..=at].rotate_right(1);
+            }
+        }
+        let revealing = self.search(trial, candidate, &tests)?;
+        // A test that also tells the unedited copy from the original (by a line number, say,
+        // or the depth of its stack) has not shown that it can tell the fault. Few tests tell
+        // any copy, and one run with all of them on clears the rest.
+        let witnesses = revealing.iter().map(|(test, _)| *test).collect();
+        let wary = controls.failing(trial, ALL_CONTROLS, witnesses)?;
+        Ok(controls
+            .failing(trial, slot.control, wary)?
+            .is_empty()
+            .then_some(revealing))
+    }
+
+    /// Returns the faults that may change something.
+    pub fn by_comparing_constants<'c>(
+        self,
+        rig: &Rig,
+        faults: &[&'c Candidate],
+        record: Record,
+    ) -> Result<Vec<&'c Candidate>> {
+        // What a test command builds is out of our sight.
+        if !rig.can_instrument() {
+            return Ok(faults.to_vec());
+        }
+        let (unchanged, mut left) = (
+            constants::unchanged(&rig.bench, &rig.tools.sources, faults)?,
+            Vec::new(),
+        );
+        for (number, &candidate) in faults.iter().enumerate() {
+            match unchanged.contains(&number) {
+                true => record(
+                    &candidate.fault,
+                    Outcome::Judged(self.verdict(candidate, &[])),
+                )?,
+                false => left.push(candidate),
+            }
+        }
+        Ok(left)
     }
 
     pub fn by_rewriting(self, rig: &mut Rig, faults: &[&Candidate], record: Record) -> Result<()> {
@@ -180,15 +241,18 @@ impl Judge<'_> {
         }
     }
 
-    /// Quick tests first. The steps are coarse, so that noise seldom changes the order.
+    /// Quick tests first.
     fn in_order(self) -> Vec<usize> {
         let mut pool = self.baseline.pool.clone();
         if self.first_kill {
-            pool.sort_by_key(|&test| {
-                (self.baseline.expected[test].time.as_millis() / 50 + 1).ilog2()
-            });
+            pool.sort_by_key(|&test| self.pace(test));
         }
         pool
+    }
+
+    /// Coarse, so that noise seldom changes the order.
+    fn pace(self, test: usize) -> u32 {
+        (self.baseline.expected[test].time.as_millis() / 50 + 1).ilog2()
     }
 
     fn verdict(self, candidate: &Candidate, revealing: &[(usize, How)]) -> Verdict {

@@ -54,6 +54,10 @@ impl Trial {
                 should_fail,
             } => (launch.clone(), *should_fail),
         };
+        let conditions = Conditions {
+            main_thread_waits: matches!(self, Trial::Named(..)),
+            ..conditions
+        };
         station.run(launch, allowance, conditions, |finished| {
             Observation::of_test(&finished, should_fail)
         })

@@ -105,11 +105,10 @@ fn plan_that_builds(
                 .map(|candidate| candidate.fault.clone())
                 .collect());
         }
-        let compiling =
-            prober.compiling(unsure.iter().map(|(proposal, _)| *proposal).collect(), true)?;
+        let compiling = prober.confirm(unsure.iter().map(|(proposal, _)| *proposal).collect())?;
         let failed = unsure
             .into_iter()
-            .filter(|(proposal, _)| compiling.binary_search(proposal).is_err());
+            .filter(|(proposal, _)| !compiling.contains(proposal));
         unbuildable.extend(failed.map(|(_, id)| id.clone()));
     }
 }
@@ -140,8 +139,11 @@ pub fn judge(
     let sources = Sources::discover(&bench, events)?;
     let markers = choice.markers(subject, &sources, events)?;
     let mut rig = Rig::new(bench, &built, sources, choice.jobs, events)?;
-    let mut baseline = Baseline::take(&mut rig)?;
+    let mut baseline = Baseline::take_before_doctests(&mut rig)?;
     let journal = store.journal(&record::fingerprint(&rig, settings, &baseline))?;
+    if !journal.is_empty() || subject.config.lcov.is_some() {
+        baseline.add_doctests(&mut rig)?;
+    }
     baseline.resume(&rig.harness, &journal.set_aside(), events)?;
     let mut catalogue = choice.catalogue(markers, &rig.bench, &rig.tools.sources, events)?;
     rig.is_marked = catalogue.is_marked;
@@ -150,6 +152,7 @@ pub fn judge(
         choice.keep_reached(&mut catalogue, &mut rig, &mut baseline)?;
     }
     let wanted = judge_all(&catalogue, &mut rig, &mut baseline, &journal, settings)?;
+    baseline.add_doctests(&mut rig)?;
     choice.notice_shortfall(
         &plan::draw(
             &catalogue,
@@ -333,6 +336,7 @@ fn judge_each(
             Some(due.iter().filter(|c| reach.slot(c).is_some()).count()),
         );
         due = judge.by_switching(rig, &due, &record)?;
+        due = judge.by_comparing_constants(rig, &due, &record)?;
     }
     if !due.is_empty() {
         events.stage(

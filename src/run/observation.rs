@@ -29,7 +29,7 @@ pub enum Ending {
     Crashed,
     Hung,
     OutOfMemory,
-    /// Stopped by the step budget: probably a hang, but only the clock can say.
+    /// Stopped by the step budget: probably a hang, but unproven, so only the clock can say.
     Overran,
 }
 

@@ -49,7 +49,15 @@ impl Reach {
         if !rig.can_instrument()
             || (!with_coverage && faults.iter().all(|candidate| candidate.run_time.is_none()))
         {
-            return Ok(Reach::default());
+            return baseline.add_doctests(rig).map(|()| Reach::default());
+        }
+        // Copies under an attribute macro move lines, and a doctest is named by its line.
+        let files = &rig.tools.sources.files;
+        let mut bodies = faults.iter().filter_map(|candidate| candidate.run_time);
+        if !with_copies
+            || bodies.any(|(source, at)| files[source].survey.bodies[at.body].under_macro)
+        {
+            baseline.add_doctests(rig)?;
         }
         let mut may_remove_const = true;
         let trouble = loop {
@@ -73,9 +81,17 @@ impl Reach {
                 Ok(built) => built,
                 Err(message) => break format!("it does not build:\n{message}"),
             };
-            may_remove_const = false;
             let has_removed_const = board.has_removed_const;
-            let trouble = match rig.harness.relink(&rig.bench, &built, rig.tools.linker())? {
+            let linked = rig.harness.relink(&rig.bench, &built, rig.tools.linker())?;
+            if !rig.harness.lacks_doctests {
+                rig.harness.recompile_doctests(&rig.bench)?;
+            } else if !baseline.try_doctests(rig)? {
+                rig.restore()?;
+                baseline.add_doctests(rig)?;
+                continue;
+            }
+            may_remove_const = false;
+            let trouble = match linked {
                 Ok(()) => match Reach::record(rig, baseline, board)? {
                     Ok(reach) => return Ok(reach),
                     Err(tests) => format!(
@@ -91,7 +107,7 @@ impl Reach {
         };
         rig.events.notice(format!("every fault will be built on its own, which is slow, since the instrumented subject is not to be trusted: {trouble}"));
         rig.restore()?;
-        Ok(Reach::default())
+        baseline.add_doctests(rig).map(|()| Reach::default())
     }
 
     /// Fails with the tests that always differ from the original.
@@ -100,7 +116,6 @@ impl Reach {
         baseline: &mut Baseline,
         board: Switchboard,
     ) -> Result<std::result::Result<Reach, Vec<usize>>> {
-        rig.harness.recompile_doctests(&rig.bench)?;
         let Rig {
             harness,
             stations,

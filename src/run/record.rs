@@ -57,7 +57,12 @@ pub fn fingerprint(rig: &Rig, settings: &Settings, baseline: &Baseline) -> Strin
         hasher.update(format!("{:?}", unit.frames.frames).as_bytes());
     }
     // Outputs catch what the files do not: an upgraded interpreter, say, or a changed variable.
-    for &test in &baseline.pool {
+    // Doctests have none, and may not have been compiled yet.
+    for &test in baseline
+        .pool
+        .iter()
+        .filter(|&&test| !harness.is_doctest(test))
+    {
         let expected = &baseline.expected[test];
         hasher.update(
             format!(

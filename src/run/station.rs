@@ -56,6 +56,8 @@ pub struct Conditions {
     pub purpose: Purpose,
     /// Programs may be forked rather than loaded, for as long as the bench is of this edition.
     pub forks: Option<u64>,
+    /// The program's main thread only waits for the test's, however long that takes.
+    pub main_thread_waits: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -146,7 +148,10 @@ impl Station {
         conditions: Conditions,
         read: impl FnOnce(Finished) -> Observation,
     ) -> Result<Observation> {
-        self.arm(allowance, conditions)?;
+        let Conditions { slot, regions, .. } = conditions;
+        let threads = 1 + u64::from(conditions.main_thread_waits);
+        let arm = || self.control.arm(slot, allowance.steps, regions, threads);
+        arm()?;
         let limits = Limits {
             time: allowance.time,
             memory: allowance.memory,
@@ -159,14 +164,15 @@ impl Station {
                 return self.traced(read(finished), allowance);
             }
             // The failed attempt may have left a trace.
-            self.arm(allowance, conditions)?;
+            arm()?;
         }
         self.traced(read(launch.run(limits)?), allowance)
     }
 
+    /// For a test that is no process of its own.
     pub fn arm(&self, allowance: Allowance, conditions: Conditions) -> Result<()> {
         self.control
-            .arm(conditions.slot, allowance.steps, conditions.regions)
+            .arm(conditions.slot, allowance.steps, conditions.regions, 0)
     }
 
     /// Adds what instrumented code has recorded since the station was armed.
@@ -176,7 +182,9 @@ impl Station {
         allowance: Allowance,
     ) -> Result<Observation> {
         observation.trace = self.control.trace()?;
-        if observation.trace.steps > allowance.steps {
+        if observation.trace.is_endless {
+            observation.ending = Ending::Hung;
+        } else if observation.trace.steps > allowance.steps {
             observation.ending = Ending::Overran;
         }
         Ok(observation)

@@ -15,7 +15,8 @@ use crate::fault::How;
 /// with its time limit.
 const BUDGET_FACTOR: u64 = 20;
 const STEPS_PER_MILLISECOND_OF_LIMIT: u64 = 2_000;
-/// Where only the first revealing test is wanted, a test past this floor waits for the others.
+/// Where only the first revealing test is wanted, a test past this budget waits for the others.
+const FACTOR_BEFORE_WAITING: u64 = 3;
 const STEPS_BEFORE_WAITING: u64 = 20_000;
 /// How long the clock may spend on confirming that one fault's overruns are hangs.
 const CONFIRMATION_TIME: Duration = Duration::from_secs(1);
@@ -131,14 +132,12 @@ impl Trial<'_> {
             let Some(steps) = self.steps else {
                 return allowance;
             };
-            let floor = match self.first_kill {
-                true => STEPS_BEFORE_WAITING,
-                false => allowance.time.as_millis() as u64 * STEPS_PER_MILLISECOND_OF_LIMIT,
+            let floor = allowance.time.as_millis() as u64 * STEPS_PER_MILLISECOND_OF_LIMIT;
+            let steps = match self.first_kill {
+                true => steps[test] * FACTOR_BEFORE_WAITING + STEPS_BEFORE_WAITING,
+                false => steps[test] * BUDGET_FACTOR + floor,
             };
-            Allowance {
-                steps: steps[test] * BUDGET_FACTOR + floor,
-                ..allowance
-            }
+            Allowance { steps, ..allowance }
         };
         let conditions = Conditions {
             slot: self.slot,

@@ -9,6 +9,7 @@
 
 use std::os::raw::{c_char, c_int};
 use std::os::unix::fs::MetadataExt;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::{switch, system, wire};
 
@@ -45,6 +46,7 @@ unsafe extern "C" fn serve(count: c_int, arguments: *mut *const c_char) {
         {
             let child = system::fork();
             if child == 0 {
+                switch::FORKED.store(system::getpid(), Relaxed);
                 system::dup2(nothing, 0);
                 system::close(nothing);
                 for (at, word) in (1..count as usize).zip((*request).split(|&byte| byte == 0)) {

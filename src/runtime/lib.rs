@@ -8,6 +8,8 @@
     reason = "`wire` is shared with `seed`, which uses its other half"
 )]
 
+#[cfg(target_arch = "x86_64")]
+mod cycle;
 #[cfg(not(switch_only))]
 pub mod driver;
 #[cfg(target_env = "gnu")]

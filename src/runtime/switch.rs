@@ -7,7 +7,7 @@ use std::io::Write;
 use std::os::raw::c_char;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
 
 use crate::system;
 use crate::wire::{ALL_CONTROLS, BUDGET, CONTROL_VARIABLE, CONTROL_WORDS, PATH, SLOT, STEPS};
@@ -22,7 +22,10 @@ static INERT: Words = [
     AtomicU64::new(u64::MAX),
     AtomicU64::new(0),
     AtomicU64::new(0),
+    AtomicU64::new(0),
 ];
+/// The test's own process, if a forker started it.
+pub(crate) static FORKED: AtomicI32 = AtomicI32::new(0);
 
 /// Moved into a closure to make it `FnOnce`, so that it can return what its function would.
 pub struct Once;
@@ -72,6 +75,9 @@ pub fn step() {
     let steps = words[STEPS].load(Relaxed) + 1;
     words[STEPS].store(steps, Relaxed);
     if steps > words[BUDGET].load(Relaxed) {
+        #[cfg(target_arch = "x86_64")]
+        crate::cycle::watch();
+        #[cfg(not(target_arch = "x86_64"))]
         system::_exit(1);
     }
 }

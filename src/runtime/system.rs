@@ -25,7 +25,16 @@ pub const MAP_ANONYMOUS: c_int = 0x20;
 pub const MSG_WAITALL: c_int = 0x100;
 pub const WNOHANG: c_int = 1;
 pub const PR_SET_CHILD_SUBREAPER: c_int = 36;
+pub const PR_SET_NO_NEW_PRIVS: c_int = 38;
+pub const PR_SET_SECCOMP: c_int = 22;
+pub const SECCOMP_MODE_FILTER: u64 = 2;
+pub const PR_SET_TSC: c_int = 26;
+pub const PR_TSC_SIGSEGV: u64 = 2;
+pub const GETTID_ON_X86_64: i64 = 186;
+pub const SIGBUS: c_int = 7;
 pub const SIGKILL: c_int = 9;
+pub const SIGSEGV: c_int = 11;
+pub const SIGSYS: c_int = 31;
 
 // SAFETY: these are the signatures that POSIX gives, with its types as 64-bit Linux has them.
 unsafe extern "C" {
@@ -44,6 +53,8 @@ unsafe extern "C" {
         fd: c_int,
         offset: i64,
     ) -> *mut c_void;
+    pub fn munmap(at: usize, len: usize) -> c_int;
+    pub fn signal(signal: c_int, handler: extern "C" fn(c_int)) -> usize;
     pub fn close(fd: c_int) -> c_int;
     pub fn getenv(name: *const c_char) -> *const c_char;
     pub fn dup2(from: c_int, to: c_int) -> c_int;
@@ -53,6 +64,8 @@ unsafe extern "C" {
     pub fn waitpid(pid: c_int, status: *mut c_int, options: c_int) -> c_int;
     pub fn clock_getcpuclockid(pid: c_int, clock: *mut c_int) -> c_int;
     pub fn clock_gettime(clock: c_int, time: *mut Timespec) -> c_int;
+    pub safe fn getpid() -> c_int;
+    pub fn syscall(number: i64, ...) -> i64;
     pub safe fn getpgrp() -> c_int;
     pub safe fn _exit(status: c_int) -> !;
 }

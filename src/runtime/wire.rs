@@ -9,7 +9,13 @@ pub const BUDGET: usize = 1;
 pub const STEPS: usize = 2;
 /// A hash of the branches taken, in their order.
 pub const PATH: usize = 3;
-pub const CONTROL_WORDS: usize = 4;
+/// How many threads the test may have if its overrun is to be proven endless; 0 for no proof.
+/// Of two, the main one only waits for the other.
+pub const WATCH: usize = 4;
+pub const CONTROL_WORDS: usize = 5;
+
+/// Written over `WATCH` by a test that has proven it.
+pub const ENDLESS: u64 = u64::MAX;
 
 /// Asks an instrumented program to become a forker.
 pub const FORKER_VARIABLE: &std::ffi::CStr = c"SEED_FORKER";

@@ -117,6 +117,11 @@ impl Journal {
         Ok(())
     }
 
+    pub fn is_empty(&self) -> bool {
+        let content = lock(&self.content);
+        content.outcomes.is_empty() && content.set_aside.is_empty()
+    }
+
     /// Whether all its outcomes were stored before it was opened.
     pub fn is_untouched(&self) -> bool {
         !lock(&self.content).has_new_outcomes

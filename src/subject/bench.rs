@@ -268,9 +268,13 @@ impl<'s> Bench<'s> {
         text.replace(&*self.tree.top.to_string_lossy(), "")
     }
 
-    /// How the last build compiled the libraries, then the binaries, of the seeded packages.
-    pub fn compilations(&self) -> Result<Vec<Compilation>> {
-        let calls = tools::read_records(&self.folder.join("compilations"), &self.build_command())?;
+    /// Every call of rustc that the last build made for the workspace.
+    pub fn calls(&self) -> Result<Vec<Launch>> {
+        tools::read_records(&self.folder.join("compilations"), &self.build_command())
+    }
+
+    /// How those calls compiled the libraries, then the binaries, of the seeded packages.
+    pub fn compilations(&self, calls: &[Launch]) -> Vec<Compilation> {
         let targets = self
             .subject
             .project
@@ -303,6 +307,6 @@ impl<'s> Bench<'s> {
             found.extend(plainest.map(|call| Compilation::from_call(call, &self.tree, is_library)));
         }
         found.sort_by_key(|compilation| !compilation.is_library);
-        Ok(found)
+        found
     }
 }

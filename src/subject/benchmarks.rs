@@ -2,10 +2,11 @@
 //! dev-dependency, and a benchmark library often costs more than all the rest of a run.
 //!
 //! Taking them out of the manifest would change the features of the crates that they share with
-//! the tests. So they stay, and a compiler wrapper gives each an empty source.
+//! the tests. So they stay, and a compiler wrapper leaves empty files in their place.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -18,9 +19,8 @@ use super::tools;
 use crate::error::{At, Result};
 use crate::process::{Launch, Limits, warden};
 
-/// Both lie beside the wrapper.
+/// It lies beside the wrapper.
 const LIST: &str = "unused-crates";
-const EMPTY_SOURCE: &str = "empty.rs";
 
 /// Says whether any crate is left out of this bench's builds, and those of its copies.
 pub fn leave_out(bench: &Bench) -> Result<bool> {
@@ -37,7 +37,6 @@ pub fn leave_out(bench: &Bench) -> Result<bool> {
     subject.scratch.folder(".cargo")?;
     for (path, text) in [
         (folder.join(LIST), unused.join("\n")),
-        (folder.join(EMPTY_SOURCE), "fn main() {}".to_owned()),
         (settings(bench), format!("build.rustc-wrapper = {wrapper}")),
     ] {
         fs::write(&path, text).at(&path)?;
@@ -190,11 +189,28 @@ pub fn wrap_compiler(own: &Path, command: &[OsString]) -> io::Result<()> {
         && fs::read_to_string(own.with_file_name(LIST))?
             .lines()
             .any(|line| line == package);
-    let args = args.iter().map(
-        |arg| match is_unused && arg.as_encoded_bytes().ends_with(b".rs") {
-            true => own.with_file_name(EMPTY_SOURCE).into(),
-            false => arg.clone(),
-        },
-    );
-    Err(Command::new(rustc).args(args).exec())
+    match (
+        tools::value_of(args, "--out-dir"),
+        tools::value_of(args, "--crate-name"),
+    ) {
+        (Some(folder), Some(name)) if is_unused => pretend(Path::new(folder), name, args),
+        _ => Err(Command::new(rustc).args(args).exec()),
+    }
+}
+
+/// Writes the files that cargo looks for. Rustc opens a library only when code names it.
+fn pretend(folder: &Path, name: &OsStr, args: &[OsString]) -> io::Result<()> {
+    let suffix = args
+        .iter()
+        .find_map(|arg| arg.to_str()?.strip_prefix("extra-filename="));
+    let stem = format!("{}{}", name.display(), suffix.unwrap_or_default());
+    fs::write(folder.join(format!("{stem}.d")), format!("{stem}.d:\n"))?;
+    if tools::value_of(args, "--crate-type").is_some_and(|kind| kind == "bin") {
+        fs::write(folder.join(&stem), "#!/bin/sh\n")?;
+        return fs::set_permissions(folder.join(&stem), fs::Permissions::from_mode(0o755));
+    }
+    let endings = ["rlib", "rmeta", "so", "a"];
+    endings
+        .iter()
+        .try_for_each(|ending| fs::write(folder.join(format!("lib{stem}.{ending}")), ""))
 }

@@ -24,13 +24,27 @@ pub struct Compilation {
 impl Compilation {
     /// A crate may have been compiled only with its tests; the rest of that call is the same.
     pub fn from_call(call: &Launch, tree: &Tree, is_library: bool) -> Compilation {
+        let mut plain = Compilation::as_called(call, tree);
+        let args = &mut plain.call.args;
+        while let Some(at) = args.iter().position(|arg| arg == "--crate-type") {
+            args.drain(at..args.len().min(at + 2));
+        }
+        args.retain(|arg| arg != "--test");
+        args.push(format!("--crate-type={}", if is_library { "lib" } else { "bin" }).into());
+        Compilation {
+            is_library,
+            ..plain
+        }
+    }
+
+    /// Whatever it compiled: a library, a test or a build script.
+    pub fn as_called(call: &Launch, tree: &Tree) -> Compilation {
         let crate_name = value_of(&call.args, "--crate-name").unwrap_or_default();
         let crate_name = crate_name.to_string_lossy().into_owned();
-        let dropped_pairs = ["--out-dir", "--crate-type"];
         let dropped = [
-            "--test",
             "--emit=",
             "--json=",
+            "--diagnostic-width=",
             "incremental=",
             "extra-filename=",
         ];
@@ -41,29 +55,19 @@ impl Compilation {
         };
         let (mut kept, mut args) = (Vec::new(), call.args.iter().peekable());
         while let Some(arg) = args.next() {
-            if dropped_pairs.iter().any(|flag| arg == flag)
-                || (arg == "-C" && args.peek().is_some_and(|a| is_dropped(a)))
-            {
+            if arg == "--out-dir" || (arg == "-C" && args.peek().is_some_and(|a| is_dropped(a))) {
                 args.next();
             } else if !is_dropped(arg) {
                 kept.push(arg.clone());
             }
         }
-        kept.push(
-            if is_library {
-                "--crate-type=lib"
-            } else {
-                "--crate-type=bin"
-            }
-            .into(),
-        );
         let call = Launch {
             args: kept,
             ..call.clone()
         };
         Compilation {
             crate_name,
-            is_library,
+            is_library: false,
             call,
             tree: tree.clone(),
         }
@@ -113,7 +117,9 @@ impl Compilation {
         let mut check = self
             .call
             .clone()
-            .args([&output, "-Awarnings", "--json=diagnostic-short"]);
+            .args([&output, "-Awarnings", "--json=diagnostic-short"])
+            // Long types are otherwise cut short.
+            .args(["--diagnostic-width=100000"]);
         check.dir = dir.clone();
         let finished = check.run_logged(&log, limits)?;
         let mut errors = errors_in(&fs::read_to_string(&log).at(&log)?, &dir);
