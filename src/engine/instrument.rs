@@ -26,6 +26,8 @@ pub enum Treatment {
 pub struct BodyPlan<'a> {
     pub body: &'a Body,
     pub treatment: Treatment,
+    /// The byte that records its being entered.
+    pub entry: usize,
     /// The slot of the unedited copy; each edit's copy has the next.
     pub control: u32,
     pub edits: Vec<(&'a Edit, Guard)>,
@@ -90,7 +92,7 @@ pub fn instrument(
             wrap(
                 &plan.body.range,
                 0,
-                format!("{{{STEP}{open}"),
+                format!("{{__seed::enter({});{open}", plan.entry),
                 Generated::plain(format!("{close}}}")),
             );
         } else {
@@ -107,7 +109,10 @@ pub fn instrument(
             wrap(
                 &plan.body.range,
                 0,
-                format!("match __seed::pick({}, {last}) {{0 => {open}", plan.control),
+                format!(
+                    "match __seed::pick({}, {}, {last}) {{0 => {open}",
+                    plan.entry, plan.control
+                ),
                 after,
             );
         }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use include_dir::{Dir, include_dir};
+use itertools::Itertools;
 
 use crate::error::{At, Error, Result};
 use crate::process::Limits;
@@ -15,6 +16,9 @@ use crate::subject::config::Action;
 use crate::wire::{self, Reader, Writer};
 
 static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/runtime");
+
+const ENTRIES_AT: u64 = size_of::<[u64; wire::CONTROL_WORDS]>() as u64;
+const REGIONS_AT: u64 = ENTRIES_AT + wire::ENTRIES as u64;
 
 /// Returns the path of the library.
 pub fn build(subject: &Subject, like: &Compilation) -> Result<PathBuf> {
@@ -78,7 +82,9 @@ impl Trace {
 
 impl Control {
     pub fn create(path: PathBuf) -> Result<Control> {
-        File::create(&path).at(&path)?;
+        File::create(&path)
+            .and_then(|file| file.set_len(REGIONS_AT))
+            .at(&path)?;
         let file = File::options()
             .read(true)
             .write(true)
@@ -99,24 +105,46 @@ impl Control {
         words
             .iter()
             .fold(&mut content, |content, &word| content.word(word));
-        content.0.resize(content.0.len() + regions, 0);
         self.file.write_all_at(&content.0, 0).at(&self.path)?;
         if self.regions.swap(regions, Relaxed) > regions {
-            self.file.set_len(content.0.len() as u64).at(&self.path)?;
+            self.file.set_len(REGIONS_AT).at(&self.path)?;
         }
-        Ok(())
+        self.file
+            .write_all_at(&vec![0; regions], REGIONS_AT)
+            .at(&self.path)
     }
 
     pub fn trace(&self) -> Result<Trace> {
-        let mut content =
-            vec![0; size_of::<[u64; wire::CONTROL_WORDS]>() + self.regions.load(Relaxed)];
-        // A faulty test may have cut the file short; it has then recorded nothing.
-        self.file.read_at(&mut content, 0).at(&self.path)?;
-        let mut reader = Reader(&content);
+        let start = self.read(0, ENTRIES_AT as usize)?;
+        let mut reader = Reader(&start);
         let words = [(); wire::CONTROL_WORDS].map(|()| reader.word().unwrap_or_default());
+        let reached = self.read(REGIONS_AT, self.regions.load(Relaxed))?;
         Ok(Trace {
             is_endless: words[wire::WATCH] == wire::ENDLESS,
-            ..Trace::new(words[wire::STEPS], words[wire::PATH], reader.0)
+            ..Trace::new(words[wire::STEPS], words[wire::PATH], &reached)
         })
     }
+
+    /// The functions that have been entered since this was last asked, by their [`entry`].
+    pub fn take_entries(&self) -> Result<Vec<usize>> {
+        let entered = self.read(ENTRIES_AT, wire::ENTRIES)?;
+        self.file
+            .write_all_at(&[0; wire::ENTRIES], ENTRIES_AT)
+            .at(&self.path)?;
+        Ok(entered.iter().positions(|&byte| byte != 0).collect())
+    }
+
+    /// A faulty test may have cut the file short; it has then recorded nothing there.
+    fn read(&self, at: u64, length: usize) -> Result<Vec<u8>> {
+        let mut content = vec![0; length];
+        if length > 0 {
+            self.file.read_at(&mut content, at).at(&self.path)?;
+        }
+        Ok(content)
+    }
+}
+
+/// The byte for an item, by its number through all files.
+pub fn entry(item: usize) -> usize {
+    item % wire::ENTRIES
 }

@@ -6,9 +6,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use super::instrument::{BodyPlan, Treatment, instrument};
 use super::lessons::{Key, Lessons, WrittenFile};
-use super::runtime::Control;
+use super::runtime::{self, Control};
 use crate::error::{At, Result};
 use crate::fault::{self, Edit};
 use crate::operators::survey::ItemKind;
@@ -38,6 +40,8 @@ pub struct Switchboard {
     /// Of regions and branches together.
     pub region_count: usize,
     pub has_removed_const: bool,
+    /// The items that record their being entered, by their numbers through all files.
+    pub watched: HashSet<usize>,
 }
 
 impl Switchboard {
@@ -58,7 +62,10 @@ pub struct Request<'a> {
     pub runtime: &'a Path,
     /// Reach is recorded for these faults' sites.
     pub faults: &'a [&'a Candidate],
-    pub with_copies: bool,
+    /// The ids of those that get a copy.
+    pub copied: HashSet<&'a str>,
+    /// Every function whose code is private records its being entered.
+    pub with_entries: bool,
     /// Every statement and branch gets a probe.
     pub with_coverage: bool,
     /// A `const fn` cannot call the runtime; one that the compiler never evaluates can do
@@ -113,7 +120,7 @@ struct Probes {
 
 impl Probes {
     fn of(bench: &Bench, request: &Request) -> Probes {
-        let (mut probes, chosen) = (Probes::default(), bench.subject.config.sources.as_ref());
+        let mut probes = Probes::default();
         let mut add = |is_branch: bool, body: Key, at: usize| {
             let numbers = if is_branch {
                 &mut probes.branches
@@ -131,7 +138,7 @@ impl Probes {
         };
         // Coverage comes first, so that its numbers do not depend on the faults.
         for (number, source) in request.sources.files.iter().enumerate() {
-            if request.with_coverage && chosen.is_none_or(|globs| globs.is_match(&source.file)) {
+            if request.with_coverage && bench.subject.config.admits(&source.file) {
                 let statements = source
                     .survey
                     .regions
@@ -190,7 +197,16 @@ fn write_sources<'a>(
             by_body.insert((source, body), Vec::new());
         }
     }
-    for &candidate in request.faults {
+    for (number, source) in sources.iter().enumerate().filter(|_| request.with_entries) {
+        let bodies = source.survey.bodies.iter();
+        let private = bodies.positions(|body| {
+            bench.subject.config.admits(&source.file)
+                && source.survey.items[body.item].private_code.is_some()
+        });
+        by_body.extend(private.map(|body| ((number, body), Vec::new())));
+    }
+    let is_copied = |candidate: &&&Candidate| request.copied.contains(&*candidate.fault.id);
+    for &candidate in request.faults.iter().filter(is_copied) {
         let body = candidate.run_time.map(|(source, at)| (source, at.body));
         body.and_then(|body| by_body.get_mut(&body))
             .into_iter()
@@ -202,15 +218,12 @@ fn write_sources<'a>(
         let (mut plans, mut placements) = (Vec::new(), Vec::new());
         for (&key, candidates) in by_body.range((number, 0)..(number + 1, 0)) {
             let body = &source.survey.bodies[key.1];
-            let placed = lessons.place(
-                key,
-                body,
-                if request.with_copies { candidates } else { &[] },
-            );
+            let placed = lessons.place(key, body, candidates);
             let (treatment, copied) = (placed.treatment, &placed.copied);
             let [regions, branches] = [&probes.regions, &probes.branches]
                 .map(|numbers| numbers.get(&key).into_iter().flatten());
             if treatment != Treatment::Untouched {
+                board.watched.insert(source.first_item + body.item);
                 board
                     .regions
                     .extend(regions.clone().map(|(&at, &probe)| ((number, at), probe)));
@@ -233,6 +246,7 @@ fn write_sources<'a>(
             plans.push(BodyPlan {
                 body,
                 treatment,
+                entry: runtime::entry(source.first_item + body.item),
                 control,
                 edits: copied
                     .iter()

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Filter;
-use super::probe::{Prober, Proposal};
+use super::probe::{Fits, Prober, Proposal};
 use super::skips::Skips;
 use super::sources::{Source, Sources};
 use crate::error::Result;
@@ -105,13 +105,13 @@ impl Catalogue {
         bench: &Bench,
         sources: &Sources,
         filter: &Filter,
+        fits: &mut Fits,
         jobs: usize,
         events: Events,
     ) -> Result<Catalogue> {
-        let configured = bench.subject.config.sources.as_ref();
         let mut chosen = Vec::new();
         for (number, source) in sources.files.iter().enumerate() {
-            if configured.is_none_or(|globs| globs.is_match(&source.file)) {
+            if bench.subject.config.admits(&source.file) {
                 let (lines, skips) = (Lines::new(&source.text), Skips::of(&source.text));
                 let is_chosen = |(_, site): &(usize, &Site)| {
                     filter.admits(source, &lines, site)
@@ -126,7 +126,7 @@ impl Catalogue {
             (0..count).map(move |edit| Proposal { source, site, edit })
         });
         let compiling = Prober::new(bench, sources, jobs, events)?
-            .compiling(proposals.collect(), MAX_FAULTS_PER_SITE)?
+            .compiling(&Vec::from_iter(proposals), MAX_FAULTS_PER_SITE, fits)?
             .into_iter()
             .into_group_map_by(|(proposal, _)| (proposal.source, proposal.site));
         let (mut opportunities, mut ids) = (Vec::new(), Ids::default());

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::probe::{Prober, Proposal};
+use super::probe::{Fits, Prober, Proposal};
 use super::{Candidate, Catalogue, Filter, Opportunity, Sources};
 use crate::error::Result;
 use crate::event::Events;
@@ -42,7 +42,11 @@ impl Catalogue {
         let known = Vec::from_iter(proposals.iter().flatten().copied());
         let compiling = match known.is_empty() {
             true => BTreeMap::new(),
-            false => Prober::new(bench, sources, jobs, events)?.compiling(known, usize::MAX)?,
+            false => Prober::new(bench, sources, jobs, events)?.compiling(
+                &known,
+                usize::MAX,
+                &mut Fits::new(),
+            )?,
         };
         let mut lines = HashMap::new();
         let candidates =

@@ -17,6 +17,6 @@ pub use changes::Changes;
 pub use draw::{Count, Plan, Share, draw, sort_by_place};
 pub use filter::Filter;
 pub use marked::markers_of;
-pub use probe::Prober;
+pub use probe::{Fits, Prober};
 pub use shard::{Shard, wanted};
 pub use sources::{Source, Sources};

@@ -8,9 +8,11 @@ use regex::{Captures, Regex};
 
 use crate::error::Result;
 use crate::event::Events;
+use crate::fault::Edit;
 use crate::operators::survey::{self, Cfg, Index, Item, ItemKind, Survey};
 use crate::subject::bench::Bench;
 use crate::subject::compiler::Compilation;
+use crate::text::short_hash;
 
 pub struct Source {
     pub file: String,
@@ -18,6 +20,10 @@ pub struct Source {
     pub survey: Survey,
     /// The first crate that compiles it.
     pub compilation: usize,
+    /// Items are also numbered through all files.
+    pub first_item: usize,
+    /// A hash of each item's text.
+    pub item_hashes: Vec<u64>,
 }
 
 #[derive(Default)]
@@ -86,11 +92,16 @@ impl Sources {
                 )),
             }
         }
+        let mut item_count = 0;
         let surveyed = readable
             .into_iter()
             .filter_map(|(file, text, compilation)| {
                 let survey = survey::survey(&text, &cfgs[compilation], &index).ok()?;
+                let hash = |item: &Item| short_hash(&text[item.range.clone()]);
+                item_count += survey.items.len();
                 Some(Source {
+                    first_item: item_count - survey.items.len(),
+                    item_hashes: survey.items.iter().map(hash).collect(),
                     file,
                     text,
                     survey,
@@ -112,6 +123,24 @@ impl Sources {
         self.files
             .binary_search_by(|source| source.file.as_str().cmp(file))
             .ok()
+    }
+
+    /// Names an edit of a source's item, for as long as that item and its number stay as they are.
+    pub fn key_of(&self, (source, item): (usize, usize), edit: &Edit) -> u64 {
+        let source = &self.files[source];
+        let offset = edit.range.start - source.survey.items[item].range.start;
+        let place = (
+            source.first_item + item,
+            source.item_hashes[item],
+            offset,
+            edit.range.len(),
+        );
+        short_hash(format!("{place:?}{}", edit.replacement))
+    }
+
+    /// Whether a build script or a macro of the workspace may run the subject's code, or read it.
+    pub fn may_run_at_build_time(&self) -> bool {
+        self.whole_build.iter().any(Compilation::runs_at_build_time)
     }
 
     /// Names of the `const fn`s that the compiler may evaluate: those named by a constant, those

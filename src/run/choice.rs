@@ -6,7 +6,7 @@ use super::rig::Rig;
 use crate::error::{Error, Result};
 use crate::event::Events;
 use crate::fault::Fault;
-use crate::plan::{self, Candidate, Catalogue, Count, Filter, Plan, Sources};
+use crate::plan::{self, Candidate, Catalogue, Count, Filter, Fits, Plan, Sources};
 use crate::subject::Subject;
 use crate::subject::bench::Bench;
 use crate::text::counted;
@@ -74,10 +74,11 @@ impl Choice {
         markers: Vec<Fault>,
         bench: &Bench,
         sources: &Sources,
+        fits: &mut Fits,
         events: Events,
     ) -> Result<Catalogue> {
         let catalogue = match markers.is_empty() {
-            true => Catalogue::generate(bench, sources, &self.filter, self.jobs, events)?,
+            true => Catalogue::generate(bench, sources, &self.filter, fits, self.jobs, events)?,
             false => {
                 Catalogue::of_markers(markers, bench, sources, &self.filter, self.jobs, events)?
             }

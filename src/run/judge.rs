@@ -15,7 +15,7 @@ use super::trial::Trial;
 use crate::error::Result;
 use crate::fault::{Fault, How};
 use crate::plan::{Candidate, constants};
-use crate::store::{Outcome, Verdict};
+use crate::store::{Finding, Outcome, Verdict};
 use crate::wire::ALL_CONTROLS;
 use crate::workers::{self, lock};
 
@@ -50,7 +50,8 @@ impl Judge<'_> {
         record: Record,
     ) -> Result<Vec<&'c Candidate>> {
         let (harness, pool) = (&rig.harness, self.in_order());
-        let controls = Controls::default();
+        let (controls, sources) = (Controls::default(), &rig.tools.sources);
+        let unwatched = self.reach.unwatched(sources);
         let body = |candidate: &Candidate| candidate.run_time.map(|(source, at)| (source, at.body));
         let series = faults
             .chunk_by(|a, b| self.first_kill && body(a) == body(b))
@@ -60,13 +61,16 @@ impl Judge<'_> {
             let (mut left, mut killers) = (Vec::new(), Vec::new());
             for &candidate in *series {
                 let trial = self.trial(harness, station);
+                station.control.take_entries()?;
                 match self.switched(trial, candidate, &pool, &killers, &controls)? {
                     Some(revealing) => {
                         killers.extend(revealing.first().map(|(test, _)| *test));
-                        record(
-                            &candidate.fault,
-                            Outcome::Judged(self.verdict(candidate, &revealing)),
-                        )?;
+                        let (verdict, mut entered) =
+                            (self.verdict(candidate, &revealing), unwatched.clone());
+                        entered.add_all(&station.control.take_entries()?.into_iter().collect());
+                        record(&candidate.fault, Outcome::Judged(verdict.clone()))?;
+                        rig.carryover
+                            .note(sources, candidate, Finding { verdict, entered });
                     }
                     None => left.push(candidate),
                 }

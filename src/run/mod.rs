@@ -3,6 +3,7 @@
 mod audit;
 mod baseline;
 mod calls;
+mod carryover;
 mod choice;
 mod commands;
 mod doctests;
@@ -20,6 +21,7 @@ mod reach;
 mod rebuild;
 mod record;
 mod rig;
+mod rounds;
 mod shelter;
 mod station;
 mod test_command;
@@ -33,17 +35,18 @@ use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::event::Events;
 use crate::fault::Fault;
-use crate::plan::{self, Candidate, Catalogue, Prober, Shard, Sources};
-use crate::store::{Journal, Ledger, Outcome, Run, Store};
+use crate::plan::{self, Catalogue, Fits, Prober, Shard, Sources};
+use crate::store::{Ledger, Run, Store};
 use crate::subject::Subject;
 use crate::subject::bench::{Bench, Built};
-use crate::text::counted;
 use baseline::Baseline;
+use carryover::Carryover;
 pub use choice::{Choice, Origin};
 use judge::Judge;
-use reach::{Reach, Wanted};
+use reach::Reach;
 pub use record::request_key;
 use rig::Rig;
+use rounds::{judge_all, measure_by_lcov, measure_by_probes};
 
 pub struct Settings {
     pub choice: Choice,
@@ -67,7 +70,7 @@ pub fn list(subject: &Subject, choice: &Choice, events: Events) -> Result<Vec<Fa
     };
     let sources = Sources::discover(&bench, events)?;
     let markers = choice.markers(subject, &sources, events)?;
-    let mut catalogue = choice.catalogue(markers, &bench, &sources, events)?;
+    let mut catalogue = choice.catalogue(markers, &bench, &sources, &mut Fits::new(), events)?;
     if !(choice.only_reached && subject.project.is_cargo()) {
         return plan_that_builds(&catalogue, &bench, &sources, choice, events);
     }
@@ -141,11 +144,14 @@ pub fn judge(
     let mut rig = Rig::new(bench, &built, sources, choice.jobs, events)?;
     let mut baseline = Baseline::take_before_doctests(&mut rig)?;
     let journal = store.journal(&record::fingerprint(&rig, settings, &baseline))?;
+    rig.carryover = Carryover::open(store, &rig, settings, &baseline);
     if !journal.is_empty() || subject.config.lcov.is_some() {
         baseline.add_doctests(&mut rig)?;
     }
     baseline.resume(&rig.harness, &journal.set_aside(), events)?;
-    let mut catalogue = choice.catalogue(markers, &rig.bench, &rig.tools.sources, events)?;
+    let mut catalogue = rig.carryover.with_fits(|fits| {
+        choice.catalogue(markers, &rig.bench, &rig.tools.sources, fits, events)
+    })?;
     rig.is_marked = catalogue.is_marked;
     measure_by_lcov(&mut rig, &baseline, &journal, settings)?;
     if choice.only_reached {
@@ -153,6 +159,7 @@ pub fn judge(
     }
     let wanted = judge_all(&catalogue, &mut rig, &mut baseline, &journal, settings)?;
     baseline.add_doctests(&mut rig)?;
+    rig.carryover.save(store, &baseline)?;
     choice.notice_shortfall(
         &plan::draw(
             &catalogue,
@@ -212,138 +219,4 @@ fn count_errors(
     Ok(record::of_faults(
         &rig, settings, &baseline, errors, &journal,
     ))
-}
-
-/// The bench must still hold the original.
-fn measure_by_lcov(
-    rig: &mut Rig,
-    baseline: &Baseline,
-    journal: &Journal,
-    settings: &Settings,
-) -> Result<()> {
-    match &rig.bench.subject.config.lcov {
-        Some(lcov) if lacks_coverage(journal, settings) => {
-            journal.keep_coverage(lcov::measure(rig, baseline, lcov)?)
-        }
-        _ => Ok(()),
-    }
-}
-
-/// Coverage usually comes with the faults' reach. This is for a run that needed none.
-fn measure_by_probes(
-    rig: &mut Rig,
-    baseline: &mut Baseline,
-    journal: &Journal,
-    settings: &Settings,
-) -> Result<()> {
-    match lacks_coverage(journal, settings) && rig.can_instrument() {
-        true => reach_of(&[], rig, baseline, journal, settings).map(drop),
-        false => Ok(()),
-    }
-}
-
-fn lacks_coverage(journal: &Journal, settings: &Settings) -> bool {
-    settings.with_coverage && !journal.has_coverage()
-}
-
-fn reach_of(
-    faults: &[&Candidate],
-    rig: &mut Rig,
-    baseline: &mut Baseline,
-    journal: &Journal,
-    settings: &Settings,
-) -> Result<Reach> {
-    let wanted = Wanted {
-        with_copies: settings.engine == Engine::Switch && !faults.is_empty(),
-        with_coverage: lacks_coverage(journal, settings) && rig.can_instrument(),
-    };
-    let mut reach = Reach::measure(rig, baseline, faults, wanted)?;
-    journal.keep_set_aside(&baseline.set_aside)?;
-    // Probes alone may build where the faults did not.
-    if wanted.with_coverage && (reach.coverage.is_some() || faults.is_empty()) {
-        journal.keep_coverage(reach.coverage.take().unwrap_or_default())?;
-    }
-    Ok(reach)
-}
-
-/// Goes on until the plan is settled. A fault that does not build gives way to another, and one
-/// that an unstable test revealed is judged again without it.
-fn judge_all<'c>(
-    catalogue: &'c Catalogue,
-    rig: &mut Rig,
-    baseline: &mut Baseline,
-    journal: &Journal,
-    settings: &Settings,
-) -> Result<Vec<&'c Candidate>> {
-    let choice = &settings.choice;
-    loop {
-        let unbuildable = journal.unbuildable();
-        let wanted = plan::wanted(
-            catalogue,
-            choice.count,
-            &settings.seeds,
-            settings.shard,
-            &unbuildable,
-        );
-        let mut faults = wanted.clone();
-        faults.retain(|candidate| !unbuildable.contains(&candidate.fault.id));
-        let verdict_on = |candidate: &&Candidate| journal.verdict(&candidate.fault.id);
-        let verdicts: Vec<_> = faults.iter().filter_map(verdict_on).collect();
-        if verdicts.len() == faults.len() {
-            doubts::settle(rig, baseline, &verdicts)?;
-            journal.keep_set_aside(&baseline.set_aside)?;
-        }
-        let mut due = faults.clone();
-        due.retain(|candidate| {
-            verdict_on(candidate)
-                .is_none_or(|verdict| !verdict.revealing.iter().all(|test| baseline.has(test)))
-        });
-        if due.is_empty() {
-            return Ok(wanted);
-        } else if due.len() < faults.len() && journal.is_untouched() {
-            let known = counted(faults.len() - due.len(), "verdict");
-            rig.events
-                .notice(format!("going on from {known} stored earlier"));
-        }
-        judge_each(due, rig, baseline, journal, settings)?;
-    }
-}
-
-fn judge_each(
-    mut due: Vec<&Candidate>,
-    rig: &mut Rig,
-    baseline: &mut Baseline,
-    journal: &Journal,
-    settings: &Settings,
-) -> Result<()> {
-    let (events, is_switched) = (rig.events, settings.engine == Engine::Switch);
-    let reach = reach_of(&due, rig, baseline, journal, settings)?;
-    let groups = rig.groups.clone();
-    let judge = Judge {
-        groups: &groups,
-        baseline,
-        reach: &reach,
-        first_kill: settings.first_kill,
-    };
-    let record = |fault: &Fault, outcome: Outcome| {
-        journal
-            .append(&fault.id, outcome)
-            .map(|()| events.advance(1))
-    };
-    if is_switched {
-        events.stage(
-            "judging faults",
-            Some(due.iter().filter(|c| reach.slot(c).is_some()).count()),
-        );
-        due = judge.by_switching(rig, &due, &record)?;
-        due = judge.by_comparing_constants(rig, &due, &record)?;
-    }
-    if !due.is_empty() {
-        events.stage(
-            format!("rebuilding for {}", counted(due.len(), "fault")),
-            Some(due.len()),
-        );
-        judge.by_rewriting(rig, &due, &record)?;
-    }
-    Ok(())
 }

@@ -1,11 +1,14 @@
 //! The instrumented baseline: which tests run each fault's site, and how many steps each takes.
 
+use itertools::Itertools;
+
 use super::baseline::{self, Baseline};
 use super::rig::Rig;
 use super::station::Conditions;
+use crate::engine::runtime;
 use crate::engine::switch::{self, Request, Slot, Switchboard};
 use crate::error::Result;
-use crate::plan::Candidate;
+use crate::plan::{Candidate, Sources};
 use crate::store::{Coverage, Measure, TestSet};
 
 #[derive(Default)]
@@ -20,8 +23,9 @@ pub struct Reach {
 
 /// What an instrumented build is for, beside reach.
 #[derive(Clone, Copy, Default)]
-pub struct Wanted {
-    pub with_copies: bool,
+pub struct Wanted<'a> {
+    /// The faults to build in; none if the switch engine is not to be used at all.
+    pub copied: Option<&'a [&'a Candidate]>,
     pub with_coverage: bool,
 }
 
@@ -35,6 +39,22 @@ impl Reach {
         self.board.slot(candidate)
     }
 
+    /// The entries of the functions that may have been edited and run unseen.
+    pub fn unwatched(&self, sources: &Sources) -> TestSet {
+        let private = sources.files.iter().flat_map(|source| {
+            let items = source
+                .survey
+                .items
+                .iter()
+                .positions(|item| item.private_code.is_some());
+            items.map(|item| source.first_item + item)
+        });
+        private
+            .filter(|item| !self.board.watched.contains(item))
+            .map(runtime::entry)
+            .collect()
+    }
+
     /// Instruments the rig's bench for these faults. It is trusted only if, with no fault on, it
     /// does just what the original did; otherwise nothing is known, and faults are rebuilt.
     pub fn measure(
@@ -42,7 +62,7 @@ impl Reach {
         baseline: &mut Baseline,
         faults: &[&Candidate],
         Wanted {
-            with_copies,
+            copied,
             with_coverage,
         }: Wanted,
     ) -> Result<Reach> {
@@ -54,7 +74,7 @@ impl Reach {
         // Copies under an attribute macro move lines, and a doctest is named by its line.
         let files = &rig.tools.sources.files;
         let mut bodies = faults.iter().filter_map(|candidate| candidate.run_time);
-        if !with_copies
+        if copied.is_none()
             || bodies.any(|(source, at)| files[source].survey.bodies[at.body].under_macro)
         {
             baseline.add_doctests(rig)?;
@@ -62,7 +82,7 @@ impl Reach {
         let mut may_remove_const = true;
         let trouble = loop {
             rig.events.stage(
-                if with_copies {
+                if copied.is_some() {
                     "building the faults in"
                 } else {
                     "building to see what the tests reach"
@@ -73,7 +93,10 @@ impl Reach {
                 sources: &rig.tools.sources,
                 runtime: &rig.tools.runtime,
                 faults,
-                with_copies,
+                copied: copied.into_iter().flatten().map(|c| &*c.fault.id).collect(),
+                // A call in every function would undo much of what an optimiser does.
+                with_entries: rig.carryover.is_kept()
+                    && !rig.tools.sources.compilations[0].is_optimised(),
                 with_coverage,
                 may_remove_const,
             };

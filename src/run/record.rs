@@ -6,7 +6,7 @@ use std::fs;
 use std::time::SystemTime;
 
 use super::Settings;
-use super::baseline::Baseline;
+use super::baseline::{Baseline, Expected};
 use super::harness::{Case, Harness};
 use super::rig::Rig;
 use crate::covering::listing::Scope;
@@ -20,10 +20,21 @@ use crate::store::{
 use crate::subject::Subject;
 use crate::subject::config::{Action, Config};
 use crate::subject::template::Piece;
+use crate::text::short_hash;
 
 /// Everything that a verdict depends on. One stored under another fingerprint is never reused.
 pub fn fingerprint(rig: &Rig, settings: &Settings, baseline: &Baseline) -> String {
-    let (subject, harness) = (rig.bench.subject, &rig.harness);
+    let parts = (
+        circumstances(rig, settings),
+        &rig.bench.subject.digest,
+        observations(rig, baseline),
+    );
+    blake3::hash(format!("{parts:?}").as_bytes()).to_string()
+}
+
+/// All that a verdict depends on besides the subject's files and what its tests do.
+pub fn circumstances(rig: &Rig, settings: &Settings) -> blake3::Hash {
+    let subject = rig.bench.subject;
     let project = &subject.project;
     let is_for_builds = |name: &str| {
         name.starts_with("CARGO_PROFILE_")
@@ -37,7 +48,6 @@ pub fn fingerprint(rig: &Rig, settings: &Settings, baseline: &Baseline) -> Strin
     let mut hasher = blake3::Hasher::new();
     let parts = (
         env!("CARGO_PKG_VERSION"),
-        &subject.digest,
         &project.toolchain,
         &project.options,
         flags,
@@ -56,29 +66,22 @@ pub fn fingerprint(rig: &Rig, settings: &Settings, baseline: &Baseline) -> Strin
     {
         hasher.update(format!("{:?}", unit.frames.frames).as_bytes());
     }
-    // Outputs catch what the files do not: an upgraded interpreter, say, or a changed variable.
-    // Doctests have none, and may not have been compiled yet.
-    for &test in baseline
-        .pool
-        .iter()
-        .filter(|&&test| !harness.is_doctest(test))
-    {
-        let expected = &baseline.expected[test];
-        hasher.update(
-            format!(
-                "{:?}",
-                (
-                    test,
-                    harness.name(test),
-                    expected.ending,
-                    expected.output.len()
-                )
-            )
-            .as_bytes(),
-        );
-        hasher.update(&expected.output).update(&expected.earlier);
-    }
-    hasher.finalize().to_string()
+    hasher.finalize()
+}
+
+/// A hash of what each test does on the original. That catches what the files do not: an upgraded
+/// interpreter, say, or a changed variable. Doctests only pass, and may not be compiled yet.
+pub fn observations(rig: &Rig, baseline: &Baseline) -> Vec<u64> {
+    let tests = baseline.expected.iter().enumerate();
+    let hash = |(test, expected): (usize, &Expected)| {
+        let outputs = [&expected.output, &expected.earlier].map(short_hash);
+        let seen = baseline.has(test).then_some((expected.ending, outputs));
+        short_hash(format!("{:?}", (rig.harness.name(test), seen)))
+    };
+    tests
+        .filter(|(test, _)| !rig.harness.is_doctest(*test))
+        .map(hash)
+        .collect()
 }
 
 /// Equal for two requests that must give the same run, where that is known without building or
@@ -228,13 +231,12 @@ pub fn of_faults(
 }
 
 fn metrics(rig: &Rig) -> Option<Metrics> {
-    let chosen = rig.bench.subject.config.sources.as_ref();
     let files = rig
         .tools
         .sources
         .files
         .iter()
-        .filter(|source| chosen.is_none_or(|globs| globs.is_match(&source.file)));
+        .filter(|source| rig.bench.subject.config.admits(&source.file));
     let lines = files
         .clone()
         .flat_map(|source| source.text.lines())

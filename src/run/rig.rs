@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::calls::Linker;
+use super::carryover::Carryover;
 use super::harness::Harness;
 use super::judge::Group;
 use super::rebuild::Rebuilder;
@@ -25,6 +26,7 @@ pub struct Rig<'s> {
     pub is_marked: bool,
     /// If there are any, a fault is tried only until each group that it counts for has revealed it.
     pub groups: Vec<Group>,
+    pub carryover: Carryover,
     pub events: Events<'s>,
 }
 
@@ -102,6 +104,7 @@ impl<'s> Rig<'s> {
             tools,
             is_marked: false,
             groups: Vec::new(),
+            carryover: Carryover::default(),
             events,
         })
     }

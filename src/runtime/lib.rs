@@ -20,4 +20,4 @@ mod system;
 pub mod values;
 mod wire;
 
-pub use switch::{Once, branch, hit, pick, slot, step};
+pub use switch::{Once, branch, enter, hit, pick, slot, step};

@@ -10,20 +10,27 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
 
 use crate::system;
-use crate::wire::{ALL_CONTROLS, BUDGET, CONTROL_VARIABLE, CONTROL_WORDS, PATH, SLOT, STEPS};
+use crate::wire::{
+    ALL_CONTROLS, BUDGET, CONTROL_VARIABLE, CONTROL_WORDS, ENTRIES, PATH, SLOT, STEPS,
+};
 
-type Words = [AtomicU64; CONTROL_WORDS];
+#[repr(C)]
+struct Control {
+    words: [AtomicU64; CONTROL_WORDS],
+    entries: [AtomicU8; ENTRIES],
+}
 
-static CONTROL: AtomicPtr<Words> = AtomicPtr::new(null_mut());
+static CONTROL: AtomicPtr<Control> = AtomicPtr::new(null_mut());
 static REGIONS: AtomicUsize = AtomicUsize::new(0);
 /// Stands in for the control file outside a run: no fault and no budget.
-static INERT: Words = [
-    AtomicU64::new(0),
-    AtomicU64::new(u64::MAX),
-    AtomicU64::new(0),
-    AtomicU64::new(0),
-    AtomicU64::new(0),
-];
+static INERT: Control = {
+    let mut words = [const { AtomicU64::new(0) }; CONTROL_WORDS];
+    words[BUDGET] = AtomicU64::new(u64::MAX);
+    Control {
+        words,
+        entries: [const { AtomicU8::new(0) }; ENTRIES],
+    }
+};
 /// The test's own process, if a forker started it.
 pub(crate) static FORKED: AtomicI32 = AtomicI32::new(0);
 
@@ -35,9 +42,15 @@ pub fn slot() -> u32 {
     words()[SLOT].load(Relaxed) as u32
 }
 
-/// The copy to run, if it is one of this body's; else 0.
-pub fn pick(first: u32, last: u32) -> u32 {
+/// A body's first step.
+pub fn enter(function: usize) {
+    control().entries[function].store(1, Relaxed);
     step();
+}
+
+/// The copy to run, if it is one of this body's; else 0.
+pub fn pick(function: usize, first: u32, last: u32) -> u32 {
+    enter(function);
     Some(slot())
         .filter(|slot| (first..=last).contains(slot) || *slot == ALL_CONTROLS)
         .unwrap_or(0)
@@ -83,7 +96,12 @@ pub fn step() {
 }
 
 #[inline]
-pub(crate) fn words() -> &'static Words {
+pub(crate) fn words() -> &'static [AtomicU64; CONTROL_WORDS] {
+    &control().words
+}
+
+#[inline]
+fn control() -> &'static Control {
     let mut control = CONTROL.load(Acquire);
     if control.is_null() {
         control = attach();
@@ -94,19 +112,19 @@ pub(crate) fn words() -> &'static Words {
 
 #[inline]
 pub(crate) fn regions() -> &'static [AtomicU8] {
-    let control = words() as *const Words;
-    // SAFETY: `REGIONS` counts the mapped bytes after the words, and is 0 for `INERT`.
+    let control = control() as *const Control;
+    // SAFETY: `REGIONS` counts the mapped bytes that follow, and is 0 for `INERT`.
     unsafe { std::slice::from_raw_parts(control.add(1).cast(), REGIONS.load(Relaxed)) }
 }
 
 #[cold]
-fn attach() -> *mut Words {
-    let control = map_control().unwrap_or(&INERT as *const Words as *mut Words);
+fn attach() -> *mut Control {
+    let control = map_control().unwrap_or(&INERT as *const Control as *mut Control);
     CONTROL.store(control, Release);
     control
 }
 
-fn map_control() -> Option<*mut Words> {
+fn map_control() -> Option<*mut Control> {
     let mut name = [0; 32];
     name[..CONTROL_VARIABLE.len()].copy_from_slice(CONTROL_VARIABLE.as_bytes());
     let mut inherited = [0; 1024];
@@ -121,7 +139,7 @@ fn map_control() -> Option<*mut Words> {
         let (access, sharing) = (system::PROT_READ_WRITE, system::MAP_SHARED);
         let mapped = system::mmap(null_mut(), length, access, sharing, file, 0);
         system::close(file);
-        let regions = length.checked_sub(std::mem::size_of::<Words>())?;
+        let regions = length.checked_sub(std::mem::size_of::<Control>())?;
         if mapped as isize == -1 {
             return None;
         }

@@ -3,7 +3,8 @@
 /// Names the control file, which every process of a test maps into its memory.
 pub const CONTROL_VARIABLE: &str = "SEED_CONTROL";
 
-/// The control file opens with these words, and goes on with a byte for each region reached.
+/// The control file opens with these words. It goes on with a byte for each function entered, and
+/// one for each region reached.
 pub const SLOT: usize = 0;
 pub const BUDGET: usize = 1;
 pub const STEPS: usize = 2;
@@ -13,6 +14,8 @@ pub const PATH: usize = 3;
 /// Of two, the main one only waits for the other.
 pub const WATCH: usize = 4;
 pub const CONTROL_WORDS: usize = 5;
+/// Functions beyond this many share the bytes of earlier ones.
+pub const ENTRIES: usize = 4000;
 
 /// Written over `WATCH` by a test that has proven it.
 pub const ENDLESS: u64 = u64::MAX;

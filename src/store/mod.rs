@@ -2,6 +2,7 @@
 //! the whole run once it is done.
 
 mod coverage;
+mod findings;
 mod journal;
 mod ledger;
 mod pool;
@@ -18,6 +19,7 @@ use serde::Deserialize;
 
 use crate::error::{At, Error, Result};
 pub use coverage::{Coverage, Measure, Partition};
+pub use findings::{Finding, Findings};
 pub use journal::{Journal, Outcome};
 pub use ledger::Ledger;
 pub use pool::{Output, Pool, PoolUnit, Test};

@@ -73,6 +73,20 @@ impl Compilation {
         }
     }
 
+    pub fn runs_at_build_time(&self) -> bool {
+        self.crate_name.starts_with("build_script_")
+            || value_of(&self.call.args, "--crate-type").is_some_and(|kind| kind == "proc-macro")
+    }
+
+    pub fn is_optimised(&self) -> bool {
+        let mut levels = self
+            .call
+            .args
+            .iter()
+            .filter_map(|arg| arg.to_str()?.strip_prefix("opt-level="));
+        levels.any(|level| level != "0")
+    }
+
     /// The output of `rustc --print cfg` for this crate.
     pub fn cfg(&self) -> Result<String> {
         Ok(self.answer(&["--print=cfg".into()])?.stdout_text())

@@ -40,6 +40,8 @@ pub struct Subject {
     parts: Vec<PathBuf>,
     /// Changes when any of those files does.
     pub digest: String,
+    /// Of each, by the user's path.
+    pub file_hashes: Vec<(PathBuf, blake3::Hash)>,
     pub scratch: Scratch,
 }
 
@@ -86,11 +88,12 @@ impl Subject {
                 || is_result(path)
         };
         let (mut hasher, mut parts) = (blake3::Hasher::new(), Vec::<PathBuf>::new());
+        let mut file_hashes = Vec::new();
         let mut take = |original: &Path| {
             if !parts.iter().any(|part| original.starts_with(part)) {
                 let is_taken = |path: &Path| parts.iter().any(|part| part == path);
                 pristine.take(original, &|path| is_left_out(path) || is_taken(path))?;
-                pristine.digest(original, &mut hasher)?;
+                file_hashes.extend(pristine.digest(original, &mut hasher)?);
                 parts.push(original.to_owned());
             }
             Ok::<(), Error>(())
@@ -117,6 +120,7 @@ impl Subject {
                 .to_string_lossy()
                 .into_owned(),
             digest: hasher.finalize().to_string(),
+            file_hashes,
             root,
             config,
             project,

@@ -71,9 +71,13 @@ impl Tree {
         Ok(Tree { top })
     }
 
-    /// Changes when any file under the user's `root` does, git's own aside.
-    pub fn digest(&self, root: &Path, hasher: &mut blake3::Hasher) -> Result<()> {
-        let root = self.path_of(root);
+    /// Changes when any file under the user's `root` does, git's own aside. Also returns a hash of each.
+    pub fn digest(
+        &self,
+        root: &Path,
+        hasher: &mut blake3::Hasher,
+    ) -> Result<Vec<(PathBuf, blake3::Hash)>> {
+        let (root, mut files) = (self.path_of(root), Vec::new());
         let walk = WalkDir::new(&root).sort_by(|a, b| a.file_name().cmp(b.file_name()));
         for entry in walk
             .into_iter()
@@ -91,9 +95,10 @@ impl Tree {
                         .as_bytes(),
                 );
                 hasher.update(content.finalize().as_bytes());
+                files.extend(self.original_of(path).map(|own| (own, content.finalize())));
             }
         }
-        Ok(())
+        Ok(files)
     }
 }
 

@@ -12,6 +12,7 @@
 mod in_place;
 mod questions;
 mod siblings;
+mod state;
 mod types;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -30,6 +31,8 @@ use crate::subject::compiler::CompileError;
 use crate::workers;
 use questions::Question;
 use siblings::Answer;
+pub use state::Fits;
+use state::{State, States, is_same_site, next_due};
 use types::Types;
 
 /// Most sites are settled by their nearest proposals, so the rest are probed only where needed.
@@ -43,19 +46,6 @@ pub struct Proposal {
     pub site: usize,
     pub edit: usize,
 }
-
-/// What is known of a proposal, and so what is to be asked next.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum State {
-    ToTry,
-    ToGroup(Guard),
-    ToCopy,
-    ToApply,
-    Builds(Guard),
-    Fails,
-}
-
-type States = BTreeMap<Proposal, State>;
 
 /// A source file and one of its items or clauses.
 type Key = (usize, usize);
@@ -100,46 +90,55 @@ impl<'a> Prober<'a> {
     }
 
     /// Of each site's proposals, the first `most` that build, with their guards. Those of a kind
-    /// that almost always builds are taken on trust.
+    /// that almost always builds are taken on trust. `fits` holds what an earlier run found, and
+    /// is left holding what this one did.
     pub fn compiling(
         &mut self,
-        proposals: Vec<Proposal>,
+        proposals: &[Proposal],
         most: usize,
+        fits: &mut Fits,
     ) -> Result<BTreeMap<Proposal, Guard>> {
-        let job = self.job;
-        let state = |proposal: &Proposal| {
-            let site = job.site(proposal);
-            match site.run_time.map_or(Guard::Inexact, |at| at.guard) {
-                guard if !site.needs_probe => State::Builds(guard),
-                Guard::Inexact if site.clause.is_some() => State::ToTry,
-                Guard::Inexact => State::ToCopy,
-                guard => State::ToGroup(guard),
-            }
+        let (job, mut states) = (self.job, States::new());
+        let key = |proposal: &Proposal| {
+            job.sources
+                .key_of(job.item_key(proposal), job.edit(proposal))
         };
-        self.settle(
-            proposals.into_iter().map(|p| (p, state(&p))).collect(),
-            most,
-        )
+        for own in proposals.chunk_by(is_same_site) {
+            let mut built = 0;
+            for proposal in own {
+                if built == most {
+                    break;
+                }
+                let state = State::at_first(job.site(proposal), fits.get(&key(proposal)));
+                built += usize::from(matches!(state, State::Builds(_)));
+                states.insert(*proposal, state);
+            }
+        }
+        let built = self.settle(&mut states, most)?;
+        let probed = states
+            .iter()
+            .filter(|(proposal, _)| job.site(proposal).needs_probe);
+        *fits = probed
+            .filter_map(|(proposal, state)| Some((key(proposal), state.fit()?)))
+            .collect();
+        Ok(built)
     }
 
     /// Those of a few proposals that build, with none taken on trust.
     pub fn confirm(&mut self, proposals: Vec<Proposal>) -> Result<BTreeSet<Proposal>> {
-        let states = proposals.into_iter().map(|p| (p, State::ToCopy));
-        Ok(self
-            .settle(states.collect(), usize::MAX)?
-            .into_keys()
-            .collect())
+        let mut states = proposals.into_iter().map(|p| (p, State::ToCopy)).collect();
+        Ok(self.settle(&mut states, usize::MAX)?.into_keys().collect())
     }
 
-    fn settle(&mut self, mut states: States, most: usize) -> Result<BTreeMap<Proposal, Guard>> {
+    fn settle(&mut self, states: &mut States, most: usize) -> Result<BTreeMap<Proposal, Guard>> {
         let open_sites = |due: &[Proposal]| due.chunk_by(is_same_site).count();
-        let mut open = open_sites(&next_due(&states, most, usize::MAX));
+        let mut open = open_sites(&next_due(states, most, usize::MAX));
         self.events
             .stage("checking which faults compile", Some(open));
-        let types = self.types_for(&mut states)?;
+        let types = self.types_for(states)?;
         for round in 0.. {
             let due = next_due(
-                &states,
+                states,
                 most,
                 if round == 0 { FIRST_WAVE } else { usize::MAX },
             );
@@ -154,18 +153,16 @@ impl<'a> Prober<'a> {
                     *state = State::ToCopy;
                 }
             }
-            self.ask_siblings(&mut states, &due, &types, round)?;
-            self.ask_in_place(&mut states, &due)?;
+            self.ask_siblings(states, &due, &types, round)?;
+            self.ask_in_place(states, &due)?;
         }
-        self.find_what_is_not_code(&states)?;
-        let built = states
-            .into_iter()
-            .filter_map(|(proposal, state)| match state {
-                State::Builds(guard) if !self.not_code.contains(&proposal.source) => {
-                    Some((proposal, guard))
-                }
-                _ => None,
-            });
+        self.find_what_is_not_code(states)?;
+        let built = states.iter().filter_map(|(&proposal, &state)| match state {
+            State::Builds(guard) if !self.not_code.contains(&proposal.source) => {
+                Some((proposal, guard))
+            }
+            _ => None,
+        });
         let built = Vec::from_iter(built);
         let sites = built.chunk_by(|a, b| is_same_site(&a.0, &b.0));
         Ok(sites
@@ -307,31 +304,6 @@ impl<'a> Prober<'a> {
                 .contains(self.job.source(proposal).name_of(item)),
         }
     }
-}
-
-fn is_same_site(a: &Proposal, b: &Proposal) -> bool {
-    (a.source, a.site) == (b.source, b.site)
-}
-
-/// The open proposals among each site's first `widest`, up to where `most` are likely to build.
-fn next_due(states: &States, most: usize, widest: usize) -> Vec<Proposal> {
-    let (mut due, sites) = (
-        Vec::new(),
-        states.iter().chunk_by(|(p, _)| (p.source, p.site)),
-    );
-    for (_, site) in &sites {
-        let mut likely = 0;
-        for (position, (proposal, state)) in site.enumerate() {
-            if likely == most || (position >= widest && most < widest) {
-                break;
-            }
-            likely += usize::from(matches!(state, State::Builds(_) | State::ToGroup(_)));
-            if !matches!(state, State::Builds(_) | State::Fails) {
-                due.push(*proposal);
-            }
-        }
-    }
-    due
 }
 
 impl<'a> Job<'a> {

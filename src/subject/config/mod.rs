@@ -41,6 +41,15 @@ pub struct Config {
     pub warnings: Vec<String>,
 }
 
+impl Config {
+    /// Whether `sources` lets a compiled file have faults.
+    pub fn admits(&self, file: &str) -> bool {
+        self.sources
+            .as_ref()
+            .is_none_or(|globs| globs.is_match(file))
+    }
+}
+
 /// A command that runs the subject's own tests.
 pub struct TestCommand {
     pub words: Vec<String>,
