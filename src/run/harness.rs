@@ -24,7 +24,7 @@ use crate::subject::config::{Action, Request, Unit};
 use crate::uniqueness::masked;
 
 /// Rows for one start of a driver, which bounds the outputs held at once.
-const MOST_ROWS: usize = 2048;
+const MOST_ROWS: usize = 4096;
 
 pub struct Harness<'s> {
     units: &'s [Unit],
@@ -37,6 +37,8 @@ pub struct Harness<'s> {
     programs: Vec<Program<'s>>,
     tester: Option<Tester>,
     shelter: Shelter,
+    /// Its programs hold the runtime, which can fork them.
+    is_instrumented: bool,
     pub tests: Vec<Case>,
     pub lacks_doctests: bool,
     /// Present where the tests are strangers': what one may take on the original. One that misbehaves
@@ -147,6 +149,7 @@ impl<'s> Harness<'s> {
                 .map(|command| Tester::new(bench, command)),
             shelter: Shelter::new(bench)?,
             tests,
+            is_instrumented: false,
             lacks_doctests: false,
             patience: None,
         })
@@ -160,6 +163,7 @@ impl<'s> Harness<'s> {
         linker: Linker,
     ) -> Result<std::result::Result<(), String>> {
         self.shelter.remember(built)?;
+        self.is_instrumented = !bench.env.is_empty();
         self.programs.clear();
         self.site = bench
             .subject
@@ -328,9 +332,10 @@ impl<'s> Harness<'s> {
                 Case::Row { unit, .. } => unit,
             };
             let observations = self.shelter.run(who, || {
-                // Only the switch engine's build has a fault to switch on, and the runtime to fork with.
+                // A forker maps the control file once, so it cannot record reach.
                 let conditions = Conditions {
-                    forks: (conditions.slot != 0).then(|| self.shelter.edition()),
+                    forks: (self.is_instrumented && conditions.regions == 0)
+                        .then(|| self.shelter.edition()),
                     ..conditions
                 };
                 let start = || self.start(station, batch, conditions, allowance);
@@ -379,8 +384,10 @@ impl<'s> Harness<'s> {
             Purpose::Errors => &[],
             _ => &self.masks[..],
         };
-        let [output, earlier] =
-            [seen.output, seen.earlier].map(|text| masked(text.into(), masks).into_owned());
+        let [output, earlier] = [seen.output, seen.earlier].map(|text| match text.is_empty() {
+            true => text,
+            false => masked(text.into(), masks).into_owned(),
+        });
         Observation {
             output,
             earlier,

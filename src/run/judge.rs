@@ -15,7 +15,7 @@ use super::trial::Trial;
 use crate::error::Result;
 use crate::fault::{Fault, How};
 use crate::plan::{Candidate, constants};
-use crate::store::{Finding, Outcome, Verdict};
+use crate::store::{Finding, Outcome, TestSet, Verdict};
 use crate::wire::ALL_CONTROLS;
 use crate::workers::{self, lock};
 
@@ -272,24 +272,29 @@ impl Judge<'_> {
     }
 }
 
-/// Whether a test fails with a slot of unedited copies switched on, for those that have been tried.
+/// For each slot of unedited copies, the tests that have been tried with it on, and those that failed.
 #[derive(Default)]
-struct Controls(Mutex<HashMap<(u32, usize), bool>>);
+struct Controls(Mutex<HashMap<u32, (TestSet, TestSet)>>);
 
 impl Controls {
     fn failing(&self, trial: Trial, slot: u32, mut tests: Vec<usize>) -> Result<Vec<usize>> {
         let mut untried = tests.clone();
-        untried.retain(|&test| !lock(&self.0).contains_key(&(slot, test)));
+        if let Some((tried, _)) = lock(&self.0).get(&slot) {
+            untried.retain(|&test| !tried.contains(test));
+        }
         let failed = Trial {
             slot,
             first_kill: false,
             ..trial
         }
         .revealing(&untried)?;
-        let mut fails = lock(&self.0);
-        fails.extend(untried.into_iter().map(|test| ((slot, test), false)));
-        fails.extend(failed.into_iter().map(|(test, _)| ((slot, test), true)));
-        tests.retain(|&test| fails[&(slot, test)]);
+        let mut known = lock(&self.0);
+        let (tried, failing) = known.entry(slot).or_default();
+        untried.into_iter().for_each(|test| tried.insert(test));
+        failed
+            .into_iter()
+            .for_each(|(test, _)| failing.insert(test));
+        tests.retain(|&test| failing.contains(test));
         Ok(tests)
     }
 }

@@ -4,14 +4,14 @@
 //! `time limit, step budget, count of values, values…`.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::io::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use crate::reports::Reports;
 use crate::values::Unparsed;
 use crate::wire::{self, Reader, Writer};
 use crate::{switch, system};
@@ -24,24 +24,17 @@ struct Row {
     values: Vec<&'static str>,
 }
 
-/// How far the child has come, in memory that it shares with its parent.
-struct Progress {
-    row: AtomicU64,
-    reported_bytes: AtomicU64,
-}
-
 pub fn main(call: Call) -> io::Result<()> {
     let paths: Vec<_> = std::env::args_os().skip(1).collect();
     let mut job = Reader(fs::read(&paths[0])?.leak());
     let (is_isolated, memory_cap) = (job.word() == Some(1), job.word().unwrap_or(u64::MAX));
     let rows: Vec<Row> = std::iter::from_fn(|| read_row(&mut job)).collect();
-    let mut reports = File::options().append(true).open(&paths[1])?;
-    let progress = shared_progress()?;
+    let mut reports = Reports::new(File::options().write(true).open(&paths[1])?)?;
     std::panic::set_hook(Box::new(|_| {}));
     let mut next = 0;
     while next < rows.len() {
         let end = if is_isolated { next + 1 } else { rows.len() };
-        progress.row.store(next as u64, SeqCst);
+        reports.set_row(next);
         let errors = File::create(&paths[2])?;
         // The child holds one end open, so that the other wakes the parent when it dies.
         let (alive, held) = UnixStream::pair()?;
@@ -50,8 +43,7 @@ pub fn main(call: Call) -> io::Result<()> {
         if child == 0 {
             // SAFETY: both descriptors are open.
             unsafe { system::dup2(errors.as_raw_fd(), 2) };
-            let ran =
-                (next..end).try_for_each(|at| run_row(call, at, &rows[at], &mut reports, progress));
+            let ran = (next..end).try_for_each(|at| run_row(call, at, &rows[at], &mut reports));
             if let Err(error) = ran {
                 println!("cannot report a call's result: {error}");
             }
@@ -60,15 +52,15 @@ pub fn main(call: Call) -> io::Result<()> {
             return Err(io::Error::last_os_error());
         }
         drop(held);
-        let stopped = watch(child, &alive, &rows, progress, memory_cap);
+        let stopped = watch(child, &alive, &rows, &reports, memory_cap);
         let mut status = 0;
         // SAFETY: the child is ours and not yet reaped, so its number is not anyone else's.
         unsafe {
             system::kill(child, system::SIGKILL);
             system::waitpid(child, &mut status, 0);
         }
-        next = progress.row.load(SeqCst) as usize;
-        reports.set_len(progress.reported_bytes.load(SeqCst))?;
+        next = reports.row();
+        reports.flush()?;
         let code = match stopped {
             _ if next == end => continue,
             Some((row, code)) if row == next => code,
@@ -76,10 +68,10 @@ pub fn main(call: Call) -> io::Result<()> {
             Some(_) => continue,
             None => cause_of_death(Path::new(&paths[2])),
         };
-        report(next, code, Duration::ZERO, "", &mut reports, progress)?;
+        report(next, code, Duration::ZERO, "", &mut reports)?;
         next += 1;
     }
-    Ok(())
+    reports.flush()
 }
 
 fn read_row(job: &mut Reader<'static>) -> Option<Row> {
@@ -93,34 +85,7 @@ fn read_row(job: &mut Reader<'static>) -> Option<Row> {
     })
 }
 
-fn shared_progress() -> io::Result<&'static Progress> {
-    let (size, flags) = (
-        std::mem::size_of::<Progress>(),
-        system::MAP_SHARED | system::MAP_ANONYMOUS,
-    );
-    // SAFETY: the mapping is checked, never unmapped, and zeroed, which is a valid `Progress`.
-    unsafe {
-        match system::mmap(
-            std::ptr::null_mut(),
-            size,
-            system::PROT_READ_WRITE,
-            flags,
-            -1,
-            0,
-        ) {
-            failed if failed as isize == -1 => Err(io::Error::last_os_error()),
-            mapped => Ok(&*mapped.cast()),
-        }
-    }
-}
-
-fn run_row(
-    call: Call,
-    at: usize,
-    row: &Row,
-    reports: &mut File,
-    progress: &Progress,
-) -> io::Result<()> {
+fn run_row(call: Call, at: usize, row: &Row, reports: &mut Reports) -> io::Result<()> {
     switch::words()[wire::STEPS].store(0, Relaxed);
     switch::words()[wire::BUDGET].store(row.budget, Relaxed);
     let started = Instant::now();
@@ -131,7 +96,7 @@ fn run_row(
             None => (wire::PANICKED, String::new()),
         },
     };
-    report(at, code, started.elapsed(), &output, reports, progress)
+    report(at, code, started.elapsed(), &output, reports)
 }
 
 fn report(
@@ -139,8 +104,7 @@ fn report(
     code: u64,
     time: Duration,
     output: &str,
-    reports: &mut File,
-    progress: &Progress,
+    reports: &mut Reports,
 ) -> io::Result<()> {
     let reach: Vec<u8> = switch::regions()
         .iter()
@@ -155,11 +119,8 @@ fn report(
         .word(steps)
         .word(switch::words()[wire::PATH].swap(0, Relaxed));
     record.bytes(&reach).bytes(output.as_bytes());
-    reports.write_all(&record.0)?;
-    progress
-        .reported_bytes
-        .fetch_add(record.0.len() as u64, SeqCst);
-    progress.row.store(row as u64 + 1, SeqCst);
+    reports.add(&record.0)?;
+    reports.set_row(row + 1);
     Ok(())
 }
 
@@ -169,7 +130,7 @@ fn watch(
     child: i32,
     alive: &UnixStream,
     rows: &[Row],
-    progress: &Progress,
+    reports: &Reports,
     memory_cap: u64,
 ) -> Option<(usize, u64)> {
     let mut ended = system::PollFd {
@@ -181,7 +142,7 @@ fn watch(
     let (mut last_look, mut last_cpu) = (Instant::now(), Duration::ZERO);
     // SAFETY: one descriptor is passed, and it is open.
     while unsafe { system::poll(&mut ended, 1, 2) } <= 0 {
-        let row = progress.row.load(SeqCst) as usize;
+        let row = reports.row();
         let (now, cpu) = (Instant::now(), cpu_time(child));
         let (passed, used) = (now - last_look, cpu.saturating_sub(last_cpu));
         (last_look, last_cpu) = (now, cpu);

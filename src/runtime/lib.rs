@@ -14,6 +14,8 @@ mod cycle;
 pub mod driver;
 #[cfg(target_env = "gnu")]
 mod forker;
+#[cfg(not(switch_only))]
+mod reports;
 mod switch;
 mod system;
 #[cfg(not(switch_only))]
