@@ -160,6 +160,7 @@ impl Walker<'_> {
             let is_plain = !(is_opaque || sig.asyncness.is_some() || walker.under_macro);
             let fits_closure = is_plain && !tracks_caller;
             walker.scope.closures_are_bodies = is_opaque;
+            walker.survey.items[walker.scope.item].is_opaque = is_opaque;
             if !is_opaque {
                 walker.scope.usages = Some(clauses::usages_in(block, &returns, walker.source));
             }
@@ -222,6 +223,7 @@ impl Walker<'_> {
             unique_attributes: attrs.iter().filter(is_unique).map(range_of).collect(),
             kind,
             is_associated: self.is_associated,
+            is_opaque: false,
             private_code: None,
         });
     }

@@ -60,7 +60,9 @@ pub struct RunTime {
 /// How a fault can be switched on in a copy that it shares with others.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Guard {
-    /// It cannot.
+    /// It cannot, nor in one of its own, which would differ from the original in type.
+    Never,
+    /// It needs a copy of its own.
     Inexact,
     /// Within its own expression.
     Exact,
@@ -82,6 +84,8 @@ pub struct Item {
     pub kind: ItemKind,
     /// It is a member of an `impl` or a trait.
     pub is_associated: bool,
+    /// It returns `impl Trait`.
+    pub is_opaque: bool,
     /// Its statements, if no other code could tell them from any others without running them.
     pub private_code: Option<Range<usize>>,
 }

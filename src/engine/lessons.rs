@@ -62,6 +62,7 @@ impl Lessons {
         };
         let copied = faults
             .iter()
+            .filter(|c| c.run_time.is_none_or(|(_, at)| at.guard != Guard::Never))
             .filter(|c| treatment <= Treatment::Arms && !self.without_copy.contains(&c.fault.id));
         Placement {
             key,

@@ -114,19 +114,35 @@ impl<'a> Prober<'a> {
                 states.insert(*proposal, state);
             }
         }
-        let built = self.settle(&mut states, most)?;
+        let mut built = self.settle(&mut states, most)?;
         let probed = states
             .iter()
             .filter(|(proposal, _)| job.site(proposal).needs_probe);
         *fits = probed
             .filter_map(|(proposal, state)| Some((key(proposal), state.fit()?)))
             .collect();
+        // The instrumented build would find these too, but would then have to start again.
+        let opaque = built.keys().filter(|p| job.item(job.item_key(p)).is_opaque);
+        let twins = opaque.map(|&p| (job.item_key(&p), Question::Twin(p)));
+        for answer in self.ask(twins.collect())? {
+            built.extend(
+                answer
+                    .conclusions(job)
+                    .into_iter()
+                    .map(|(p, _)| (p, Guard::Never)),
+            );
+        }
         Ok(built)
     }
 
-    /// Those of a few proposals that build, with none taken on trust.
+    /// Those that build, of proposals that have passed [`Prober::compiling`] on trust or otherwise.
     pub fn confirm(&mut self, proposals: Vec<Proposal>) -> Result<BTreeSet<Proposal>> {
-        let mut states = proposals.into_iter().map(|p| (p, State::ToCopy)).collect();
+        let state = |proposal: &Proposal| match State::at_first(self.job.site(proposal), None) {
+            State::Builds(Guard::Inexact) => State::ToCopy,
+            State::Builds(guard) => State::ToGroup(guard),
+            _ => State::Builds(Guard::Inexact),
+        };
+        let mut states = proposals.into_iter().map(|p| (p, state(&p))).collect();
         Ok(self.settle(&mut states, usize::MAX)?.into_keys().collect())
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::siblings::Answer;
 use super::{Job, Proposal, State, types};
 use crate::fault;
-use crate::operators::survey::{Guard, Usage};
+use crate::operators::survey::{Body, Guard, Usage};
 use crate::plan::Source;
 use crate::plan::weave::{Arm, Guards, Woven, Wrap, weave};
 
@@ -25,6 +25,8 @@ pub enum Question {
         known: Vec<(Proposal, Guard)>,
     },
     Copy(Proposal),
+    /// Whether a faulty copy of its body has the original's type, which the signature leaves open.
+    Twin(Proposal),
     /// Whether the item can be copied at all. If not, its faulty copies prove nothing.
     Control,
 }
@@ -60,6 +62,23 @@ impl Question {
             Question::Control => Vec::new(),
             Question::Copy(proposal) => {
                 return Woven::plain(fault::splice(text, within, [job.edit(proposal)]));
+            }
+            Question::Twin(proposal) => {
+                let body = job
+                    .site(proposal)
+                    .run_time
+                    .map(|at| &source.survey.bodies[at.body]);
+                let twin = |body: &Body| {
+                    let faulty = fault::splice(text, body.range.clone(), [job.edit(proposal)]);
+                    Wrap {
+                        range: body.range.clone(),
+                        rank: 0,
+                        before: Woven::plain("if true {"),
+                        after: Woven::plain(format!("}} else {{{faulty}}}")),
+                        owner: None,
+                    }
+                };
+                body.into_iter().map(twin).collect()
             }
             Question::Types(asked) => {
                 let query =
@@ -128,7 +147,10 @@ impl Answer {
     /// A proposal that is left out stays as it was.
     pub fn conclusions(&self, job: Job) -> Vec<(Proposal, State)> {
         match &self.question {
-            Question::Types(_) | Question::Control => Vec::new(),
+            Question::Twin(proposal) if !self.errors.is_empty() => {
+                vec![(*proposal, State::Builds(Guard::Never))]
+            }
+            Question::Twin(_) | Question::Types(_) | Question::Control => Vec::new(),
             Question::Trials(sets) => self.of_trials(job, sets),
             Question::Group { new, .. } => self.of_group(new),
             Question::Copy(proposal) => {
@@ -156,6 +178,8 @@ impl Answer {
             }
         }
         let is_clean = |zone| !failed.contains(&zone) && !unclear.contains(&zone);
+        // An early error may have kept the compiler from the types.
+        let was_checked = failed.contains(&Zone::Spoiler);
         let state = |proposal: &Proposal| {
             let clause = job.clause_number(proposal);
             let (own, unedited) = (Zone::Faulty(*proposal), Zone::Unedited(clause));
@@ -164,9 +188,8 @@ impl Answer {
                     .is_some_and(|(a, b)| types::are_same(a, b));
             match is_clean(Zone::Rest) && is_clean(unedited) {
                 true if failed.contains(&own) && !unclear.contains(&own) => State::Fails,
-                true if self.is_whole && is_clean(own) && keeps_type => {
-                    State::ToGroup(Guard::Clause(clause))
-                }
+                true if !was_checked => State::ToTry,
+                true if is_clean(own) && keeps_type => State::ToGroup(Guard::Clause(clause)),
                 _ => State::ToCopy,
             }
         };
