@@ -167,7 +167,14 @@ impl Walker<'_> {
             walker.begin_body(statements(block), false, fits_closure.then_some(returns));
             walker.block(block);
             if is_plain && sig.constness.is_none() && !walker.scope.has_items {
-                walker.survey.items[walker.scope.item].private_code = Some(statements(block));
+                let mut code = statements(block);
+                if attrs
+                    .iter()
+                    .all(|attribute| matches!(attribute.style, syn::AttrStyle::Outer))
+                {
+                    code.start = block.brace_token.span.open().byte_range().end;
+                }
+                walker.survey.items[walker.scope.item].private_code = Some(code);
             }
         });
     }

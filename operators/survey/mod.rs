@@ -86,7 +86,7 @@ pub struct Item {
     pub is_associated: bool,
     /// It returns `impl Trait`.
     pub is_opaque: bool,
-    /// Its statements, if no other code could tell them from any others without running them.
+    /// What is between its braces, if no other code can depend on that without running it.
     pub private_code: Option<Range<usize>>,
 }
 

@@ -13,7 +13,6 @@ use super::observation::{Ending, Observation};
 use super::rig::Rig;
 use super::station::{Allowance, Conditions, OUTPUT_CAP, Station};
 use super::unstable;
-use crate::engine::switch;
 use crate::error::{Error, Result};
 use crate::event::Events;
 use crate::fault::How;
@@ -164,10 +163,8 @@ impl Baseline {
     /// order there, they are left out again, for the original to decide.
     pub fn try_doctests(&mut self, rig: &mut Rig) -> Result<bool> {
         let (known, set_aside) = (self.expected.len(), self.set_aside.len());
-        let added = self.add_doctests(rig);
-        let is_copied = |name: String| name.contains(switch::COPIES_PREFIX);
-        match added {
-            Ok(()) if self.set_aside.len() == set_aside && !rig.harness.names().any(is_copied) => {
+        match self.add_doctests(rig) {
+            Ok(()) if self.set_aside.len() == set_aside => {
                 return Ok(true);
             }
             Ok(()) | Err(Error::Subject(_)) => {}

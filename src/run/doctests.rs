@@ -11,6 +11,7 @@ use cargo_metadata::{Package, Target, TargetKind};
 use regex::Regex;
 
 use super::libtest::{OwnTest, Trial};
+use crate::engine::switch::COPIES_PREFIX;
 use crate::error::{At, Result};
 use crate::process::{Launch, Limits};
 use crate::subject::bench::Bench;
@@ -84,6 +85,8 @@ pub fn capture(bench: &Bench) -> Result<std::result::Result<Vec<OwnTest>, String
             Some(&merged),
         )?);
     }
+    // An item within a function is copied with it, documentation and all.
+    found.retain(|(_, test)| !test.name.contains(COPIES_PREFIX));
     found.sort_by(|a, b| a.0.cmp(&b.0));
     Ok(Ok(found.into_iter().map(|(_, test)| test).collect()))
 }

@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::event::Events;
 use crate::plan::Sources;
 use crate::subject::bench::{Bench, Built};
+use crate::subject::cache::Cache;
 use crate::subject::{Subject, benchmarks};
 
 pub struct Rig<'s> {
@@ -50,15 +51,17 @@ impl Tools {
 pub fn first_build<'s>(subject: &'s Subject, events: Events) -> Result<(Bench<'s>, Built)> {
     events.stage(format!("building {}", subject.name), None);
     let mut bench = Bench::create(subject, "bench")?;
-    let spared = match benchmarks::leave_out(&bench)? {
-        true => Some(bench.build()?),
-        false => None,
+    let left_out = benchmarks::leave_out(&bench)?;
+    let mut cache = Cache::of(&bench, &left_out);
+    let built = match cache.as_ref().and_then(|cache| cache.build(&bench)) {
+        Some(built) => built,
+        None if left_out.is_empty() => bench.build_unseeded()?,
+        None => bench.build()?.or_else(|_| {
+            cache = None;
+            benchmarks::put_back(&bench).and_then(|()| bench.build_unseeded())
+        })?,
     };
-    let built = match spared {
-        Some(Ok(built)) => built,
-        Some(Err(_)) => benchmarks::put_back(&bench).and_then(|()| bench.build_unseeded())?,
-        None => bench.build_unseeded()?,
-    };
+    cache.and_then(|cache| cache.keep(&bench, &built));
     // Only a fault that makes the compiler loop should ever come near this.
     bench.time_limit = Duration::from_secs(60) + built.time * 20;
     Ok((bench, built))

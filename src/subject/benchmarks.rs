@@ -22,15 +22,15 @@ use crate::process::{Launch, Limits, warden};
 /// It lies beside the wrapper.
 const LIST: &str = "unused-crates";
 
-/// Says whether any crate is left out of this bench's builds, and those of its copies.
-pub fn leave_out(bench: &Bench) -> Result<bool> {
+/// Returns the crates that are left out of this bench's builds, and those of its copies.
+pub fn leave_out(bench: &Bench) -> Result<Vec<String>> {
     let subject = bench.subject;
     let unused = match subject.config.units.is_empty() && subject.config.test.is_none() {
         true => unused_crates(bench)?,
         false => Vec::new(),
     };
     if unused.is_empty() {
-        return Ok(false);
+        return Ok(unused);
     }
     let folder = subject.scratch.folder("tools")?;
     let wrapper = toml::Value::from(folder.join(tools::SPARER).to_string_lossy().as_ref());
@@ -41,7 +41,7 @@ pub fn leave_out(bench: &Bench) -> Result<bool> {
     ] {
         fs::write(&path, text).at(&path)?;
     }
-    Ok(true)
+    Ok(unused)
 }
 
 /// Makes the next build a whole one.

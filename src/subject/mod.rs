@@ -5,6 +5,7 @@ pub mod applied;
 pub mod bench;
 pub mod benchmarks;
 pub mod builtin;
+pub mod cache;
 pub mod compiler;
 pub mod config;
 pub mod keeper;

@@ -67,6 +67,7 @@ impl Project {
             .args(words.split_whitespace())
             .current_dir(self.0.path())
             .env("TMPDIR", self.path("tmp"))
+            .env("XDG_CACHE_HOME", self.path("cache"))
             .env_remove("GITHUB_ACTIONS");
         command
     }

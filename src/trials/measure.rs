@@ -26,8 +26,15 @@ pub struct Cost {
     pub own_memory: u64,
     /// The part of `cpu` that came before the work proper.
     pub set_up: Option<f64>,
-    pub wall_after_set_up: f64,
+    /// The CPU and the wall time of the work proper, without what follows it.
+    pub work: [f64; 2],
     pub code: Option<i32>,
+}
+
+pub enum Stage {
+    SetUp,
+    Work,
+    Done,
 }
 
 impl Workshop {
@@ -53,16 +60,20 @@ impl Workshop {
             .arg("--app")
             .arg(app)
             .args(["--out", out])
-            .args(flags.split_whitespace());
-        let is_judging = |_: &[String]| {
-            fs::read_to_string(&path).is_ok_and(|log| log.contains("judging faults"))
+            .args(flags.split_whitespace())
+            // Cold for each new folder.
+            .env("XDG_CACHE_HOME", self.folder.join(format!("{out}-cache")));
+        let stage = |_: &[String]| match fs::read_to_string(&path).unwrap_or_default() {
+            log if log.contains("checking that tests are stable") => Stage::Done,
+            log if log.contains("judging faults") => Stage::Work,
+            _ => Stage::SetUp,
         };
         measure_with_set_up(
             command
                 .current_dir(&self.folder)
                 .stdout(log.try_clone()?)
                 .stderr(log),
-            &is_judging,
+            &stage,
         )
     }
 
@@ -75,19 +86,19 @@ impl Workshop {
 }
 
 pub fn measure(command: &mut Command) -> Result<Cost> {
-    measure_with_set_up(command, &|_| true)
+    measure_with_set_up(command, &|_| Stage::Work)
 }
 
-/// `has_begun` says, given the processes there are, whether the set-up is over.
+/// `stage` is given the processes there are.
 pub fn measure_with_set_up(
     command: &mut Command,
-    has_begun: &dyn Fn(&[String]) -> bool,
+    stage: &dyn Fn(&[String]) -> Stage,
 ) -> Result<Cost> {
     // What a killed group's leader had started would otherwise be nobody's to count.
     set_child_subreaper(Some(getpid()))?;
     let (started, cpu_before) = (Instant::now(), cpu_of_children());
     let mut child = command.stdin(Stdio::null()).spawn()?;
-    let (mut memory, mut own_memory, mut set_up, mut begun) = (0, 0, None, started);
+    let (mut memory, mut own_memory, mut begun, mut done) = (0, 0, None, None);
     let status = loop {
         if let Some(status) = child.try_wait()? {
             break status;
@@ -101,27 +112,39 @@ pub fn measure_with_set_up(
                 / 1000,
         );
         own_memory = own_memory.max(resident_kb(&processes[0]) / 1000);
-        if set_up.is_none() && has_begun(&processes) {
-            begun = Instant::now();
-            set_up = Some(
-                processes
-                    .iter()
-                    .map(|process| seconds(process, 14..18))
-                    .sum(),
-            );
+        let so_far = || {
+            let cpu = processes
+                .iter()
+                .map(|process| seconds(process, 14..18))
+                .sum();
+            [cpu, started.elapsed().as_secs_f64()]
+        };
+        match stage(&processes) {
+            Stage::SetUp => {}
+            Stage::Work => _ = begun.get_or_insert_with(so_far),
+            Stage::Done => _ = done.get_or_insert_with(so_far),
         }
         std::thread::sleep(Duration::from_millis(50));
     };
     while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
+    let (cpu, wall) = (
+        cpu_of_children() - cpu_before,
+        started.elapsed().as_secs_f64(),
+    );
+    let (from, to) = (begun.unwrap_or_default(), done.unwrap_or([cpu, wall]));
     Ok(Cost {
-        cpu: cpu_of_children() - cpu_before,
-        wall: started.elapsed().as_secs_f64(),
-        set_up,
-        wall_after_set_up: begun.elapsed().as_secs_f64(),
+        cpu,
+        wall,
+        set_up: begun.map(|[cpu, _]| cpu),
+        work: [to[0] - from[0], to[1] - from[1]],
         memory,
         own_memory,
         code: status.code(),
     })
+}
+
+pub fn own_cpu() -> f64 {
+    seconds("self", 14..16)
 }
 
 pub fn cpu_of_children() -> f64 {

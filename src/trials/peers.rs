@@ -1,20 +1,25 @@
 //! `seed` beside cargo-mutants and cargo-gamma, each from a cold cache.
 
-use std::fs;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{fmt, fs};
 
-use crate::measure::{Cost, Workshop, measure, measure_with_set_up};
+use itertools::Itertools;
+use regex::Regex;
+
+use crate::measure::{Cost, Stage, Workshop, measure, measure_with_set_up};
 use crate::{Result, is_chosen, registry, results};
 
-/// Each with how many mutants of cargo-mutants and of cargo-gamma are sampled, and `seed`'s count.
-const CRATES: [(&str, &str, [usize; 2], &str); 5] = [
-    ("strsim", "0.11.1", [20, 100], "all"),
-    ("semver", "1.0.28", [20, 100], "all"),
-    ("humantime", "2.4.0", [20, 100], "all"),
-    ("xmlparser", "0.13.6", [20, 100], "all"),
-    ("regex-syntax", "0.8.12", [5, 30], "200"),
+/// Each with how many mutants of cargo-mutants and of cargo-gamma are sampled.
+const CRATES: [(&str, &str, [usize; 2]); 5] = [
+    ("strsim", "0.11.1", [20, 100]),
+    ("semver", "1.0.28", [20, 100]),
+    ("humantime", "2.4.0", [20, 100]),
+    ("xmlparser", "0.13.6", [20, 100]),
+    ("regex-syntax", "0.8.12", [10, 40]),
 ];
+const FIRST_KILL: &str = "--count all --first-kill";
 const PEERS: [(&str, &str); 2] = [("cargo-mutants", "27.1.0"), ("cargo-gamma", "0.4.0")];
 
 /// One tool on one crate. A sample stands for all the faults, with its set-up spread over them.
@@ -76,7 +81,7 @@ pub fn compare(workshop: &Workshop, only: &[String]) -> Result<bool> {
         "---|".repeat(11)
     );
     let mut ratios = Vec::new();
-    for (name, version, samples, count) in CRATES
+    for (name, version, samples) in CRATES
         .into_iter()
         .filter(|(name, ..)| is_chosen(name, only))
     {
@@ -90,71 +95,156 @@ pub fn compare(workshop: &Workshop, only: &[String]) -> Result<bool> {
             )?;
         }
         duct::cmd!("cargo", "fetch", "--quiet").dir(&root).run()?;
-        let seed = |tool: &str, out: &str, flags: &str| -> Result<Measured> {
-            let out = format!("{name}-{out}");
-            let cost = workshop.seed(&root, &out, &format!("--count {count} {flags}"))?;
-            let summary = results::summary(&workshop.folder.join(out))?;
-            let [faults, judged] =
-                ["population", "seeded"].map(|key| summary[key].as_u64().unwrap_or(0) as usize);
-            // Our build grows with the faults in it, so a sample's set-up is not spread.
-            Ok(Measured {
-                faults: judged,
-                judged,
-                cost,
-            })
-            .inspect(|own| own.row(name, &format!("{tool} (of {faults})")))
-        };
-        let first = seed("seed, first kill", "first", "--first-kill")?;
-        let repeat = workshop
-            .seed(
-                &root,
-                &format!("{name}-first"),
-                &format!("--count {count} --first-kill"),
-            )?
-            .cpu
-            / first.cost.cpu;
-        let mutants = peer(workshop, &peers, &root, 0, samples[0])?;
-        mutants.row(name, PEERS[0].0);
-        let bare = seed("seed, no doctests", "bare", "--first-kill --no-doctests")?;
-        let gamma = peer(workshop, &peers, &root, 1, samples[1])
-            .inspect_err(|why| eprintln!("{why}"))
-            .ok();
-        gamma.iter().for_each(|gamma| gamma.row(name, PEERS[1].0));
-        let matrix = (count == "all")
-            .then(|| seed("seed, full matrix", "matrix", ""))
-            .transpose()?;
-        let mut test = Command::new("cargo");
-        let log = fs::File::create(workshop.folder.join(format!("{name}-test.log")))?;
-        test.args(["test", "--target-dir"])
-            .arg(workshop.folder.join(format!("{name}-target")))
-            .current_dir(&root);
-        let twenty = workshop
-            .seed(&root, &format!("{name}-twenty"), "--count 20")?
-            .cpu
-            / measure(test.stdout(log.try_clone()?).stderr(log))?.cpu;
-        let shown = |ratio: Option<f64>| ratio.map_or("–".into(), |ratio| format!("{ratio:.1}"));
-        let against = [
-            Some(mutants.each() / first.each()),
-            gamma.map(|gamma| gamma.each() / bare.each()),
-            matrix.map(|matrix| mutants.each() / matrix.each()),
-        ];
-        let row = format!(
-            "| {name} {version} | {} | {twenty:.1} | {repeat:.3} |",
-            against.map(shown).join(" | ")
-        );
-        eprintln!("{row}");
-        ratios.push((mutants.each() / first.each(), row));
+        ratios.push((
+            format!("{name} {version}"),
+            on_crate(workshop, &peers, &root, name, samples)?,
+        ));
     }
     println!(
-        "\n| Crate | Against cargo-mutants | Against cargo-gamma | Full matrix against cargo-mutants | `--count 20` in `cargo test`s | Repeat |\n|{}",
-        "---|".repeat(6)
+        "\n| Crate | Against cargo-mutants | Against cargo-gamma | Whole run against the cheaper peer's | Full matrix against cargo-mutants | `--count 20` in `cargo test`s | Repeat | Rerun after an edit |\n|{}",
+        "---|".repeat(8)
     );
-    ratios.iter().for_each(|(_, row)| println!("{row}"));
-    println!(
-        "| Geometric mean | {:.1} | | | | |",
-        (ratios.iter().map(|(ratio, _)| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
-    );
+    ratios
+        .iter()
+        .for_each(|(name, ratios)| println!("| {name} | {ratios} |"));
+    let logarithms = ratios.iter().map(|(_, ratios)| ratios.mutants.ln());
+    let mean = (logarithms.sum::<f64>() / ratios.len() as f64).exp();
+    println!("| Geometric mean | {mean:.1} |{}", " |".repeat(6));
     Ok(true)
+}
+
+/// How many times cheaper `seed` is than a peer; then its own runs against each other.
+struct Ratios {
+    mutants: f64,
+    gamma: Option<f64>,
+    whole: f64,
+    matrix: f64,
+    twenty: f64,
+    repeat: f64,
+    reruns: Vec<f64>,
+}
+
+impl fmt::Display for Ratios {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Ratios {
+            mutants,
+            whole,
+            matrix,
+            twenty,
+            repeat,
+            ..
+        } = self;
+        let gamma = self.gamma.map_or("–".into(), |ratio| format!("{ratio:.1}"));
+        let reruns = self
+            .reruns
+            .iter()
+            .map(|ratio| format!("{ratio:.2}"))
+            .join(", ");
+        write!(
+            out,
+            "{mutants:.1} | {gamma} | {whole:.1} | {matrix:.1} | {twenty:.1} | {repeat:.3} | {reruns}"
+        )
+    }
+}
+
+fn on_crate(
+    workshop: &Workshop,
+    peers: &Path,
+    root: &Path,
+    name: &str,
+    samples: [usize; 2],
+) -> Result<Ratios> {
+    let seed = |tool: &str, out: &str, flags: &str| -> Result<Measured> {
+        let out = format!("{name}-{out}");
+        let cost = workshop.seed(root, &out, flags)?;
+        let faults = results::faults(&workshop.folder.join(out))?.len();
+        Ok(Measured {
+            faults,
+            judged: faults,
+            cost,
+        })
+        .inspect(|own| own.row(name, tool))
+    };
+    let first = seed("seed, first kill", "first", FIRST_KILL)?;
+    let again = || {
+        Ok(workshop
+            .seed(root, &format!("{name}-first"), FIRST_KILL)?
+            .cpu
+            / first.cost.cpu)
+    };
+    let repeat = again()?;
+    let mutants = peer(workshop, peers, root, 0, samples[0])?;
+    mutants.row(name, PEERS[0].0);
+    let bare = seed(
+        "seed, no doctests",
+        "bare",
+        &format!("{FIRST_KILL} --no-doctests"),
+    )?;
+    let gamma = peer(workshop, peers, root, 1, samples[1])
+        .inspect_err(|why| eprintln!("{why}"))
+        .ok();
+    gamma.iter().for_each(|gamma| gamma.row(name, PEERS[1].0));
+    let matrix = seed("seed, full matrix", "matrix", "--count all")?;
+    let mut test = Command::new("cargo");
+    let log = fs::File::create(workshop.folder.join(format!("{name}-test.log")))?;
+    test.args(["test", "--target-dir"])
+        .arg(workshop.folder.join(format!("{name}-target")))
+        .current_dir(root);
+    let twenty = workshop
+        .seed(root, &format!("{name}-twenty"), "--count 20")?
+        .cpu
+        / measure(test.stdout(log.try_clone()?).stderr(log))?.cpu;
+    let against_gamma = gamma.as_ref().map(|gamma| gamma.whole() / bare.whole());
+    Ok(Ratios {
+        mutants: mutants.each() / first.each(),
+        gamma: gamma.map(|gamma| gamma.each() / bare.each()),
+        whole: against_gamma
+            .unwrap_or(f64::MAX)
+            .min(mutants.whole() / first.whole()),
+        matrix: mutants.each() / matrix.each(),
+        twenty,
+        repeat,
+        reruns: after_edits(root, &workshop.folder.join(format!("{name}-first")), again)?,
+    })
+    .inspect(|ratios| eprintln!("{name}: {ratios}"))
+}
+
+/// Adds a line that does nothing to the functions a quarter, a half and three quarters down the
+/// list of faults, one after another. So each rerun should give the cold run's verdicts.
+fn after_edits(root: &Path, out: &Path, rerun: impl Fn() -> Result<f64>) -> Result<Vec<f64>> {
+    let cold = results::faults(out)?;
+    let statuses: HashMap<&String, &String> = cold
+        .iter()
+        .map(|fault| (&fault.id, &fault.status))
+        .collect();
+    let head = Regex::new(r"(?m)^\s*(pub\S* )?(unsafe )?fn [^{;]*\{$")?;
+    // From the end, so that no edit moves the line of the next.
+    let edit = |quarter: usize| {
+        let fault = &cold[cold.len() * quarter / 4];
+        let mut text = fs::read_to_string(root.join(&fault.file))?;
+        let before: usize = text
+            .split_inclusive('\n')
+            .take(fault.line)
+            .map(str::len)
+            .sum();
+        let function = head
+            .find_iter(&text[..before])
+            .last()
+            .ok_or("no function to edit")?;
+        text.insert_str(function.end(), "\nlet _ = ();");
+        fs::write(root.join(&fault.file), text)?;
+        let (ratio, now) = (rerun()?, results::faults(out)?);
+        let differs = |now: &&results::Fault| statuses.get(&now.id) != Some(&&now.status);
+        let count = now.iter().filter(differs).count();
+        eprintln!(
+            "after an edit at {}:{}, {count} of {} verdicts differ",
+            fault.file,
+            fault.line,
+            now.len()
+        );
+        Ok(ratio)
+    };
+    [3, 2, 1].into_iter().map(edit).collect()
 }
 
 /// Runs about `sample` mutants of the peer with this number, evenly spread, on a copy of the crate.
@@ -219,7 +309,13 @@ fn peer(
         command(&format!("{run} {shard}"))
             .stdout(log.try_clone()?)
             .stderr(log),
-        &has_begun,
+        &|processes| {
+            if has_begun(processes) {
+                Stage::Work
+            } else {
+                Stage::SetUp
+            }
+        },
     )?;
     // cargo-mutants exits with 2 for missed mutants, and 3 for timeouts.
     match cost.code == Some(0) || (!is_gamma && matches!(cost.code, Some(2 | 3))) {

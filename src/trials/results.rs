@@ -10,6 +10,8 @@ use crate::Result;
 #[derive(Deserialize)]
 pub struct Fault {
     pub id: String,
+    pub file: String,
+    pub line: usize,
     pub status: String,
     pub how: String,
 }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 
-use crate::measure::{Cost, Workshop, cpu_of_children, measure};
+use crate::measure::{Cost, Workshop, cpu_of_children, measure, own_cpu};
 use crate::{Result, results};
 
 const MANIFEST: &str =
@@ -22,10 +22,6 @@ fn made(workshop: &Workshop, name: &str, files: &[(&str, &str)]) -> Result<PathB
         .chain(&[("Cargo.toml", MANIFEST)])
         .try_for_each(|(file, text)| fs::write(root.join(file), text))?;
     Ok(root)
-}
-
-fn judging(cost: &Cost) -> f64 {
-    cost.cpu - cost.set_up.unwrap_or(0.0)
 }
 
 /// Functions that are all alike, each with a test.
@@ -61,7 +57,8 @@ pub fn measure_all(workshop: &Workshop) -> Result<bool> {
     cells(workshop).map(|()| true)
 }
 
-/// Each fault is in code that every row runs, so a run has faults times rows cells.
+/// Each fault is in code that every row runs, so a run has faults times rows cells. Their cost is
+/// all the CPU while faults are judged, runs that only confirm a verdict included.
 fn cells(workshop: &Workshop) -> Result<()> {
     let library = "pub fn mix(n: u64) -> u64 {\n    let mut sum = n;\n    for round in 1..400u64 {\n        \
                    sum = if round % 3 == 1 && sum > 9 { sum / 2 + round } else { (sum ^ round) % 1000 };\n    }\n    sum\n}\n";
@@ -93,26 +90,27 @@ fn cells(workshop: &Workshop) -> Result<()> {
         let cost = workshop.seed(
             &root,
             &format!("{name}-out"),
-            &format!("--count all --no-coverage --classes 1,2,4,8 --jobs {jobs}"),
+            &format!("--count all --no-coverage --jobs {jobs}"),
         )?;
         let faults = results::faults(&workshop.folder.join(format!("{name}-out")))?.len();
-        Ok((root, judging(&cost) / (faults * rows) as f64, cost))
+        Ok((root, cost.work[0] / (faults * rows) as f64, cost))
     };
     let plain = |root: &Path, calls: usize, starts: usize| -> Result<f64> {
         duct::cmd!("cargo", "build", "--quiet")
             .dir(root)
             .env("CALLS", calls.to_string())
             .run()?;
-        let before = cpu_of_children();
+        // Starting a process costs its parent too.
+        let before = cpu_of_children() + own_cpu();
         (0..starts).try_for_each(|n| {
             Command::new(root.join("target/debug/made"))
                 .arg(n.to_string())
                 .output()
                 .map(drop)
         })?;
-        Ok((cpu_of_children() - before) / (calls * starts) as f64)
+        Ok((cpu_of_children() + own_cpu() - before) / (calls * starts) as f64)
     };
-    let (root, call, _) = per_cell("call", "'made::mix({n})'", 10_000, 2)?;
+    let (root, call, _) = per_cell("call", "'made::mix({n})'", 30_000, 2)?;
     let bare = plain(&root, 200_000, 1)?;
     println!(
         "| A `call` cell ({:.1} µs), in plain calls ({:.1} µs) | {:.1} | |",
@@ -131,7 +129,7 @@ fn cells(workshop: &Workshop) -> Result<()> {
     );
     println!(
         "| Two jobs against one, while judging | {:.1} | |",
-        one.wall_after_set_up / two.wall_after_set_up
+        one.work[1] / two.work[1]
     );
     Ok(())
 }
