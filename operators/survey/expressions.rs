@@ -1,7 +1,6 @@
 //! Walks statements and expressions, keeping track of roles, variables and regions, and offers
 //! each expression to every operator.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
 use syn::visit::{self, Visit};
@@ -9,15 +8,7 @@ use syn::{BinOp, Block, Expr, Pat, Stmt, UnOp};
 
 use super::items::{Scope, Walker, statements};
 use super::spot::precedence;
-use super::{
-    Guard, Region, Role, RunTime, Site, Spot, Usage, binds_a_pattern, guards, macros, range_of,
-    words,
-};
-use crate::fault::{Class, Edit};
-use crate::operators::{MAX_PROPOSALS, OPERATORS, Operator};
-
-const ATTRIBUTE: Class = Class::numbered(7);
-const VARIABLE: Class = Class::numbered(9);
+use super::{Region, Role, Usage, binds_a_pattern, macros, range_of, words};
 
 impl Walker<'_> {
     pub fn block(&mut self, block: &Block) {
@@ -347,69 +338,6 @@ impl Walker<'_> {
 
     pub fn bind(&mut self, pattern: &Pat) {
         Bindings(&mut self.scope).visit_pat(pattern);
-    }
-
-    fn offer(&mut self, expr: &Expr, role: Role, binding: u8, arguments: &[&Expr]) {
-        let spot = Spot {
-            expr,
-            role,
-            binding,
-            arguments,
-            locals: &self.scope.locals,
-            owner: self.owner.as_deref(),
-            index: self.index,
-            source: self.source,
-        };
-        let proposals = OPERATORS.each_ref().map(|operator| {
-            let mut seen = HashSet::new();
-            let mut edits = (operator.propose)(&spot);
-            edits.retain(|edit| {
-                self.source[edit.range.clone()] != edit.replacement
-                    && seen.insert((edit.range.start, edit.replacement.clone()))
-            });
-            edits.truncate(MAX_PROPOSALS);
-            (operator, edits)
-        });
-        for (operator, edits) in proposals {
-            if !edits.is_empty() {
-                self.add_site(operator, edits, expr, role);
-            }
-        }
-    }
-
-    fn add_site(&mut self, operator: &Operator, edits: Vec<Edit>, expr: &Expr, role: Role) {
-        let is_set_or_returned = match role {
-            Role::Value | Role::Shorthand | Role::Format => true,
-            Role::Target => operator.class == ATTRIBUTE,
-            Role::Condition | Role::Other => false,
-        };
-        let widened = operator.values_only && !is_set_or_returned;
-        let exchanges_variables = operator.class == VARIABLE && self.add_to_clause(&edits);
-        let scope = &self.scope;
-        let keeps_types = operator.keeps_types && guards::keeps_type(expr) && !scope.always_probe;
-        let is_exact = !widened && !scope.is_borrowed && guards::is_exact(expr, role);
-        let guard = match scope.clause {
-            _ if !keeps_types => Guard::Inexact,
-            _ if is_exact && scope.in_closure => Guard::InClosure,
-            _ if is_exact => Guard::Exact,
-            Some(at) if !self.survey.clauses[at].may_yield_closure => Guard::Clause(at),
-            _ => Guard::Inexact,
-        };
-        let place = scope.body.zip(scope.region);
-        self.survey.sites.push(Site {
-            class: operator.class,
-            edits,
-            widened,
-            needs_probe: operator.needs_probe || scope.always_probe,
-            item: scope.item,
-            clause: scope.clause,
-            exchanges_variables,
-            run_time: place.map(|(body, region)| RunTime {
-                body,
-                region,
-                guard,
-            }),
-        });
     }
 }
 

@@ -9,6 +9,7 @@ mod index;
 mod items;
 mod macros;
 mod outline;
+mod sites;
 mod spot;
 
 use std::ops::Range;

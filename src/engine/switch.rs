@@ -60,6 +60,8 @@ impl Switchboard {
 pub struct Request<'a> {
     pub sources: &'a Sources,
     pub runtime: &'a Path,
+    /// Test executables that need no new build.
+    pub idle: &'a [PathBuf],
     /// Reach is recorded for these faults' sites.
     pub faults: &'a [&'a Candidate],
     /// The ids of those that get a copy.
@@ -81,6 +83,12 @@ pub fn build(
     let at_build_time = Control::create(bench.folder.join("control"))?;
     bench.env = vec![
         (tools::RUNTIME, request.runtime.to_owned()),
+        (
+            tools::IDLE,
+            std::env::join_paths(request.idle)
+                .unwrap_or_default()
+                .into(),
+        ),
         (wire::CONTROL_VARIABLE, at_build_time.path.clone()),
     ];
     // Regions keep their numbers from round to round, since not every crate is built again.

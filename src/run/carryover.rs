@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::fault::{self, Edit};
 use crate::plan::{Candidate, Fits, Source, Sources};
 use crate::store::{Finding, Findings, Store, TestSet, Verdict};
+use crate::text::short_hash;
 use crate::workers::lock;
 
 /// The default has nothing, and keeps nothing.
@@ -37,7 +38,7 @@ impl Carryover {
                 .iter()
                 .flat_map(|source| source.item_hashes.clone())
                 .collect(),
-            tests: record::observations(rig, baseline),
+            tests: observations(rig, baseline),
             ..Findings::default()
         };
         if let Some(mut earlier) = store.findings()
@@ -121,10 +122,25 @@ fn differing(earlier: &[u64], now: &[u64]) -> impl Iterator<Item = usize> {
     (0..now.len()).filter(|&at| earlier[at] != now[at])
 }
 
+/// A hash of what each test does on the original. Doctests only pass, and may not be compiled yet.
+fn observations(rig: &Rig, baseline: &Baseline) -> Vec<u64> {
+    let hash = |test: usize| {
+        let expected = &baseline.expected[test];
+        let outputs = [&expected.output, &expected.earlier].map(short_hash);
+        let seen = baseline.has(test).then_some((expected.ending, outputs));
+        short_hash(format!("{:?}", (rig.harness.name(test), seen)))
+    };
+    (0..baseline.expected.len())
+        .filter(|&test| !rig.harness.is_doctest(test))
+        .map(hash)
+        .collect()
+}
+
+/// Lines keep their numbers in it if the subject may ask for them.
 fn skeleton(rig: &Rig, settings: &Settings) -> String {
     let (subject, files) = (rig.bench.subject, &rig.tools.sources.files);
     let knows_places = files.iter().any(|source| {
-        ["line!", "column!", "Location::caller"]
+        ["line!", "column!", "Location::caller", ".location()"]
             .iter()
             .any(|sign| source.text.contains(sign))
     });
@@ -135,7 +151,7 @@ fn skeleton(rig: &Rig, settings: &Settings) -> String {
             .iter()
             .filter_map(|item| item.private_code.clone());
         let gap = |range: std::ops::Range<usize>| {
-            let lines = knows_places.then(|| source.text[range.clone()].lines().count());
+            let lines = knows_places.then(|| source.text[range.clone()].matches('\n').count());
             Edit::new(range, format!("{lines:?}"))
         };
         blake3::hash(fault::edited(&source.text, &Vec::from_iter(code.map(gap))).as_bytes())
@@ -144,8 +160,7 @@ fn skeleton(rig: &Rig, settings: &Settings) -> String {
         .iter()
         .map(|source| (Path::new(&source.file), bare(source)))
         .collect();
-    let mut hasher = blake3::Hasher::new();
-    hasher.update(record::circumstances(rig, settings).as_bytes());
+    let mut hasher = record::circumstances(rig, settings, "");
     for (path, whole) in &subject.file_hashes {
         let name = path.strip_prefix(&subject.root).unwrap_or(path);
         hasher.update(format!("{:?}", (name, bare.get(name).unwrap_or(whole))).as_bytes());

@@ -1,11 +1,13 @@
 //! A crate's unit and integration tests, found as `cargo test` would find them.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use cargo_metadata::{Artifact, TargetKind};
 use itertools::Itertools;
 
+use super::harness::{Case, Harness};
 use super::observation::{Ending, Observation};
 use super::station::{Allowance, Conditions, Station};
 use crate::error::{Error, Result};
@@ -130,6 +132,27 @@ pub fn discover(bench: &Bench, built: &Built) -> Result<Vec<OwnTest>> {
     }
     tests.sort_by(|a, b| (&a.unit, &a.name).cmp(&(&b.unit, &b.name)));
     Ok(tests)
+}
+
+/// Only those of crates that are also built without tests, which shows whether their faults compile.
+pub fn idle_executables(built: &Built, harness: &Harness) -> Vec<PathBuf> {
+    let program = |case: &Case| match case {
+        Case::Own(OwnTest {
+            trial: Trial::Named(launch, _),
+            ..
+        }) => Some(PathBuf::from(&launch.program)),
+        _ => None,
+    };
+    let busy: HashSet<PathBuf> = harness.tests.iter().filter_map(program).collect();
+    let (tests, plain): (Vec<&Artifact>, Vec<&Artifact>) = built
+        .artifacts
+        .iter()
+        .partition(|artifact| artifact.profile.test);
+    let own = tests
+        .into_iter()
+        .filter(|test| plain.iter().any(|other| other.target == test.target) && has_harness(test));
+    let executables = own.filter_map(|artifact| Some(PathBuf::from(artifact.executable.as_ref()?)));
+    executables.filter(|path| !busy.contains(path)).collect()
 }
 
 fn list(executable: &Launch, filter: &[&str]) -> Result<Vec<String>> {

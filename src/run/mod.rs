@@ -36,7 +36,7 @@ use crate::error::{Error, Result};
 use crate::event::Events;
 use crate::fault::Fault;
 use crate::plan::{self, Catalogue, Fits, Prober, Shard, Sources};
-use crate::store::{Ledger, Run, Store};
+use crate::store::{Journal, Ledger, Run, Store};
 use crate::subject::Subject;
 use crate::subject::bench::{Bench, Built};
 use baseline::Baseline;
@@ -143,11 +143,8 @@ pub fn judge(
     let markers = choice.markers(subject, &sources, events)?;
     let mut rig = Rig::new(bench, &built, sources, choice.jobs, events)?;
     let mut baseline = Baseline::take_before_doctests(&mut rig)?;
-    let journal = store.journal(&record::fingerprint(&rig, settings, &baseline))?;
     rig.carryover = Carryover::open(store, &rig, settings, &baseline);
-    if !journal.is_empty() || subject.config.lcov.is_some() {
-        baseline.add_doctests(&mut rig)?;
-    }
+    let journal = open_journal(store, &mut rig, &mut baseline, settings)?;
     baseline.resume(&rig.harness, &journal.set_aside(), events)?;
     let mut catalogue = rig.carryover.with_fits(|fits| {
         choice.catalogue(markers, &rig.bench, &rig.tools.sources, fits, events)
@@ -188,6 +185,29 @@ pub fn judge(
         )?);
     }
     Ok(Ledger { run, catalogue })
+}
+
+/// Doctests wait for the instrumented build, unless something needs them before it.
+fn open_journal(
+    store: &Store,
+    rig: &mut Rig,
+    baseline: &mut Baseline,
+    settings: &Settings,
+) -> Result<Journal> {
+    let journal = store.journal(&record::fingerprint(rig, settings, baseline))?;
+    if journal.is_empty()
+        && !store.may_have_older_journals()
+        && rig.bench.subject.config.lcov.is_none()
+    {
+        return Ok(journal);
+    }
+    baseline.add_doctests(rig)?;
+    let older = store.journal(&record::fingerprint(rig, settings, baseline))?;
+    Ok(if journal.is_empty() && !older.is_empty() {
+        older
+    } else {
+        journal
+    })
 }
 
 fn count_errors(

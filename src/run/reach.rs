@@ -92,6 +92,7 @@ impl Reach {
             let request = Request {
                 sources: &rig.tools.sources,
                 runtime: &rig.tools.runtime,
+                idle: &rig.idle,
                 faults,
                 copied: copied.into_iter().flatten().map(|c| &*c.fault.id).collect(),
                 // A call in every function would undo much of what an optimiser does.

@@ -6,7 +6,7 @@ use std::fs;
 use std::time::SystemTime;
 
 use super::Settings;
-use super::baseline::{Baseline, Expected};
+use super::baseline::Baseline;
 use super::harness::{Case, Harness};
 use super::rig::Rig;
 use crate::covering::listing::Scope;
@@ -20,20 +20,27 @@ use crate::store::{
 use crate::subject::Subject;
 use crate::subject::config::{Action, Config};
 use crate::subject::template::Piece;
-use crate::text::short_hash;
 
 /// Everything that a verdict depends on. One stored under another fingerprint is never reused.
 pub fn fingerprint(rig: &Rig, settings: &Settings, baseline: &Baseline) -> String {
-    let parts = (
-        circumstances(rig, settings),
-        &rig.bench.subject.digest,
-        observations(rig, baseline),
-    );
-    blake3::hash(format!("{parts:?}").as_bytes()).to_string()
+    let mut hasher = circumstances(rig, settings, &rig.bench.subject.digest);
+    // Outputs catch what the files do not: an upgraded interpreter, say, or a changed variable.
+    for &test in &baseline.pool {
+        let expected = &baseline.expected[test];
+        let seen = (
+            test,
+            rig.harness.name(test),
+            expected.ending,
+            expected.output.len(),
+        );
+        hasher.update(format!("{seen:?}").as_bytes());
+        hasher.update(&expected.output).update(&expected.earlier);
+    }
+    hasher.finalize().to_string()
 }
 
-/// All that a verdict depends on besides the subject's files and what its tests do.
-pub fn circumstances(rig: &Rig, settings: &Settings) -> blake3::Hash {
+/// All that a verdict depends on besides what the tests do. `files` stands for the subject's.
+pub fn circumstances(rig: &Rig, settings: &Settings, files: &str) -> blake3::Hasher {
     let subject = rig.bench.subject;
     let project = &subject.project;
     let is_for_builds = |name: &str| {
@@ -48,6 +55,7 @@ pub fn circumstances(rig: &Rig, settings: &Settings) -> blake3::Hash {
     let mut hasher = blake3::Hasher::new();
     let parts = (
         env!("CARGO_PKG_VERSION"),
+        files,
         &project.toolchain,
         &project.options,
         flags,
@@ -66,22 +74,7 @@ pub fn circumstances(rig: &Rig, settings: &Settings) -> blake3::Hash {
     {
         hasher.update(format!("{:?}", unit.frames.frames).as_bytes());
     }
-    hasher.finalize()
-}
-
-/// A hash of what each test does on the original. That catches what the files do not: an upgraded
-/// interpreter, say, or a changed variable. Doctests only pass, and may not be compiled yet.
-pub fn observations(rig: &Rig, baseline: &Baseline) -> Vec<u64> {
-    let tests = baseline.expected.iter().enumerate();
-    let hash = |(test, expected): (usize, &Expected)| {
-        let outputs = [&expected.output, &expected.earlier].map(short_hash);
-        let seen = baseline.has(test).then_some((expected.ending, outputs));
-        short_hash(format!("{:?}", (rig.harness.name(test), seen)))
-    };
-    tests
-        .filter(|(test, _)| !rig.harness.is_doctest(*test))
-        .map(hash)
-        .collect()
+    hasher
 }
 
 /// Equal for two requests that must give the same run, where that is known without building or

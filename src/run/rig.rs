@@ -7,6 +7,7 @@ use super::calls::Linker;
 use super::carryover::Carryover;
 use super::harness::Harness;
 use super::judge::Group;
+use super::libtest;
 use super::rebuild::Rebuilder;
 use super::station::Station;
 use crate::engine::runtime;
@@ -20,6 +21,8 @@ use crate::subject::{Subject, benchmarks};
 pub struct Rig<'s> {
     pub bench: Bench<'s>,
     pub harness: Harness<'s>,
+    /// Test executables in which the pool has no test.
+    pub idle: Vec<PathBuf>,
     pub stations: Vec<Station>,
     pub rebuilders: Vec<Rebuilder<'s>>,
     pub tools: Tools,
@@ -99,8 +102,10 @@ impl<'s> Rig<'s> {
         let stations: Vec<Station> = (0..jobs)
             .map(|number| Station::create(subject, number, jobs))
             .collect::<Result<_>>()?;
+        let harness = Harness::discover(&bench, built, tools.linker(), &stations[0])?;
         Ok(Rig {
-            harness: Harness::discover(&bench, built, tools.linker(), &stations[0])?,
+            idle: libtest::idle_executables(built, &harness),
+            harness,
             stations,
             rebuilders: Vec::new(),
             bench,

@@ -39,6 +39,11 @@ impl Store {
         serde_json::from_slice(&fs::read(self.out.join(file())).ok()?).ok()
     }
 
+    /// A version that kept no findings counted the doctests in a journal's fingerprint.
+    pub fn may_have_older_journals(&self) -> bool {
+        !self.out.join(file()).exists() && self.journals().is_ok_and(|all| !all.is_empty())
+    }
+
     pub fn save_findings(&self, findings: &Findings) -> Result<()> {
         self.replace(&file(), |file| Ok(serde_json::to_writer(file, findings)?))
     }

@@ -137,6 +137,13 @@ impl Store {
         )
     }
 
+    fn journals(&self) -> Result<Vec<fs::DirEntry>> {
+        let entries = fs::read_dir(self.out.join(FOLDER)).at(&self.out)?.flatten();
+        Ok(entries
+            .filter(|entry| entry.path().extension() == Some("jsonl".as_ref()))
+            .collect())
+    }
+
     /// The stored run, if it was saved with this key.
     pub fn finished(&self, key: &str) -> Option<Run> {
         let stored = fs::read_to_string(self.out.join(FOLDER).join(KEY_FILE)).ok()?;
@@ -159,10 +166,7 @@ impl Store {
         key.map_or(Ok(()), |key| {
             self.replace(&key_file, |file| file.write_all(key.as_bytes()))
         })?;
-        let entries = fs::read_dir(self.out.join(FOLDER)).at(&self.out)?.flatten();
-        let mut journals: Vec<_> = entries
-            .filter(|entry| entry.path().extension() == Some("jsonl".as_ref()))
-            .collect();
+        let mut journals = self.journals()?;
         journals.sort_by_cached_key(|entry| {
             Reverse(entry.metadata().and_then(|found| found.modified()).ok())
         });

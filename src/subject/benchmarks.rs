@@ -5,7 +5,7 @@
 //! the tests. So they stay, and a compiler wrapper leaves empty files in their place.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -189,21 +189,15 @@ pub fn wrap_compiler(own: &Path, command: &[OsString]) -> io::Result<()> {
         && fs::read_to_string(own.with_file_name(LIST))?
             .lines()
             .any(|line| line == package);
-    match (
-        tools::value_of(args, "--out-dir"),
-        tools::value_of(args, "--crate-name"),
-    ) {
-        (Some(folder), Some(name)) if is_unused => pretend(Path::new(folder), name, args),
+    match tools::value_of(args, "--out-dir") {
+        Some(folder) if is_unused => pretend(Path::new(folder), args),
         _ => Err(Command::new(rustc).args(args).exec()),
     }
 }
 
 /// Writes the files that cargo looks for. Rustc opens a library only when code names it.
-fn pretend(folder: &Path, name: &OsStr, args: &[OsString]) -> io::Result<()> {
-    let suffix = args
-        .iter()
-        .find_map(|arg| arg.to_str()?.strip_prefix("extra-filename="));
-    let stem = format!("{}{}", name.display(), suffix.unwrap_or_default());
+fn pretend(folder: &Path, args: &[OsString]) -> io::Result<()> {
+    let stem = tools::output_stem(args);
     fs::write(folder.join(format!("{stem}.d")), format!("{stem}.d:\n"))?;
     if tools::value_of(args, "--crate-type").is_some_and(|kind| kind == "bin") {
         fs::write(folder.join(&stem), "#!/bin/sh\n")?;

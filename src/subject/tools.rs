@@ -19,6 +19,8 @@ pub const SPARER: &str = "seed-sparer";
 pub const RECORDS: &str = "SEED_RECORDS";
 /// The runtime library to link; set for instrumented builds.
 pub const RUNTIME: &str = "SEED_RUNTIME";
+/// Test executables that hold no tests, and so need not be built again; a list like `PATH`.
+pub const IDLE: &str = "SEED_IDLE";
 /// The file that the output of `cargo test --doc` goes to.
 pub const DOCTEST_LOG: &str = "SEED_DOCTEST_LOG";
 
@@ -31,6 +33,11 @@ pub fn wrap_compiler(command: &[OsString]) -> io::Result<()> {
     if let Some(out_dir) = value_of(args, "--out-dir")
         && args.iter().any(|arg| arg == "--error-format=json")
     {
+        let output = Path::new(out_dir).join(output_stem(args));
+        let idle = std::env::var_os(IDLE).unwrap_or_default();
+        if std::env::split_paths(&idle).any(|path| path == output) && output.exists() {
+            return Ok(());
+        }
         record(rustc, args, |_| Ok(()))?;
         if !args
             .iter()
@@ -108,6 +115,15 @@ pub fn read_records(folder: &Path, caller: &Launch) -> Result<Vec<Launch>> {
     let mut calls = files.map(read).collect::<Result<Vec<_>>>()?;
     calls.sort_by(|a, b| (&a.args, &a.program).cmp(&(&b.args, &b.program)));
     Ok(calls)
+}
+
+/// What the names of the files that a call of rustc writes are made from.
+pub fn output_stem(args: &[OsString]) -> String {
+    let name = value_of(args, "--crate-name").unwrap_or_default();
+    let suffix = args
+        .iter()
+        .find_map(|arg| arg.to_str()?.strip_prefix("extra-filename="));
+    format!("{}{}", name.display(), suffix.unwrap_or_default())
 }
 
 pub fn value_of<'a>(args: &'a [OsString], flag: &str) -> Option<&'a OsStr> {
