@@ -194,20 +194,16 @@ fn open_journal(
     baseline: &mut Baseline,
     settings: &Settings,
 ) -> Result<Journal> {
-    let journal = store.journal(&record::fingerprint(rig, settings, baseline))?;
-    if journal.is_empty()
-        && !store.may_have_older_journals()
-        && rig.bench.subject.config.lcov.is_none()
-    {
-        return Ok(journal);
+    let fingerprint = record::fingerprint(rig, settings, baseline);
+    if store.may_have_older_journals() {
+        baseline.add_doctests(rig)?;
+        store.rename_journal(&record::fingerprint(rig, settings, baseline), &fingerprint)?;
     }
-    baseline.add_doctests(rig)?;
-    let older = store.journal(&record::fingerprint(rig, settings, baseline))?;
-    Ok(if journal.is_empty() && !older.is_empty() {
-        older
-    } else {
-        journal
-    })
+    let journal = store.journal(&fingerprint)?;
+    if !journal.is_empty() || rig.bench.subject.config.lcov.is_some() {
+        baseline.add_doctests(rig)?;
+    }
+    Ok(journal)
 }
 
 fn count_errors(

@@ -130,11 +130,22 @@ impl Store {
     }
 
     pub fn journal(&self, fingerprint: &str) -> Result<Journal> {
-        Journal::open(
-            self.out
-                .join(FOLDER)
-                .join(format!("verdicts-{FORMAT}-{}.jsonl", &fingerprint[..32])),
-        )
+        Journal::open(self.journal_path(fingerprint))
+    }
+
+    /// Unless there is none by the old fingerprint, or one by the new.
+    pub fn rename_journal(&self, old: &str, new: &str) -> Result<()> {
+        let [old, new] = [old, new].map(|fingerprint| self.journal_path(fingerprint));
+        match old.exists() && !new.exists() {
+            true => fs::rename(&old, new).at(old),
+            false => Ok(()),
+        }
+    }
+
+    fn journal_path(&self, fingerprint: &str) -> PathBuf {
+        self.out
+            .join(FOLDER)
+            .join(format!("verdicts-{FORMAT}-{}.jsonl", &fingerprint[..32]))
     }
 
     fn journals(&self) -> Result<Vec<fs::DirEntry>> {
