@@ -96,10 +96,11 @@ pub fn build(
     at_build_time.arm(0, u64::MAX, probes.count, 0)?;
     let mut lessons = Lessons::default();
     lessons.all_stay_const = !request.may_remove_const;
-
+    if !bench.subject.project.options.no_doctests {
+        lessons.must_stay_const = request.sources.called_by_documented_constants();
+    }
     loop {
         let (mut board, files) = write_sources(bench, request, &probes, &lessons)?;
-
         match bench.build()? {
             Ok(built) => {
                 // Code that a build script or macro runs must have its fault in while that runs.

@@ -188,6 +188,21 @@ impl Sources {
         evaluated
     }
 
+    /// What the constants in documentation call. No build of ours tells of those, since only
+    /// rustdoc compiles them.
+    pub fn called_by_documented_constants(&self) -> Vec<String> {
+        static CONSTANT: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?m)^\s*//[/!].*\b(const|static)\s+(mut\s+)?\w+\s*:.*(\n\s*//[/!].*)*?;")
+                .expect("a valid pattern")
+        });
+        let texts = self.files.iter().map(|source| &source.text);
+        let constants = texts.flat_map(|text| CONSTANT.find_iter(text));
+        let before_brackets = constants.flat_map(|found| found.as_str().rsplit('(').skip(1));
+        before_brackets
+            .filter_map(|code| Some(survey::words(code).last()?.to_owned()))
+            .collect()
+    }
+
     /// Whether one call may leave something behind for the next.
     pub fn declare_state(&self) -> bool {
         static MUTABLE_STATIC: LazyLock<Regex> = LazyLock::new(|| {

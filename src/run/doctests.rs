@@ -3,6 +3,7 @@
 //! Rustdoc hands each executable to our runner, which keeps it, reports success, and writes a
 //! tag into the log just after libtest has written the test's name there.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -57,12 +58,9 @@ pub fn capture(bench: &Bench) -> Result<std::result::Result<Vec<OwnTest>, String
         bench.fresh_folder("doctests")?,
         bench.folder.join("doctests.log"),
     );
-    // Linking the standard library's debug information is much of a doctest's cost.
-    let mut flags = std::env::var_os(ADDED_FLAGS).unwrap_or_default();
-    flags.push(" -Cstrip=debuginfo");
     let cargo = bench
         .cargo("test", &packages, &records)
-        .env(ADDED_FLAGS, flags)
+        .env(ADDED_FLAGS, rustdoc_flags(bench))
         .env(tools::DOCTEST_LOG, &log);
     let cargo = cargo.args(["--doc", "--no-fail-fast", "--", "--test-threads=1"]);
     let (succeeded, printed) = run_logged(bench, &cargo, &log)?;
@@ -89,6 +87,22 @@ pub fn capture(bench: &Bench) -> Result<std::result::Result<Vec<OwnTest>, String
     found.retain(|(_, test)| !test.name.contains(COPIES_PREFIX));
     found.sort_by(|a, b| a.0.cmp(&b.0));
     Ok(Ok(found.into_iter().map(|(_, test)| test).collect()))
+}
+
+/// Ours only save time.
+fn rustdoc_flags(bench: &Bench) -> OsString {
+    let mut flags = std::env::var_os(ADDED_FLAGS).unwrap_or_default();
+    // Linking the standard library's debug information is much of a doctest's cost.
+    flags.push(" -Cstrip=debuginfo");
+    // Rustdoc forgives a name that it cannot resolve, but first searches every crate for it.
+    // Cargo splits these flags at blanks.
+    if let Some((_, runtime)) = bench.env.iter().find(|(name, _)| *name == tools::RUNTIME)
+        && !runtime.to_string_lossy().contains(char::is_whitespace)
+    {
+        flags.push(" --extern=");
+        flags.push(tools::extern_runtime(runtime));
+    }
+    flags
 }
 
 fn run_logged(bench: &Bench, launch: &Launch, log: &Path) -> Result<(bool, String)> {

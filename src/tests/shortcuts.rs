@@ -110,15 +110,18 @@ fn doctests_are_the_originals_though_they_are_compiled_with_the_faults() {
         )
     };
     let nested = "pub fn outer(a: bool) -> bool {\n/// ```\n/// assert!(true);\n/// ```\nfn inner() {}\na && a }";
-    for (source, tests) in [
-        (
-            documented("const NO: bool = app::both(true, false); assert!(!NO);", ""),
-            2,
-        ),
-        (documented("assert!(!app::both(true, false));", nested), 3),
+    let constant = "const NO: bool =\n/// app::both(true, false); assert!(!NO);";
+    // Nothing foresees this one, so the build that lacks the `const` is thrown away.
+    let length = "assert!([0; app::both(true, false) as usize].is_empty());";
+    for (example, rest, tests, is_built_once) in [
+        (constant, "", 2, true),
+        (length, "", 2, false),
+        ("assert!(!app::both(true, false));", nested, 3, true),
     ] {
-        let project = Project::library(&source, &[]);
-        project.run_both("--count all --classes logical");
+        let project = Project::library(&documented(example, rest), &[]);
+        let said = project.run_both("--count all --classes logical").stderr;
+        let builds = said.matches("building the faults in").count();
+        assert_eq!(builds == 1, is_built_once, "{said}");
         assert_eq!(project.faults("status")[0], "detected");
         assert_eq!(project.summary()["tests"], tests);
     }
