@@ -60,6 +60,7 @@ fn a_fault_that_damages_the_tree_spoils_no_later_verdict() {
         project.faults("status"),
         ["survived", "survived", "survived", "survived", "detected"]
     );
+    project.assert_pinned("damage");
 }
 
 /// The test `wavers` fails on the runs, counted in a file outside the subject, that `fails` picks.

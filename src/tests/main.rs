@@ -13,6 +13,7 @@ mod markers;
 mod nothing_lost;
 mod other_languages;
 mod pages;
+mod pinned;
 mod reruns;
 mod shapes;
 mod shortcuts;

@@ -28,6 +28,7 @@ fn markers_in_a_script_are_judged_by_a_command_unit() {
         project.faults("id status how revealing_tests"),
         ["1 detected output 1", "2 survived  0", "3 detected hang 2"]
     );
+    project.assert_pinned("command-unit");
     assert_eq!(project.summary()["not_built"][0]["line"], 3);
     project
         .seed("--app app --faults generated")
@@ -61,6 +62,7 @@ fn a_test_command_is_one_row_or_a_row_for_each_junit_test() {
         project.read("out/matrix.csv"),
         "test,1,2,3\nadd.2+2,0,0,1\nadd.2+3,1,0,1\n"
     );
+    project.assert_pinned("junit");
 
     project.write("check", "echo nothing to see");
     project

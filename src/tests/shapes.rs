@@ -34,6 +34,7 @@ fn the_files_that_rustc_reads_are_seeded_and_no_others() {
     }
     let read = ["a/b", "far/odd", "inline/deep", "part"].map(|name| format!("code/{name}.rs:1"));
     assert_eq!(project.listed("--app app --classes logical"), read);
+    project.assert_pinned("module-paths");
 }
 
 #[test]
@@ -67,6 +68,7 @@ fn tests_and_code_that_is_not_built_have_no_opportunities() {
         let listed = project.listed(&format!("--app app --classes logical {flags}"));
         assert_eq!(listed.join(" ").replace("src/lib.rs:", ""), lines);
     }
+    project.assert_pinned("features");
     project
         .seed("--app app --features extar")
         .ends(2, "Did you mean `extra`?");
@@ -100,6 +102,7 @@ fn a_workspace_runs_only_the_chosen_packages_tests() {
     ]);
     project.run_both(&format!("{LOGICAL} --package logic --test-package user"));
     assert_eq!(project.faults("file status"), ["logic/src/lib.rs detected"]);
+    project.assert_pinned("workspace");
     project.seed("--app app").ends(3, "database/lib::connects");
     project
         .seed("--app app -p lgic")
@@ -149,6 +152,7 @@ fn the_copy_has_whatever_the_original_builds_and_passes_with() {
         .prints("agrees on 1 of 1");
     assert_eq!(project.faults("status"), ["detected"]);
     assert_eq!(project.git("status --porcelain"), "");
+    project.assert_pinned("neighbours");
 }
 
 #[test]
@@ -168,6 +172,7 @@ fn a_linked_source_is_seeded_and_its_target_is_not_written() {
     project.run_both(LOGICAL);
     assert_eq!(project.faults("file status"), ["src/linked.rs detected"]);
     assert_eq!(modified(), before);
+    project.assert_pinned("links");
 }
 
 #[test]
@@ -183,6 +188,7 @@ fn no_fault_is_lost_to_a_lint_or_an_old_edition() {
     for fault in ["n >= 0 detected", "n < 0 detected", "b detected"] {
         assert!(faults.contains(&fault.to_owned()), "{faults:?}");
     }
+    project.assert_pinned("lints");
     assert_eq!(project.summary()["rebuilt"], 0);
 }
 
@@ -217,6 +223,7 @@ fn every_dialect_gets_the_verdicts_of_plain_rewriting() {
     ];
     assert_eq!(project.faults("line status"), expected);
     assert_eq!(project.summary()["rebuilt"], 1);
+    project.assert_pinned("dialects");
 }
 
 #[test]
@@ -251,6 +258,7 @@ fn what_is_not_understood_is_named_and_the_rest_goes_on() {
         .ends(0, "macros gets no faults, since it is a proc-macro crate")
         .ends(0, "src/fragment.rs gets no faults");
     assert_eq!(project.faults("file status"), ["src/lib.rs detected"]);
+    project.assert_pinned("proc-macro");
 }
 
 #[test]
@@ -308,6 +316,7 @@ fn tests_of_every_kind_count_as_cargo_test_counts_them() {
     ];
     assert_eq!(project.faults("status revealing_tests"), expected);
     assert_eq!(project.summary()["tests"], 7);
+    project.assert_pinned("kinds-of-test");
     project.run(&format!("{LOGICAL} --no-doctests"));
     assert_eq!(project.faults("status")[0], "unreached");
 }
@@ -335,6 +344,7 @@ fn a_crate_that_only_benchmarks_use_is_not_compiled_unless_the_build_needs_it() 
     );
     project.run(LOGICAL);
     assert_eq!(project.summary()["tests"], 2);
+    project.assert_pinned("benchmarks");
 }
 
 #[test]

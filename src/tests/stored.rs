@@ -79,3 +79,57 @@ fn a_lab_of_format_1_is_checked_and_graded() {
         .ok();
     assert_eq!(project.table("grades/grades.csv")[0]["score"], "100.0");
 }
+
+/// Stored verdicts are found by a hash that includes the toolchain's version. So this gives `seed`,
+/// but not cargo, the version that the samples were made with.
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+fn resumed(bundle: &str, prepare: impl Fn(&Project), notice: &str) -> Project {
+    use std::os::unix::fs::PermissionsExt;
+
+    let project = unpacked(bundle);
+    for script in ["rustc", "app/add.sh"].map(|name| project.path(name)) {
+        let _ = std::fs::set_permissions(script, PermissionsExt::from_mode(0o755));
+    }
+    prepare(&project);
+    for (out, notice) in [("out", notice), ("fresh", "")] {
+        let mut command = project.command(&format!("--app app --count all --out {out}"));
+        command.env("RUSTC", project.path("rustc"));
+        for name in ["CARGO", "RUSTFLAGS", "RUSTDOCFLAGS"] {
+            command.env_remove(name);
+        }
+        crate::support::Answer::of(&mut command).ends(0, notice);
+    }
+    for file in ["faults.csv", "matrix.csv"] {
+        let [resumed, fresh] = ["out", "fresh"].map(|out| project.read(&format!("{out}/{file}")));
+        assert_eq!(resumed, fresh);
+    }
+    project
+}
+
+#[test]
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+fn runs_of_format_1_that_were_killed_half_way_resume() {
+    for (bundle, notice) in [
+        (
+            include_str!("stored/half-run-1.json"),
+            "going on from 4 verdicts",
+        ),
+        (
+            include_str!("stored/half-marked-run-1.json"),
+            "going on from 2 verdicts",
+        ),
+    ] {
+        resumed(bundle, |_| {}, notice);
+    }
+}
+
+#[test]
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+fn findings_of_format_1_are_carried_over_an_edit() {
+    let edit = |project: &Project| {
+        let source = project.read("app/src/lib.rs");
+        project.write("src/lib.rs", &source.replace("age < 3", "age < 4"));
+    };
+    let bundle = include_str!("stored/findings-1.json");
+    resumed(bundle, edit, "keeping 4 earlier verdicts");
+}

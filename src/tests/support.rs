@@ -62,7 +62,8 @@ impl Project {
     }
 
     pub fn command(&self, words: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_seed"));
+        let seed = std::env::var_os(crate::pinned::VARIABLE);
+        let mut command = Command::new(seed.unwrap_or(env!("CARGO_BIN_EXE_seed").into()));
         command
             .args(words.split_whitespace())
             .current_dir(self.0.path())
@@ -99,13 +100,15 @@ impl Project {
         self.table("out/faults.csv").iter().map(cells).collect()
     }
 
-    /// The places of the faults that `seed list` plans, as `file:line`, each once.
+    /// The places of the faults that `seed list` plans, as `file:line`, each once. The plan is
+    /// left in `out/plan.csv`.
     #[track_caller]
     pub fn listed(&self, flags: &str) -> Vec<String> {
         let plan = self
             .seed(&format!("list --count all --format csv {flags}"))
             .ok()
             .stdout;
+        self.write("../out/plan.csv", &plan);
         let mut plan = csv::Reader::from_reader(plan.as_bytes());
         let rows = plan.deserialize().map(Result::<Row, _>::unwrap);
         let mut places: Vec<String> = rows
