@@ -15,6 +15,7 @@ mod event;
 mod export;
 mod fault;
 mod import;
+mod key;
 mod lab;
 mod markers;
 mod model;

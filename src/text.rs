@@ -162,16 +162,6 @@ impl<'a> Lines<'a> {
     }
 }
 
-/// The same in every version and on every machine.
-pub fn short_hash(content: impl AsRef<[u8]>) -> u64 {
-    let mut start = [0; 8];
-    blake3::Hasher::new()
-        .update(content.as_ref())
-        .finalize_xof()
-        .fill(&mut start);
-    u64::from_le_bytes(start)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::{Language, Model, ModelError, Reading, enumerate};
+use crate::key::{self, Encode};
 
 /// One input of a unit.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +22,15 @@ pub struct Frame {
     pub values: Vec<u32>,
     /// An `[error]` or `[single]` frame, which covers no pairs.
     pub special: bool,
+}
+
+impl Encode for Frame {
+    fn encoded(&self) -> String {
+        key::record(
+            "Frame",
+            &[("values", &self.values), ("special", &self.special)],
+        )
+    }
 }
 
 /// The tests of a model or table.

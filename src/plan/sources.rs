@@ -9,10 +9,10 @@ use regex::{Captures, Regex};
 use crate::error::Result;
 use crate::event::Events;
 use crate::fault::Edit;
+use crate::key::{Encode, short_hash};
 use crate::operators::survey::{self, Cfg, Index, Item, ItemKind, Survey};
 use crate::subject::bench::Bench;
 use crate::subject::compiler::Compilation;
-use crate::text::short_hash;
 
 pub struct Source {
     pub file: String,
@@ -135,7 +135,7 @@ impl Sources {
             offset,
             edit.range.len(),
         );
-        short_hash(format!("{place:?}{}", edit.replacement))
+        short_hash(place.encoded() + &edit.replacement)
     }
 
     /// Whether a build script or a macro of the workspace may run the subject's code, or read it.

@@ -13,9 +13,9 @@ use super::{Settings, record};
 use crate::engine::{Engine, runtime};
 use crate::error::Result;
 use crate::fault::{self, Edit};
+use crate::key::{Encode, short_hash};
 use crate::plan::{Candidate, Fits, Source, Sources};
 use crate::store::{Finding, Findings, Store, TestSet, Verdict};
-use crate::text::short_hash;
 use crate::workers::lock;
 
 /// The default has nothing, and keeps nothing.
@@ -126,9 +126,9 @@ fn differing(earlier: &[u64], now: &[u64]) -> impl Iterator<Item = usize> {
 fn observations(rig: &Rig, baseline: &Baseline) -> Vec<u64> {
     let hash = |test: usize| {
         let expected = &baseline.expected[test];
-        let outputs = [&expected.output, &expected.earlier].map(short_hash);
+        let outputs = vec![short_hash(&expected.output), short_hash(&expected.earlier)];
         let seen = baseline.has(test).then_some((expected.ending, outputs));
-        short_hash(format!("{:?}", (rig.harness.name(test), seen)))
+        short_hash((rig.harness.name(test), seen).encoded())
     };
     (0..baseline.expected.len())
         .filter(|&test| !rig.harness.is_doctest(test))
@@ -152,7 +152,7 @@ fn skeleton(rig: &Rig, settings: &Settings) -> String {
             .filter_map(|item| item.private_code.clone());
         let gap = |range: std::ops::Range<usize>| {
             let lines = knows_places.then(|| source.text[range.clone()].matches('\n').count());
-            Edit::new(range, format!("{lines:?}"))
+            Edit::new(range, lines.encoded())
         };
         blake3::hash(fault::edited(&source.text, &Vec::from_iter(code.map(gap))).as_bytes())
     };
@@ -163,7 +163,7 @@ fn skeleton(rig: &Rig, settings: &Settings) -> String {
     let mut hasher = record::circumstances(rig, settings, "");
     for (path, whole) in &subject.file_hashes {
         let name = path.strip_prefix(&subject.root).unwrap_or(path);
-        hasher.update(format!("{:?}", (name, bare.get(name).unwrap_or(whole))).as_bytes());
+        hasher.update((name, bare.get(name).unwrap_or(whole)).encoded().as_bytes());
     }
     hasher.finalize().to_string()
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::engine::runtime::Trace;
 use crate::fault::How;
+use crate::key::Encode;
 use crate::process::{End, Finished};
 use crate::wire;
 
@@ -68,7 +69,8 @@ impl Observation {
     /// Makes way for a web test's next response.
     pub fn follow_with(&mut self, ending: Ending) {
         if self.ending != Ending::Normal {
-            self.earlier.extend(format!("{:?}\n", self.ending).bytes());
+            self.earlier.extend(self.ending.encoded().bytes());
+            self.earlier.push(b'\n');
             self.earlier.append(&mut self.output);
             self.earlier.push(b'\n');
         }
@@ -152,5 +154,26 @@ impl Ending {
             Ending::Unparsed => "unparsed".to_owned(),
             other => other.how().to_string(),
         }
+    }
+}
+
+impl Encode for Ending {
+    fn encoded(&self) -> String {
+        let name = match self {
+            Ending::Exited(code) => return format!("Exited({code})"),
+            Ending::Answered(status) => return format!("Answered({status})"),
+            Ending::Normal => "Normal",
+            Ending::Failed => "Failed",
+            Ending::Panicked => "Panicked",
+            Ending::Unparsed => "Unparsed",
+            Ending::Unstarted => "Unstarted",
+            Ending::Stalled => "Stalled",
+            Ending::Flooded => "Flooded",
+            Ending::Crashed => "Crashed",
+            Ending::Hung => "Hung",
+            Ending::OutOfMemory => "OutOfMemory",
+            Ending::Overran => "Overran",
+        };
+        name.to_owned()
     }
 }

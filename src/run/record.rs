@@ -12,6 +12,7 @@ use super::rig::Rig;
 use crate::covering::listing::Scope;
 use crate::engine::Engine;
 use crate::error::Result;
+use crate::key::{self, Encode};
 use crate::operators::survey::ItemKind;
 use crate::plan::Candidate;
 use crate::store::{
@@ -33,7 +34,7 @@ pub fn fingerprint(rig: &Rig, settings: &Settings, baseline: &Baseline) -> Strin
             expected.ending,
             expected.output.len(),
         );
-        hasher.update(format!("{seen:?}").as_bytes());
+        hasher.update(seen.encoded().as_bytes());
         hasher.update(&expected.output).update(&expected.earlier);
     }
     hasher.finalize().to_string()
@@ -53,18 +54,18 @@ pub fn circumstances(rig: &Rig, settings: &Settings, files: &str) -> blake3::Has
         .collect();
     flags.sort();
     let mut hasher = blake3::Hasher::new();
-    let parts = (
-        env!("CARGO_PKG_VERSION"),
-        files,
+    let parts = key::tuple(&[
+        &env!("CARGO_PKG_VERSION"),
+        &files,
         &project.toolchain,
         &project.options,
-        flags,
-        settings.engine,
-        settings.first_kill,
-        fs::read(rig.bench.lock_file()).ok(),
-        installed_programs(&subject.config),
-    );
-    hasher.update(format!("{parts:?}").as_bytes());
+        &flags,
+        &settings.engine,
+        &settings.first_kill,
+        &fs::read(rig.bench.lock_file()).ok(),
+        &installed_programs(&subject.config),
+    ]);
+    hasher.update(parts.as_bytes());
     // A sampled pool also depends on the seed and the strength.
     for unit in subject
         .config
@@ -72,7 +73,7 @@ pub fn circumstances(rig: &Rig, settings: &Settings, files: &str) -> blake3::Has
         .iter()
         .filter(|unit| unit.frames.sample.is_some())
     {
-        hasher.update(format!("{:?}", unit.frames.frames).as_bytes());
+        hasher.update(unit.frames.frames.encoded().as_bytes());
     }
     hasher
 }
@@ -95,16 +96,16 @@ pub fn request_key(subject: &Subject, flags: &str) -> Option<String> {
         .filter(|(name, _)| !is_the_shells(name))
         .collect();
     let own = fs::metadata(std::env::current_exe().ok()?).ok()?;
-    let parts = (
-        flags,
+    let parts = key::tuple(&[
+        &flags,
         &subject.name,
         &subject.digest,
         &subject.project.toolchain,
-        environment,
-        own.len(),
-        own.modified().ok(),
-    );
-    Some(blake3::hash(format!("{parts:?}").as_bytes()).to_string())
+        &Vec::from_iter(environment),
+        &own.len(),
+        &own.modified().ok(),
+    ]);
+    Some(blake3::hash(parts.as_bytes()).to_string())
 }
 
 /// The size and age of each program on the PATH that `seed.toml` starts: its toolchain.

@@ -12,6 +12,7 @@ use regex::bytes::Regex;
 
 use super::bench::{Bench, Built};
 use super::{project, tree};
+use crate::key::Encode;
 use crate::process::warden;
 
 const PROJECTS_KEPT: usize = 8;
@@ -38,7 +39,7 @@ impl Cache {
         );
         Some(Cache {
             parent: home.join("seed/dependencies"),
-            name: blake3::hash(format!("{key:?}").as_bytes()).to_hex()[..32].to_owned(),
+            name: blake3::hash(key.encoded().as_bytes()).to_hex()[..32].to_owned(),
         })
     }
 

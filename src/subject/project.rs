@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use cargo_metadata::{Metadata, Package};
 
 use crate::error::{At, Error, Result};
+use crate::key::{self, Encode};
 use crate::process::{Launch, Limits};
 use crate::text;
 
@@ -22,6 +23,32 @@ pub struct CargoOptions {
     pub no_doctests: bool,
     /// If there are any, the pool is just these integration tests.
     pub test_targets: Vec<String>,
+}
+
+impl Encode for CargoOptions {
+    fn encoded(&self) -> String {
+        let CargoOptions {
+            packages,
+            whole_workspace,
+            test_packages,
+            features,
+            flags,
+            no_doctests,
+            test_targets,
+        } = self;
+        key::record(
+            "CargoOptions",
+            &[
+                ("packages", packages),
+                ("whole_workspace", whole_workspace),
+                ("test_packages", test_packages),
+                ("features", features),
+                ("flags", flags),
+                ("no_doctests", no_doctests),
+                ("test_targets", test_targets),
+            ],
+        )
+    }
 }
 
 #[derive(Default)]
