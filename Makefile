@@ -1,4 +1,4 @@
-TRIAL = cargo bench --bench trials --
+TRIAL = cargo bench --bench benches --
 SEED = cargo run --release --
 
 .PHONY: $(shell sed -n 's/^\([a-z-]*\):.*\#\#.*/\1/p' Makefile)

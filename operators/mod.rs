@@ -17,8 +17,9 @@ mod string;
 pub mod survey;
 mod variable;
 
-use crate::fault::{Class, Edit};
 use survey::Spot;
+
+use crate::domain::fault::{Class, Edit};
 
 pub struct Operator {
     pub class: Class,

@@ -7,36 +7,25 @@
 
 mod analysis;
 mod cli;
-mod covering;
-mod draft;
-mod engine;
-mod error;
-mod event;
-mod export;
-mod fault;
-mod import;
-mod key;
-mod lab;
+mod domain;
+mod jobs;
+mod judge;
+mod lang;
 mod markers;
-mod model;
 #[path = "../operators/mod.rs"]
 mod operators;
+mod os;
 mod plan;
-mod process;
 mod report;
-mod run;
-mod stats;
+mod runners;
 mod store;
-mod study;
 mod subject;
-mod text;
-mod uniqueness;
+mod suites;
 #[allow(
     dead_code,
     reason = "shared with the runtime, which uses its other half"
 )]
-#[path = "runtime/wire.rs"]
+#[path = "lang/rust/runtime/wire.rs"]
 mod wire;
-mod workers;
 
 pub use cli::main;

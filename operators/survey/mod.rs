@@ -14,14 +14,14 @@ mod spot;
 
 use std::ops::Range;
 
-use syn::spanned::Spanned;
-
-use crate::fault::{Class, Edit};
 pub use cfg::Cfg;
 pub use clauses::{Clause, Usage, words};
 pub use index::Index;
 pub use outline::{Node, outline};
 pub use spot::{Role, Spot, binds_a_pattern};
+use syn::spanned::Spanned;
+
+use crate::domain::fault::{Class, Edit};
 
 #[derive(Debug, Default)]
 pub struct Survey {

@@ -6,7 +6,7 @@ use syn::Expr;
 
 use super::items::Walker;
 use super::{Guard, Role, RunTime, Site, Spot, guards};
-use crate::fault::{Class, Edit};
+use crate::domain::fault::{Class, Edit};
 use crate::operators::{MAX_PROPOSALS, OPERATORS, Operator};
 
 const ATTRIBUTE: Class = Class::numbered(7);

@@ -5,7 +5,7 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr};
 
 use super::{Index, range_of};
-use crate::fault::Edit;
+use crate::domain::fault::Edit;
 
 /// What an expression is for.
 #[derive(Clone, Copy, Debug, PartialEq)]

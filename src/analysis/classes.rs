@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
-use crate::stats;
-use crate::store::{Partition, Pool};
-use crate::uniqueness::{Classifier, Criterion, Subtypes};
+use super::stats;
+use crate::domain::coverage::Partition;
+use crate::store::Pool;
+use crate::suites::uniqueness::{Classifier, Criterion, Subtypes};
 
 /// Those criteria that apply, by the names of their suites.
 pub struct OutputClasses(pub Vec<(String, Partition)>);

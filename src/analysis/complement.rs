@@ -3,9 +3,8 @@
 use itertools::iproduct;
 use serde::Serialize;
 
-use super::Suite;
 use super::criteria::COVERAGE_SUITES;
-use crate::stats;
+use super::{Suite, stats};
 
 /// Counts of faults that are found consistently.
 #[derive(Clone, Serialize)]

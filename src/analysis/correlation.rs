@@ -9,8 +9,11 @@ use serde::Serialize;
 
 use super::classes::OutputClasses;
 use super::criteria::COVERAGE_SUITES;
-use crate::stats::{self, Ranks, Spread};
-use crate::store::{Measure, Partition, Run, TestSet};
+use super::stats;
+use super::stats::{Ranks, Spread};
+use crate::domain::coverage::{Measure, Partition};
+use crate::domain::test_set::TestSet;
+use crate::store::Run;
 
 /// Suites in one repeat. The smaller samples are the first of the largest.
 pub const SAMPLES: [usize; 3] = [20, 100, 500];

@@ -6,8 +6,10 @@ use rand_chacha::ChaCha8Rng;
 
 use super::Inapplicable;
 use super::classes::{OutputClasses, suite_name};
-use crate::store::{Measure, Oracle, Partition, Pool, Run, TestSet};
-use crate::{covering, uniqueness};
+use crate::domain::coverage::{Measure, Partition};
+use crate::domain::test_set::TestSet;
+use crate::store::{Oracle, Pool, Run};
+use crate::suites::{covering, uniqueness};
 
 /// Suites drawn for statement and for branch coverage.
 const COVERAGE_REPEATS: usize = 100;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::store::TestSet;
+use crate::domain::test_set::TestSet;
 
 /// The positions of the faults of each group, hardest group first. A group's faults have the same
 /// revealing tests, and no other detected fault has only some of those.

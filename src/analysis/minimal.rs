@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use crate::store::TestSet;
+use crate::domain::test_set::TestSet;
 
 /// Branches that the search may take. Steps, not time, so that every machine gives one answer.
 const STEP_BUDGET: usize = 200_000;

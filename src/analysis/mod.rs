@@ -1,28 +1,30 @@
 //! Every table of a run, computed from its matrix.
 
-mod classes;
-mod complement;
+pub mod classes;
+pub mod complement;
 pub mod correlation;
-mod criteria;
-mod dominators;
-mod minimal;
-mod order;
+pub mod criteria;
+pub mod dominators;
+pub mod import;
+pub mod minimal;
+pub mod order;
+pub mod stats;
 pub mod strength;
-mod suite;
+pub mod study;
+pub mod suite;
 
-use serde::Serialize;
-
-use crate::fault::{Class, Status};
-use crate::stats;
-use crate::store::{Oracle, Run};
 pub use classes::{OutputClasses, Richness};
 pub use complement::{Headline, Overlap};
 use correlation::Correlation;
 pub use criteria::{COVERAGE_SUITES, t_way};
 pub use minimal::Minimal;
 use order::Order;
+use serde::Serialize;
 use strength::Strengths;
 pub use suite::Suite;
+
+use crate::domain::fault::{Class, Status};
+use crate::store::{Oracle, Run};
 
 /// With `--first-kill` there is no matrix, and so only `classes` and `score`.
 #[derive(Default)]

@@ -7,8 +7,9 @@ use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
 use super::classes::OutputClasses;
-use crate::stats;
-use crate::store::{Partition, TestSet};
+use super::stats;
+use crate::domain::coverage::Partition;
+use crate::domain::test_set::TestSet;
 
 const STREAM: u64 = 102;
 

@@ -3,8 +3,9 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::covering;
-use crate::store::{Pool, TestSet};
+use crate::domain::test_set::TestSet;
+use crate::store::Pool;
+use crate::suites::covering;
 
 /// Frames times sets of parameters that are looked through. Wide models have too many for all.
 const BUDGET: usize = 50_000_000;
@@ -101,8 +102,8 @@ pub fn of(pool: &Pool, matrix: &[&TestSet]) -> Strengths {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::testing::model;
     use crate::store::PoolUnit;
+    use crate::suites::model::testing::model;
 
     #[test]
     fn the_strength_is_the_least_that_brute_force_finds_for_every_fault_of_a_small_pool() {

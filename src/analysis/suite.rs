@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::criteria::{Criterion, Requirements};
-use crate::stats;
-use crate::store::{Measure, TestSet};
+use super::stats;
+use crate::domain::coverage::Measure;
+use crate::domain::test_set::TestSet;
 
 #[derive(Serialize)]
 pub struct Suite {
@@ -217,8 +218,8 @@ mod tests {
     use proptest::test_runner::RngSeed;
     use rand::SeedableRng;
 
-    use super::super::criteria::{covered, partition};
     use super::*;
+    use crate::analysis::criteria::{covered, partition};
 
     const POOL: usize = 7;
 

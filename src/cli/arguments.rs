@@ -6,16 +6,17 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use globset::{Glob, GlobSetBuilder};
 use regex::Regex;
 
-use crate::covering::listing::Scope;
-use crate::error::{Error, Result};
-use crate::fault::Class;
-use crate::model::limits::MAX_STRENGTH;
+use crate::domain::error::{Error, Result};
+use crate::domain::fault::Class;
+use crate::domain::{parallel, text};
+use crate::jobs::run::{Choice, Origin};
+use crate::lang::rust::project::CargoOptions;
 use crate::operators::OPERATORS;
 use crate::plan::{Changes, Count, Filter};
-use crate::run::{Choice, Origin};
 use crate::subject::Subject;
-use crate::subject::project::CargoOptions;
-use crate::{process, store, text, workers};
+use crate::suites::covering::listing::Scope;
+use crate::suites::model::limits::MAX_STRENGTH;
+use crate::{os, store};
 
 #[derive(Parser)]
 #[command(name = "seed", version, about, args_conflicts_with_subcommands = true)]
@@ -277,8 +278,8 @@ impl Faults {
     }
 
     pub fn open_subject(&self) -> Result<Subject> {
-        process::catch_interrupts();
-        process::forbid_core_dumps();
+        os::catch_interrupts();
+        os::forbid_core_dumps();
         let scope = Scope {
             strength: self.strength.into(),
             seed: self.seed(),
@@ -321,7 +322,7 @@ impl Faults {
             only_reached: self.reached,
             count: self.count,
             seed: self.seed(),
-            jobs: self.jobs.map_or_else(workers::processors, usize::from),
+            jobs: self.jobs.map_or_else(parallel::processors, usize::from),
         })
     }
 }

@@ -7,9 +7,11 @@ use clap::Args;
 use itertools::Itertools;
 
 use super::print;
-use crate::error::{Error, Result};
-use crate::text::{self, counted};
-use crate::{analysis, export, store};
+use crate::domain::error::{Error, Result};
+use crate::domain::text;
+use crate::domain::text::counted;
+use crate::lang::rust::export;
+use crate::{analysis, store};
 
 #[derive(Args)]
 #[command(

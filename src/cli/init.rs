@@ -9,13 +9,14 @@ use clap::Args;
 use itertools::Itertools;
 
 use super::{is_in_use, print};
-use crate::covering::listing::Scope;
-use crate::draft::{Api, Draft, Function};
-use crate::error::{At, Error, Result};
+use crate::domain::error::{At, Error, Result};
+use crate::domain::text;
+use crate::domain::text::{counted, listed};
+use crate::lang::rust::draft::{Api, Draft, Function};
+use crate::lang::rust::project::{CargoOptions, Project};
 use crate::operators::survey::Cfg;
-use crate::subject::project::{CargoOptions, Project};
 use crate::subject::{builtin, config};
-use crate::text::{self, counted, listed};
+use crate::suites::covering::listing::Scope;
 
 const OTHERS_SHOWN: usize = 12;
 

@@ -9,15 +9,16 @@ use super::progress::Progress;
 use super::table::percent;
 use super::{annotations, print, tables};
 use crate::analysis::{self, Analysis};
-use crate::engine::Engine;
-use crate::error::{Error, Result};
-use crate::event::Events;
+use crate::domain::error::{Error, Result};
+use crate::domain::event::Events;
+use crate::domain::text::counted;
+use crate::jobs::run;
+use crate::jobs::run::Settings;
+use crate::judge::engine::Engine;
 use crate::plan::{Count, Shard};
 use crate::report;
-use crate::run::{self, Settings};
 use crate::store::{Run, Store, Unbuilt};
 use crate::subject::Subject;
-use crate::text::counted;
 
 const MESSAGE_LINES: usize = 12;
 

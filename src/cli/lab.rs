@@ -9,16 +9,18 @@ use clap::{Args, Subcommand, ValueEnum};
 use super::arguments::{Faults, jobs};
 use super::progress::Progress;
 use super::{is_in_use, print};
-use crate::engine::Engine;
-use crate::error::{Error, Result};
-use crate::event::Events;
-use crate::lab::check::{self, Hint};
-use crate::lab::create::{self, Order};
-use crate::lab::{self, HANDOUT, KEY, grade, ready};
-use crate::model::limits::MAX_STRENGTH;
+use crate::domain::error::{Error, Result};
+use crate::domain::event::Events;
+use crate::domain::parallel;
+use crate::jobs::lab;
+use crate::jobs::lab::check::Hint;
+use crate::jobs::lab::create::Order;
+use crate::jobs::lab::{HANDOUT, KEY, check, create, grade, ready};
+use crate::jobs::run::{Origin, Settings};
+use crate::judge::engine::Engine;
 use crate::plan::Shard;
-use crate::run::{Origin, Settings};
-use crate::{analysis, process, workers};
+use crate::suites::model::limits::MAX_STRENGTH;
+use crate::{analysis, os};
 
 #[derive(Subcommand)]
 pub enum Lab {
@@ -138,11 +140,11 @@ fn strength_or_all(typed: &str) -> std::result::Result<usize, String> {
 }
 
 pub fn run(command: &Lab) -> Result<()> {
-    process::catch_interrupts();
-    process::forbid_core_dumps();
+    os::catch_interrupts();
+    os::forbid_core_dumps();
     let progress = Progress::new();
     let events = Events(&|event| progress.show(event));
-    let jobs = |jobs: Option<u16>| jobs.map_or_else(workers::processors, usize::from);
+    let jobs = |jobs: Option<u16>| jobs.map_or_else(parallel::processors, usize::from);
     let said = match command {
         Lab::New(flags) => new(flags, events)?,
         Lab::Refresh(flags) => lab::refresh(&flags.lab)?,

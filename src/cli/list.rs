@@ -3,9 +3,10 @@
 use super::arguments::{Format, List};
 use super::progress::Progress;
 use super::{print, tables};
-use crate::error::Result;
-use crate::event::Events;
-use crate::{report, run};
+use crate::domain::error::Result;
+use crate::domain::event::Events;
+use crate::jobs::run;
+use crate::report;
 
 pub fn run(list: &List) -> Result<()> {
     let subject = list.faults.open_subject()?;

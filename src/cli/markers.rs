@@ -6,15 +6,17 @@ use std::path::Path;
 use super::arguments::{Apply, Mark, Revert};
 use super::progress::Progress;
 use super::{is_in_use, print};
-use crate::covering::listing::Scope;
-use crate::error::{At, Error, Result};
-use crate::event::Events;
-use crate::fault::{self, Fault};
+use crate::domain::error::{At, Error, Result};
+use crate::domain::event::Events;
+use crate::domain::fault;
+use crate::domain::fault::Fault;
+use crate::domain::text::counted;
+use crate::jobs::run;
+use crate::jobs::run::Origin;
 use crate::markers;
 use crate::report::diff;
-use crate::run::{self, Origin};
 use crate::subject::{self, applied, config};
-use crate::text::counted;
+use crate::suites::covering::listing::Scope;
 
 pub fn mark(mark: &Mark) -> Result<()> {
     let out = &mark.out;

@@ -23,12 +23,13 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use arguments::{Arguments, Command};
 use clap::FromArgMatches;
 
-use crate::error::{At, Error, Result};
-use crate::process::{self, warden};
-use crate::subject::{benchmarks, tools};
-use arguments::{Arguments, Command};
+use crate::domain::error::{At, Error, Result};
+use crate::lang::rust::{benchmarks, tools};
+use crate::os;
+use crate::os::reaper;
 
 /// Parsing and walking source code recurses as deep as the code nests.
 const STACK_BYTES: usize = 512 << 20;
@@ -72,7 +73,7 @@ fn as_tool(words: &[OsString]) -> Option<io::Result<()>> {
         (tools::COMPILER, _) => Some(tools::wrap_compiler(rest)),
         (tools::RUNNER, _) => Some(tools::capture_test(rest)),
         (tools::SPARER, _) => Some(benchmarks::wrap_compiler(Path::new(name), rest)),
-        (warden::NAME, [tag, scratch]) => Some(warden::serve(tag.to_str()?, Path::new(scratch))),
+        (reaper::NAME, [tag, scratch]) => Some(reaper::serve(tag.to_str()?, Path::new(scratch))),
         _ => None,
     }
 }
@@ -108,7 +109,7 @@ fn is_in_use(path: &Path) -> bool {
 
 /// Writes to standard output. A reader that has stopped reading is no error.
 fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    process::check_interrupt()?;
+    os::check_interrupt()?;
     let mut out = io::BufWriter::new(io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

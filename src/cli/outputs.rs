@@ -9,12 +9,12 @@ use walkdir::WalkDir;
 
 use super::arguments::strength;
 use super::{job, print};
-use crate::covering::listing::Scope;
-use crate::error::{At, Error, Result};
-use crate::import;
+use crate::analysis::import;
+use crate::domain::error::{At, Error, Result};
+use crate::domain::text::as_cell;
 use crate::store::Store;
-use crate::text::as_cell;
-use crate::uniqueness::{Classifier, Criterion, Subtypes};
+use crate::suites::covering::listing::Scope;
+use crate::suites::uniqueness::{Classifier, Criterion, Subtypes};
 
 #[derive(Args)]
 #[command(

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::event::Event;
-use crate::workers::lock;
+use crate::domain::event::Event;
+use crate::domain::parallel::lock;
 
 const LOG_EVERY: Duration = Duration::from_secs(15);
 

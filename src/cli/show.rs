@@ -6,12 +6,15 @@ use super::arguments::Show;
 use super::print;
 use super::table::percent;
 use crate::analysis::{self, OutputClasses, Suite, strength};
-use crate::error::{Error, Result};
-use crate::fault::{self, Fault, Status};
+use crate::domain::error::{Error, Result};
+use crate::domain::fault::{Fault, Status};
+use crate::domain::test_set::TestSet;
+use crate::domain::text::counted;
+use crate::domain::{fault, text};
 use crate::report::table::{Table, row};
 use crate::report::{diff, tables};
-use crate::store::{self, Judged, Oracle, Run, TestSet, Unbuilt};
-use crate::text::{self, counted};
+use crate::store;
+use crate::store::{Judged, Oracle, Run, Unbuilt};
 
 const TESTS_SHOWN: usize = 8;
 

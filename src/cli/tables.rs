@@ -6,11 +6,11 @@ use std::path::Path;
 use super::table::percent;
 use super::uniqueness;
 use crate::analysis::Analysis;
-use crate::fault::{Fault, Status};
+use crate::domain::fault::{Fault, Status};
+use crate::domain::text::counted;
 use crate::report::table::{Rounded, Table, row};
 use crate::report::{diff, survivors};
 use crate::store::{Oracle, Run};
-use crate::text::counted;
 
 const SURVIVORS_SHOWN: usize = 5;
 const ERRORS_SHOWN: usize = 10;
@@ -145,7 +145,7 @@ fn suites(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     }
     for group in analysis.inapplicable.chunk_by(|a, b| a.reason == b.reason) {
         let names: Vec<&str> = group.iter().map(|suite| suite.suite.as_str()).collect();
-        let names = if names.len() == crate::uniqueness::Criterion::ALL.len() {
+        let names = if names.len() == crate::suites::uniqueness::Criterion::ALL.len() {
             "ou-*".to_owned()
         } else {
             names.join(", ")

@@ -7,10 +7,10 @@ use itertools::Itertools;
 use super::table::percent;
 use crate::analysis::correlation::{FAULTS, SAMPLES};
 use crate::analysis::{Analysis, COVERAGE_SUITES, Headline};
-use crate::fault::Status;
+use crate::domain::fault::Status;
+use crate::domain::text::counted;
 use crate::report::table::{Rounded, Table, row};
 use crate::store::Run;
-use crate::text::counted;
 
 pub fn write(run: &Run, analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     if run.first_kill {

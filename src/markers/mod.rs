@@ -4,11 +4,11 @@ pub mod lexer;
 mod read;
 mod write;
 
+use std::collections::BTreeMap;
+
 pub use lexer::knows_language;
 pub use read::{faults, read_marked, removals};
 pub use write::{mark, unmarked};
-
-use std::collections::BTreeMap;
 
 /// The text of source files, by name.
 pub type Texts = BTreeMap<String, String>;

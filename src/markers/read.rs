@@ -10,9 +10,10 @@ use regex::Regex;
 
 use super::Texts;
 use super::lexer::{self, Kind, Span};
-use crate::error::{At, Error, Result};
-use crate::fault::{self, Change, Edit, Fault};
-use crate::text::{self, Lines};
+use crate::domain::error::{At, Error, Result};
+use crate::domain::fault::{Change, Edit, Fault};
+use crate::domain::text::Lines;
+use crate::domain::{fault, text};
 
 /// The opening of a marker. Letter case is free only where a number or a colon follows.
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::fault::{Change, Fault, edited};
+use crate::domain::fault::{Change, Fault, edited};
 use crate::operators::survey;
 
 fn one(file: &str, text: &str) -> Texts {

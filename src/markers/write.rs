@@ -8,9 +8,10 @@ use regex::Regex;
 
 use super::lexer::{self, Kind, Span};
 use super::{Texts, faults};
-use crate::error::Result;
-use crate::fault::{self, Change, Edit, Fault};
-use crate::text::Lines;
+use crate::domain::error::Result;
+use crate::domain::fault;
+use crate::domain::fault::{Change, Edit, Fault};
+use crate::domain::text::Lines;
 
 /// The texts with a marker for each change, and the number of the first fault: they are numbered
 /// in order, after any markers that the texts already have.

@@ -4,15 +4,15 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Filter;
-use super::probe::{Fits, Prober, Proposal};
-use super::skips::Skips;
-use super::sources::{Source, Sources};
-use crate::error::Result;
-use crate::event::Events;
-use crate::fault::{Change, Class, Edit, Fault, Ids};
+use crate::domain::error::Result;
+use crate::domain::event::Events;
+use crate::domain::fault::{Change, Class, Edit, Fault, Ids};
+use crate::domain::text::Lines;
+use crate::lang::rust::probe::{Fits, Prober, Proposal};
+use crate::lang::rust::skips::Skips;
+use crate::lang::rust::sources::{Source, Sources};
 use crate::operators::survey::{Guard, RunTime, Site};
-use crate::subject::bench::Bench;
-use crate::text::Lines;
+use crate::subject::workdir::Bench;
 
 const MAX_FAULTS_PER_SITE: usize = 3;
 
@@ -43,7 +43,7 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub(super) fn proposed(
+    pub fn proposed(
         id: String,
         (proposal, guard): (Proposal, Guard),
         sources: &Sources,

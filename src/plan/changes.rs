@@ -7,9 +7,9 @@ use std::path::Path;
 use diffy::Line;
 use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
 
-use crate::error::{At, Error, Result};
+use crate::domain::error::{At, Error, Result};
 use crate::markers;
-use crate::process::{Launch, Limits};
+use crate::os::{Launch, Limits};
 use crate::subject::Subject;
 
 /// By the name of the subject's file.

@@ -10,7 +10,7 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::{Candidate, Catalogue, Opportunity};
-use crate::fault::Class;
+use crate::domain::fault::Class;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -104,7 +104,7 @@ pub fn sort_by_place(faults: &mut Vec<&Candidate>) {
 }
 
 /// For each class, the number of its sites, and its faults in the order in which they are drawn.
-pub(super) fn orders(catalogue: &Catalogue, seed: u64) -> Vec<(usize, Vec<&Candidate>)> {
+pub fn orders(catalogue: &Catalogue, seed: u64) -> Vec<(usize, Vec<&Candidate>)> {
     let mut by_class = BTreeMap::<Option<Class>, Vec<&Opportunity>>::new();
     for opportunity in &catalogue.opportunities {
         by_class
@@ -156,9 +156,9 @@ fn apportion(total: usize, weights: &[usize], supplies: &[usize]) -> Vec<usize> 
 }
 
 #[cfg(test)]
-pub(super) mod tests {
+pub mod tests {
     use super::*;
-    use crate::fault::{Change, Edit, Fault};
+    use crate::domain::fault::{Change, Edit, Fault};
 
     /// Sites of class 1, each with three faults named `site.fault`.
     pub fn catalogue(sites: usize) -> Catalogue {

@@ -3,11 +3,11 @@
 use globset::GlobSet;
 use regex::Regex;
 
-use super::sources::Source;
-use super::{Changes, Sources};
-use crate::fault::{Change, Class, Fault};
+use super::Changes;
+use crate::domain::fault::{Change, Class, Fault};
+use crate::domain::text::Lines;
+use crate::lang::rust::sources::{Source, Sources};
 use crate::operators::survey::{Item, Site};
-use crate::text::Lines;
 
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
@@ -20,7 +20,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub(super) fn admits(&self, source: &Source, lines: &Lines, site: &Site) -> bool {
+    pub fn admits(&self, source: &Source, lines: &Lines, site: &Site) -> bool {
         let anchors = site.edits[0].anchors(&source.text);
         (self.all_sites || !site.widened)
             && self.admits_class(Some(site.class))
@@ -31,7 +31,7 @@ impl Filter {
     }
 
     /// Classes and functions are known in Rust alone.
-    pub(super) fn admits_marker(&self, marker: &Fault, sources: &Sources) -> bool {
+    pub fn admits_marker(&self, marker: &Fault, sources: &Sources) -> bool {
         let is_in_function = |change: &Change| {
             let items = sources
                 .position(&change.file)

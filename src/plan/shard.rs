@@ -139,9 +139,9 @@ pub fn wanted<'a>(
 mod tests {
     use rand::{RngExt, SeedableRng};
 
-    use super::super::draw::tests::catalogue;
     use super::*;
-    use crate::fault::Class;
+    use crate::domain::fault::Class;
+    use crate::plan::draw::tests::catalogue;
 
     #[test]
     fn shards_that_never_talk_judge_between_them_all_that_the_whole_draws() {

@@ -6,7 +6,8 @@ use std::fmt::Write;
 use similar::udiff::UnifiedHunkHeader;
 use similar::{Algorithm, ChangeTag};
 
-use crate::fault::{self, Fault};
+use crate::domain::fault;
+use crate::domain::fault::Fault;
 use crate::markers;
 
 const CONTEXT_LINES: usize = 3;

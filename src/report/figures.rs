@@ -4,14 +4,13 @@ use itertools::Itertools;
 
 use super::group::{ANSWER_RULE, Group, Subject};
 use super::page::{Figure, Listing, Page, Shown};
-use super::plot;
 use super::table::{Rounded, Table, row};
-use super::tables;
+use super::{plot, tables};
 use crate::analysis::correlation::{FAULTS, SAMPLES};
 use crate::analysis::{Analysis, COVERAGE_SUITES, ClassTally, Headline};
-use crate::fault::{Class, Status};
+use crate::domain::fault::{Class, Status};
+use crate::domain::text::counted;
 use crate::store::{Judged, Oracle, Run};
-use crate::text::counted;
 
 const CONTEXT_LINES: usize = 100;
 /// More are in `faults.csv`.
@@ -257,7 +256,7 @@ fn pairwise_finds(subject: &Subject, is_chosen: impl Fn(Option<Class>) -> bool) 
             .filter(|(fault, _)| is_chosen(class(*fault)))
             .fold(0.0, |sum, (_, prospect)| sum + prospect.chance)
     };
-    crate::stats::mean(subject.by_seed.iter().enumerate().map(of_seed)).unwrap_or(0.0)
+    crate::analysis::stats::mean(subject.by_seed.iter().enumerate().map(of_seed)).unwrap_or(0.0)
 }
 
 /// The tables of Alshahwan and Harman (2014), over every fault that any seed drew.

@@ -6,11 +6,10 @@ use itertools::Itertools;
 
 use super::plot::{self, Ink, Point};
 use super::table::{Rounded, Table, row};
-use crate::analysis::{Analysis, COVERAGE_SUITES, Headline, Suite};
-use crate::fault::Status;
-use crate::stats;
+use crate::analysis::study::Study;
+use crate::analysis::{Analysis, COVERAGE_SUITES, Headline, Suite, stats};
+use crate::domain::fault::Status;
 use crate::store::Run;
-use crate::study::Study;
 
 /// The answer is the smallest suite that finds this share of the detected faults.
 const NEARLY_ALL: f64 = 0.95;

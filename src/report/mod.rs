@@ -15,10 +15,11 @@ pub mod tables;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use crate::analysis::Analysis;
-use crate::error::Result;
-use crate::store::{Oracle, Run, Store};
 use table::Table;
+
+use crate::analysis::Analysis;
+use crate::domain::error::Result;
+use crate::store::{Oracle, Run, Store};
 
 type Writer<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + 'a>;
 

@@ -6,9 +6,10 @@ use std::io::{self, Write};
 use serde::ser::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::fault::{Fault, How, Status};
-use crate::store::{Run, TestSet, Unbuilt, Verdict};
-use crate::text::Lines;
+use crate::domain::fault::{Fault, How, Status};
+use crate::domain::test_set::TestSet;
+use crate::domain::text::Lines;
+use crate::store::{Run, Unbuilt, Verdict};
 
 /// Only one file's mutants are held at a time.
 struct Files<'a>(&'a Run);

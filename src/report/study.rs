@@ -10,11 +10,11 @@ use super::page::{Figure, Page};
 use super::table::{Cell, Rounded, Table, row};
 use super::{Files, figures, tables};
 use crate::analysis::Headline;
-use crate::error::Result;
+use crate::analysis::study::Study;
+use crate::analysis::study::compare::{Comparison, RANDOM};
+use crate::domain::error::Result;
+use crate::domain::text::counted;
 use crate::store::Store;
-use crate::study::Study;
-use crate::study::compare::{Comparison, RANDOM};
-use crate::text::counted;
 
 pub const UNIT_OF_ANALYSIS: &str = "\
 A difference is in expected faults found, in points of a percentage of those seeded, with Student's 95% interval.

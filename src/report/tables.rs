@@ -3,13 +3,14 @@
 use std::io::{self, Write};
 
 use super::table::{Cell, Rounded, Table, row};
+use crate::analysis::stats::Spread;
 use crate::analysis::strength::Strength;
 use crate::analysis::{Analysis, Minimal, Overlap, Suite};
-use crate::fault::{Class, Fault, Status};
-use crate::stats::Spread;
-use crate::store::{Judged, Measure, Partition, Pool, Run, Verdict};
-use crate::text::as_cell;
-use crate::uniqueness::Criterion;
+use crate::domain::coverage::{Measure, Partition};
+use crate::domain::fault::{Class, Fault, Status};
+use crate::domain::text::as_cell;
+use crate::store::{Judged, Pool, Run, Verdict};
+use crate::suites::uniqueness::Criterion;
 
 const PLAN_COLUMNS: [&str; 7] = [
     "id",

@@ -7,9 +7,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{FOLDER, FORMAT, Store, TestSet, Verdict};
-use crate::error::Result;
-use crate::plan::Fits;
+use super::{FOLDER, FORMAT, Store, Verdict};
+use crate::domain::error::Result;
+use crate::domain::test_set::TestSet;
+use crate::lang::rust::probe::Fits;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Findings {

@@ -8,9 +8,10 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Coverage, SetAside, Verdict};
-use crate::error::{At, Result};
-use crate::workers::lock;
+use super::{SetAside, Verdict};
+use crate::domain::coverage::Coverage;
+use crate::domain::error::{At, Result};
+use crate::domain::parallel::lock;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -1,30 +1,24 @@
 //! The record of a run, inside its `--out` folder: a journal that grows with each verdict, and
 //! the whole run once it is done.
 
-mod coverage;
-mod findings;
-mod journal;
-mod ledger;
-mod pool;
-mod run;
+pub mod findings;
+pub mod journal;
+pub mod pool;
+pub mod run;
 pub mod sealed;
-mod test_set;
 
 use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
-use crate::error::{At, Error, Result};
-pub use coverage::{Coverage, Measure, Partition};
 pub use findings::{Finding, Findings};
 pub use journal::{Journal, Outcome};
-pub use ledger::Ledger;
 pub use pool::{Output, Pool, PoolUnit, Test};
 pub use run::{Audit, Difference, Draw, Judged, Metrics, Oracle, Run, SetAside, Unbuilt, Verdict};
-pub use test_set::TestSet;
+use serde::Deserialize;
+
+use crate::domain::error::{At, Error, Result};
 
 /// The version of everything in the store, and of `summary.json`.
 pub const FORMAT: u32 = 1;

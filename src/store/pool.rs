@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Coverage;
-use crate::model::Frames;
+use crate::domain::coverage::Coverage;
 use crate::subject::config::Action;
-use crate::uniqueness::{Classes, Classifier};
+use crate::suites::model::Frames;
+use crate::suites::uniqueness::{Classes, Classifier};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Pool {

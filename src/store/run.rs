@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Pool, PoolUnit, TestSet};
-use crate::covering::listing::Scope;
-use crate::engine::Engine;
-use crate::fault::{Fault, How, Status};
-use crate::model::limits::MAX_STRENGTH;
+use super::{Pool, PoolUnit};
+use crate::domain::fault::{Fault, How, Status};
+use crate::domain::test_set::TestSet;
+use crate::judge::engine::Engine;
 use crate::plan::{Count, Share};
-use crate::uniqueness::Subtypes;
+use crate::suites::covering::listing::Scope;
+use crate::suites::model::limits::MAX_STRENGTH;
+use crate::suites::uniqueness::Subtypes;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Run {

@@ -8,7 +8,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::{At, Result};
+use crate::domain::error::{At, Result};
 
 const FORMAT: u32 = 1;
 

@@ -11,8 +11,9 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use crate::error::{At, Error, Result};
-use crate::fault::{self, Fault};
+use crate::domain::error::{At, Error, Result};
+use crate::domain::fault;
+use crate::domain::fault::Fault;
 use crate::markers::Texts;
 
 const RECORD: &str = ".seed-applied.json";

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use include_dir::{Dir, include_dir};
 
-use crate::error::{At, Result};
+use crate::domain::error::{At, Result};
 
 static FIXTURES: Dir = include_dir!("$CARGO_MANIFEST_DIR/fixtures");
 

@@ -2,32 +2,28 @@
 //! scratch space. The user's own files are only ever read.
 
 pub mod applied;
-pub mod bench;
-pub mod benchmarks;
 pub mod builtin;
-pub mod cache;
-pub mod compiler;
 pub mod config;
-pub mod keeper;
-mod neighbours;
-pub mod project;
-mod scratch;
-pub mod template;
-pub mod tools;
-mod tree;
+pub mod scratch;
+pub mod snapshot;
+pub mod tree;
+pub mod workdir;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::covering::listing::Scope;
-use crate::error::{At, Error, Result};
-use crate::fault::Fault;
-use crate::{markers, text};
 use config::{Action, Config, Unit};
-use project::{CargoOptions, Project};
 use scratch::Scratch;
 pub use tree::{Tree, copy_folder, files_matching};
+
+use crate::domain::error::{At, Error, Result};
+use crate::domain::fault::Fault;
+use crate::domain::text;
+use crate::lang::rust::neighbours;
+use crate::lang::rust::project::{CargoOptions, Project};
+use crate::markers;
+use crate::suites::covering::listing::Scope;
 
 pub struct Subject {
     pub name: String,
@@ -173,7 +169,8 @@ impl Subject {
     pub fn name_of(&self, tree: &Tree, path: &Path) -> Option<String> {
         let original = tree.original_of(&path.canonicalize().ok()?)?;
         let workspace = &self.project.workspace_root;
-        if !original.starts_with(workspace) || original.starts_with(workspace.join(bench::TARGET)) {
+        if !original.starts_with(workspace) || original.starts_with(workspace.join(workdir::TARGET))
+        {
             return None;
         }
         Some(original.strip_prefix(&self.root).ok()?.to_str()?.to_owned())
@@ -250,6 +247,6 @@ pub fn markable_files(root: &Path, config: &Config) -> Vec<String> {
 }
 
 /// Cargo and other tools tag the folders that they can make again.
-fn is_build_output(path: &Path) -> bool {
+pub fn is_build_output(path: &Path) -> bool {
     path.join("CACHEDIR.TAG").exists()
 }

@@ -4,9 +4,10 @@ use std::fs::{self, File};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use super::tools;
-use crate::error::{At, Result};
-use crate::process::warden::{self, Warden};
+use crate::domain::error::{At, Result};
+use crate::lang::rust::tools;
+use crate::os::reaper;
+use crate::os::reaper::Warden;
 
 const PREFIX: &str = "seed-scratch-";
 /// Locked for as long as the folder is in use.
@@ -64,7 +65,7 @@ fn remove_abandoned(parent: &Path) {
             && entry.file_type().is_ok_and(|kind| kind.is_dir())
             && File::open(entry.path().join(IN_USE)).is_ok_and(|file| file.try_lock().is_ok())
         {
-            warden::remove(&entry.path());
+            reaper::remove(&entry.path());
         }
     }
 }

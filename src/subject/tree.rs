@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use globset::Glob;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::error::{At, Result};
-use crate::process::check_interrupt;
+use crate::domain::error::{At, Result};
+use crate::os::check_interrupt;
 
 #[derive(Clone, Debug)]
 pub struct Tree {

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use crate::covering::Strength;
-use crate::model::limits::MAX_STRENGTH;
-use crate::model::{Language, Notation};
+use crate::suites::covering::Strength;
+use crate::suites::model::limits::MAX_STRENGTH;
+use crate::suites::model::{Language, Notation};
 
 const MAX_EFFORT: f64 = 10_000.0;
 const PICT: &str = "PICT models";

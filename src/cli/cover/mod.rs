@@ -8,14 +8,16 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
+pub use arguments::{Cover, without_pict_options};
 use itertools::Itertools;
 
 use super::print;
-use crate::covering::{self, Request, Standing, Strength};
-use crate::error::{Error, Result};
-use crate::model::{Model, ModelError, Reading, WrittenRow};
-use crate::text::{self, counted};
-pub use arguments::{Cover, without_pict_options};
+use crate::domain::error::{Error, Result};
+use crate::domain::text;
+use crate::domain::text::counted;
+use crate::suites::covering;
+use crate::suites::covering::{Request, Standing, Strength};
+use crate::suites::model::{Model, ModelError, Reading, WrittenRow};
 
 /// A file that the user named, for messages that point into it.
 struct File {

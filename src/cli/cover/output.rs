@@ -8,9 +8,9 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::arguments::Format;
-use crate::covering::Findings;
-use crate::model::{Model, UNSET};
 use crate::report::tables::Sheet;
+use crate::suites::covering::Findings;
+use crate::suites::model::{Model, UNSET};
 
 pub fn suite(
     model: &Model,

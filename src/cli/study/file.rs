@@ -9,11 +9,12 @@ use itertools::Itertools;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
+use crate::analysis::study::{Case, Design};
 use crate::cli::arguments::Job;
-use crate::error::{Error, Result};
-use crate::study::{Case, Design};
+use crate::domain::error::{Error, Result};
+use crate::domain::text;
+use crate::domain::text::Lines;
 use crate::subject::{self, builtin};
-use crate::text::{self, Lines};
 
 const MOST_RUNS: usize = 100_000;
 const OWN_KEYS: [&str; 3] = ["apps", "seeds", "setting"];

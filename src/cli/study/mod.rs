@@ -10,22 +10,24 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
+use file::StudyFile;
 use itertools::Itertools;
 
 use super::arguments::{Job, jobs};
 use super::progress::Progress;
 use super::{job, print};
-use crate::error::{At, Error, Result};
-use crate::event::Events;
+use crate::analysis::study as studies;
+use crate::analysis::study::{Case, Record};
+use crate::domain::error::{At, Error, Result};
+use crate::domain::event::Events;
+use crate::domain::text::{counted, listed};
+use crate::jobs::run::Settings;
+use crate::jobs::study::shards::{Finished, Part, Receipt};
+use crate::jobs::study::slurm::Cluster;
+use crate::jobs::study::{merge, shards, slurm};
 use crate::plan::Shard;
-use crate::run::Settings;
 use crate::store::{self, Store, sealed};
-use crate::study::shards::{self, Finished, Part, Receipt};
-use crate::study::slurm::{self, Cluster};
-use crate::study::{self as studies, Case, Record, merge};
-use crate::text::{counted, listed};
 use crate::{report, subject};
-use file::StudyFile;
 
 const TOOL: &str = env!("CARGO_PKG_VERSION");
 

@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use crate::analysis::study::Study;
+use crate::analysis::study::compare::{Comparison, RANDOM};
+use crate::domain::text::counted;
 use crate::report::group::Group;
 use crate::report::study::{UNIT_OF_ANALYSIS, comparisons_shown};
-use crate::study::Study;
-use crate::study::compare::{Comparison, RANDOM};
-use crate::text::counted;
 
 pub fn write(
     study: &Study,

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::fault::{Class, Fault, Status};
+use crate::domain::fault::{Class, Fault, Status};
+use crate::domain::text::Lines;
 use crate::report::diff;
-use crate::text::Lines;
 
 /// A browser lays out one part at a time.
 const FAULTS_IN_PART: usize = 20;

@@ -4,13 +4,13 @@ mod listing;
 
 use std::io::{self, Write};
 
+pub use listing::{Listing, Shown};
 use minijinja::value::Serde;
 use minijinja::{Environment, context};
 use serde::Serialize;
 
 use super::Files;
 use super::table::Table;
-pub use listing::{Listing, Shown};
 
 #[derive(Default, Serialize)]
 pub struct Page {

@@ -6,8 +6,8 @@ use std::fmt::Write;
 use itertools::Itertools;
 
 use super::{Canvas, WIDTH};
-use crate::store::TestSet;
-use crate::text::counted;
+use crate::domain::test_set::TestSet;
+use crate::domain::text::counted;
 
 const MOST_COLUMNS: usize = 120;
 const MOST_ROWS: usize = 70;

@@ -6,9 +6,8 @@ mod scatter;
 
 use std::fmt::Write;
 
-use minijinja::HtmlEscape;
-
 pub use heat::heat_map;
+use minijinja::HtmlEscape;
 pub use rows::{bars, boxes};
 pub use scatter::{Point, scatter};
 

@@ -1,7 +1,7 @@
 //! Plots with a named row for each thing: bars and boxes.
 
 use super::{Axis, Canvas, Ink, LINE, WIDTH, width_of};
-use crate::stats::Spread;
+use crate::analysis::stats::Spread;
 
 const LONGEST_NAME: usize = 26;
 const BAR: f64 = 12.0;

@@ -9,18 +9,19 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
-use serde::Deserialize;
-use toml::Spanned;
-
-use crate::covering::listing::Scope;
-use crate::error::{Error, Result};
-use crate::text::{self, Lines};
 pub use output::{Lcov, Output};
 use output::{WrittenCoverage, WrittenOutput};
+use serde::Deserialize;
+use toml::Spanned;
 use unit::WrittenUnit;
 pub use unit::{Action, Unit};
 use web::WrittenServer;
 pub use web::{Fields, Request, Reset, Server};
+
+use crate::domain::error::{Error, Result};
+use crate::domain::text;
+use crate::domain::text::Lines;
+use crate::suites::covering::listing::Scope;
 
 pub const FILE: &str = "seed.toml";
 
@@ -166,7 +167,7 @@ impl Reader<'_> {
     }
 
     fn existing(&self, name: &Spanned<String>) -> Result<PathBuf> {
-        let path = super::neighbours::resolved(&self.root.join(name.get_ref()));
+        let path = crate::lang::rust::neighbours::resolved(&self.root.join(name.get_ref()));
         match path.exists() {
             true => Ok(path),
             false => Err(self.error(

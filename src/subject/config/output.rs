@@ -9,8 +9,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::Reader;
-use crate::error::Result;
-use crate::uniqueness::Subtypes;
+use crate::domain::error::Result;
+use crate::suites::uniqueness::Subtypes;
 
 /// PHP prints an error as HTML in a page and as plain text in a log. Only an uncaught
 /// exception's message runs over several lines.

@@ -8,11 +8,12 @@ use toml::Spanned;
 
 use super::Reader;
 use super::web::{Request, WrittenRequest};
-use crate::covering::listing;
-use crate::error::{Error, Result};
-use crate::model::{self, Frames, Language, Model, ModelError, Reading, Source};
-use crate::subject::template::{self, Piece};
-use crate::text;
+use crate::domain::error::{Error, Result};
+use crate::domain::template::Piece;
+use crate::domain::{template, text};
+use crate::suites::covering::listing;
+use crate::suites::model;
+use crate::suites::model::{Frames, Language, Model, ModelError, Reading, Source};
 
 pub struct Unit {
     pub name: String,

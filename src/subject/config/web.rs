@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use toml::{Spanned, Value};
 
 use super::{Action, Reader, Unit};
-use crate::error::{Error, Result};
-use crate::subject::template::{self, Piece};
+use crate::domain::error::{Error, Result};
+use crate::domain::template;
+use crate::domain::template::Piece;
 
 /// The one parameter of a server's commands.
 const PORT: &str = "port";

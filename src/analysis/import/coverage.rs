@@ -1,0 +1,87 @@
+//! What each test of an imported matrix covers.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::Tests;
+use super::lcov::{Items, Tracefiles};
+use super::rows::Rows;
+use crate::analysis::COVERAGE_SUITES;
+use crate::domain::coverage::Coverage;
+use crate::domain::error::{Error, Result};
+use crate::domain::text;
+
+pub fn read(path: &Path, tests: &Tests) -> Result<Coverage> {
+    if path.is_dir() {
+        return from_tracefiles(path, tests);
+    }
+    let mut rows = Rows::open(path)?;
+    let mut kinds = [(); 3].map(|()| Items::new(tests.names.len()));
+    let lists = COVERAGE_SUITES.map(|kind| rows.column(kind));
+    if lists.iter().any(Option::is_some) {
+        // Lists are long and often repeat, so each is taken apart once.
+        let mut first_with = HashMap::new();
+        tests.each_row(&mut rows, |rows, test| {
+            for (kind, column) in lists
+                .iter()
+                .enumerate()
+                .filter_map(|(kind, column)| Some((kind, column.as_ref()?)))
+            {
+                let (cell, items) = (rows.cell(column)?, &mut kinds[kind]);
+                match *first_with.entry((kind, blake3::hash(cell))).or_insert(test) {
+                    first if first != test => items.copy(first, test),
+                    _ if COVERAGE_SUITES[kind] == "path" => {
+                        items.note(cell.trim_ascii(), Some(test))
+                    }
+                    _ => cell
+                        .split(u8::is_ascii_whitespace)
+                        .filter(|name| !name.is_empty())
+                        .for_each(|name| items.note(name, Some(test))),
+                }
+            }
+            Ok(())
+        })?;
+    } else {
+        let kind_of = |name: &str| {
+            COVERAGE_SUITES
+                .iter()
+                .position(|kind| name.to_lowercase().starts_with(kind))
+                .unwrap_or(1)
+        };
+        let columns: Vec<(usize, String)> = rows
+            .columns
+            .iter()
+            .map(|(_, name)| (kind_of(name), name.clone()))
+            .collect();
+        columns
+            .iter()
+            .for_each(|(kind, name)| kinds[*kind].note(name.as_bytes(), None));
+        tests.each_row(&mut rows, |rows, test| {
+            rows.ones(|at| kinds[columns[at].0].note(columns[at].1.as_bytes(), Some(test)))
+        })?;
+    }
+    let [statements, branches, paths] = kinds.each_ref().map(Items::measure);
+    Ok(Coverage {
+        statements,
+        branches,
+        paths: paths.map(|paths| paths.tests),
+    })
+}
+
+fn from_tracefiles(folder: &Path, tests: &Tests) -> Result<Coverage> {
+    let mut tracefiles = Tracefiles::new(tests.names.len());
+    for (test, name) in tests.names.iter().enumerate() {
+        let mut paths = ["info", "lcov"]
+            .into_iter()
+            .map(|ending| folder.join(format!("{name}.{ending}")));
+        let path = paths.find(|path| path.is_file()).ok_or_else(|| {
+            Error::Input(format!(
+                "{} has no `{name}.info`; it needs an lcov file for each test of the matrix",
+                folder.display()
+            ))
+        })?;
+        let shown = path.display().to_string();
+        tracefiles.add(test, &text::read(&path, &shown)?, &shown)?;
+    }
+    Ok(tracefiles.coverage())
+}

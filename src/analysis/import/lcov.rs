@@ -1,0 +1,126 @@
+//! lcov tracefiles, one for each test, as geninfo(1) describes them.
+
+use std::collections::HashMap;
+
+use crate::domain::coverage::{Coverage, Measure};
+use crate::domain::error::{Error, Result};
+use crate::domain::test_set::TestSet;
+
+pub struct Tracefiles {
+    /// A line stands for a statement.
+    lines: Items,
+    branches: Items,
+}
+
+/// Numbers what the files name, as it comes.
+pub struct Items {
+    numbers: HashMap<Box<[u8]>, usize>,
+    covered: Vec<TestSet>,
+}
+
+impl Items {
+    pub fn new(tests: usize) -> Items {
+        Items {
+            numbers: HashMap::new(),
+            covered: vec![TestSet::default(); tests],
+        }
+    }
+
+    pub fn note(&mut self, name: &[u8], covered_by: Option<usize>) {
+        let number = self.numbers.get(name).copied().unwrap_or_else(|| {
+            self.numbers.insert(name.into(), self.numbers.len());
+            self.numbers.len() - 1
+        });
+        covered_by
+            .into_iter()
+            .for_each(|test| self.covered[test].insert(number));
+    }
+
+    pub fn copy(&mut self, from: usize, to: usize) {
+        self.covered[to] = self.covered[from].clone();
+    }
+
+    /// Numbered by name, so that the order in which tests were read does not show.
+    pub fn measure(&self) -> Option<Measure> {
+        let mut names = Vec::from_iter(&self.numbers);
+        names.sort_unstable();
+        let mut places = vec![0; names.len()];
+        names
+            .iter()
+            .enumerate()
+            .for_each(|(place, (_, number))| places[**number] = place);
+        let in_order = |test: usize| {
+            self.covered[test]
+                .iter()
+                .map(|number| places[number])
+                .collect()
+        };
+        (!names.is_empty())
+            .then(|| Measure::of_classes(names.len(), self.covered.iter().collect(), in_order))
+    }
+}
+
+impl Tracefiles {
+    pub fn new(tests: usize) -> Tracefiles {
+        Tracefiles {
+            lines: Items::new(tests),
+            branches: Items::new(tests),
+        }
+    }
+
+    /// `shown` is the file's name in messages.
+    pub fn add(&mut self, test: usize, text: &str, shown: &str) -> Result<()> {
+        let mut source = None;
+        for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+            let wrong = || {
+                Error::Input(format!(
+                    "{shown}:{number}: this is not a line of an lcov tracefile: {}",
+                    String::from_iter(line.chars().take(60))
+                ))
+            };
+            let (items, place, count) = match line.split_once(':') {
+                Some(("SF", file)) => {
+                    source = Some(file);
+                    continue;
+                }
+                Some(("DA", fields)) => {
+                    let mut fields = fields.split(',');
+                    (
+                        &mut self.lines,
+                        fields.next().ok_or_else(wrong)?,
+                        fields.next().ok_or_else(wrong)?,
+                    )
+                }
+                Some(("BRDA", fields)) => {
+                    let (place, taken) = fields.rsplit_once(',').ok_or_else(wrong)?;
+                    (
+                        &mut self.branches,
+                        place,
+                        if taken == "-" { "0" } else { taken },
+                    )
+                }
+                Some((kind, _)) if kind.bytes().all(|letter| letter.is_ascii_uppercase()) => {
+                    continue;
+                }
+                _ if line.is_empty() || line.starts_with('#') || line == "end_of_record" => {
+                    continue;
+                }
+                _ => return Err(wrong()),
+            };
+            let is_run = count.parse::<f64>().map_err(|_| wrong())? > 0.0;
+            items.note(
+                format!("{}:{place}", source.ok_or_else(wrong)?).as_bytes(),
+                is_run.then_some(test),
+            );
+        }
+        Ok(())
+    }
+
+    pub fn coverage(&self) -> Coverage {
+        Coverage {
+            statements: self.lines.measure(),
+            branches: self.branches.measure(),
+            paths: None,
+        }
+    }
+}

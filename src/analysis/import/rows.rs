@@ -1,0 +1,236 @@
+//! A table with a row for each test, read as a stream, since it may be larger than memory.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use csv::ByteRecord;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use itertools::Itertools;
+
+use crate::domain::error::{Error, Result};
+use crate::domain::text::from_cell;
+
+/// The header is looked for in this many rows, within this many bytes.
+const TITLE_ROWS: usize = 100;
+const OPENING_BYTES: u64 = 4 << 20;
+pub const TEST: &str = "test";
+
+pub struct Rows {
+    pub shown: String,
+    /// The named columns but `test`, each with its position.
+    pub columns: Vec<(usize, String)>,
+    test_column: usize,
+    header: ByteRecord,
+    reader: csv::Reader<Box<dyn Read>>,
+    record: ByteRecord,
+    path: PathBuf,
+}
+
+fn reader<R: Read>(separator: u8, source: R) -> csv::Reader<R> {
+    csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .buffer_capacity(1 << 16)
+        .from_reader(source)
+}
+
+fn decoded(path: &Path) -> io::Result<impl Read + use<>> {
+    Ok(DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(File::open(path)?))
+}
+
+/// Where a row starts. Its line is counted only for a message, since the reader's own count knows
+/// neither empty lines nor every line end.
+#[derive(Clone, Copy)]
+pub struct Offset(u64);
+
+impl Offset {
+    pub fn line_in(self, path: &Path) -> usize {
+        let bytes = decoded(path)
+            .into_iter()
+            .flat_map(|source| io::BufReader::new(source).bytes().map_while(io::Result::ok));
+        let above = (0..)
+            .zip(bytes)
+            .take_while(|(at, byte)| *at < self.0 || b"\r\n".contains(byte));
+        let pairs = [0]
+            .into_iter()
+            .chain(above.map(|(_, byte)| byte))
+            .tuple_windows();
+        1 + pairs
+            .filter(|&(before, byte)| byte == b'\r' || (byte == b'\n' && before != b'\r'))
+            .count()
+    }
+}
+
+fn text(cell: &[u8]) -> String {
+    from_cell(String::from_utf8_lossy(cell).trim()).to_owned()
+}
+
+impl Rows {
+    pub fn open(path: &Path) -> Result<Rows> {
+        let shown = path.display().to_string();
+        let wrong = |cause: &dyn std::fmt::Display| Error::Input(format!("{shown}: {cause}"));
+        let mut source = decoded(path).map_err(|why| wrong(&why))?;
+        let mut opening = Vec::new();
+        source
+            .by_ref()
+            .take(OPENING_BYTES)
+            .read_to_end(&mut opening)
+            .map_err(|why| wrong(&why))?;
+        let headers = [b',', b';', b'\t'].into_iter().filter_map(|separator| {
+            let records = reader(separator, &opening[..])
+                .into_byte_records()
+                .take(TITLE_ROWS)
+                .map_while(|record| record.ok());
+            records.enumerate().find_map(|(above, record)| {
+                let test = record
+                    .iter()
+                    .position(|cell| text(cell).eq_ignore_ascii_case(TEST))?;
+                (record
+                    .iter()
+                    .filter(|cell| !cell.trim_ascii().is_empty())
+                    .count()
+                    > 1)
+                .then_some((above, separator, test, record))
+            })
+        });
+        let (above, separator, test_column, header) = headers.min_by_key(|header| header.0).ok_or_else(|| {
+            wrong(&"there is no header with a column named `test` and at least one more; separate columns with commas, semicolons or tabs")
+        })?;
+        let named = header
+            .iter()
+            .map(text)
+            .enumerate()
+            .filter(|(at, name)| *at != test_column && !name.is_empty());
+        let mut rows = Rows {
+            columns: named.collect(),
+            test_column,
+            reader: reader(separator, Box::new(Cursor::new(opening).chain(source))),
+            record: ByteRecord::new(),
+            header,
+            path: path.to_owned(),
+            shown,
+        };
+        (0..=above).try_for_each(|_| rows.read().map(drop))?;
+        let names = rows.columns.iter().map(|(_, name)| name.as_str());
+        let doubled = names.chain([TEST]).duplicates().next().map(str::to_owned);
+        match doubled {
+            Some(name) => Err(rows.error(format!("two columns are named `{name}`; rename one"))),
+            None => Ok(rows),
+        }
+    }
+
+    fn read(&mut self) -> Result<bool> {
+        self.reader
+            .read_byte_record(&mut self.record)
+            .map_err(|why| self.error(why))
+    }
+
+    /// Moves to the next row, and gives the name of its test.
+    pub fn next(&mut self) -> Result<Option<String>> {
+        while self.read()? {
+            if self.record.iter().all(|cell| cell.trim_ascii().is_empty())
+                || self.record == self.header
+            {
+                continue;
+            }
+            let is_named = |at: usize| {
+                self.header
+                    .get(at)
+                    .is_some_and(|name| !name.trim_ascii().is_empty())
+            };
+            let has_unnamed = self.record.len() > self.columns.len() + 1;
+            if let Some(at) = (0..self.record.len())
+                .take_while(|_| has_unnamed)
+                .find(|&at| {
+                    !is_named(at)
+                        && at > self.test_column
+                        && !self.record[at].trim_ascii().is_empty()
+                })
+            {
+                return Err(self.error(format!("column {} has a value but no name; name it, or quote a value that holds the separator", at + 1)));
+            }
+            return match text(self.record.get(self.test_column).unwrap_or_default()) {
+                name if name.is_empty() => {
+                    Err(self.error("this row names no test; fill in its `test` cell"))
+                }
+                name if ["Total", "Totals", "TOTAL", "Sum", "SUM"].contains(&&*name) => Err(self
+                    .error(format!(
+                        "`{name}` looks like a row of totals; remove it, or rename the test"
+                    ))),
+                name => Ok(Some(name)),
+            };
+        }
+        Ok(None)
+    }
+
+    /// The cell of the current row, for one of [`Rows::columns`].
+    pub fn cell(&self, (position, name): &(usize, String)) -> Result<&[u8]> {
+        self.record.get(*position).ok_or_else(|| {
+            self.error(format!(
+                "this row has no cell for `{name}`; add one, or remove the row if it is a note"
+            ))
+        })
+    }
+
+    /// The positions among [`Rows::columns`] at which the current row has a 1.
+    pub fn ones(&self, mut visit: impl FnMut(usize)) -> Result<()> {
+        for (at, column) in self.columns.iter().enumerate() {
+            match self.cell(column)? {
+                b"0" => {}
+                b"1" => visit(at),
+                other => match text(other)
+                    .to_lowercase()
+                    .replace("false", "0")
+                    .replace("true", "1")
+                    .replace(',', ".")
+                    .parse()
+                {
+                    Ok(0.0) => {}
+                    Ok(1.0_f64) => visit(at),
+                    _ => {
+                        let (test, stray) = (
+                            text(&self.record[self.test_column]),
+                            String::from_iter(text(other).chars().take(40)),
+                        );
+                        return Err(self.error(format!(
+                            "test `{test}` has `{stray}` under `{}`; every cell must be 0 or 1",
+                            column.1
+                        )));
+                    }
+                },
+            }
+        }
+        Ok(())
+    }
+
+    pub fn column(&self, name: &str) -> Option<(usize, String)> {
+        self.columns
+            .iter()
+            .find(|(_, own)| own.eq_ignore_ascii_case(name))
+            .cloned()
+    }
+
+    pub fn offset(&self) -> Offset {
+        Offset(self.record.position().map_or(0, csv::Position::byte))
+    }
+
+    pub fn repeat_of(&self, earlier: Offset, test: &str) -> Error {
+        self.error(format!(
+            "test `{test}` is on line {} already; give each test one row",
+            earlier.line_in(&self.path)
+        ))
+    }
+
+    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::Input(format!(
+            "{}:{}: {cause}",
+            self.shown,
+            self.offset().line_in(&self.path)
+        ))
+    }
+}

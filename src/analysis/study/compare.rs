@@ -1,0 +1,134 @@
+//! Comparisons between suites, over a study's runs.
+//!
+//! The seeds of one subject draw from the same faults, so they are independent only given that
+//! subject. Within a subject the unit of analysis is the seed, and the finding is about that subject
+//! alone. Across subjects the unit is the subject, represented by the mean over its seeds.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::{Findings, Study};
+use crate::analysis::stats;
+use crate::analysis::stats::Paired;
+
+/// The name of what a suite is compared with, when that is a random suite of its own size.
+pub const RANDOM: &str = "random";
+
+#[derive(Serialize)]
+pub struct Comparison {
+    pub setting: String,
+    /// None across subjects.
+    pub app: Option<String>,
+    pub suite: String,
+    pub against: String,
+    /// In expected faults found, as points of a percentage of those seeded.
+    #[serde(flatten)]
+    pub difference: Paired,
+    /// Among the comparisons of this setting and app.
+    pub p_holm: Option<f64>,
+}
+
+impl Comparison {
+    pub fn unit(&self) -> &'static str {
+        if self.app.is_some() {
+            "seed"
+        } else {
+            "subject"
+        }
+    }
+}
+
+pub fn all(study: &Study) -> Vec<Comparison> {
+    let mut comparisons = Vec::new();
+    for setting in study.finished().map(|(case, _)| &case.setting).unique() {
+        let cases = study
+            .finished()
+            .filter(|(case, _)| case.setting == *setting)
+            .collect_vec();
+        let suites = cases
+            .iter()
+            .flat_map(|(_, findings)| &findings.analysis.suites)
+            .map(|suite| suite.suite.as_str())
+            .unique()
+            .collect_vec();
+        // A random suite as large as the pool is the pool.
+        let controls = suites.iter().skip(1).map(|&suite| (suite, RANDOM));
+        let pairs = controls
+            .chain(
+                suites
+                    .iter()
+                    .array_combinations()
+                    .map(|[&earlier, &later]| (later, earlier)),
+            )
+            .collect_vec();
+        let mut add = |app: Option<&String>, of: &dyn Fn((&str, &str)) -> Option<Paired>| {
+            let found = pairs
+                .iter()
+                .filter_map(|&pair| Some((pair, of(pair)?)))
+                .collect_vec();
+            let mut corrected = stats::holm(
+                &found
+                    .iter()
+                    .filter_map(|(_, difference)| difference.p)
+                    .collect_vec(),
+            )
+            .into_iter();
+            comparisons.extend(found.into_iter().map(|((suite, against), difference)| {
+                Comparison {
+                    setting: setting.clone(),
+                    app: app.cloned(),
+                    suite: suite.to_owned(),
+                    against: against.to_owned(),
+                    p_holm: difference.p.and_then(|_| corrected.next()),
+                    difference,
+                }
+            }));
+        };
+        if cases.len() > 1 {
+            add(None, &|pair| {
+                Paired::of(
+                    &cases
+                        .iter()
+                        .filter_map(|(_, findings)| stats::mean(differences(findings, pair)))
+                        .collect_vec(),
+                )
+            });
+        }
+        for (case, findings) in &cases {
+            // Seeds that all take the same faults are one observation, however many there are.
+            let are_draws = findings
+                .run
+                .draws
+                .iter()
+                .any(|draw| draw.faults.len() < findings.run.faults.len());
+            add(Some(&case.app), &|pair| {
+                let paired = Paired::of(&differences(findings, pair))?;
+                Some(if are_draws {
+                    paired
+                } else {
+                    Paired::mean_alone(paired.pairs, paired.mean)
+                })
+            });
+        }
+    }
+    comparisons
+}
+
+/// One for each seed.
+fn differences(findings: &Findings, (suite, against): (&str, &str)) -> Vec<f64> {
+    let runs = findings
+        .by_seed
+        .iter()
+        .zip(&findings.run.draws)
+        .filter(|(_, draw)| !draw.faults.is_empty());
+    let differences = runs.filter_map(|(analysis, draw)| {
+        let own = analysis.suite(suite)?;
+        let other = if against == RANDOM {
+            own.random
+        } else {
+            analysis.suite(against)?.expected
+        };
+        Some(100.0 * (own.expected - other) / draw.faults.len() as f64)
+    });
+    differences.collect()
+}

@@ -1,0 +1,120 @@
+//! A batch of runs: subjects by seeds by settings, in one piece or in shards.
+
+pub mod compare;
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::{self, Analysis, OutputClasses};
+use crate::domain::error::Result;
+use crate::store::{self, Run};
+
+/// What a study file asks for. Part of the stored formats of a shard and a study.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Design {
+    pub name: String,
+    pub seeds: Vec<u64>,
+    pub cases: Vec<Case>,
+}
+
+/// One subject under one setting.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    pub app: String,
+    /// Empty where the study has only one.
+    pub setting: String,
+    /// Those of the main job that decide a result.
+    pub flags: Vec<String>,
+    /// The name of its folders.
+    pub folder: String,
+}
+
+/// A finished study. Each case that did not fail has its run in a folder of its own.
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    pub format: u32,
+    pub design: Design,
+    /// For each case.
+    pub failures: Vec<Option<String>>,
+}
+
+/// A case's figures.
+pub struct Findings {
+    /// Of every fault that any seed drew.
+    pub run: Run,
+    pub analysis: Analysis,
+    /// Of each seed's own faults, as far as [`analysis::compare_suites`] goes.
+    pub by_seed: Vec<Analysis>,
+}
+
+pub struct Study {
+    pub record: Record,
+    /// For each case.
+    pub findings: Vec<Option<Findings>>,
+}
+
+impl Case {
+    pub fn label(&self) -> String {
+        match self.setting.as_str() {
+            "" => self.app.clone(),
+            setting => format!("{} ({setting})", self.app),
+        }
+    }
+
+    pub fn run_folder(&self, study: &Path) -> PathBuf {
+        study.join("subjects").join(&self.folder)
+    }
+}
+
+impl Findings {
+    fn of(run: Run) -> Findings {
+        let classes = OutputClasses::of(&run.pool);
+        let by_seed = run
+            .draws
+            .iter()
+            .map(|draw| analysis::compare_suites(&run.of_draw(draw), &classes));
+        Findings {
+            by_seed: by_seed.collect(),
+            analysis: analysis::analyse(&run),
+            run,
+        }
+    }
+}
+
+impl Study {
+    /// From the runs in its folder alone.
+    pub fn load(out: &Path, record: Record) -> Result<Study> {
+        let cases = record
+            .design
+            .cases
+            .iter()
+            .zip(&record.failures)
+            .collect::<Vec<_>>();
+        let workers = &mut vec![(); crate::domain::parallel::processors()];
+        let findings =
+            crate::domain::parallel::map(workers, &cases, |_, (case, failure)| match failure {
+                Some(_) => Ok(None),
+                None => Ok(Some(Findings::of(store::load(&case.run_folder(out))?))),
+            })?;
+        Ok(Study { record, findings })
+    }
+
+    pub fn finished(&self) -> impl Iterator<Item = (&Case, &Findings)> + Clone {
+        self.record
+            .design
+            .cases
+            .iter()
+            .zip(&self.findings)
+            .filter_map(|(case, findings)| Some((case, findings.as_ref()?)))
+    }
+
+    pub fn failed(&self) -> impl Iterator<Item = (&Case, &String)> {
+        self.record
+            .design
+            .cases
+            .iter()
+            .zip(&self.record.failures)
+            .filter_map(|(case, failure)| Some((case, failure.as_ref()?)))
+    }
+}

@@ -1,0 +1,170 @@
+//! `seed lab check`: a student's work against the practice faults.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::handout::{PRIVATE, Practice};
+use super::marking::Examiner;
+use super::pairs::Pairs;
+use super::submission::Submission;
+use super::{Terms, read_json, write_json};
+use crate::domain::error::{Error, Result};
+use crate::domain::event::Events;
+use crate::domain::fault::{Fault, Status};
+use crate::domain::text::counted;
+use crate::operators::OPERATORS;
+use crate::report::diff;
+
+const HINTS: &str = "hints.json";
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Hint {
+    Class,
+    Line,
+    Diff,
+}
+
+/// For each practice fault, how many checks have missed it.
+#[derive(Default, Serialize, Deserialize)]
+struct Misses {
+    misses: BTreeMap<String, usize>,
+}
+
+pub struct Request {
+    pub files: Vec<PathBuf>,
+    /// In place of the lab's; 0 for all frames.
+    pub strength: Option<usize>,
+    pub hint: Option<Hint>,
+    pub jobs: usize,
+}
+
+/// The feedback, in words.
+pub fn check(request: &Request, events: Events) -> Result<String> {
+    if let Some(missing) = request.files.iter().find(|file| !file.exists()) {
+        return Err(Error::Input(format!(
+            "there is no {}; name your model, table or tests",
+            missing.display()
+        )));
+    }
+    let (
+        folder,
+        Practice {
+            mut terms,
+            faults,
+            sources,
+        },
+    ) = Practice::find(&[Path::new("."), &request.files[0]])?;
+    terms.strength = request.strength.unwrap_or(terms.strength);
+    let examiner = Examiner {
+        folder: &folder,
+        terms: &terms,
+        jobs: request.jobs,
+        events,
+    };
+    let units = examiner.open()?.config.units;
+    let submission = Submission::read(&request.files, &units, terms.strength());
+    let mark = examiner
+        .mark(&faults, &[(&submission, (0..faults.len()).collect())])?
+        .remove(0);
+    if mark.tests == 0 {
+        return Err(Error::Input(mark.notes.join("\n")));
+    }
+    let mut lines = vec![format!(
+        "Found {} of {}. {}",
+        mark.found(),
+        counted(faults.len(), "practice fault"),
+        size(mark.tests, &terms)
+    )];
+    lines.extend(
+        Pairs::of(&submission, &units, terms.gives_models)
+            .sentence()
+            .filter(|_| !submission.rows.is_empty()),
+    );
+    lines.extend(mark.notes.iter().map(|note| format!("Note: {note}")));
+    let path = folder.join(PRIVATE).join(HINTS);
+    let Misses { mut misses } = read_json(&path).unwrap_or_default();
+    for (fault, status) in mark
+        .faults
+        .iter()
+        .map(|&(at, status)| (&faults[at], status))
+        .filter(|(_, status)| *status != Status::Detected)
+    {
+        let missed = misses.entry(fault.id.clone()).or_default();
+        let level = request
+            .hint
+            .unwrap_or([Hint::Class, Hint::Line, Hint::Diff][(*missed).min(2)]);
+        *missed += 1;
+        lines.push(format!(
+            "\n{}",
+            hint(
+                fault,
+                status,
+                mark.unknown_reach.contains(&fault.id),
+                level,
+                &sources
+            )
+        ));
+    }
+    if mark.found() < faults.len()
+        && request.hint.is_none()
+        && misses.values().any(|&missed| missed < 3)
+    {
+        lines.push("\nThe hints grow each time you check.".into());
+    }
+    // A handout that cannot be written to still gives feedback.
+    let _ = write_json(&path, Misses { misses });
+    Ok(lines.join("\n"))
+}
+
+pub(super) fn size(tests: usize, terms: &Terms) -> String {
+    let budget = terms.budget.map(|budget| match tests.checked_sub(budget) {
+        Some(over @ 1..) => format!(", {over} over the budget of {budget}"),
+        _ => format!(", within the budget of {budget}"),
+    });
+    format!(
+        "The suite has {}{}.",
+        counted(tests, "test"),
+        budget.unwrap_or_default()
+    )
+}
+
+pub(super) fn why_missed(status: Status, is_reach_unknown: bool) -> &'static str {
+    match status {
+        _ if is_reach_unknown => "whether your tests run its line is not known",
+        Status::Unreached => "no test of yours runs its line",
+        _ => "your tests run its line, but see no difference",
+    }
+}
+
+fn hint(
+    fault: &Fault,
+    status: Status,
+    is_reach_unknown: bool,
+    level: Hint,
+    sources: &BTreeMap<String, String>,
+) -> String {
+    let operator = OPERATORS
+        .iter()
+        .find(|operator| Some(operator.class) == fault.class);
+    let class = operator.map_or("placed by hand".to_owned(), |operator| {
+        format!("{} ({})", operator.class.name(), operator.changes)
+    });
+    let mut hint = format!(
+        "Fault {}: {class}; {}.",
+        fault.id,
+        why_missed(status, is_reach_unknown)
+    );
+    if level >= Hint::Line {
+        hint += &format!("\n  at {}:{}", fault.place().file, fault.place().line);
+    }
+    if level >= Hint::Diff {
+        hint.extend(
+            diff::changed_lines(fault, sources)
+                .iter()
+                .map(|line| format!("\n  {line}")),
+        );
+    }
+    hint
+}

@@ -1,0 +1,228 @@
+//! `seed lab grade`: a folder of submissions against the held faults.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::key::{Key, Use};
+use super::marking::{Examiner, Mark};
+use super::pairs::Pairs;
+use super::submission::{self, Submission};
+use super::{pages, write_table};
+use crate::domain::error::{At, Error, Result};
+use crate::domain::event::Events;
+use crate::domain::parallel;
+use crate::os::reaper;
+use crate::report::table::{Rounded, Table, row};
+
+const GRADES: &str = "grades.csv";
+/// Marks a folder as one that grading may write over.
+pub(super) const MARK: &str = ".seed-grades";
+
+pub struct Grade {
+    pub student: String,
+    pub mark: Mark,
+    pub score: f64,
+    pub pairs: Option<String>,
+    /// Its feedback page, within the folder of the grades.
+    pub page: String,
+}
+
+/// Returns the gradebook.
+pub fn grade(
+    lab: &Path,
+    submissions: &Path,
+    out: &Path,
+    jobs: usize,
+    events: Events,
+) -> Result<Table> {
+    let key = Key::open(lab)?;
+    if let Some(name) = [GRADES, pages::CLASS, pages::FEEDBACK]
+        .iter()
+        .find(|name| out.join(name).exists() && !out.join(MARK).exists())
+    {
+        return Err(Error::Input(format!(
+            "{} already has a `{name}` that grading did not write; choose another --out",
+            out.display()
+        )));
+    }
+    let mut handed_in = handed_in(submissions, out)?;
+    let mut students = key
+        .students
+        .iter()
+        .map(|student| {
+            (
+                student.clone(),
+                handed_in
+                    .remove(&student.to_lowercase())
+                    .map(|(_, paths)| paths),
+            )
+        })
+        .collect_vec();
+    students.extend(
+        handed_in
+            .into_values()
+            .map(|(student, paths)| (student, Some(paths))),
+    );
+
+    let terms = &key.settings.terms;
+    let examiner = Examiner {
+        folder: &key.folder,
+        terms,
+        jobs,
+        events,
+    };
+    let units = examiner.open()?.config.units;
+    events.stage("reading the submissions", Some(students.len()));
+    let read = parallel::map(&mut vec![(); jobs], &students, |(), (student, paths)| {
+        crate::os::check_interrupt()?;
+        let mut read = paths.as_ref().map_or_else(
+            || Submission::refused("nothing was handed in".into()),
+            |paths| Submission::read(paths, &units, terms.strength()),
+        );
+        read.notes.extend(
+            (!key.students.is_empty() && !key.students.contains(student))
+                .then(|| "not on the class list".to_owned()),
+        );
+        events.advance(1);
+        Ok(read)
+    })?;
+    let held = key.with_use(Use::Held);
+    let faults = held
+        .iter()
+        .map(|&at| key.bank.faults[at].clone())
+        .collect_vec();
+    let draws = key.draws(
+        &students
+            .iter()
+            .map(|(student, _)| student.clone())
+            .collect_vec(),
+    );
+    let among_held = |draw: Vec<usize>| {
+        draw.iter()
+            .filter_map(|fault| held.iter().position(|own| own == fault))
+            .collect()
+    };
+    let marks = examiner.mark(
+        &faults,
+        &read
+            .iter()
+            .zip(draws.into_iter().map(among_held))
+            .collect_vec(),
+    )?;
+
+    let mut grades = Vec::<Grade>::new();
+    for (((student, _), mark), submission) in students.into_iter().zip(marks).zip(&read) {
+        let mut stem: String = student
+            .chars()
+            .take(60)
+            .map(|c| {
+                if c.is_alphanumeric() || "-_".contains(c) {
+                    c
+                } else {
+                    '_'
+                }
+            })
+            .collect();
+        let page = |stem: &str| format!("{}/{stem}.html", pages::FEEDBACK);
+        while grades
+            .iter()
+            .any(|earlier| earlier.page.to_lowercase() == page(&stem).to_lowercase())
+        {
+            stem.push('_');
+        }
+        let pairs = Pairs::of(submission, &units, terms.gives_models)
+            .sentence()
+            .filter(|_| !submission.rows.is_empty());
+        grades.push(Grade {
+            score: terms.score(mark.tests, mark.found(), mark.faults.len()),
+            page: page(&stem),
+            student,
+            mark,
+            pairs,
+        });
+    }
+    super::write_file(&out.join(MARK), "")?;
+    reaper::remove(&out.join(pages::FEEDBACK));
+    pages::write(out, &grades, &faults, &key)?;
+    let gradebook = gradebook(&grades, terms.budget);
+    write_table(&out.join(GRADES), &gradebook).map(|()| gradebook)
+}
+
+/// By each student's name in lower case: the name, and their files and folders.
+fn handed_in(folder: &Path, out: &Path) -> Result<BTreeMap<String, (String, Vec<PathBuf>)>> {
+    let advice = "name a folder that holds one file or folder for each student";
+    let entries = fs::read_dir(folder)
+        .map_err(|why| Error::Input(format!("{}: {why}; {advice}", folder.display())))?;
+    let paths: Vec<PathBuf> = entries
+        .map(|entry| entry.map(|entry| entry.path()))
+        .try_collect()
+        .at(folder)?;
+    let is_results = |path: &Path| {
+        out.canonicalize()
+            .is_ok_and(|out| path.canonicalize().is_ok_and(|path| path == out))
+    };
+    if is_results(folder) {
+        return Err(Error::Input(
+            "the grades would be taken for submissions; choose another --out".into(),
+        ));
+    }
+    let mut students = BTreeMap::<String, (String, Vec<PathBuf>)>::new();
+    for path in paths
+        .into_iter()
+        .sorted()
+        .filter(|path| !submission::is_hidden(path) && !is_results(path))
+    {
+        let name = if path.is_dir() {
+            path.file_name()
+        } else {
+            path.file_stem()
+        };
+        let name = name.unwrap_or_default().to_string_lossy().into_owned();
+        students
+            .entry(name.to_lowercase())
+            .or_insert((name, Vec::new()))
+            .1
+            .push(path);
+    }
+    match students.is_empty() {
+        true => Err(Error::Input(format!(
+            "{} is empty; {advice}",
+            folder.display()
+        ))),
+        false => Ok(students),
+    }
+}
+
+fn gradebook(grades: &[Grade], budget: Option<usize>) -> Table {
+    let rows = grades.iter().map(
+        |Grade {
+             student,
+             mark,
+             score,
+             page,
+             ..
+         }| {
+            let over = budget
+                .filter(|&budget| mark.tests > budget)
+                .map(|budget| format!("over the budget of {budget}"));
+            let mut notes = mark
+                .notes
+                .iter()
+                .map(|note| note.lines().take(2).join(" "))
+                .chain(over);
+            row![
+                student,
+                mark.tests,
+                mark.found(),
+                mark.faults.len(),
+                Rounded(*score, 1),
+                notes.join("; "),
+                page
+            ]
+        },
+    );
+    Table::new("student, tests, found, faults, score, note, feedback", rows)
+}

@@ -1,0 +1,344 @@
+//! What students get: the subject, its specification, the task, starter models and the practice faults.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::key::{Key, Use};
+use super::{HANDOUT, Terms, read_json, write_file, write_json, write_table};
+use crate::domain::error::{At, Error, Result};
+use crate::domain::fault::Fault;
+use crate::domain::template;
+use crate::domain::text::counted;
+use crate::lang::rust::project;
+use crate::report::table::{Table, row};
+use crate::subject;
+use crate::subject::Subject;
+use crate::subject::config::{self, Action, Fields, Unit};
+
+pub const PRIVATE: &str = ".seed-lab";
+const PRACTICE: &str = "practice.json";
+const TASK: &str = "README.md";
+/// Everything from here on in the task follows from the key, and is written again with it.
+const RULES_HEADING: &str = "## Handing in";
+
+/// Part of the stored format of a lab.
+#[derive(Serialize, Deserialize)]
+pub struct Practice {
+    pub terms: Terms,
+    pub faults: Vec<Fault>,
+    pub sources: BTreeMap<String, String>,
+}
+
+impl Practice {
+    /// That of the handout at or above one of these places, with its folder.
+    pub fn find(places: &[&Path]) -> Result<(PathBuf, Practice)> {
+        let places = places
+            .iter()
+            .filter_map(|place| place.canonicalize().ok())
+            .collect_vec();
+        let folder = places
+            .iter()
+            .flat_map(|place| place.ancestors())
+            .find(|folder| folder.join(PRIVATE).join(PRACTICE).is_file());
+        let folder = folder.ok_or_else(|| Error::Input(format!("this is no lab's handout: there is no `{PRIVATE}` folder here or above. Go into the handout")))?;
+        let practice: Practice = read_json(&folder.join(PRIVATE).join(PRACTICE))?;
+        if !practice
+            .faults
+            .iter()
+            .all(|fault| fault.applies_to(&practice.sources))
+        {
+            return Err(Error::Input(format!(
+                "{} is damaged; get a fresh copy of the lab",
+                folder.join(PRIVATE).display()
+            )));
+        }
+        refuse_changes(&folder.join(&practice.terms.subject), &practice.sources)
+            .map(|()| (folder.to_owned(), practice))
+    }
+}
+
+/// Faults are edits of exact places.
+pub fn refuse_changes(root: &Path, sources: &BTreeMap<String, String>) -> Result<()> {
+    match sources
+        .iter()
+        .find(|(file, text)| fs::read(root.join(file)).ok().as_deref() != Some(text.as_bytes()))
+    {
+        Some((file, _)) => Err(Error::Input(format!(
+            "{} has changed, if only in its line ends; put the lab's own back",
+            root.join(file).display()
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Brings the handout, and the key's list of draws, into line with the key. Returns what it did.
+pub fn refresh(lab: &Path) -> Result<String> {
+    let key = Key::open(lab)?;
+    let (handout, terms) = (key.folder.with_file_name(HANDOUT), &key.settings.terms);
+    let practice = key.with_use(Use::Practice).into_iter().sorted().enumerate();
+    // An id could be traced back to the draw.
+    let faults = practice
+        .map(|(number, at)| Fault {
+            id: (number + 1).to_string(),
+            ..key.bank.faults[at].clone()
+        })
+        .collect_vec();
+    let mut sources = key.bank.sources.clone();
+    sources.retain(|file, _| {
+        faults
+            .iter()
+            .any(|fault| fault.files().contains(file.as_str()))
+    });
+    let (task, count) = (
+        fs::read_to_string(handout.join(TASK)).at(handout.join(TASK))?,
+        faults.len(),
+    );
+    write_json(
+        &handout.join(PRIVATE).join(PRACTICE),
+        Practice {
+            terms: terms.clone(),
+            faults,
+            sources,
+        },
+    )?;
+    let starters = fs::read_dir(&handout)
+        .at(&handout)?
+        .flatten()
+        .map(|entry| entry.file_name().to_string_lossy().into_owned());
+    let example = starters
+        .filter(|name| name.ends_with(".tsl") || name.ends_with(".txt") || name.ends_with(".rs"))
+        .min();
+    let own_words = task.split(RULES_HEADING).next().unwrap_or_default();
+    write_file(
+        &handout.join(TASK),
+        format!(
+            "{own_words}{}",
+            rules(terms, count, example.as_deref().unwrap_or("FILE"))
+        ),
+    )?;
+    let draws = key.draws(&key.students);
+    if !draws.is_empty() {
+        let rows = key.students.iter().zip(&draws).map(|(student, draw)| {
+            row![
+                student,
+                draw.iter().map(|&at| &key.bank.faults[at].id).join(" ")
+            ]
+        });
+        write_table(
+            &key.folder.join("draws.csv"),
+            &Table::new("student, faults", rows),
+        )?;
+    }
+    let held = key.with_use(Use::Held).len();
+    let each = draws.first().map(|draw| {
+        format!(
+            ", of which each of {} gets {}",
+            counted(draws.len(), "student"),
+            draw.len()
+        )
+    });
+    let alike = if draws.iter().all_unique() {
+        ""
+    } else {
+        " There are too few for every draw to differ."
+    };
+    Ok(format!(
+        "{} for practice, and {held} held for grading{}.{alike}",
+        counted(count, "fault"),
+        each.unwrap_or_default()
+    ))
+}
+
+fn rules(terms: &Terms, practice: usize, example: &str) -> String {
+    let suite = match terms.strength {
+        0 => "all its frames".to_owned(),
+        strength => format!("its {} suite", crate::analysis::t_way(strength)),
+    };
+    let kinds = match example.ends_with(".rs") {
+        true => "Hand in Rust tests: a file, or a folder of files, that could lie in the crate's `tests` folder.".to_owned(),
+        false => format!(
+            "Hand in a file, or a folder of files, of any of these kinds:\n\n\
+             - A model in PICT, TSL, AllPairs or ACTS. It stands for {suite}.\n\
+             - A table, saved as `.csv` or `.tsv`: the parameters' names, then a row for each test.\n\
+             - For a subject in Rust, tests in a `.rs` file, as in a crate's `tests` folder.\n\n\
+             Name a file after its unit, or give a table a `unit` column. A row needs no expected result: it\n\
+             finds a fault when the faulty program answers it differently."
+        ),
+    };
+    let budget = terms.budget.map(|budget| format!("\nThe budget is {}: with more, the score is multiplied by {budget} and divided by their number.", counted(budget, "test")));
+    format!(
+        "{RULES_HEADING}\n\n{kinds}\n\n```sh\nseed lab check {example}\n```\n\n\
+         This tries your work on {}. The hint for one that you miss grows each time, from its\n\
+         class to its line to its diff. Leave the subject's own files as they are.\n\n\
+         You are graded on other faults. The score is the percentage of them that your tests find.{}\n",
+        counted(practice, "practice fault"),
+        budget.unwrap_or_default()
+    )
+}
+
+/// `subject` is the key's. `task` opens the handout's README.
+pub fn create(folder: &Path, subject: &Subject, terms: &Terms, task: &str) -> Result<()> {
+    let (root, units) = (
+        subject.copy_into(&folder.join("subject"))?,
+        &subject.config.units,
+    );
+    write_file(&folder.join(TASK), format!("{}\n\n", task.trim_end()))?;
+    write_file(&folder.join("SPEC.md"), specification(subject, terms))?;
+    if units.is_empty() {
+        let name = subject.project.seeded[0].name.replace('-', "_");
+        return write_file(
+            &folder.join("tests.rs"),
+            format!(
+                "// Call the crate as `{name}::…`, and assert what SPEC.md promises.\n\n#[test]\nfn first() {{}}\n"
+            ),
+        );
+    }
+    let mut settings = project::read_manifest(&root.join(config::FILE));
+    let declared = settings
+        .get_mut("unit")
+        .and_then(toml::Value::as_array_mut)
+        .into_iter()
+        .flatten()
+        .filter_map(toml::Value::as_table_mut);
+    for (unit, declared) in units.iter().zip(declared) {
+        let stem = unit
+            .name
+            .replace(|c: char| !c.is_alphanumeric() && c != '-' && c != '_', "-");
+        let own = ["model", "table"]
+            .iter()
+            .find_map(|key| declared.get(*key)?.as_str())
+            .unwrap_or_default()
+            .to_owned();
+        if terms.gives_models {
+            let ending = if declared.contains_key("table") {
+                "csv"
+            } else {
+                "txt"
+            };
+            write_file(
+                &folder.join(format!("{stem}.{ending}")),
+                fs::read(root.join(&own)).at(&own)?,
+            )?;
+            continue;
+        }
+        // Two units may share a model.
+        let _ = fs::remove_file(root.join(own));
+        declared.retain(|key, _| !["table", "language"].contains(&key));
+        declared.insert("model".into(), format!("{stem}.tsl").into());
+        [folder, &root]
+            .into_iter()
+            .try_for_each(|place| write_file(&place.join(format!("{stem}.tsl")), starter(unit)))?;
+    }
+    write_file(&root.join(config::FILE), settings.to_string())
+}
+
+/// The values of one ordinary frame.
+fn starter(unit: &Unit) -> String {
+    let frames = &unit.frames;
+    let frame = frames
+        .frames
+        .iter()
+        .find(|frame| !frame.special && frames.negative_parameter(frame).is_none())
+        .unwrap_or(&frames.frames[0]);
+    let mut model = "# A start: one choice for each parameter. Add yours below it, each on a line like\n#     huge.  [value \"1000\"]\n\
+                     # A choice with [error] or [single] after it gets one test, and is not combined.\n"
+        .to_owned();
+    for at in unit.used_parameters() {
+        let parameter = &frames.parameters[at];
+        let value = parameter.values[frame.values[at] as usize]
+            .replace('\\', r"\\")
+            .replace('"', "\\\"")
+            .replace('\n', " ");
+        let _ = write!(
+            model,
+            "\n{}:\n    first.  [value \"{value}\"]\n",
+            parameter.name
+        );
+    }
+    model
+}
+
+fn specification(subject: &Subject, terms: &Terms) -> String {
+    let mut text = format!("# Specification\n\nThe program is in `{}`.", terms.subject);
+    if subject.root.join("README.md").exists() {
+        text += " Its `README.md` is part of this specification.";
+    }
+    if subject.config.units.is_empty() {
+        text +=
+            " Its public items are the units: `cargo doc --open` there shows what each promises.";
+    }
+    for unit in &subject.config.units {
+        let names = unit
+            .frames
+            .parameters
+            .iter()
+            .map(|parameter| format!("{{{}}}", parameter.name))
+            .collect_vec();
+        let names = names.iter().map(String::as_str).collect_vec();
+        let shown = |pieces: &Vec<_>| template::fill(pieces, &names, "{bin}");
+        let fields = |fields: &Fields| {
+            fields
+                .iter()
+                .map(|(name, value)| format!(" {name}={}", shown(value)))
+                .join("")
+        };
+        let (action, promise) = match &unit.action {
+            Action::Call(call) => (shown(call), documentation(subject, &shown(call))),
+            Action::Command(words) => (words.iter().map(shown).join(" "), None),
+            Action::Requests(requests) => {
+                let mut lines = requests.iter().map(|own| {
+                    format!(
+                        "{} {}{}",
+                        own.method,
+                        shown(&own.path),
+                        [&own.query, &own.form, &own.json].map(fields).concat()
+                    )
+                });
+                (lines.join("\n"), None)
+            }
+        };
+        let parameters = unit
+            .used_parameters()
+            .into_iter()
+            .map(|at| format!("`{}`", unit.frames.parameters[at].name))
+            .join(", ");
+        let _ = write!(
+            text,
+            "\n\n## Unit `{}`\n\nA test gives {parameters}, and does this:\n\n```text\n{action}\n```",
+            unit.name
+        );
+        text.extend(promise.map(|promise| format!("\n\n{promise}")));
+    }
+    text + "\n"
+}
+
+/// The doc comment of the first public function that the call names.
+fn documentation(subject: &Subject, call: &str) -> Option<String> {
+    let files = subject::markable_files(&subject.root, &subject.config)
+        .into_iter()
+        .filter(|file| file.ends_with(".rs"));
+    let code = files
+        .sorted_by_key(|file| (!file.ends_with("lib.rs"), file.clone()))
+        .filter_map(|file| subject.read(&file).ok())
+        .join("\n");
+    let called = Regex::new(r"(\w+)\(").ok()?;
+    called.captures_iter(call).find_map(|called| {
+        let documented = Regex::new(&format!(
+            r"((?:[ \t]*///.*\n)+)(?:[ \t]*#\[.*\n)*[ \t]*pub (?:const )?fn {}\b",
+            &called[1]
+        ))
+        .ok()?;
+        Some(
+            documented.captures(&code)?[1]
+                .lines()
+                .map(|line| line.trim_start()[3..].strip_prefix(' ').unwrap_or_default())
+                .join("\n"),
+        )
+    })
+}

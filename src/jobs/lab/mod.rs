@@ -1,0 +1,128 @@
+//! Course labs: a handout with faults to practise on, and a key with those that are graded.
+
+pub mod check;
+pub mod create;
+mod draws;
+pub mod grade;
+mod handout;
+mod key;
+mod marking;
+mod pages;
+mod pairs;
+pub mod ready;
+mod reference;
+mod stripped;
+mod submission;
+
+use std::fs;
+use std::path::Path;
+
+pub use handout::refresh;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::domain::error::{At, Error, Result};
+use crate::domain::text;
+use crate::lang::rust::project::CargoOptions;
+use crate::report::table::Table;
+use crate::store;
+use crate::suites::covering::Strength;
+use crate::suites::model::limits::MAX_STRENGTH;
+
+/// The version of a lab's own files.
+const FORMAT: u32 = 1;
+pub const HANDOUT: &str = "handout";
+pub const KEY: &str = "key";
+
+/// What the handout and the key both say. Part of the stored format of a lab.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Terms {
+    pub name: String,
+    /// The subject's folder, within the handout's or the key's.
+    pub subject: String,
+    /// The most tests that can earn full marks.
+    pub budget: Option<usize>,
+    /// That of the suite that a model stands for; 0 for all its frames.
+    pub strength: usize,
+    /// The handout has the instructor's own models.
+    pub gives_models: bool,
+    #[serde(default)]
+    pub packages: Vec<String>,
+    #[serde(default)]
+    pub features: Vec<String>,
+    #[serde(default)]
+    pub cargo_flags: Vec<String>,
+}
+
+impl Terms {
+    fn strength(&self) -> Strength {
+        match self.strength {
+            0 => Strength::Exhaustive,
+            strength => Strength::Of(strength.min(MAX_STRENGTH)),
+        }
+    }
+
+    fn cargo(&self) -> CargoOptions {
+        CargoOptions {
+            packages: self.packages.clone(),
+            features: self.features.clone(),
+            flags: self.cargo_flags.clone(),
+            ..CargoOptions::default()
+        }
+    }
+
+    /// Out of 100. A suite over the budget keeps the share of its score that the budget is of its size.
+    pub fn score(&self, tests: usize, found: usize, faults: usize) -> f64 {
+        let within = self
+            .budget
+            .map_or(1.0, |budget| (budget as f64 / tests.max(1) as f64).min(1.0));
+        100.0 * within * found as f64 / faults.max(1) as f64
+    }
+}
+
+fn write_file(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(path)).at(path)?;
+    fs::write(path, content).at(path)
+}
+
+fn write_table(path: &Path, table: &Table) -> Result<()> {
+    let mut bytes = Vec::new();
+    table.csv(&mut bytes).at(path)?;
+    write_file(path, bytes)
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    format: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+fn write_json(path: &Path, content: impl Serialize) -> Result<()> {
+    write_file(
+        path,
+        serde_json::to_vec(&Versioned {
+            format: FORMAT,
+            content,
+        })
+        .at(path)?,
+    )
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let shown = path.display().to_string();
+    let text = text::read(path, &shown)?;
+    let damaged = |why| {
+        Error::Input(format!(
+            "{shown} is damaged ({why}); get a fresh copy of the lab"
+        ))
+    };
+    store::refuse_format(
+        path,
+        serde_json::from_str::<Versioned<serde_json::Value>>(&text)
+            .map_err(damaged)?
+            .format,
+        FORMAT,
+    )?;
+    serde_json::from_str(&text).map_err(damaged)
+}

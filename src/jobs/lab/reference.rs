@@ -1,0 +1,170 @@
+//! A lab's reference solution, where the instructor gives none, and what any solution finds.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::create::Order;
+use super::marking::Examiner;
+use super::submission::{self, NEGATIVE_MARK, Row, Submission};
+use super::write_file;
+use crate::analysis::{self, OutputClasses};
+use crate::domain::error::{Error, Result};
+use crate::domain::fault::{Fault, Status};
+use crate::report::table::Table;
+use crate::store::{Judged, Run};
+use crate::subject::config::Unit;
+use crate::subject::{self, Subject};
+use crate::suites::covering::Strength;
+
+pub fn write_unit_tests(solution: &Path, subject: &Subject) -> Result<()> {
+    let files = subject::markable_files(&subject.root, &Default::default())
+        .into_iter()
+        .filter(|file| file.ends_with(".rs"));
+    let mut texts = files.filter_map(|file| {
+        Some((
+            subject
+                .read(&file)
+                .ok()
+                .filter(|text| text.contains("#[test]"))?,
+            file,
+        ))
+    });
+    texts.try_for_each(|(text, file)| write_file(&solution.join(file), text))
+}
+
+/// Within a budget, the rows that each find most of what is left.
+pub fn reference_rows(run: &Run, units: &[Unit], order: &Order) -> Result<Vec<Row>> {
+    let row_of = |test: usize| {
+        let unit = units
+            .iter()
+            .position(|unit| unit.name == run.pool.tests[test].unit)
+            .unwrap_or(0);
+        (
+            unit,
+            run.pool
+                .values(test)
+                .into_iter()
+                .map(|(_, value)| value.to_owned())
+                .collect(),
+        )
+    };
+    let analysis = analysis::compare_suites(run, &OutputClasses::of(&run.pool));
+    let suite = analysis.suite(&order.suite).ok_or_else(|| {
+        Error::Input(format!(
+            "there is no suite `{}` here; --suite may be {}",
+            order.suite,
+            analysis.suites.iter().map(|suite| &suite.suite).join(", ")
+        ))
+    })?;
+    let mut rows: Vec<Row> = suite
+        .chosen
+        .iter()
+        .map(|&test| row_of(test as usize))
+        .collect();
+    // A student who hands in the instructor's own model must get the same rows, and so full marks.
+    for (at, unit) in units
+        .iter()
+        .enumerate()
+        .filter(|_| order.suite == analysis::t_way(order.strength))
+    {
+        let model = unit
+            .frames
+            .source
+            .as_ref()
+            .and_then(|source| source.model().ok());
+        if let Some(frames) = model
+            .and_then(|model| submission::suite_of_model(&model, Strength::Of(order.strength)).ok())
+        {
+            rows.retain(|(own, _)| *own != at);
+            let own = submission::rows_of(&frames, "".as_ref(), std::slice::from_ref(unit))
+                .map_err(Error::Input)?;
+            rows.extend(own.into_iter().map(|(_, values)| (at, values)).unique());
+        }
+    }
+    let Some(budget) = order.budget.filter(|&budget| budget < rows.len()) else {
+        return Ok(rows);
+    };
+    let mut left: Vec<&Judged> = run.faults.iter().collect();
+    let greedy = (0..budget).map_while(|_| {
+        let finds = |test: &usize| {
+            left.iter()
+                .filter(|judged| judged.verdict.revealing.contains(*test))
+                .count()
+        };
+        let best = (0..run.pool.tests.len())
+            .min_by_key(|test| Reverse(finds(test)))
+            .filter(|test| finds(test) > 0)?;
+        left.retain(|judged| !judged.verdict.revealing.contains(best));
+        Some(row_of(best))
+    });
+    Ok(greedy.collect())
+}
+
+pub fn write_rows(path: &Path, rows: &[Row], units: &[Unit]) -> Result<()> {
+    let names = units
+        .iter()
+        .flat_map(|unit| &unit.frames.parameters)
+        .map(|parameter| &parameter.name)
+        .unique()
+        .collect_vec();
+    let spelled = |value: &String| {
+        if value.starts_with(NEGATIVE_MARK) {
+            format!("{NEGATIVE_MARK}{value}")
+        } else {
+            value.clone()
+        }
+    };
+    let cells = |(unit, values): &Row| {
+        let value = |name: &&String| {
+            units[*unit]
+                .frames
+                .parameters
+                .iter()
+                .position(|parameter| parameter.name == **name)
+                .map(|at| spelled(&values[at]))
+        };
+        [units[*unit].name.clone()]
+            .into_iter()
+            .chain(names.iter().map(|name| value(name).unwrap_or_default()))
+            .collect()
+    };
+    let header = names.iter().map(|name| {
+        if *name == "unit" {
+            format!("{name} (parameter)")
+        } else {
+            name.to_string()
+        }
+    });
+    super::write_table(
+        path,
+        &Table {
+            header: ["unit".to_owned()].into_iter().chain(header).collect(),
+            rows: rows.iter().map(cells).collect(),
+        },
+    )
+}
+
+/// The solution's size, and the positions of the faults that it detects when it is graded.
+pub fn found_by(
+    examiner: &Examiner,
+    solution: &Submission,
+    faults: &[Fault],
+) -> Result<(usize, Vec<usize>)> {
+    let mark = examiner
+        .mark(faults, &[(solution, (0..faults.len()).collect())])?
+        .remove(0);
+    mark.notes.iter().for_each(|note| {
+        examiner
+            .events
+            .notice(format!("the reference solution: {note}"))
+    });
+    Ok((
+        mark.tests,
+        mark.faults
+            .iter()
+            .positions(|(_, status)| *status == Status::Detected)
+            .collect(),
+    ))
+}

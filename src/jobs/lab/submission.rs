@@ -1,0 +1,305 @@
+//! What a student hands in: models, tables of rows and Rust tests. Nothing in it can stop a run;
+//! whatever is wrong becomes a note.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use walkdir::WalkDir;
+
+use crate::domain::text;
+use crate::domain::text::counted;
+use crate::subject::config::Unit;
+use crate::suites::covering::{Request, Strength};
+use crate::suites::model::{Frames, Model, ModelError, Reading};
+use crate::suites::{covering, model};
+
+pub const MOST_TESTS: usize = 10_000;
+pub const NEGATIVE_MARK: char = '~';
+const MOST_BYTES: u64 = 2 << 20;
+const MOST_FILES: usize = 50;
+const MOST_VALUE_BYTES: usize = 10_000;
+/// Prose, which is for the instructor to read.
+const IGNORED: [&str; 6] = ["md", "pdf", "doc", "docx", "odt", "html"];
+
+/// A unit's position, and a value for each of its parameters.
+pub type Row = (usize, Vec<String>);
+
+#[derive(Default)]
+pub struct Submission {
+    pub rows: BTreeSet<Row>,
+    /// The rows that came from tables, whose pairs nothing has seen to.
+    pub has_table: bool,
+    /// Each with its path within the submission. Those in folders are only modules of the others.
+    pub rust: Vec<(PathBuf, String)>,
+    pub notes: Vec<String>,
+}
+
+impl Submission {
+    /// Each of `paths` is a file or a folder. Links are not followed: one could lead to the key.
+    pub fn read(paths: &[PathBuf], units: &[Unit], strength: Strength) -> Submission {
+        let mut submission = Submission::default();
+        let files = paths.iter().flat_map(|path| {
+            let walk = WalkDir::new(path)
+                .follow_root_links(false)
+                .sort_by(|a, b| a.file_name().cmp(b.file_name()))
+                .into_iter();
+            let shown = walk.filter_entry(|entry| {
+                entry.depth() == 0 || !(is_hidden(entry.path()) || entry.file_name() == "target")
+            });
+            shown
+                .flatten()
+                .filter(|entry| !entry.file_type().is_dir())
+                .map(move |entry| (path, entry))
+        });
+        let files = files.take(MOST_FILES + 1).collect_vec();
+        let bytes: u64 = files
+            .iter()
+            .filter(|(_, file)| !IGNORED.contains(&&*ending(file.path())))
+            .filter_map(|(_, file)| Some(file.metadata().ok()?.len()))
+            .sum();
+        if files.len() > MOST_FILES || bytes > MOST_BYTES {
+            return Submission::refused(format!(
+                "the submission is too large: it may have {MOST_FILES} files and {} MiB",
+                MOST_BYTES >> 20
+            ));
+        }
+        for (top, file) in &files {
+            let name = if file.depth() == 0 {
+                Path::new(file.file_name())
+            } else {
+                file.path().strip_prefix(top).unwrap_or(file.path())
+            };
+            let added = match file.file_type().is_file() {
+                true => submission.add(file.path(), name, units, strength),
+                false => Err(format!("{} is not a plain file", name.display())),
+            };
+            submission.notes.extend(added.err());
+        }
+        if submission.rows.len() > MOST_TESTS {
+            return Submission::refused(format!(
+                "the submission is too large: it has {}, and may have {MOST_TESTS}",
+                counted(submission.rows.len(), "row")
+            ));
+        } else if submission.rows.is_empty()
+            && submission.rust.is_empty()
+            && submission.notes.is_empty()
+        {
+            return Submission::refused(
+                "the submission is empty: it has no model, table or Rust tests".into(),
+            );
+        }
+        submission
+    }
+
+    pub fn refused(note: String) -> Submission {
+        Submission {
+            notes: vec![note],
+            ..Submission::default()
+        }
+    }
+
+    fn add(
+        &mut self,
+        path: &Path,
+        name: &Path,
+        units: &[Unit],
+        strength: Strength,
+    ) -> Result<(), String> {
+        let (shown, ending) = (name.display().to_string(), ending(name));
+        if IGNORED.contains(&&*ending) {
+            return Ok(());
+        } else if matches!(&*ending, "xls" | "xlsx" | "ods" | "zip") {
+            return Err(format!(
+                "{shown} cannot be read; hand in a CSV file or a plain folder"
+            ));
+        }
+        let text = text::read(path, &shown).map_err(|error| error.to_string())?;
+        if text.trim().is_empty() {
+            return Err(format!("{shown} is empty"));
+        } else if ending == "rs" {
+            self.rust.push((name.to_owned(), text));
+            return Ok(());
+        } else if units.is_empty() {
+            return Err(format!(
+                "{shown}: this lab has no units to take rows; hand in Rust tests"
+            ));
+        }
+        let wanted = units
+            .iter()
+            .flat_map(|unit| &unit.frames.parameters)
+            .map(|parameter| parameter.name.clone())
+            .unique()
+            .collect_vec();
+        let is_table = ending == "csv" || ending == "tsv";
+        let frames = if is_table {
+            model::table(&text, &wanted).map(without_negative_marks)
+        } else {
+            suite_of(&text, &wanted, strength)
+        };
+        let rows = rows_of(&frames.map_err(|error| error.located(&shown))?, name, units)
+            .map_err(|cause| format!("{shown}: {cause}"))?;
+        self.has_table |= is_table;
+        self.rows.extend(rows);
+        Ok(())
+    }
+}
+
+pub fn is_hidden(path: &Path) -> bool {
+    path.file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX")
+}
+
+fn ending(path: &Path) -> String {
+    path.extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
+}
+
+/// `seed cover` and PICT print a negative value with a mark, which is no part of it.
+fn without_negative_marks(mut table: Frames) -> Frames {
+    let values = table
+        .parameters
+        .iter_mut()
+        .flat_map(|parameter| &mut parameter.values);
+    values
+        .filter(|value| value.starts_with(NEGATIVE_MARK))
+        .for_each(|value| _ = value.remove(0));
+    table
+}
+
+fn suite_of(text: &str, wanted: &[String], strength: Strength) -> Result<Frames, ModelError> {
+    suite_of_model(
+        &Model::read(
+            text,
+            &Reading {
+                wanted,
+                ..Reading::default()
+            },
+        )?,
+        strength,
+    )
+}
+
+/// The rows that `seed cover` prints for it.
+pub fn suite_of_model(model: &Model, strength: Strength) -> Result<Frames, ModelError> {
+    let Strength::Of(strength) = strength else {
+        return Ok(model.frames(model.rows(MOST_TESTS)?));
+    };
+    let sizes = model
+        .inputs()
+        .map(|at| model.columns[at].values.len())
+        .sorted()
+        .rev();
+    if sizes.take(strength).fold(1, usize::saturating_mul) > MOST_TESTS {
+        return Err(ModelError::whole_file(format!(
+            "its suite would have over {MOST_TESTS} tests; use fewer values"
+        )));
+    }
+    let request = Request {
+        strength: Strength::Of(strength.min(model.inputs().count())),
+        effort: 1.0,
+        seed: 1,
+    };
+    Ok(model.frames(covering::cover(model, request, &[])?.rows))
+}
+
+/// A row belongs to the unit that its `unit` cell names, else to the one that the file is named
+/// after, else to the one whose parameters it has.
+pub fn rows_of(frames: &Frames, file: &Path, units: &[Unit]) -> Result<Vec<Row>, String> {
+    let is_same = |a: &str, b: &str| a.trim().to_lowercase() == b.trim().to_lowercase();
+    let column = |name: &str| {
+        frames
+            .parameters
+            .iter()
+            .position(|own| is_same(&own.name, &format!("{name} (parameter)")))
+            .or(frames
+                .parameters
+                .iter()
+                .position(|own| is_same(&own.name, name)))
+    };
+    let columns = |unit: &Unit| -> Result<Vec<Option<usize>>, String> {
+        let used = unit.used_parameters();
+        let of = |(at, parameter): (usize, &model::Parameter)| match (
+            used.contains(&at),
+            column(&parameter.name),
+        ) {
+            (false, _) => Ok(None),
+            (true, Some(column)) => Ok(Some(column)),
+            (true, None) => {
+                let names = used
+                    .iter()
+                    .map(|&at| &unit.frames.parameters[at].name)
+                    .join(", ");
+                Err(format!(
+                    "there is no `{}`; unit `{}` needs {names}",
+                    parameter.name, unit.name
+                ))
+            }
+        };
+        unit.frames.parameters.iter().enumerate().map(of).collect()
+    };
+    let layouts = units.iter().map(columns).collect_vec();
+    let named = |name: &str| units.iter().position(|unit| is_same(&unit.name, name));
+    let fit = |at: &usize| {
+        (
+            layouts[*at].is_ok(),
+            units[*at]
+                .frames
+                .parameters
+                .iter()
+                .filter(|parameter| column(&parameter.name).is_some())
+                .count(),
+        )
+    };
+    let nearest = (0..units.len()).max_set_by_key(fit);
+    let usual = match named(&file.file_stem().unwrap_or_default().to_string_lossy()) {
+        Some(unit) => Ok(unit),
+        None if nearest.len() == 1 || layouts[nearest[0]].is_err() => Ok(nearest[0]),
+        None => Err(format!(
+            "it fits several units; name the file after one: {}",
+            nearest.iter().map(|&at| &units[at].name).join(", ")
+        )),
+    };
+    let unit_column = frames
+        .parameters
+        .iter()
+        .position(|own| is_same(&own.name, "unit"))
+        .filter(|_| units.len() > 1);
+    // Unless it is the name of a parameter, which then has no other column.
+    let unit_column = unit_column.filter(|at| {
+        !layouts.iter().flatten().flatten().flatten().contains(at)
+            || frames.parameters[*at]
+                .values
+                .iter()
+                .all(|name| named(name).is_some())
+    });
+    let row = |frame: &model::Frame| {
+        let value = |at: usize| &frames.parameters[at].values[frame.values[at] as usize];
+        let unit = match unit_column.map(value) {
+            Some(name) => named(name).ok_or_else(|| {
+                format!(
+                    "there is no unit `{name}`; the units are {}",
+                    units.iter().map(|unit| &unit.name).join(", ")
+                )
+            })?,
+            None => usual.clone()?,
+        };
+        let values = layouts[unit]
+            .as_ref()?
+            .iter()
+            .map(|column| column.map(value).cloned().unwrap_or_default())
+            .collect_vec();
+        match values
+            .iter()
+            .all(|value| value.len() <= MOST_VALUE_BYTES && !value.contains('\0'))
+        {
+            true => Ok((unit, values)),
+            false => Err(format!(
+                "a value has a zero byte, or more than {MOST_VALUE_BYTES} bytes"
+            )),
+        }
+    };
+    frames.frames.iter().map(row).collect()
+}

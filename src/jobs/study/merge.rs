@@ -1,0 +1,227 @@
+//! Joins shards into the study that one machine would have made.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use walkdir::WalkDir;
+
+use super::shards::{Finished, RECEIPT};
+use crate::analysis::study::Record;
+use crate::domain::error::{Error, Result};
+use crate::domain::text::listed;
+use crate::jobs::shard_result::Ledger;
+use crate::plan::Shard;
+use crate::store;
+use crate::store::{Run, Store};
+
+/// Deep enough for a folder of downloaded studies' folders.
+const SEARCH_DEPTH: usize = 4;
+
+/// The shards under these folders. Fails unless they are just the parts of one study.
+pub fn gather(folders: &[PathBuf]) -> Result<Vec<Finished>> {
+    let mut shards = Vec::new();
+    for folder in folders {
+        let walk = WalkDir::new(folder)
+            .max_depth(SEARCH_DEPTH)
+            .sort_by(|a, b| a.file_name().cmp(b.file_name()));
+        let receipts = walk
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_name() == RECEIPT)
+            .collect_vec();
+        if !folder.is_dir() {
+            return Err(Error::Input(format!(
+                "{} is not a folder; name the --out folders of the shards",
+                folder.display()
+            )));
+        }
+        for receipt in receipts {
+            shards.push(Finished::open(receipt.path().parent().unwrap_or(folder))?);
+        }
+    }
+    let Some(first) = shards.first() else {
+        let named = folders.iter().map(|folder| folder.display()).join(", ");
+        return Err(Error::Input(format!(
+            "there is no finished shard in {named}; `seed study FILE --shard K/N` makes one"
+        )));
+    };
+    for other in &shards {
+        let (ours, theirs) = (&first.receipt, &other.receipt);
+        let differences = [
+            (ours.shard.of != theirs.shard.of, "the number of shards"),
+            (ours.tool != theirs.tool, "the version of seed"),
+            (
+                ours.design.seeds != theirs.design.seeds,
+                "the study's seeds",
+            ),
+            (
+                ours.design.cases != theirs.design.cases,
+                "the study's subjects or settings",
+            ),
+        ];
+        if let Some((_, what)) = differences.iter().find(|(differs, _)| *differs) {
+            return Err(mismatch(first, other, what));
+        }
+    }
+    let of = first.receipt.shard.of;
+    shards.sort_by_key(|shard| shard.receipt.shard);
+    if let Some((a, b)) = shards
+        .iter()
+        .tuple_windows()
+        .find(|(a, b)| a.receipt.shard == b.receipt.shard)
+    {
+        let (shard, a, b) = (a.receipt.shard, a.folder.display(), b.folder.display());
+        return Err(Error::Input(format!(
+            "shard {shard} is given twice, in {a} and in {b}; leave one out"
+        )));
+    }
+    let missing = Shard::all(of)
+        .filter(|wanted| shards.iter().all(|shard| shard.receipt.shard != *wanted))
+        .collect_vec();
+    match missing.first() {
+        None => Ok(shards),
+        Some(one) => Err(Error::Input(format!(
+            "missing: shard {}. Run `seed study` with `--shard {one}`, or name its folder too",
+            listed(&missing, 20)
+        ))),
+    }
+}
+
+fn mismatch(first: &Finished, other: &Finished, what: &str) -> Error {
+    let [first, other] = [first, other]
+        .map(|own| format!("shard {} in {}", own.receipt.shard, own.folder.display()));
+    Error::Input(format!(
+        "{other} does not match {first}: they differ in {what}. Run the one that is out of date again"
+    ))
+}
+
+/// Stores each case's run, and the study's record. Nothing is written unless every shard is sound.
+pub fn merge(shards: &[Finished], store: &Store) -> Result<Record> {
+    let design = shards[0].receipt.design.clone();
+    let runs: Vec<_> = (0..design.cases.len())
+        .map(|case| join(shards, case))
+        .try_collect()?;
+    let mut failures = Vec::new();
+    for (case, run) in design.cases.iter().zip(runs) {
+        if let Ok(run) = &run {
+            Store::open(&case.run_folder(&store.out))?.save(run, None)?;
+        }
+        failures.push(run.err());
+    }
+    let record = Record {
+        format: store::FORMAT,
+        design,
+        failures,
+    };
+    store.save_study(&record).map(|()| record)
+}
+
+fn join(shards: &[Finished], case: usize) -> Result<std::result::Result<Run, String>> {
+    let design = &shards[0].receipt.design;
+    let (label, mut ledgers) = (design.cases[case].label(), Vec::new());
+    for shard in shards {
+        match shard.ledger(case)? {
+            Ok(ledger) => ledgers.push(ledger),
+            Err(cause) if shards.len() == 1 => return Ok(Err(cause.clone())),
+            Err(cause) => return Ok(Err(format!("in shard {}: {cause}", shard.receipt.shard))),
+        }
+    }
+    // A test that any shard found unstable is set aside in all.
+    let set_aside: BTreeMap<_, _> = ledgers
+        .iter()
+        .flat_map(|ledger| &ledger.run.set_aside)
+        .map(|aside| (aside.test.clone(), aside.clone()))
+        .collect();
+    let mut whole: Option<Ledger> = None;
+    for (shard, mut ledger) in shards.iter().zip(ledgers) {
+        let run = &mut ledger.run;
+        if run.set_aside.len() < set_aside.len() {
+            let kept = run
+                .pool
+                .tests
+                .iter()
+                .positions(|test| !set_aside.contains_key(&test.name))
+                .collect_vec();
+            let is_lost = |test: usize| kept.binary_search(&test).is_err();
+            if kept.is_empty()
+                || (run.first_kill && run.matrix().iter().any(|tests| tests.iter().any(is_lost)))
+            {
+                return Ok(Err(format!(
+                    "shard {} relies on tests that others found unstable: {}",
+                    shard.receipt.shard,
+                    listed(set_aside.keys(), 5)
+                )));
+            }
+            run.faults
+                .iter_mut()
+                .for_each(|judged| judged.verdict.keep_only(&kept));
+            (run.pool, run.set_aside) = (
+                run.pool.of_tests(&kept).into(),
+                set_aside.values().cloned().collect(),
+            );
+        }
+        match &mut whole {
+            None => whole = Some(ledger),
+            Some(whole) => match difference(whole, &ledger) {
+                Some(what) => {
+                    return Err(mismatch(&shards[0], shard, &format!("{what} of {label}")));
+                }
+                None => absorb(&mut whole.run, ledger.run),
+            },
+        }
+    }
+    let unjudged = |id| {
+        Error::Input(format!(
+            "no shard has a verdict on fault {id} of {label}; run the shards again"
+        ))
+    };
+    whole
+        .ok_or_else(String::new)
+        .and_then(|whole| whole.into_run(&design.seeds))
+        .map(Ok)
+        .map_err(unjudged)
+}
+
+fn difference(a: &Ledger, b: &Ledger) -> Option<&'static str> {
+    let ids = |ledger: &Ledger| {
+        ledger
+            .catalogue
+            .opportunities
+            .iter()
+            .flat_map(|site| &site.faults)
+            .map(|own| own.fault.id.clone())
+            .collect_vec()
+    };
+    let tests = |ledger: &Ledger| {
+        serde_json::to_vec(&(&ledger.run.pool.tests, &ledger.run.pool.outputs)).ok()
+    };
+    let differences = [
+        (a.run.digest != b.run.digest, "the files"),
+        (a.run.toolchain != b.run.toolchain, "the toolchain"),
+        (ids(a) != ids(b), "the faults"),
+        (tests(a) != tests(b), "the tests or outputs"),
+    ];
+    differences
+        .into_iter()
+        .find_map(|(differs, what)| differs.then_some(what))
+}
+
+fn absorb(whole: &mut Run, part: Run) {
+    let known: HashSet<String> = whole
+        .faults
+        .iter()
+        .map(|judged| judged.fault.id.clone())
+        .collect();
+    whole.faults.extend(
+        part.faults
+            .into_iter()
+            .filter(|judged| !known.contains(&judged.fault.id)),
+    );
+    whole.unbuilt.extend(part.unbuilt);
+    whole.sources.extend(part.sources);
+    if let (Some(audit), Some(own)) = (&mut whole.audit, part.audit) {
+        audit.checked += own.checked;
+        audit.differences.extend(own.differences);
+    }
+}

@@ -1,0 +1,222 @@
+//! Outputs that change by themselves: giving a clock the time to show, and drafting masks.
+
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime};
+
+use itertools::Itertools;
+use regex::bytes::Regex;
+
+use crate::domain::error::Result;
+use crate::domain::event::Events;
+use crate::os;
+use crate::os::{Launch, Limits};
+use crate::suites::uniqueness::masked;
+
+const MOST_MASKS: usize = 16;
+const MOST_SHOWN: usize = 2;
+/// Characters on each side of a difference that are shown.
+const CONTEXT: usize = 30;
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
+
+/// Two quick runs would agree on a clock. So if an output seems to hold one, this waits for its
+/// next second or, if it shows this very minute and no seconds, for its next minute.
+pub fn let_clocks_move<'a>(
+    outputs: impl Iterator<Item = &'a [u8]> + Clone,
+    events: Events,
+) -> Result<()> {
+    static TIME: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?-u)\d:\d\d|(?:^|[^.\d])[12]\d{9}\b"));
+    let mut timed = outputs.filter(|output| TIME.is_match(output));
+    if timed.clone().next().is_none() {
+        return Ok(());
+    }
+    let now = |zone: &[&str]| {
+        Launch::new("date", "/")
+            .args(zone)
+            .args(["+0?%-H:%M|0?%-I:%M"])
+            .run(Limits::NONE)
+    };
+    let minutes = [now(&[])?, now(&["-u"])?].map(|printed| printed.stdout_text().trim().to_owned());
+    let this_minute = Regex::new(&format!(
+        r"(?-u)(?:^|[^:\d])(?:{})(?:$|[^:\d])",
+        minutes.join("|")
+    ));
+    let mut seconds = 1;
+    if this_minute.is_ok_and(|minute| timed.any(|output| minute.is_match(output))) {
+        events.notice(
+            "an output shows this very minute; waiting for the next, to see whether it is a clock",
+        );
+        seconds = 60
+            - SystemTime::UNIX_EPOCH
+                .elapsed()
+                .unwrap_or_default()
+                .as_secs()
+                % 60;
+    }
+    os::pause(Duration::from_secs(seconds))
+}
+
+/// Sentences to append to a message, from pairs of outputs that should have been equal.
+pub fn advice(pairs: Vec<(&[u8], &[u8])>) -> String {
+    let (mut masks, mut shown) = (Vec::<Regex>::new(), Vec::new());
+    for (first, second) in pairs {
+        while masks.len() < MOST_MASKS {
+            let texts = [first, second]
+                .map(|text| String::from_utf8_lossy(&masked(text.into(), &masks)).into_owned());
+            let Some(difference) = Difference::first(&texts) else {
+                break;
+            };
+            // Later differences lie among text that masks have cut.
+            if shown.len() < MOST_SHOWN && texts[0].len() == String::from_utf8_lossy(first).len() {
+                shown.push(difference.to_string());
+            }
+            match Regex::new(&difference.mask()) {
+                Ok(mask) if masks.iter().all(|known| known.as_str() != mask.as_str()) => {
+                    masks.push(mask)
+                }
+                _ => break,
+            }
+        }
+    }
+    if shown.is_empty() {
+        return String::new();
+    }
+    let shown = shown.concat();
+    let masks = masks.iter().map(|mask| format!("'{mask}'")).join(", ");
+    format!(
+        "\nThe output differs like this:{shown}\n\
+         If that is a time or the like, blank it with `masks` in seed.toml:\n    [output]\n    masks = [{masks}]"
+    )
+}
+
+/// The first word in which two texts differ, with the rest of its line.
+struct Difference<'a> {
+    before: &'a str,
+    words: [&'a str; 2],
+    after: [&'a str; 2],
+}
+
+impl<'a> Difference<'a> {
+    fn first(texts: &'a [String; 2]) -> Option<Difference<'a>> {
+        let is_in_word = |c: char| c.is_alphanumeric() || ":.-_/+".contains(c);
+        let shared = texts[0]
+            .chars()
+            .zip(texts[1].chars())
+            .take_while(|(a, b)| a == b);
+        let shared = &texts[0][..shared.map(|(c, _)| c.len_utf8()).sum()];
+        let before = shared.trim_end_matches(is_in_word);
+        let rests = texts
+            .each_ref()
+            .map(|text| text[before.len()..].lines().next().unwrap_or_default());
+        let parts =
+            rests.map(|rest| rest.split_at(rest.find(|c| !is_in_word(c)).unwrap_or(rest.len())));
+        (texts[0] != texts[1]).then(|| Difference {
+            before: before.rsplit('\n').next().unwrap_or_default(),
+            words: parts.map(|(word, _)| word),
+            after: parts.map(|(_, after)| after),
+        })
+    }
+
+    /// A time stands alone. A plain number or token could be any other, so it gets an anchor.
+    fn mask(&self) -> String {
+        let [first, second] = self.words.map(shape);
+        if first == second && first.matches(r"\d+").count() > 1 && first.contains([':', '-', '/']) {
+            return first;
+        }
+        let word = match first == second && !self.words.concat().contains(char::is_alphabetic) {
+            true => first,
+            false => r"[\w:./+-]+".to_owned(),
+        };
+        // The word before it and what lies between, else the same after it.
+        let is_between = |c: char| !c.is_alphanumeric();
+        let before = self
+            .before
+            .trim_end_matches(is_between)
+            .trim_end_matches(char::is_alphabetic);
+        let after = self.after[0]
+            .trim_start_matches(is_between)
+            .trim_start_matches(char::is_alphabetic);
+        let (before, after) = (
+            &self.before[before.len()..],
+            &self.after[0][..self.after[0].len() - after.len()],
+        );
+        match (
+            before.starts_with(char::is_alphabetic) && !before.ends_with('>'),
+            before.is_empty() && after.is_empty(),
+        ) {
+            (true, _) => format!(r"\b{}{word}", literal(before)),
+            (_, true) => format!("(?m)^{word}$"),
+            _ => literal(before) + &word + &literal(after),
+        }
+    }
+}
+
+impl std::fmt::Display for Difference<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let before = self.before.trim_start().chars();
+        let before: String = before
+            .clone()
+            .skip(before.count().saturating_sub(CONTEXT))
+            .collect();
+        for ((sign, word), after) in ['-', '+'].into_iter().zip(self.words).zip(self.after) {
+            let line = before
+                .chars()
+                .chain(word.chars().take(4 * CONTEXT))
+                .chain(after.chars().take(CONTEXT));
+            write!(
+                f,
+                "\n    {sign} {}",
+                String::from_iter(line.filter(|c| !c.is_control()))
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// The word as a pattern in which any number may stand for each of its own.
+fn shape(word: &str) -> String {
+    let runs = word.chars().chunk_by(char::is_ascii_digit);
+    runs.into_iter()
+        .map(|(is_number, run)| {
+            if is_number {
+                r"\d+".to_owned()
+            } else {
+                literal(&String::from_iter(run))
+            }
+        })
+        .collect()
+}
+
+/// As it can stand between TOML's single quotes.
+fn literal(text: &str) -> String {
+    regex::escape(text)
+        .replace(r"\-", "-")
+        .replace(|c: char| c == '\'' || c.is_control(), ".")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_suggested_masks_make_both_outputs_equal_and_spare_the_rest() {
+        let first = "<p>Total 12</p><i>at 09:59:58</i>\n<input name='token' value='9fe1c07a'> took 0.25 s\n41";
+        let second =
+            "<p>Total 12</p><i>at 10:00:01</i>\n<input name='token' value='bb02d4'> took 1.5 s\n7";
+        let advice = advice(vec![(first.as_bytes(), second.as_bytes())]);
+        assert!(
+            advice.contains("- <p>Total 12</p><i>at 09:59:58</i>"),
+            "{advice}"
+        );
+        let settings: toml::Table = advice[advice.find("[output]").unwrap()..].parse().unwrap();
+        let masks = settings["output"]["masks"].as_array().unwrap().iter();
+        let masks: Vec<Regex> = masks.map(|mask| pattern(mask.as_str().unwrap())).collect();
+        assert_eq!(masks[0].as_str(), r"\d+:\d+:\d+");
+        let [first, second] = [first, second].map(|text| masked(text.as_bytes().into(), &masks));
+        assert_eq!(first, second);
+        assert!(first.starts_with(b"<p>Total 12</p>"));
+    }
+}

@@ -1,0 +1,223 @@
+//! Runs tests against one fault, and says which reveal it.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use super::baseline::Baseline;
+use super::observation::{Ending, Observation};
+use super::pool::Harness;
+use super::worker::{Allowance, Conditions, Station};
+use crate::domain::error::Result;
+use crate::domain::fault::How;
+
+/// The step budget is this many times a test's steps on the original, plus a floor that grows
+/// with its time limit.
+const BUDGET_FACTOR: u64 = 20;
+const STEPS_PER_MILLISECOND_OF_LIMIT: u64 = 2_000;
+/// Where only the first revealing test is wanted, a test past this budget waits for the others.
+const FACTOR_BEFORE_WAITING: u64 = 3;
+const STEPS_BEFORE_WAITING: u64 = 20_000;
+/// How long the clock may spend on confirming that one fault's overruns are hangs.
+const CONFIRMATION_TIME: Duration = Duration::from_secs(1);
+/// A stall of the machine can pass for the hang of a call or request; so few hangs are each tried again.
+const FEW_HANGS: usize = 8;
+/// Where so few tests reveal a fault, each is run again; where more do, the first is.
+const FEW_WITNESSES: usize = 3;
+
+#[derive(Clone, Copy)]
+pub struct Trial<'a> {
+    pub harness: &'a Harness<'a>,
+    pub baseline: &'a Baseline,
+    pub station: &'a Station,
+    pub slot: u32,
+    /// Each test's steps on the original, where a step budget may stop it early.
+    pub steps: Option<&'a [u64]>,
+    pub first_kill: bool,
+    /// No other worker runs the same test meanwhile.
+    pub alone: bool,
+}
+
+impl Trial<'_> {
+    pub fn revealing(self, tests: &[usize]) -> Result<Vec<(usize, How)>> {
+        let mut found = self.differing(tests)?;
+        self.confirm_overruns(&mut found)?;
+        let is_doubtful = |(test, ending): &(usize, Ending)| {
+            *ending == Ending::Hung && (self.harness.is_call(*test) || self.harness.is_web(*test))
+        };
+        let doubtful: Vec<usize> = found
+            .iter()
+            .filter(|cell| is_doubtful(cell))
+            .map(|(test, _)| *test)
+            .collect();
+        if (1..=FEW_HANGS).contains(&doubtful.len()) {
+            found.retain(|cell| !is_doubtful(cell));
+            found.extend(self.by_the_clock().differing(if self.first_kill {
+                tests
+            } else {
+                &doubtful
+            })?);
+        }
+        let refuted = self.refuted(&found)?;
+        found.retain(|(test, _)| !refuted.contains(test));
+        if self.first_kill && !refuted.is_empty() {
+            return self.revealing(&Vec::from_iter(
+                tests.iter().copied().filter(|test| !refuted.contains(test)),
+            ));
+        }
+        if !found.is_empty() {
+            self.station.refuse_if_full()?;
+        }
+        Ok(found
+            .into_iter()
+            .map(|(test, ending)| (test, ending.how()))
+            .collect())
+    }
+
+    /// The tests that revealed the fault by chance, since they do not in two more runs.
+    fn refuted(self, found: &[(usize, Ending)]) -> Result<Vec<usize>> {
+        let doubts = &self.baseline.doubts;
+        // A test command may have been slow only because it had something to build.
+        let is_worth_it = |ending: Ending| !ending.is_runaway() || self.harness.is_one_command();
+        let witnesses: Vec<usize> = found
+            .iter()
+            .filter(|(_, ending)| is_worth_it(*ending))
+            .map(|(test, _)| *test)
+            .collect();
+        let (first, rest): (Vec<usize>, Vec<usize>) = witnesses.iter().partition(|&&test| {
+            witnesses.len() <= FEW_WITNESSES
+                || test == witnesses[0]
+                || (self.harness.is_web(test) && Some(&test) == witnesses.last())
+                || doubts.is_suspect(test)
+        });
+        let again = Trial {
+            alone: true,
+            first_kill: false,
+            ..self.by_the_clock()
+        };
+        let silent = |mut tests: Vec<usize>| {
+            let revealing: HashSet<usize> = again
+                .differing(&tests)?
+                .iter()
+                .map(|(test, _)| *test)
+                .collect();
+            tests.retain(|test| !revealing.contains(test));
+            Ok(tests)
+        };
+        let mut wavering: Vec<usize> = silent(first)?;
+        if !wavering.is_empty() {
+            wavering.extend(silent(rest)?);
+        }
+        doubts.suspect(&wavering);
+        silent(wavering)
+    }
+
+    fn has_enough(self, found: &[(usize, Ending)]) -> bool {
+        self.first_kill
+            && found
+                .last()
+                .is_some_and(|(_, ending)| *ending != Ending::Overran)
+    }
+
+    fn by_the_clock(self) -> Self {
+        Trial {
+            steps: None,
+            ..self
+        }
+    }
+
+    pub fn differing(self, tests: &[usize]) -> Result<Vec<(usize, Ending)>> {
+        let allowance = |test: usize| {
+            let allowance = self.baseline.expected[test].allowance;
+            let Some(steps) = self.steps else {
+                return allowance;
+            };
+            let floor = allowance.time.as_millis() as u64 * STEPS_PER_MILLISECOND_OF_LIMIT;
+            let steps = match self.first_kill {
+                true => steps[test] * FACTOR_BEFORE_WAITING + STEPS_BEFORE_WAITING,
+                false => steps[test] * BUDGET_FACTOR + floor,
+            };
+            Allowance { steps, ..allowance }
+        };
+        let conditions = Conditions {
+            slot: self.slot,
+            may_stop: self.first_kill,
+            // A fault may defeat the server's reset, and a test must reveal it by itself.
+            restarts: self.alone || self.baseline.conditions().restarts,
+            ..self.baseline.conditions()
+        };
+        let mut found = Vec::new();
+        for batch in tests.chunk_by(|&a, &b| self.harness.run_together(a, b)) {
+            let mut note = |test: usize, seen: Observation| {
+                if self.baseline.expected[test].revealed_by(&seen).is_some() {
+                    found.push((test, seen.ending));
+                }
+                match self.has_enough(&found) {
+                    true => ControlFlow::Break(()),
+                    false => ControlFlow::Continue(()),
+                }
+            };
+            let turn = if self.harness.is_one_command() {
+                0
+            } else {
+                batch[0]
+            };
+            let alone = self.alone && !self.harness.is_call(turn);
+            self.baseline.doubts.in_turn(turn, alone, || {
+                self.harness
+                    .observe(self.station, batch, conditions, &allowance, &mut note)
+            })?;
+            if self.has_enough(&found) {
+                break;
+            }
+        }
+        Ok(found)
+    }
+
+    /// A fault that is merely slower is not detected, so the budget alone decides nothing. Some
+    /// overruns are run again by the clock; unless all of those run away, all the others are too.
+    fn confirm_overruns(self, found: &mut Vec<(usize, Ending)>) -> Result<()> {
+        let overran: Vec<usize> = found
+            .extract_if(.., |(_, ending)| *ending == Ending::Overran)
+            .map(|(test, _)| test)
+            .collect();
+        if self.first_kill {
+            // A hang takes its whole time limit to prove, so it is the last resort.
+            found.extend(self.by_the_clock().differing(if found.is_empty() {
+                &overran
+            } else {
+                &[]
+            })?);
+            return Ok(());
+        }
+        let limit = |test: &usize| self.baseline.expected[*test].allowance.time;
+        let Some(cheapest) = overran
+            .iter()
+            .copied()
+            .min_by_key(|test| limit(test).as_secs())
+        else {
+            return Ok(());
+        };
+        let sample: Vec<usize> = match CONFIRMATION_TIME.as_millis() / limit(&cheapest).as_millis()
+        {
+            0 | 1 => vec![cheapest],
+            affordable => overran
+                .iter()
+                .copied()
+                .step_by(overran.len().div_ceil(affordable as usize))
+                .collect(),
+        };
+        let rest: Vec<usize> = overran
+            .into_iter()
+            .filter(|test| !sample.contains(test))
+            .collect();
+        let confirmed = self.by_the_clock().differing(&sample)?;
+        let runs_away = |(_, ending): &(usize, Ending)| ending.is_runaway();
+        match confirmed.len() == sample.len() && confirmed.iter().all(runs_away) {
+            true => found.extend(rest.into_iter().map(|test| (test, confirmed[0].1))),
+            false => found.extend(self.by_the_clock().differing(&rest)?),
+        }
+        found.extend(confirmed);
+        Ok(())
+    }
+}

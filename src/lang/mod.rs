@@ -1,0 +1,3 @@
+//! The languages that `seed` can seed, a folder each.
+
+pub mod rust;

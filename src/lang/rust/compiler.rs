@@ -1,0 +1,254 @@
+//! Calls of rustc that the real build made, made again for our own ends, and its messages.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
+
+use super::tools::value_of;
+use crate::domain::error::{At, Error, Result};
+use crate::os::{Finished, Launch, Limits};
+use crate::subject::Tree;
+
+/// How cargo compiles one library or binary when it is not compiling its tests.
+#[derive(Clone, Debug)]
+pub struct Compilation {
+    pub crate_name: String,
+    pub is_library: bool,
+    call: Launch,
+    /// The tree in which the call was made.
+    tree: Tree,
+}
+
+impl Compilation {
+    /// A crate may have been compiled only with its tests; the rest of that call is the same.
+    pub fn from_call(call: &Launch, tree: &Tree, is_library: bool) -> Compilation {
+        let mut plain = Compilation::as_called(call, tree);
+        let args = &mut plain.call.args;
+        while let Some(at) = args.iter().position(|arg| arg == "--crate-type") {
+            args.drain(at..args.len().min(at + 2));
+        }
+        args.retain(|arg| arg != "--test");
+        args.push(format!("--crate-type={}", if is_library { "lib" } else { "bin" }).into());
+        Compilation {
+            is_library,
+            ..plain
+        }
+    }
+
+    /// Whatever it compiled: a library, a test or a build script.
+    pub fn as_called(call: &Launch, tree: &Tree) -> Compilation {
+        let crate_name = value_of(&call.args, "--crate-name").unwrap_or_default();
+        let crate_name = crate_name.to_string_lossy().into_owned();
+        let dropped = [
+            "--emit=",
+            "--json=",
+            "--diagnostic-width=",
+            "incremental=",
+            "extra-filename=",
+        ];
+        let is_dropped = |arg: &OsString| {
+            dropped
+                .iter()
+                .any(|start| arg.to_string_lossy().starts_with(start))
+        };
+        let (mut kept, mut args) = (Vec::new(), call.args.iter().peekable());
+        while let Some(arg) = args.next() {
+            if arg == "--out-dir" || (arg == "-C" && args.peek().is_some_and(|a| is_dropped(a))) {
+                args.next();
+            } else if !is_dropped(arg) {
+                kept.push(arg.clone());
+            }
+        }
+        let call = Launch {
+            args: kept,
+            ..call.clone()
+        };
+        Compilation {
+            crate_name,
+            is_library: false,
+            call,
+            tree: tree.clone(),
+        }
+    }
+
+    pub fn runs_at_build_time(&self) -> bool {
+        self.crate_name.starts_with("build_script_")
+            || value_of(&self.call.args, "--crate-type").is_some_and(|kind| kind == "proc-macro")
+    }
+
+    pub fn is_optimised(&self) -> bool {
+        let mut levels = self
+            .call
+            .args
+            .iter()
+            .filter_map(|arg| arg.to_str()?.strip_prefix("opt-level="));
+        levels.any(|level| level != "0")
+    }
+
+    /// The output of `rustc --print cfg` for this crate.
+    pub fn cfg(&self) -> Result<String> {
+        Ok(self.answer(&["--print=cfg".into()])?.stdout_text())
+    }
+
+    /// Every file that rustc reads for this crate.
+    pub fn files(&self, scratch: &Path) -> Result<Vec<PathBuf>> {
+        let list = scratch.join("files.d");
+        self.answer(&[
+            format!("--emit=dep-info={}", list.display()),
+            "--cap-lints=allow".into(),
+        ])?;
+        let rules = fs::read_to_string(&list).at(&list)?;
+        let files = rules.lines().filter_map(|line| line.strip_suffix(':'));
+        Ok(files
+            .map(|file| self.call.dir.join(file.replace("\\ ", " ")))
+            .collect())
+    }
+
+    fn answer(&self, question: &[String]) -> Result<Finished> {
+        let answer = self.call.clone().args(question).run(Limits::NONE)?;
+        if answer.succeeded() {
+            return Ok(answer);
+        }
+        let errors = errors_in(&answer.stderr_text(), &self.call.dir);
+        let name = &self.crate_name;
+        Err(Error::Subject(format!(
+            "`{name}` does not build without its tests:\n{}",
+            rendered(&errors)
+        )))
+    }
+
+    /// Type-checks the copy of this crate in `tree`.
+    /// Lints stay on only because one of them ends endless constant evaluation.
+    pub fn check(&self, tree: &Tree, limits: Limits) -> Result<Option<Vec<CompileError>>> {
+        let dir = tree.path_of(&self.tree.original_of(&self.call.dir).unwrap_or_default());
+        let log = tree.top.join("messages.json");
+        let output = format!(
+            "--emit=metadata={}",
+            tree.top.join("checked.rmeta").display()
+        );
+        let mut check = self
+            .call
+            .clone()
+            .args([&output, "-Awarnings", "--json=diagnostic-short"])
+            // Long types are otherwise cut short.
+            .args(["--diagnostic-width=100000"]);
+        check.dir = dir.clone();
+        let finished = check.run_logged(&log, limits)?;
+        let mut errors = errors_in(&fs::read_to_string(&log).at(&log)?, &dir);
+        let has_answered =
+            finished.succeeded() || (finished.code() == Some(1) && !errors.is_empty());
+        errors.retain(|error| !error.is_lint);
+        Ok(has_answered.then_some(errors))
+    }
+
+    /// Compiles `source` as a program that can use what this crate can, as `tree` has built it.
+    pub fn dependent(&self, tree: &Tree, source: &Path, output: &Path) -> Launch {
+        let mut launch = Launch {
+            args: Vec::new(),
+            ..self.call.clone()
+        };
+        for pair in self.call.args.windows(2) {
+            let value = pair[1].to_string_lossy().replace(
+                &*self.tree.top.to_string_lossy(),
+                &tree.top.to_string_lossy(),
+            );
+            let is_kept = match pair[0].to_str() {
+                Some("-L" | "--target" | "--extern") => true,
+                Some("-C") => ["link", "target-", "opt-level"]
+                    .iter()
+                    .any(|start| value.starts_with(start)),
+                _ => false,
+            };
+            if is_kept {
+                // A library is compiled against its dependencies' metadata alone.
+                let linkable = value
+                    .strip_suffix(".rmeta")
+                    .map(|stem| format!("{stem}.rlib"));
+                launch
+                    .args
+                    .extend([pair[0].clone(), linkable.unwrap_or(value).into()]);
+            }
+        }
+        launch.args([source.as_os_str(), "-o".as_ref(), output.as_os_str()])
+    }
+
+    /// The compiler itself, with only the choice of target.
+    pub fn bare(&self) -> Launch {
+        let target =
+            value_of(&self.call.args, "--target").map(|target| ["--target".as_ref(), target]);
+        Launch {
+            args: Vec::new(),
+            ..self.call.clone()
+        }
+        .args(target.into_iter().flatten())
+    }
+}
+
+#[derive(Debug)]
+pub struct CompileError {
+    pub code: Option<String>,
+    pub message: String,
+    pub rendered: String,
+    /// Files and byte offsets, the most telling first.
+    pub places: Vec<(PathBuf, usize)>,
+    is_lint: bool,
+}
+
+impl CompileError {
+    /// Paths in the diagnostic are relative to `dir`.
+    pub fn from_diagnostic(diagnostic: Diagnostic, dir: &Path) -> Option<CompileError> {
+        let is_summary = diagnostic.message.starts_with("aborting due to");
+        if !matches!(
+            diagnostic.level,
+            DiagnosticLevel::Error | DiagnosticLevel::Ice
+        ) || is_summary
+        {
+            return None;
+        }
+        let mut spans: Vec<&DiagnosticSpan> = diagnostic.spans.iter().collect();
+        spans.sort_by_key(|span| !span.is_primary);
+        spans.extend(diagnostic.children.iter().flat_map(|child| &child.spans));
+        let with_call_sites = |span| {
+            std::iter::successors(Some(span), |s: &&DiagnosticSpan| {
+                Some(&s.expansion.as_ref()?.span)
+            })
+        };
+        let places = spans.into_iter().flat_map(with_call_sites);
+        let places = places
+            .map(|span| (dir.join(&span.file_name), span.byte_start as usize))
+            .collect();
+        let code = diagnostic.code.map(|code| code.code);
+        Some(CompileError {
+            is_lint: code
+                .as_ref()
+                .is_some_and(|code| !code.starts_with('E') && code != "long_running_const_eval"),
+            code,
+            places,
+            rendered: diagnostic.rendered.unwrap_or_default(),
+            message: diagnostic.message,
+        })
+    }
+}
+
+fn errors_in(json_lines: &str, dir: &Path) -> Vec<CompileError> {
+    let diagnostics = json_lines
+        .lines()
+        .filter_map(|line| serde_json::from_str(line).ok());
+    diagnostics
+        .filter_map(|diagnostic| CompileError::from_diagnostic(diagnostic, dir))
+        .collect()
+}
+
+/// The first few errors, as the compiler prints them.
+pub fn rendered(errors: &[CompileError]) -> String {
+    let mut texts: Vec<&str> = errors
+        .iter()
+        .map(|error| error.rendered.trim_end())
+        .collect();
+    // A library is compiled twice, with and without its tests.
+    let mut seen = std::collections::HashSet::new();
+    texts.retain(|text| seen.insert(*text));
+    texts[..texts.len().min(5)].join("\n\n")
+}

@@ -1,0 +1,89 @@
+//! Finds the faults that leave a constant's value as it was, and so change nothing that a test
+//! could see. The compiler works out both values, in every crate of the build.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::sources::Sources;
+use crate::domain::error::Result;
+use crate::domain::fault;
+use crate::domain::fault::Edit;
+use crate::operators::survey::ItemKind;
+use crate::os::Limits;
+use crate::plan::Candidate;
+use crate::subject::workdir::Bench;
+
+/// What follows the name of a constant whose values are the same if they are equal.
+static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^\s*:\s*([iu](8|16|32|64|128|size)|bool|char)\s*=").expect("a valid pattern")
+});
+static ANSWER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"panicked.*seed-(same|other)-(\d+)").expect("a valid pattern"));
+
+/// Their positions among `faults`.
+pub fn unchanged(
+    bench: &Bench,
+    sources: &Sources,
+    faults: &[&Candidate],
+) -> Result<HashSet<usize>> {
+    let mut comparisons = BTreeMap::<usize, Vec<Edit>>::new();
+    for (number, candidate) in faults.iter().enumerate() {
+        if let Some((source, comparison)) = comparison(sources, candidate, number) {
+            comparisons.entry(source).or_default().push(comparison);
+        }
+    }
+    if comparisons.is_empty() {
+        return Ok(HashSet::new());
+    }
+    let subject = bench.subject;
+    let tree = subject.pristine.copy_to(bench.fresh_folder("constants")?)?;
+    for (&at, edits) in &comparisons {
+        let source = &sources.files[at];
+        subject.write(&tree, &source.file, &fault::edited(&source.text, edits))?;
+    }
+    let limits = Limits {
+        time: bench.time_limit,
+        ..Limits::NONE
+    };
+    let (mut same, mut other) = (HashSet::new(), HashSet::new());
+    for compilation in &sources.whole_build {
+        let Some(errors) = compilation.check(&tree, limits)? else {
+            return Ok(HashSet::new());
+        };
+        for error in errors {
+            let answer = ANSWER.captures(&error.message);
+            match answer
+                .as_ref()
+                .map(|found| (&found[1], found[2].parse::<usize>()))
+            {
+                Some(("same", Ok(number))) => same.insert(number),
+                Some((_, Ok(number))) => other.insert(number),
+                _ => return Ok(HashSet::new()),
+            };
+        }
+        if other.len() == comparisons.values().map(Vec::len).sum::<usize>() {
+            break;
+        }
+    }
+    Ok(&same - &other)
+}
+
+/// A constant that fails either way, with a message that says which; and the source that it is for.
+fn comparison(sources: &Sources, candidate: &Candidate, number: usize) -> Option<(usize, Edit)> {
+    let proposal = candidate.proposal?;
+    let source = &sources.files[proposal.source];
+    let item = &source.survey.items[source.survey.sites[proposal.site].item];
+    let head = PLAIN
+        .captures(&source.text[item.name.end..item.range.end])
+        .filter(|_| item.kind == ItemKind::Constant && !item.is_associated)?;
+    let (kind, value) = (&head[1], item.name.end + head[0].len()..item.range.end);
+    let faulty = fault::splice(&source.text, value.clone(), [&candidate.fault.place().edit]);
+    let text = format!(
+        "const _: () = {{ let __seed_original: {kind} = {} let __seed_faulty: {kind} = {faulty} \
+         if __seed_original == __seed_faulty {{ panic!(\"seed-same-{number}\") }} panic!(\"seed-other-{number}\") }};",
+        &source.text[value]
+    );
+    Some((proposal.source, Edit::insert(item.range.end, text)))
+}

@@ -1,0 +1,132 @@
+//! Keeps the built dependencies of a project from one run to the next. Cargo decides what is still
+//! of use, and a cache that cannot be read or written only costs time.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use cargo_metadata::Artifact;
+use regex::bytes::Regex;
+
+use super::project;
+use crate::domain::key::Encode;
+use crate::os::reaper;
+use crate::subject::tree;
+use crate::subject::workdir::{Bench, Built};
+
+const PROJECTS_KEPT: usize = 8;
+
+pub struct Cache {
+    /// Holds one folder for each project.
+    parent: PathBuf,
+    name: String,
+}
+
+impl Cache {
+    /// `left_out` names the crates that are built empty.
+    pub fn of(bench: &Bench, left_out: &[String]) -> Option<Cache> {
+        let project = Some(&bench.subject.project).filter(|project| project.is_cargo())?;
+        let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+        let home = chosen
+            .filter(|path| path.is_absolute())
+            .or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
+        let key = (
+            &project.workspace_root,
+            &project.toolchain,
+            &project.options.flags,
+            left_out,
+        );
+        Some(Cache {
+            parent: home.join("seed/dependencies"),
+            name: blake3::hash(key.encoded().as_bytes()).to_hex()[..32].to_owned(),
+        })
+    }
+
+    /// A build that starts from what is kept. None, and no trace of it, if that does not work.
+    pub fn build(&self, bench: &Bench) -> Option<Built> {
+        let kept = self.parent.join(&self.name);
+        File::open(&kept).ok()?.set_modified(SystemTime::now()).ok();
+        // The subject's own crates must be compiled, since that is how we learn about them.
+        let is_stale = |artifact: &Artifact| artifact.fresh && is_local(bench, artifact);
+        let built = tree::copy_folder(&kept, &bench.target(), &|_| false)
+            .ok()
+            .and_then(|()| bench.build().ok()?.ok())
+            .filter(|built| !built.artifacts.iter().any(is_stale));
+        if built.is_none() {
+            reaper::remove(&bench.target());
+        }
+        built
+    }
+
+    /// `bench` has just been built, unseeded.
+    pub fn keep(&self, bench: &Bench, built: &Built) -> Option<()> {
+        let own_path = Regex::new(&regex::escape(bench.subject.scratch.path.to_str()?)).ok()?;
+        let (unfit, fit): (Vec<&Artifact>, Vec<&Artifact>) =
+            built.artifacts.iter().partition(|artifact| {
+                is_local(bench, artifact)
+                    || (!artifact.fresh && names_in_its_code(artifact, &own_path))
+            });
+        if fit.iter().all(|artifact| artifact.fresh) {
+            return None;
+        }
+        let packages: HashSet<String> = unfit
+            .iter()
+            .filter_map(|artifact| package(artifact))
+            .collect();
+        let files = unfit.iter().flat_map(|artifact| &artifact.filenames);
+        let files: HashSet<&Path> = files.map(|file| file.as_std_path()).collect();
+        let is_left_out = |path: &Path| {
+            let folder = path
+                .parent()
+                .and_then(Path::file_name)
+                .and_then(|name| name.to_str());
+            let package = path
+                .file_name()
+                .and_then(|name| name.to_str()?.rsplit_once('-'));
+            files.contains(path)
+                || (matches!(folder, Some(".fingerprint" | "build"))
+                    && package.is_some_and(|(name, _)| packages.contains(name)))
+        };
+        fs::create_dir_all(&self.parent).ok()?;
+        // Another run may be reading or writing the same, so each step is a rename.
+        let draft = tempfile::tempdir_in(&self.parent).ok()?;
+        let (kept, new) = (self.parent.join(&self.name), draft.path().join("new"));
+        tree::copy_folder(&bench.target(), &new, &is_left_out).ok()?;
+        fs::rename(&kept, draft.path().join("old")).ok();
+        fs::rename(new, kept).ok()?;
+        drop(draft);
+        let mut all = Vec::from_iter(fs::read_dir(&self.parent).ok()?.flatten());
+        all.sort_by_cached_key(|entry| {
+            Reverse(entry.metadata().and_then(|found| found.modified()).ok())
+        });
+        all.iter()
+            .skip(PROJECTS_KEPT)
+            .for_each(|old| _ = reaper::remove(&old.path()));
+        Some(())
+    }
+}
+
+fn is_local(bench: &Bench, artifact: &Artifact) -> bool {
+    artifact.manifest_path.starts_with(&bench.tree.top)
+}
+
+fn package(artifact: &Artifact) -> Option<String> {
+    let manifest = project::read_manifest(artifact.manifest_path.as_std_path());
+    Some(manifest.get("package")?.get("name")?.as_str()?.to_owned())
+}
+
+/// Such a crate may look for files in a folder that will be gone. A library also holds its
+/// metadata, where a path only says where its source came from.
+fn names_in_its_code(artifact: &Artifact, path: &Regex) -> bool {
+    let (mut in_metadata, mut in_all) = (0, 0);
+    for file in &artifact.filenames {
+        let count = path.find_iter(&fs::read(file).unwrap_or_default()).count();
+        match file.extension() {
+            Some("rmeta") => in_metadata += count,
+            _ => in_all += count,
+        }
+    }
+    in_all > in_metadata
+}

@@ -1,0 +1,170 @@
+//! A crate's doctests, compiled once by rustdoc and kept, so that each can be run again.
+//!
+//! Rustdoc hands each executable to our runner, which keeps it, reports success, and writes a
+//! tag into the log just after libtest has written the test's name there.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use cargo_metadata::{Package, Target, TargetKind};
+use regex::Regex;
+
+use super::libtest::{OwnTest, Trial};
+use super::switch::COPIES_PREFIX;
+use super::tools;
+use crate::domain::error::{At, Result};
+use crate::os::{Launch, Limits};
+use crate::subject::workdir::Bench;
+
+pub const UNIT: &str = "doc";
+
+/// From edition 2024, rustdoc merges doctests into one executable. Given this variable, that
+/// starts the named program for each test, with the test's number in its environment.
+const MERGED_RUNNER: &str = "RUSTDOC_DOCTEST_BIN_PATH";
+
+/// Cargo adds these to the flags in its configuration.
+const ADDED_FLAGS: &str = "CARGO_BUILD_RUSTDOCFLAGS";
+
+static RESULT: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?m)^test (?<name>(?<item>.+) \(line (?<line>\d+)\))(?: - [a-z ]+)? \.\.\. (?:<(?<tag>r\w+)>)?(?<result>ok|FAILED)";
+    Regex::new(pattern).expect("a valid pattern")
+});
+
+/// In the order of their items and lines, which a fault that moves lines leaves as it is.
+/// Fails with rustdoc's output if it could not find the tests at all.
+pub fn capture(bench: &Bench) -> Result<std::result::Result<Vec<OwnTest>, String>> {
+    let project = &bench.subject.project;
+    let is_documented = |target: &Target| {
+        target.doctest
+            && target.kind.iter().any(|kind| {
+                matches!(
+                    kind,
+                    TargetKind::Lib | TargetKind::RLib | TargetKind::ProcMacro
+                )
+            })
+    };
+    let packages: Vec<Package> = project
+        .tested
+        .iter()
+        .filter(|p| p.targets.iter().any(is_documented))
+        .cloned()
+        .collect();
+    if packages.is_empty() || project.options.no_doctests {
+        return Ok(Ok(Vec::new()));
+    }
+    let (records, log) = (
+        bench.fresh_folder("doctests")?,
+        bench.folder.join("doctests.log"),
+    );
+    let cargo = bench
+        .cargo("test", &packages, &records)
+        .env(ADDED_FLAGS, rustdoc_flags(bench))
+        .env(tools::DOCTEST_LOG, &log);
+    let cargo = cargo.args(["--doc", "--no-fail-fast", "--", "--test-threads=1"]);
+    let (succeeded, printed) = run_logged(bench, &cargo, &log)?;
+    let mut found = tests_in(&printed, &records, &cargo, None)?;
+    if !succeeded && found.is_empty() {
+        return Ok(Err(bench.in_users_paths(&printed)));
+    }
+    for tag in merged_tags(&printed) {
+        let merged = kept(&records, tag, &cargo)?;
+        let runner = bench.subject.scratch.path.join("tools").join(tools::RUNNER);
+        let lister = merged
+            .clone()
+            .env(MERGED_RUNNER, runner)
+            .env(tools::RECORDS, &records)
+            .env(tools::DOCTEST_LOG, &log);
+        found.extend(tests_in(
+            &run_logged(bench, &lister, &log)?.1,
+            &records,
+            &lister,
+            Some(&merged),
+        )?);
+    }
+    // An item within a function is copied with it, documentation and all.
+    found.retain(|(_, test)| !test.name.contains(COPIES_PREFIX));
+    found.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(Ok(found.into_iter().map(|(_, test)| test).collect()))
+}
+
+/// Ours only save time.
+fn rustdoc_flags(bench: &Bench) -> OsString {
+    let mut flags = std::env::var_os(ADDED_FLAGS).unwrap_or_default();
+    // Linking the standard library's debug information is much of a doctest's cost.
+    flags.push(" -Cstrip=debuginfo");
+    // Rustdoc forgives a name that it cannot resolve, but first searches every crate for it.
+    // Cargo splits these flags at blanks.
+    if let Some((_, runtime)) = bench.env.iter().find(|(name, _)| *name == tools::RUNTIME)
+        && !runtime.to_string_lossy().contains(char::is_whitespace)
+    {
+        flags.push(" --extern=");
+        flags.push(tools::extern_runtime(runtime));
+    }
+    flags
+}
+
+fn run_logged(bench: &Bench, launch: &Launch, log: &Path) -> Result<(bool, String)> {
+    let finished = launch.run_logged(log, Limits::NONE)?;
+    let printed = String::from_utf8_lossy(&fs::read(log).at(log)?).into_owned();
+    bench.rule_out_the_machine(&printed)?;
+    Ok((finished.succeeded(), printed))
+}
+
+/// A tag with no test's name before it is that of a merged executable.
+fn merged_tags(printed: &str) -> impl Iterator<Item = &str> {
+    let alone = printed.lines().filter(|line| line.starts_with("<r"));
+    alone.flat_map(|line| {
+        line.split_inclusive('>')
+            .map_while(|tag| tag.strip_prefix('<')?.strip_suffix('>'))
+    })
+}
+
+fn kept(records: &Path, tag: &str, caller: &Launch) -> Result<Launch> {
+    let launch = tools::read_record(&records.join(tag).with_extension("json"), caller)?;
+    Ok(Launch {
+        program: records.join(tag).with_extension("exe").into(),
+        ..launch
+    })
+}
+
+type Place = (String, usize);
+
+fn tests_in(
+    printed: &str,
+    records: &Path,
+    caller: &Launch,
+    merged: Option<&Launch>,
+) -> Result<Vec<(Place, OwnTest)>> {
+    let test = |found: regex::Captures| {
+        let passed = &found["result"] == "ok";
+        let trial = match found.name("tag") {
+            None => Trial::Decided { passed },
+            Some(tag) => {
+                let mut launch = kept(records, tag.as_str(), caller)?;
+                if let Some(merged) = merged {
+                    launch = Launch {
+                        env: [merged.env.clone(), launch.env].concat(),
+                        ..merged.clone()
+                    };
+                }
+                // The runner reported success, so a test that failed is one that should panic.
+                Trial::Whole {
+                    launch,
+                    should_fail: !passed,
+                }
+            }
+        };
+        let place = (found["item"].to_owned(), found["line"].parse().unwrap_or(0));
+        Ok((
+            place,
+            OwnTest {
+                name: found["name"].to_owned(),
+                unit: UNIT.to_owned(),
+                trial,
+            },
+        ))
+    };
+    RESULT.captures_iter(printed).map(test).collect()
+}

@@ -1,0 +1,300 @@
+//! Drafts a `call` unit and its model from a function's signature.
+
+mod api;
+mod boundaries;
+#[cfg(test)]
+mod tests;
+
+use api::last_word;
+pub use api::{Api, Function};
+use boundaries::{Choice, Compared};
+use itertools::Itertools;
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::punctuated::Punctuated;
+use syn::{
+    FnArg, GenericArgument, Pat, PathArguments, ReceiverKind, ReturnType, Safety, Token, Type,
+    TypeParamBound, WherePredicate,
+};
+
+/// Aliases of aliases that are followed.
+const MAX_DEPTH: usize = 8;
+
+pub struct Draft {
+    pub call: String,
+    /// Each with its choices.
+    pub parameters: Vec<(String, Vec<Choice>)>,
+}
+
+/// How a call gets one of its arguments.
+struct Argument {
+    /// Rust text, in which `@` stands for the parameter's name.
+    text: String,
+    /// Empty if it needs no value.
+    choices: Vec<Choice>,
+}
+
+impl Argument {
+    fn parsed(choices: Vec<Choice>) -> Argument {
+        Argument {
+            text: "{@}".into(),
+            choices,
+        }
+    }
+
+    fn is_parsed(&self) -> bool {
+        self.text == "{@}"
+    }
+
+    fn within(self, wrap: impl Fn(&str) -> String) -> Argument {
+        Argument {
+            text: wrap(&self.text),
+            ..self
+        }
+    }
+}
+
+impl Draft {
+    /// Fails with the reason why the function cannot have one.
+    pub fn of(function: &Function, api: &Api) -> Result<Draft, String> {
+        let (signature, drafter) = (&function.signature, Drafter { function, api });
+        if signature.asyncness.is_some() || matches!(signature.safety, Safety::Unsafe(_)) {
+            return Err("it is `async` or `unsafe`".into());
+        }
+        let (mut arguments, mut parameters) = (Vec::new(), Vec::new());
+        for (position, input) in signature.inputs.iter().enumerate() {
+            let (name, kind) = named(position, input);
+            let compared = Compared::find(&name, &function.body, api);
+            let argument = drafter.argument(&kind, &compared, 0).ok_or_else(|| {
+                format!(
+                    "no values are known for `{name}`, of type `{}`",
+                    kind.to_token_stream()
+                )
+            })?;
+            arguments.push(argument.text.replace('@', &name));
+            if !argument.choices.is_empty() {
+                let choices = argument
+                    .choices
+                    .into_iter()
+                    .unique_by(|(_, value)| value.clone());
+                parameters.push((name, choices.collect()));
+            }
+        }
+        if parameters.is_empty() {
+            return Err("it takes no values".into());
+        }
+        let call = format!(
+            "{}({}){}",
+            function.path,
+            arguments.join(", "),
+            drafter.observer()?
+        );
+        Ok(Draft { call, parameters })
+    }
+
+    /// In TSL, which has room for any value and for the user's own rules.
+    pub fn model(&self, path: &str) -> String {
+        let mut model = format!(
+            "# Drafted from the signature of {path}. Add the values that matter to its users.\n\
+             # [error] or [single] after a choice tries it once, and combines it with no other.\n"
+        );
+        for (name, choices) in &self.parameters {
+            model += &format!("\n{name}:\n");
+            for (name, value) in choices {
+                let line = match name == value {
+                    true => format!("{name}."),
+                    false => format!(
+                        "{:20}[value \"{}\"]",
+                        format!("{name}. "),
+                        value.replace('\\', "\\\\").replace('"', "\\\"")
+                    ),
+                };
+                model += &format!("    {line}\n");
+            }
+        }
+        model
+    }
+}
+
+fn named(position: usize, input: &FnArg) -> (String, Type) {
+    match input {
+        FnArg::Typed(typed) => match &*typed.pat {
+            Pat::Ident(name) => (name.ident.unraw().to_string(), (*typed.ty).clone()),
+            _ => (format!("argument{}", position + 1), (*typed.ty).clone()),
+        },
+        FnArg::Receiver(receiver) => {
+            let kind = match &receiver.kind {
+                ReceiverKind::Reference(_, _, mutable) => syn::parse_quote!(& #mutable Self),
+                ReceiverKind::Typed(_, kind) => (**kind).clone(),
+                _ => syn::parse_quote!(Self),
+            };
+            ("self".into(), kind)
+        }
+    }
+}
+
+struct Drafter<'a> {
+    function: &'a Function,
+    api: &'a Api,
+}
+
+impl Drafter<'_> {
+    fn argument(&self, kind: &Type, compared: &Compared, depth: usize) -> Option<Argument> {
+        let inner = |kind| self.argument(kind, compared, depth + 1);
+        let text = || boundaries::primitive("str", compared).map(Argument::parsed);
+        let list = |item| {
+            let item = self
+                .argument(item, &Compared::default(), depth + 1)
+                .filter(Argument::is_parsed)?;
+            Some(Argument::parsed(boundaries::lists(&item.choices, compared)))
+        };
+        let path = match kind {
+            _ if depth > MAX_DEPTH => return None,
+            Type::Paren(kind) => return inner(&kind.elem),
+            Type::Reference(reference) => {
+                let mutable = if reference.mutability.is_some() {
+                    "mut "
+                } else {
+                    ""
+                };
+                return match (&*reference.elem, mutable) {
+                    (Type::Slice(slice), "") if is_named(&slice.elem, "u8") => {
+                        Some(text()?.within(|_| "{@ as &str}.as_bytes()".into()))
+                    }
+                    (Type::Slice(slice), _) => list(&slice.elem),
+                    (kind, "") if is_named(kind, "str") || is_named(kind, "Path") => text(),
+                    (kind, _) => Some(inner(kind)?.within(|text| format!("&{mutable}{text}"))),
+                };
+            }
+            Type::ImplTrait(bounded) => {
+                return text()
+                    .filter(|_| takes_text(&bounded.bounds))
+                    .map(|text| text.within(|_| "{@ as &str}".into()));
+            }
+            Type::Path(path) => &path.path,
+            _ => return None,
+        };
+        let name = last_word(path);
+        match (&*name, first_argument(path)) {
+            ("String" | "PathBuf", _) => text(),
+            ("Vec", Some(item)) => list(item),
+            ("Option", Some(item)) => {
+                let mut argument = inner(item).filter(Argument::is_parsed)?;
+                argument.choices.insert(0, ("none".into(), String::new()));
+                Some(argument)
+            }
+            _ if self.is_text_generic(&name) => Some(text()?.within(|_| "{@ as &str}".into())),
+            _ if let Some(choices) = boundaries::primitive(&name, compared) => {
+                Some(Argument::parsed(choices))
+            }
+            _ if let Some(alias) = self.api.aliases.get(&name) => inner(alias),
+            ("Self", _) => self.own_type(self.function.owner.as_ref()?, compared),
+            _ => self.own_type(&name, compared),
+        }
+    }
+
+    fn own_type(&self, name: &str, compared: &Compared) -> Option<Argument> {
+        let own = self.api.type_named(name, &self.function.module)?;
+        let path = &own.path;
+        if !own.variants.is_empty() {
+            let arms = own
+                .variants
+                .iter()
+                .map(|variant| format!("{variant:?} => {path}::{variant}, "));
+            return Some(Argument {
+                text: format!(
+                    "match {{@ as &str}} {{ {}_ => unreachable!() }}",
+                    arms.collect::<String>()
+                ),
+                choices: own
+                    .variants
+                    .iter()
+                    .map(|variant| (variant.clone(), variant.clone()))
+                    .collect(),
+            });
+        }
+        match ["FromStr", "Default"].map(|wanted| own.traits.contains(wanted)) {
+            [true, _] => boundaries::primitive("str", compared).map(Argument::parsed),
+            [_, true] => Some(Argument {
+                text: "Default::default()".into(),
+                choices: Vec::new(),
+            }),
+            _ => None,
+        }
+    }
+
+    fn is_text_generic(&self, name: &str) -> bool {
+        let generics = &self.function.signature.generics;
+        let declared = generics
+            .type_params()
+            .filter(|generic| generic.ident == name);
+        let predicates = generics
+            .where_clause
+            .iter()
+            .flat_map(|clause| &clause.predicates);
+        let required = predicates.filter_map(|predicate| match predicate {
+            WherePredicate::Type(bounded) if is_named(&bounded.bounded_ty, name) => {
+                Some(&bounded.bounds)
+            }
+            _ => None,
+        });
+        declared
+            .map(|generic| &generic.bounds)
+            .chain(required)
+            .any(takes_text)
+    }
+
+    /// What follows the call, so that its result can be written down.
+    fn observer(&self) -> Result<&'static str, String> {
+        let ReturnType::Type(_, kind) = &self.function.signature.output else {
+            return Err("it returns nothing to compare".into());
+        };
+        let words = kind.to_token_stream().to_string();
+        let mut own = words.split(' ').filter_map(|word| match word {
+            "Self" => self.function.owner.as_deref(),
+            _ => Some(word),
+        });
+        let lacks_debug = |name: &&str| {
+            self.api
+                .type_named(name, &self.function.module)
+                .is_some_and(|own| !own.traits.contains("Debug"))
+        };
+        match own.find(lacks_debug) {
+            Some(name) => Err(format!("its result, `{name}`, is not `Debug`")),
+            None if words.starts_with("impl Iterator") => Ok(".take(1000).collect::<Vec<_>>()"),
+            None if words.starts_with("impl") && words.contains("Display") => Ok(".to_string()"),
+            None => Ok(""),
+        }
+    }
+}
+
+fn is_named(kind: &Type, name: &str) -> bool {
+    matches!(kind, Type::Path(path) if last_word(&path.path) == name)
+}
+
+fn first_argument(path: &syn::Path) -> Option<&Type> {
+    match &path.segments.last()?.arguments {
+        PathArguments::AngleBracketed(list)
+            if let Some(GenericArgument::Type(kind)) = list.args.first() =>
+        {
+            Some(kind)
+        }
+        _ => None,
+    }
+}
+
+/// Whether `&str` meets the bounds, as it does `AsRef<str>` and `Into<String>`.
+fn takes_text(bounds: &Punctuated<TypeParamBound, Token![+]>) -> bool {
+    bounds.iter().any(|bound| {
+        let TypeParamBound::Trait(bound) = bound else {
+            return false;
+        };
+        let is_text = |kind| {
+            ["str", "String", "Path", "PathBuf"]
+                .iter()
+                .any(|name| is_named(kind, name))
+        };
+        ["AsRef", "Into"].contains(&&*last_word(&bound.path))
+            && first_argument(&bound.path).is_some_and(is_text)
+    })
+}

@@ -1,0 +1,85 @@
+//! How far the probe has come with each proposal.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::Proposal;
+use crate::operators::survey::{Guard, Site};
+
+/// What is known of a proposal, and so what is to be asked next.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum State {
+    ToTry,
+    ToGroup(Guard),
+    ToCopy,
+    ToApply,
+    Builds(Guard),
+    Fails,
+}
+
+pub type States = BTreeMap<Proposal, State>;
+
+/// A settled state, as it is stored for a later run.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Fit {
+    Fails,
+    Alone,
+    Guarded,
+}
+
+/// By [`Sources::key_of`](crate::lang::rust::sources::Sources::key_of).
+pub type Fits = BTreeMap<u64, Fit>;
+
+impl State {
+    pub fn at_first(site: &Site, known: Option<&Fit>) -> State {
+        let guard = site.run_time.map_or(Guard::Inexact, |at| at.guard);
+        match (known, guard, site.clause) {
+            _ if !site.needs_probe => State::Builds(guard),
+            (Some(Fit::Fails), ..) => State::Fails,
+            (Some(Fit::Alone), ..) => State::Builds(Guard::Inexact),
+            (Some(Fit::Guarded), Guard::Inexact, Some(at)) => State::Builds(Guard::Clause(at)),
+            (Some(Fit::Guarded), ..) => State::Builds(guard),
+            (None, Guard::Inexact, Some(_)) => State::ToTry,
+            (None, Guard::Inexact, None) => State::ToCopy,
+            (None, ..) => State::ToGroup(guard),
+        }
+    }
+
+    pub fn fit(self) -> Option<Fit> {
+        match self {
+            State::Fails => Some(Fit::Fails),
+            State::Builds(Guard::Inexact) => Some(Fit::Alone),
+            State::Builds(_) => Some(Fit::Guarded),
+            _ => None,
+        }
+    }
+}
+
+pub fn is_same_site(a: &Proposal, b: &Proposal) -> bool {
+    (a.source, a.site) == (b.source, b.site)
+}
+
+/// Each site's open proposals, up to where `most` are likely to build. Where so few are wanted,
+/// no more than `widest`.
+pub fn next_due(states: &States, most: usize, widest: usize) -> Vec<Proposal> {
+    let (mut due, sites) = (
+        Vec::new(),
+        states.iter().chunk_by(|(p, _)| (p.source, p.site)),
+    );
+    for (_, site) in &sites {
+        let (mut likely, before) = (0, due.len());
+        for (proposal, state) in site {
+            if likely == most || (due.len() - before >= widest && most < widest) {
+                break;
+            }
+            likely += usize::from(matches!(state, State::Builds(_) | State::ToGroup(_)));
+            if state.fit().is_none() {
+                due.push(*proposal);
+            }
+        }
+    }
+    due
+}

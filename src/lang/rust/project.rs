@@ -1,0 +1,332 @@
+//! What cargo says of the subject: its workspace, its packages and the folders that they need.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::{Metadata, Package};
+
+use crate::domain::error::{At, Error, Result};
+use crate::domain::key::Encode;
+use crate::domain::{key, text};
+use crate::os::{Launch, Limits};
+
+/// How the user wants cargo to be called.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CargoOptions {
+    pub packages: Vec<String>,
+    pub whole_workspace: bool,
+    pub test_packages: Vec<String>,
+    pub features: Vec<String>,
+    /// Passed on as they are.
+    pub flags: Vec<String>,
+    pub no_doctests: bool,
+    /// If there are any, the pool is just these integration tests.
+    pub test_targets: Vec<String>,
+}
+
+impl Encode for CargoOptions {
+    fn encoded(&self) -> String {
+        let CargoOptions {
+            packages,
+            whole_workspace,
+            test_packages,
+            features,
+            flags,
+            no_doctests,
+            test_targets,
+        } = self;
+        key::record(
+            "CargoOptions",
+            &[
+                ("packages", packages),
+                ("whole_workspace", whole_workspace),
+                ("test_packages", test_packages),
+                ("features", features),
+                ("flags", flags),
+                ("no_doctests", no_doctests),
+                ("test_targets", test_targets),
+            ],
+        )
+    }
+}
+
+#[derive(Default)]
+pub struct Project {
+    pub workspace_root: PathBuf,
+    pub target_directory: PathBuf,
+    /// The packages that get faults.
+    pub seeded: Vec<Package>,
+    /// The packages whose tests are run.
+    pub tested: Vec<Package>,
+    pub options: CargoOptions,
+    /// The output of `rustc -vV`.
+    pub toolchain: String,
+    /// The workspace and every path dependency outside it.
+    pub folders: BTreeSet<PathBuf>,
+}
+
+impl Project {
+    /// A folder that cargo does not build.
+    pub fn plain(root: &Path, options: &CargoOptions) -> Result<Project> {
+        if *options != CargoOptions::default() {
+            return Err(Error::Input(format!(
+                "cargo does not build {}, so its flags for packages, features, profiles and doctests do not apply; put what you need in `build` in seed.toml",
+                root.display()
+            )));
+        }
+        Ok(Project {
+            workspace_root: root.to_owned(),
+            folders: BTreeSet::from([root.to_owned()]),
+            ..Project::default()
+        })
+    }
+
+    pub fn is_cargo(&self) -> bool {
+        !self.seeded.is_empty()
+    }
+
+    /// What `rustc --print=cfg` would say for a package with its default features, without a build.
+    pub fn default_cfg(&self, package: &Package) -> Result<String> {
+        let mut cfg = rustc(&self.workspace_root, "--print=cfg")?;
+        let (mut due, mut seen) = (vec!["default"], BTreeSet::new());
+        while let Some(feature) = due.pop() {
+            if seen.insert(feature) {
+                cfg += &format!("feature={feature:?}\n");
+                due.extend(
+                    package
+                        .features
+                        .get(feature)
+                        .into_iter()
+                        .flatten()
+                        .map(String::as_str),
+                );
+            }
+        }
+        Ok(cfg)
+    }
+
+    pub fn default_run(&self) -> Option<&str> {
+        self.seeded
+            .iter()
+            .find_map(|package| package.default_run.as_deref())
+    }
+
+    /// The name of the binary that `cargo run` would start.
+    pub fn binary(&self) -> Option<&str> {
+        let mut targets = self.seeded.iter().flat_map(|package| &package.targets);
+        self.default_run().or_else(|| {
+            Some(
+                &targets
+                    .find(|target| target.is_bin() && target.required_features.is_empty())?
+                    .name,
+            )
+        })
+    }
+
+    pub fn inspect(root: &Path, options: &CargoOptions) -> Result<Project> {
+        let metadata = metadata(root)?;
+        let seeded: Vec<Package> = match &options.packages[..] {
+            [] if options.whole_workspace => metadata.packages.clone(),
+            [] => metadata
+                .workspace_default_packages()
+                .into_iter()
+                .cloned()
+                .collect(),
+            names => packages_named(&metadata, names)?,
+        };
+        let tested = match &options.test_packages[..] {
+            [] => seeded.clone(),
+            names => packages_named(&metadata, names)?,
+        };
+        if seeded.is_empty() {
+            return Err(Error::Input(format!(
+                "the workspace in {} has no packages",
+                root.display()
+            )));
+        }
+        // Files are named from the subject's folder, where `patch -p1` must find them.
+        if let Some(outside) = seeded.iter().find(|p| !p.manifest_path.starts_with(root)) {
+            return Err(Error::Input(format!(
+                "package `{}` lies outside {}; give `--app {}`",
+                outside.name,
+                root.display(),
+                metadata.workspace_root
+            )));
+        }
+        let features = options
+            .features
+            .iter()
+            .map(|name| feature(name, &seeded, &tested));
+        let options = CargoOptions {
+            features: features.collect::<Result<_>>()?,
+            ..options.clone()
+        };
+
+        Ok(Project {
+            workspace_root: metadata.workspace_root.clone().into(),
+            target_directory: metadata.target_directory.clone().into(),
+            seeded,
+            tested,
+            options,
+            toolchain: rustc(root, "-vV")?,
+            folders: folders_needed(metadata)?,
+        })
+    }
+
+    /// The arguments that choose the pool's targets; none for all.
+    pub fn chosen_targets(&self) -> impl Iterator<Item = String> {
+        self.options
+            .test_targets
+            .iter()
+            .map(|name| format!("--test={name}"))
+    }
+
+    pub fn host(&self) -> &str {
+        let mut lines = self.toolchain.lines();
+        lines
+            .find_map(|line| line.strip_prefix("host: "))
+            .unwrap_or_default()
+    }
+
+    /// The arguments that choose packages, features and the profile.
+    pub fn selection(&self, packages: &[Package]) -> Vec<String> {
+        let named = packages
+            .iter()
+            .map(|p| format!("--package={}@{}", p.name, p.version));
+        let features = self
+            .options
+            .features
+            .iter()
+            .map(|name| format!("--features={name}"));
+        named
+            .chain(features)
+            .chain(self.options.flags.iter().map(ToString::to_string))
+            .collect()
+    }
+}
+
+/// A feature as cargo wants it named when it is asked for the tested packages.
+fn feature(name: &str, seeded: &[Package], tested: &[Package]) -> Result<String> {
+    let has_it = |package: &&Package| package.features.contains_key(name);
+    if name.contains('/') || name == "default" || tested.iter().any(|package| has_it(&package)) {
+        return Ok(name.to_owned());
+    } else if let Some(package) = seeded.iter().find(has_it) {
+        return Ok(format!("{}/{name}", package.name));
+    }
+    let known: BTreeSet<&str> = seeded
+        .iter()
+        .chain(tested)
+        .flat_map(|p| p.features.keys())
+        .map(String::as_str)
+        .collect();
+    let guess = text::suggestion(name, known.iter().copied());
+    let known = if known.is_empty() {
+        "none".to_owned()
+    } else {
+        Vec::from_iter(known).join(", ")
+    };
+    Err(Error::Input(format!(
+        "--features: no chosen package has a feature `{name}`.{guess} They have: {known}"
+    )))
+}
+
+fn rustc(dir: &Path, question: &str) -> Result<String> {
+    let rustc = std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
+    Ok(Launch::new(rustc, dir)
+        .args([question])
+        .run(Limits::NONE)?
+        .stdout_text())
+}
+
+/// Without `--no-deps`, cargo would write a lock file into the user's tree.
+fn metadata(folder: &Path) -> Result<Metadata> {
+    let ask = Launch::new("cargo", folder).args(["metadata", "--no-deps", "--format-version=1"]);
+    let answer = ask.run(Limits::NONE)?;
+    if !answer.succeeded() {
+        let cause = answer.stderr_text();
+        return Err(Error::Subject(format!(
+            "cargo cannot read the subject's manifest:\n{cause}"
+        )));
+    }
+    serde_json::from_slice(&answer.stdout).at(folder)
+}
+
+fn packages_named(metadata: &Metadata, names: &[String]) -> Result<Vec<Package>> {
+    let members: Vec<&str> = metadata.packages.iter().map(|p| p.name.as_str()).collect();
+    let find = |name: &String| {
+        let found = metadata
+            .packages
+            .iter()
+            .find(|package| package.name == name);
+        found.cloned().ok_or_else(|| {
+            let guess = text::suggestion(name, members.iter().copied());
+            Error::Input(format!(
+                "the workspace has no package `{name}`.{guess} It has: {}",
+                members.join(", ")
+            ))
+        })
+    };
+    names.iter().map(find).collect()
+}
+
+fn folders_needed(first: Metadata) -> Result<BTreeSet<PathBuf>> {
+    let mut folders = BTreeSet::<PathBuf>::new();
+    let mut workspaces = vec![first];
+    while let Some(workspace) = workspaces.pop() {
+        let root = workspace.workspace_root.as_std_path();
+        let packages = workspace.packages.iter();
+        let members = packages
+            .clone()
+            .filter_map(|package| package.manifest_path.parent());
+        folders.insert(root.to_owned());
+        folders.extend(members.map(PathBuf::from));
+        let declared = packages.flat_map(|package| &package.dependencies);
+        let declared = declared.filter_map(|dependency| dependency.path.clone().map(PathBuf::from));
+        for path in declared.chain(patches(root)) {
+            let is_covered = folders.iter().any(|folder| path.starts_with(folder));
+            if folders.insert(path.clone()) && path.exists() {
+                // One inside a folder that is copied anyway may not be readable on its own.
+                match metadata(&path) {
+                    Err(Error::Subject(_)) if is_covered => {}
+                    read => workspaces.push(read?),
+                }
+            }
+        }
+    }
+    let is_outermost = |path: &&PathBuf| {
+        !path
+            .ancestors()
+            .skip(1)
+            .any(|above| folders.contains(above))
+    };
+    Ok(folders
+        .iter()
+        .filter(is_outermost)
+        .filter(|path| path.exists())
+        .cloned()
+        .collect())
+}
+
+/// The folders named under `[patch]`, which `cargo metadata --no-deps` leaves out.
+fn patches(workspace_root: &Path) -> Vec<PathBuf> {
+    let manifest = read_manifest(&workspace_root.join("Cargo.toml"));
+    let registries = manifest
+        .get("patch")
+        .and_then(toml::Value::as_table)
+        .into_iter()
+        .flatten();
+    let entries = registries
+        .filter_map(|(_, entries)| entries.as_table())
+        .flatten();
+    let paths = entries.filter_map(|(_, entry)| entry.get("path")?.as_str());
+    paths
+        .filter_map(|path| workspace_root.join(path).canonicalize().ok())
+        .collect()
+}
+
+/// Cargo has already accepted the manifest, so there is nothing to report here.
+pub fn read_manifest(path: &Path) -> toml::Table {
+    let text = fs::read_to_string(path).unwrap_or_default();
+    text.parse().unwrap_or_default()
+}

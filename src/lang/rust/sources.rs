@@ -1,0 +1,224 @@
+//! The Rust files that the real build compiles, surveyed.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
+
+use cargo_metadata::{Package, Target};
+use regex::{Captures, Regex};
+
+use super::compiler::Compilation;
+use crate::domain::error::Result;
+use crate::domain::event::Events;
+use crate::domain::fault::Edit;
+use crate::domain::key::{Encode, short_hash};
+use crate::operators::survey::{self, Cfg, Index, Item, ItemKind, Survey};
+use crate::subject::workdir::Bench;
+
+pub struct Source {
+    pub file: String,
+    pub text: String,
+    pub survey: Survey,
+    /// The first crate that compiles it.
+    pub compilation: usize,
+    /// Items are also numbered through all files.
+    pub first_item: usize,
+    /// A hash of each item's text.
+    pub item_hashes: Vec<u64>,
+}
+
+#[derive(Default)]
+pub struct Sources {
+    /// In the order of their names.
+    pub files: Vec<Source>,
+    /// The names of these, and of the files that are compiled but could not be surveyed.
+    pub compiled: HashSet<String>,
+    pub compilations: Vec<Compilation>,
+    /// Every crate of the workspace that is built, tests and build scripts too.
+    pub whole_build: Vec<Compilation>,
+}
+
+impl Sources {
+    /// `bench` has just been built, unseeded.
+    pub fn discover(bench: &Bench, events: Events) -> Result<Sources> {
+        let subject = bench.subject;
+        if !subject.project.is_cargo() {
+            return Ok(Sources::default());
+        }
+        let is_macro = |package: &&Package| package.targets.iter().any(Target::is_proc_macro);
+        for package in subject.project.seeded.iter().filter(is_macro) {
+            events.notice(format!(
+                "{} gets no faults, since it is a proc-macro crate",
+                package.name
+            ));
+        }
+        let calls = bench.calls()?;
+        let compilations = bench.compilations(&calls);
+        let (mut cfgs, mut compiled) = (Vec::new(), BTreeMap::new());
+        for (number, compilation) in compilations.iter().enumerate() {
+            cfgs.push(Cfg::parse(&compilation.cfg()?));
+            let read = compilation.files(&bench.folder)?;
+            let outside = read
+                .iter()
+                .filter_map(|path| bench.tree.original_of(&path.canonicalize().ok()?));
+            for path in outside.filter(|path| {
+                path.extension() == Some("rs".as_ref())
+                    && path.exists()
+                    && !path.starts_with(&subject.root)
+            }) {
+                events.notice(format!(
+                    "{} gets no faults, since it lies outside the subject's folder",
+                    path.display()
+                ));
+            }
+            let names = read
+                .iter()
+                .filter_map(|path| subject.name_of(&bench.tree, path));
+            // One that is not in the pristine copy was written by a build script.
+            let is_source = |name: &String| {
+                name.ends_with(".rs") && subject.file_in(&subject.pristine, name).exists()
+            };
+            for name in names.filter(is_source) {
+                compiled.entry(name).or_insert(number);
+            }
+        }
+        let names = compiled.keys().cloned().collect();
+        let (mut index, mut readable) = (Index::default(), Vec::new());
+        for (file, compilation) in compiled {
+            let text = subject.read(&file)?;
+            match index.add(&text, &cfgs[compilation]) {
+                Ok(()) => readable.push((file, text, compilation)),
+                Err(why) => events.notice(format!(
+                    "{file} gets no faults, since it cannot be read as a module ({why})"
+                )),
+            }
+        }
+        let mut item_count = 0;
+        let surveyed = readable
+            .into_iter()
+            .filter_map(|(file, text, compilation)| {
+                let survey = survey::survey(&text, &cfgs[compilation], &index).ok()?;
+                let hash = |item: &Item| short_hash(&text[item.range.clone()]);
+                item_count += survey.items.len();
+                Some(Source {
+                    first_item: item_count - survey.items.len(),
+                    item_hashes: survey.items.iter().map(hash).collect(),
+                    file,
+                    text,
+                    survey,
+                    compilation,
+                })
+            });
+        Ok(Sources {
+            files: surveyed.collect(),
+            compiled: names,
+            compilations,
+            whole_build: calls
+                .iter()
+                .map(|call| Compilation::as_called(call, &bench.tree))
+                .collect(),
+        })
+    }
+
+    pub fn position(&self, file: &str) -> Option<usize> {
+        self.files
+            .binary_search_by(|source| source.file.as_str().cmp(file))
+            .ok()
+    }
+
+    /// Names an edit of a source's item, for as long as that item and its number stay as they are.
+    pub fn key_of(&self, (source, item): (usize, usize), edit: &Edit) -> u64 {
+        let source = &self.files[source];
+        let offset = edit.range.start - source.survey.items[item].range.start;
+        let place = (
+            source.first_item + item,
+            source.item_hashes[item],
+            offset,
+            edit.range.len(),
+        );
+        short_hash(place.encoded() + &edit.replacement)
+    }
+
+    /// Whether a build script or a macro of the workspace may run the subject's code, or read it.
+    pub fn may_run_at_build_time(&self) -> bool {
+        self.whole_build.iter().any(Compilation::runs_at_build_time)
+    }
+
+    /// Names of the `const fn`s that the compiler may evaluate: those named by a constant, those
+    /// in `known`, and whatever they name in turn.
+    pub fn evaluated_functions(&self, known: &[String]) -> HashSet<String> {
+        static NAME: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?:(?<owner>[A-Z]\w*)::)?(?<name>\w+)").expect("a valid pattern")
+        });
+        let items = self
+            .files
+            .iter()
+            .flat_map(|source| source.survey.items.iter().map(move |item| (source, item)));
+        let paths = items.clone().flat_map(|(_, item)| item.path.split("::"));
+        let owners: HashSet<&str> = paths.chain(["Self"]).collect();
+        let (mut due, mut waiting): (Vec<_>, Vec<_>) = items
+            .filter(|(_, item)| item.kind != ItemKind::Function)
+            .partition(|(source, item)| {
+                item.kind == ItemKind::Constant
+                    || known.iter().any(|name| name == source.name_of(item))
+            });
+        let mut evaluated: HashSet<String> = known.iter().cloned().collect();
+        while !due.is_empty() {
+            let code = due
+                .iter()
+                .map(|(source, item)| &source.text[item.name.end..item.range.end]);
+            // `Vec::new` is not ours, whatever we call `new`. The build corrects a wrong guess.
+            let is_ours = |found: &Captures| {
+                found
+                    .name("owner")
+                    .is_none_or(|owner| owners.contains(owner.as_str()))
+            };
+            let named: HashSet<&str> = code
+                .flat_map(|code| NAME.captures_iter(code))
+                .filter(is_ours)
+                .filter_map(|found| Some(found.name("name")?.as_str()))
+                .collect();
+            (due, waiting) = waiting
+                .into_iter()
+                .partition(|(source, item)| named.contains(source.name_of(item)));
+            evaluated.extend(
+                due.iter()
+                    .map(|(source, item)| source.name_of(item).to_owned()),
+            );
+        }
+        evaluated
+    }
+
+    /// What the constants in documentation call. No build of ours tells of those, since only
+    /// rustdoc compiles them.
+    pub fn called_by_documented_constants(&self) -> Vec<String> {
+        static CONSTANT: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?m)^\s*//[/!].*\b(const|static)\s+(mut\s+)?\w+\s*:.*(\n\s*//[/!].*)*?;")
+                .expect("a valid pattern")
+        });
+        let texts = self.files.iter().map(|source| &source.text);
+        let constants = texts.flat_map(|text| CONSTANT.find_iter(text));
+        let before_brackets = constants.flat_map(|found| found.as_str().rsplit('(').skip(1));
+        before_brackets
+            .filter_map(|code| Some(survey::words(code).last()?.to_owned()))
+            .collect()
+    }
+
+    /// Whether one call may leave something behind for the next.
+    pub fn declare_state(&self) -> bool {
+        static MUTABLE_STATIC: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(
+                r"(^|[^'\w])static\s+(mut\s|ref\s|\w+\s*:[^=;]*(Cell|Mutex|Lock|Atomic|Once|Lazy))",
+            )
+            .expect("a valid pattern")
+        });
+        self.files
+            .iter()
+            .any(|source| MUTABLE_STATIC.is_match(&source.text))
+    }
+}
+
+impl Source {
+    pub fn name_of(&self, item: &Item) -> &str {
+        &self.text[item.name.clone()]
+    }
+}

@@ -1,0 +1,315 @@
+//! The compile-once engine: builds the subject with all faults in it, each off until its slot
+//! is switched on. What cannot be built in is left for the rewrite engine, never dropped.
+
+pub mod fallbacks;
+pub mod instrument;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use fallbacks::{Key, Lessons, WrittenFile};
+use instrument::{BodyPlan, Treatment, instrument};
+use itertools::Itertools;
+
+use super::sources::Sources;
+use super::tools;
+use crate::domain::error::{At, Result};
+use crate::domain::fault;
+use crate::domain::fault::Edit;
+use crate::operators::survey::ItemKind;
+use crate::os::control;
+use crate::os::control::Control;
+use crate::plan::Candidate;
+use crate::subject::workdir::{Bench, Built};
+use crate::wire;
+
+/// Of the files that hold faulty copies.
+pub const COPIES_PREFIX: &str = ".seed-copies-";
+
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    pub fault: u32,
+    /// An unedited copy, placed as the fault's is.
+    pub control: u32,
+}
+
+/// An instrumented build.
+#[derive(Default)]
+pub struct Switchboard {
+    slots: HashMap<String, Slot>,
+    regions: HashMap<Key, usize>,
+    /// Those whose coverage is recorded, by their numbers.
+    pub statements: Vec<usize>,
+    pub branches: Vec<usize>,
+    /// Of regions and branches together.
+    pub region_count: usize,
+    pub has_removed_const: bool,
+    /// The items that record their being entered, by their numbers through all files.
+    pub watched: HashSet<usize>,
+}
+
+impl Switchboard {
+    /// None where reach cannot be known.
+    pub fn region(&self, candidate: &Candidate) -> Option<usize> {
+        let (source, run_time) = candidate.run_time?;
+        self.regions.get(&(source, run_time.region)).copied()
+    }
+
+    pub fn slot(&self, candidate: &Candidate) -> Option<Slot> {
+        self.region(candidate)
+            .and(self.slots.get(&candidate.fault.id).copied())
+    }
+}
+
+pub struct Request<'a> {
+    pub sources: &'a Sources,
+    pub runtime: &'a Path,
+    /// Test executables that need no new build.
+    pub idle: &'a [PathBuf],
+    /// Reach is recorded for these faults' sites.
+    pub faults: &'a [&'a Candidate],
+    /// The ids of those that get a copy.
+    pub copied: HashSet<&'a str>,
+    /// Every function whose code is private records its being entered.
+    pub with_entries: bool,
+    /// Every statement and branch gets a probe.
+    pub with_coverage: bool,
+    /// A `const fn` cannot call the runtime; one that the compiler never evaluates can do
+    /// without its `const`.
+    pub may_remove_const: bool,
+}
+
+/// Fails with the compiler's message if nothing that it can undo is to blame.
+pub fn build(
+    bench: &mut Bench,
+    request: &Request,
+) -> Result<std::result::Result<(Switchboard, Built), String>> {
+    let at_build_time = Control::create(bench.folder.join("control"))?;
+    bench.env = vec![
+        (tools::RUNTIME, request.runtime.to_owned()),
+        (
+            tools::IDLE,
+            std::env::join_paths(request.idle)
+                .unwrap_or_default()
+                .into(),
+        ),
+        (wire::CONTROL_VARIABLE, at_build_time.path.clone()),
+    ];
+    // Regions keep their numbers from round to round, since not every crate is built again.
+    let probes = Probes::of(bench, request);
+    at_build_time.arm(0, u64::MAX, probes.count, 0)?;
+    let mut lessons = Lessons::default();
+    lessons.all_stay_const = !request.may_remove_const;
+    if !bench.subject.project.options.no_doctests {
+        lessons.must_stay_const = request.sources.called_by_documented_constants();
+    }
+    loop {
+        let (mut board, files) = write_sources(bench, request, &probes, &lessons)?;
+        match bench.build()? {
+            Ok(built) => {
+                // Code that a build script or macro runs must have its fault in while that runs.
+                let run_by_build: HashSet<usize> =
+                    at_build_time.trace()?.regions.into_iter().collect();
+                board
+                    .regions
+                    .retain(|_, number| !run_by_build.contains(number));
+                return Ok(Ok((board, built)));
+            }
+            Err(broken) if !lessons.learn(&broken.errors, &files, board.has_removed_const) => {
+                return Ok(Err(bench.in_users_paths(&broken.message)));
+            }
+            Err(_) => {}
+        }
+    }
+}
+
+/// For each body, the regions and branches whose reach is recorded, each with its number.
+#[derive(Default)]
+struct Probes {
+    regions: BTreeMap<Key, BTreeMap<usize, usize>>,
+    branches: BTreeMap<Key, BTreeMap<usize, usize>>,
+    count: usize,
+}
+
+impl Probes {
+    fn of(bench: &Bench, request: &Request) -> Probes {
+        let mut probes = Probes::default();
+        let mut add = |is_branch: bool, body: Key, at: usize| {
+            let numbers = if is_branch {
+                &mut probes.branches
+            } else {
+                &mut probes.regions
+            };
+            numbers
+                .entry(body)
+                .or_default()
+                .entry(at)
+                .or_insert_with(|| {
+                    probes.count += 1;
+                    probes.count - 1
+                });
+        };
+        // Coverage comes first, so that its numbers do not depend on the faults.
+        for (number, source) in request.sources.files.iter().enumerate() {
+            if request.with_coverage && bench.subject.config.admits(&source.file) {
+                let statements = source
+                    .survey
+                    .regions
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, region)| region.is_counted);
+                statements.for_each(|(at, region)| add(false, (number, region.body), at));
+                source
+                    .survey
+                    .branches
+                    .iter()
+                    .enumerate()
+                    .for_each(|(at, branch)| add(true, (number, branch.body), at));
+            }
+        }
+        for (source, at) in request
+            .faults
+            .iter()
+            .filter_map(|candidate| candidate.run_time)
+        {
+            add(false, (source, at.body), at.region);
+        }
+        probes
+    }
+}
+
+fn write_sources<'a>(
+    bench: &Bench,
+    request: &Request<'a>,
+    probes: &Probes,
+    lessons: &Lessons,
+) -> Result<(Switchboard, HashMap<PathBuf, WrittenFile<'a>>)> {
+    let sources = &request.sources.files;
+    let evaluated = request
+        .sources
+        .evaluated_functions(&lessons.must_stay_const);
+    let const_keyword = |source: usize, item: usize| {
+        let item = &sources[source].survey.items[item];
+        let ItemKind::ConstFunction { keyword } = &item.kind else {
+            return None;
+        };
+        Some((
+            keyword.clone(),
+            lessons.all_stay_const || evaluated.contains(sources[source].name_of(item)),
+        ))
+    };
+    let mut board = Switchboard {
+        region_count: probes.count,
+        ..Switchboard::default()
+    };
+    let mut by_body = BTreeMap::<Key, Vec<&Candidate>>::new();
+    for &(source, body) in probes.regions.keys().chain(probes.branches.keys()) {
+        let keyword = const_keyword(source, sources[source].survey.bodies[body].item);
+        if keyword.as_ref().is_none_or(|(_, stays)| !stays) {
+            board.has_removed_const |= keyword.is_some();
+            by_body.insert((source, body), Vec::new());
+        }
+    }
+    for (number, source) in sources.iter().enumerate().filter(|_| request.with_entries) {
+        let bodies = source.survey.bodies.iter();
+        let private = bodies.positions(|body| {
+            bench.subject.config.admits(&source.file)
+                && source.survey.items[body.item].private_code.is_some()
+        });
+        by_body.extend(private.map(|body| ((number, body), Vec::new())));
+    }
+    let is_copied = |candidate: &&&Candidate| request.copied.contains(&*candidate.fault.id);
+    for &candidate in request.faults.iter().filter(is_copied) {
+        let body = candidate.run_time.map(|(source, at)| (source, at.body));
+        body.and_then(|body| by_body.get_mut(&body))
+            .into_iter()
+            .for_each(|faults| faults.push(candidate));
+    }
+    let (mut files, mut next_slot) = (HashMap::new(), 1);
+    for (number, source) in sources.iter().enumerate() {
+        let path = bench.subject.file_in(&bench.tree, &source.file);
+        let (mut plans, mut placements) = (Vec::new(), Vec::new());
+        for (&key, candidates) in by_body.range((number, 0)..(number + 1, 0)) {
+            let body = &source.survey.bodies[key.1];
+            let placed = lessons.place(key, body, candidates);
+            let (treatment, copied) = (placed.treatment, &placed.copied);
+            let [regions, branches] = [&probes.regions, &probes.branches]
+                .map(|numbers| numbers.get(&key).into_iter().flatten());
+            if treatment != Treatment::Untouched {
+                board.watched.insert(source.first_item + body.item);
+                board
+                    .regions
+                    .extend(regions.clone().map(|(&at, &probe)| ((number, at), probe)));
+                let statements = regions.clone().filter(|(at, _)| {
+                    request.with_coverage && source.survey.regions[**at].is_counted
+                });
+                board.statements.extend(statements.map(|(_, probe)| probe));
+                board
+                    .branches
+                    .extend(branches.clone().map(|(_, probe)| probe));
+            }
+            let control = next_slot;
+            next_slot += 1 + copied.len() as u32;
+            board.slots.extend(
+                copied
+                    .iter()
+                    .zip(control + 1..)
+                    .map(|((c, _), fault)| (c.fault.id.clone(), Slot { fault, control })),
+            );
+            plans.push(BodyPlan {
+                body,
+                treatment,
+                entry: control::entry(source.first_item + body.item),
+                control,
+                edits: copied
+                    .iter()
+                    .map(|(c, guard)| (&c.fault.place().edit, *guard))
+                    .collect(),
+                regions: regions
+                    .map(|(&at, &probe)| (probe, &source.survey.regions[at]))
+                    .collect(),
+                branches: branches
+                    .map(|(&at, &probe)| (probe, &source.survey.branches[at]))
+                    .collect(),
+                // Beside the source, so that `include_str!` in a copy finds the same files.
+                copies_file: path
+                    .with_file_name(format!("{COPIES_PREFIX}{number}-{}", key.1))
+                    .display()
+                    .to_string(),
+            });
+            placements.push(placed);
+        }
+        // Callers of a function that is no longer `const` cannot stay so either.
+        let removable =
+            (0..source.survey.items.len()).filter_map(|item| const_keyword(number, item));
+        let removable = removable.filter(|(_, stays)| board.has_removed_const && !stays);
+        let blanks: Vec<Edit> = removable
+            .map(|(keyword, _)| Edit::new(keyword, "     "))
+            .collect();
+        let (main, included) = instrument(
+            &fault::edited(&source.text, &blanks),
+            &source.survey.clauses,
+            &plans,
+        );
+        let placements = Rc::new(placements);
+        for (path, generated) in included
+            .into_iter()
+            .map(|(path, copies)| (PathBuf::from(path), copies))
+            .chain([(path, main)])
+        {
+            if fs::read(&path).ok().as_deref() != Some(generated.text.as_bytes()) {
+                fs::write(&path, &generated.text).at(&path)?;
+            }
+            files.insert(
+                path.canonicalize().at(&path)?,
+                WrittenFile {
+                    generated,
+                    placements: placements.clone(),
+                },
+            );
+        }
+    }
+    Ok((board, files))
+}

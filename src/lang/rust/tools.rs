@@ -1,0 +1,132 @@
+//! `seed` as cargo's compiler wrapper and test runner, which is how it learns what the real
+//! build does without changing the subject's manifest or flags.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::domain::error::{At, Result};
+use crate::os::Launch;
+
+pub const COMPILER: &str = "seed-rustc";
+pub const RUNNER: &str = "seed-runner";
+pub const SPARER: &str = "seed-sparer";
+
+/// The folder in which both tools record their calls.
+pub const RECORDS: &str = "SEED_RECORDS";
+/// The runtime library to link; set for instrumented builds.
+pub const RUNTIME: &str = "SEED_RUNTIME";
+/// Test executables that hold no tests, and so need not be built again; a list like `PATH`.
+pub const IDLE: &str = "SEED_IDLE";
+/// The file that the output of `cargo test --doc` goes to.
+pub const DOCTEST_LOG: &str = "SEED_DOCTEST_LOG";
+
+/// Records a call of rustc on a workspace member, then makes it with lints capped.
+pub fn wrap_compiler(command: &[OsString]) -> io::Result<()> {
+    let (rustc, args) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+    let mut compile = Command::new(rustc);
+    compile.args(args);
+    // Cargo and build scripts also ask questions of rustc; those pass through.
+    if let Some(out_dir) = value_of(args, "--out-dir")
+        && args.iter().any(|arg| arg == "--error-format=json")
+    {
+        let output = Path::new(out_dir).join(output_stem(args));
+        let idle = std::env::var_os(IDLE).unwrap_or_default();
+        if std::env::split_paths(&idle).any(|path| path == output) && output.exists() {
+            return Ok(());
+        }
+        record(rustc, args, |_| Ok(()))?;
+        if !args
+            .iter()
+            .any(|arg| arg.to_string_lossy().starts_with("--cap-lints"))
+        {
+            compile.arg("--cap-lints=allow");
+        }
+        if let Some(runtime) = std::env::var_os(RUNTIME).map(PathBuf::from) {
+            // Crates and doctests that depend on this one look for its dependencies beside it.
+            let beside = Path::new(out_dir).join(runtime.file_name().unwrap_or_default());
+            let _ = fs::hard_link(&runtime, beside);
+            compile.arg("--extern").arg(extern_runtime(&runtime));
+        }
+    }
+    Err(compile.exec())
+}
+
+pub fn extern_runtime(library: &Path) -> OsString {
+    [OsStr::new("__seed="), library.as_os_str()]
+        .into_iter()
+        .collect()
+}
+
+/// Records how cargo would start a test executable, and does not start it.
+pub fn capture_test(command: &[OsString]) -> io::Result<()> {
+    let nothing = OsString::new();
+    let (program, args) = command.split_first().unwrap_or((&nothing, &[]));
+    let Some(log) = std::env::var_os(DOCTEST_LOG) else {
+        return record(program, args, |_| Ok(())).map(drop);
+    };
+    // A merged doctest executable calls us back, with no arguments, for each test in it.
+    let kept = record(program, args, |record| match program.is_empty() {
+        true => Ok(()),
+        false => fs::copy(program, record.with_extension("exe")).map(drop),
+    })?;
+    // The test's name has just been written to the log, so this lands beside it.
+    let name = kept.file_stem().unwrap_or_default().to_string_lossy();
+    write!(File::options().append(true).open(log)?, "<{name}>")
+}
+
+fn record(
+    program: &OsStr,
+    args: &[OsString],
+    keep: impl Fn(&Path) -> io::Result<()>,
+) -> io::Result<PathBuf> {
+    let folder = std::env::var_os(RECORDS).ok_or(io::ErrorKind::NotFound)?;
+    let mut launch = Launch::new(program, std::env::current_dir()?).args(args);
+    launch.env.extend(std::env::vars_os());
+    let file = tempfile::Builder::new()
+        .prefix("r")
+        .rand_bytes(12)
+        .suffix(".json")
+        .tempfile_in(folder)?;
+    let (mut file, path) = file.keep()?;
+    file.write_all(&serde_json::to_vec(&launch)?)?;
+    keep(&path)?;
+    Ok(path)
+}
+
+/// One recorded call, with only the variables that cargo added to those of `caller`.
+pub fn read_record(path: &Path, caller: &Launch) -> Result<Launch> {
+    let mut launch: Launch = serde_json::from_slice(&fs::read(path).at(path)?).at(path)?;
+    launch.env.retain(|pair| {
+        let is_inherited = std::env::var_os(&pair.0).as_ref() == Some(&pair.1);
+        // The job server closed with the cargo that made it.
+        !is_inherited && !caller.env.contains(pair) && pair.0 != "CARGO_MAKEFLAGS"
+    });
+    Ok(launch)
+}
+
+/// Every recorded call in a folder, in a fixed order.
+pub fn read_records(folder: &Path, caller: &Launch) -> Result<Vec<Launch>> {
+    let files = fs::read_dir(folder).at(folder)?;
+    let read = |file: io::Result<fs::DirEntry>| read_record(&file.at(folder)?.path(), caller);
+    let mut calls = files.map(read).collect::<Result<Vec<_>>>()?;
+    calls.sort_by(|a, b| (&a.args, &a.program).cmp(&(&b.args, &b.program)));
+    Ok(calls)
+}
+
+/// What the names of the files that a call of rustc writes are made from.
+pub fn output_stem(args: &[OsString]) -> String {
+    let name = value_of(args, "--crate-name").unwrap_or_default();
+    let suffix = args
+        .iter()
+        .find_map(|arg| arg.to_str()?.strip_prefix("extra-filename="));
+    format!("{}{}", name.display(), suffix.unwrap_or_default())
+}
+
+pub fn value_of<'a>(args: &'a [OsString], flag: &str) -> Option<&'a OsStr> {
+    let pair = args.windows(2).find(|pair| pair[0] == flag)?;
+    Some(&pair[1])
+}

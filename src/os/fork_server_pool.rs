@@ -1,0 +1,68 @@
+//! One worker's forkers, for the programs that it starts most.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+
+use super::{Finished, Forker, Launch, Limits};
+
+/// A program that has been started this often will probably be started again.
+const STARTS_BEFORE_FORKING: usize = 3;
+/// Of all workers together. Each holds three of the 1,024 descriptors that a process usually has.
+const MOST_FORKERS: usize = 200;
+
+pub struct Forkers {
+    most: usize,
+    /// That of the bench whose programs these are.
+    edition: u64,
+    /// By a launch with its arguments left blank.
+    programs: HashMap<Launch, Program>,
+}
+
+enum Program {
+    Started(usize),
+    Forks(Box<Forker>),
+    CannotFork,
+}
+
+impl Forkers {
+    pub fn new(workers: usize) -> Forkers {
+        Forkers {
+            most: MOST_FORKERS / workers,
+            edition: 0,
+            programs: HashMap::new(),
+        }
+    }
+
+    /// None if the program is to be started in the usual way.
+    pub fn run(&mut self, edition: u64, launch: &Launch, limits: Limits) -> Option<Finished> {
+        if std::mem::replace(&mut self.edition, edition) != edition {
+            self.programs.clear();
+        }
+        let blank = Launch {
+            args: vec![OsString::new(); launch.args.len()],
+            ..launch.clone()
+        };
+        let has_room = self.programs.len() < self.most;
+        if !has_room && !self.programs.contains_key(&blank) {
+            return None;
+        }
+        let program = self.programs.entry(blank).or_insert(Program::Started(0));
+        if let Program::Started(count) = program {
+            *program = match *count {
+                ..STARTS_BEFORE_FORKING => Program::Started(*count + 1),
+                STARTS_BEFORE_FORKING if !Forker::is_in(launch) => Program::CannotFork,
+                _ => Forker::start(launch)
+                    .map(Box::new)
+                    .map_or(Program::CannotFork, Program::Forks),
+            };
+        }
+        let Program::Forks(forker) = program else {
+            return None;
+        };
+        let finished = forker.run(launch, limits);
+        if forker.is_spent {
+            *program = Program::Started(STARTS_BEFORE_FORKING + 1);
+        }
+        finished
+    }
+}

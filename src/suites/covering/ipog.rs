@@ -1,0 +1,282 @@
+//! A first covering array, a column at a time (Lei et al., "IPOG: a general strategy for t-way
+//! software testing", 2007): give each row the value that covers most, then place what is left.
+
+use std::cmp::Reverse;
+
+use super::demand::{Cell, ColumnSet, members};
+use super::problem::{Problem, Row};
+use super::rules::Rules;
+use crate::suites::model::{ModelError, UNSET, limits};
+
+/// Rows tried as a home for one tuple. It keeps the cost linear in the size of the array.
+const HOMES_TRIED: usize = 2_000;
+
+/// A row that is being chosen.
+struct Draft {
+    /// [`UNSET`] where no tuple has needed a value yet.
+    chosen: Row,
+    /// A valid row with those values, which proves that they go together.
+    witness: Row,
+}
+
+impl Draft {
+    fn take(&mut self, cells: &[Cell], rules: &mut Rules) -> bool {
+        let price = |at: usize| (self.chosen[at] == UNSET).then_some(0);
+        let is_possible = rules.force(&mut self.witness, cells, price);
+        if is_possible {
+            cells
+                .iter()
+                .for_each(|&(at, value)| self.chosen[at] = value);
+        }
+        is_possible
+    }
+}
+
+/// The tuples of some columns together with the one being added.
+struct Block {
+    others: ColumnSet,
+    /// Where its tuples start in [`Stage::is_missing`].
+    start: usize,
+    missing: usize,
+}
+
+/// The adding of one column.
+struct Stage {
+    column: usize,
+    size: usize,
+    blocks: Vec<Block>,
+    is_missing: Vec<bool>,
+}
+
+/// A cover whose first rows grow from `start`. A cell of those that no valid row allows is left out.
+pub fn cover(problem: &Problem, start: &[Row], rules: &mut Rules) -> Result<Vec<Row>, ModelError> {
+    let Some(valid) = rules.any_row(problem.negative) else {
+        return Ok(Vec::new());
+    };
+    let mut array = Array {
+        drafts: Vec::new(),
+        valid,
+        rules,
+    };
+    for row in start {
+        let mut draft = array.blank();
+        let cells: Vec<Cell> = row
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|cell| cell.1 != UNSET)
+            .collect();
+        if !draft.take(&cells, array.rules) {
+            cells
+                .into_iter()
+                .for_each(|cell| _ = draft.take(&[cell], array.rules));
+        }
+        array.drafts.push(draft);
+    }
+    let mut order = problem.columns(array.valid.len());
+    order.sort_by_key(|&at| Reverse(array.rules.positives[at].len()));
+    let mut rank = vec![0; array.valid.len()];
+    order
+        .iter()
+        .enumerate()
+        .for_each(|(place, &at)| rank[at] = place);
+    let mut sets_ending: Vec<Vec<&ColumnSet>> = vec![Vec::new(); order.len()];
+    for set in &problem.sets {
+        match members(set).map(|at| rank[at]).max() {
+            Some(last) => sets_ending[last].push(set),
+            // At strength 1, a negative value only has to occur.
+            None if array.drafts.is_empty() => array.drafts = vec![array.blank()],
+            None => {}
+        }
+    }
+    for (place, sets) in sets_ending
+        .iter()
+        .enumerate()
+        .filter(|(_, sets)| !sets.is_empty())
+    {
+        let mut stage = Stage::new(order[place], sets, array.rules);
+        array.widen(&mut stage);
+        array.lengthen(&stage, &order[..=place])?;
+    }
+    Ok(array
+        .drafts
+        .into_iter()
+        .map(|draft| draft.witness)
+        .collect())
+}
+
+impl Stage {
+    fn new(column: usize, sets: &[&ColumnSet], rules: &Rules) -> Self {
+        let mut end = 0;
+        let block = |set: &&ColumnSet| {
+            let (start, missing) = (end, rules.numbering.count(set));
+            end += missing;
+            let others = set.iter().copied().filter(|&at| at != column as u16);
+            Block {
+                others: others.collect(),
+                start,
+                missing,
+            }
+        };
+        let blocks = sets.iter().map(block).collect();
+        Self {
+            column,
+            size: rules.numbering.0[column] as usize,
+            blocks,
+            is_missing: vec![true; end],
+        }
+    }
+
+    /// For each block in which `row` has all the other columns, where its tuples with them start.
+    fn find(&self, row: &[u32], sizes: &[u32], found: &mut Vec<(usize, usize)>) {
+        found.clear();
+        for (index, block) in self.blocks.iter().enumerate() {
+            let digit = |number: usize, at: usize| {
+                (row[at] != UNSET).then(|| number * sizes[at] as usize + row[at] as usize)
+            };
+            if let Some(number) = members(&block.others).try_fold(0, digit) {
+                found.push((index, block.start + number * self.size));
+            }
+        }
+    }
+
+    fn mark(&mut self, found: &[(usize, usize)], value: u32) {
+        let mut is_any_done = false;
+        for &(block, start) in found {
+            if std::mem::take(&mut self.is_missing[start + value as usize]) {
+                self.blocks[block].missing -= 1;
+                is_any_done |= self.blocks[block].missing == 0;
+            }
+        }
+        if is_any_done {
+            self.blocks.retain(|block| block.missing > 0);
+        }
+    }
+}
+
+struct Array<'a, 'm> {
+    drafts: Vec<Draft>,
+    valid: Row,
+    rules: &'a mut Rules<'m>,
+}
+
+impl Array<'_, '_> {
+    fn blank(&mut self) -> Draft {
+        let mut witness = self.valid.clone();
+        self.rules.scatter(&mut witness);
+        Draft {
+            chosen: vec![UNSET; witness.len()],
+            witness,
+        }
+    }
+
+    /// Gives the stage's column a value in each row where one covers something new.
+    fn widen(&mut self, stage: &mut Stage) {
+        let (column, rules) = (stage.column, &mut *self.rules);
+        let (mut found, mut gains, mut uses) =
+            (Vec::new(), vec![0_u32; stage.size], vec![0_u32; stage.size]);
+        let (settled, open): (Vec<_>, Vec<_>) = self
+            .drafts
+            .iter_mut()
+            .partition(|draft| draft.chosen[column] != UNSET);
+        for draft in settled.into_iter().chain(open) {
+            stage.find(&draft.chosen, &rules.numbering.0, &mut found);
+            rules.steps += (stage.blocks.len() * (2 + stage.size)) as u64;
+            gains.fill(0);
+            for &(_, start) in &found {
+                let missing = &stage.is_missing[start..start + stage.size];
+                gains
+                    .iter_mut()
+                    .zip(missing)
+                    .for_each(|(gain, &is_new)| *gain += u32::from(is_new));
+            }
+            while draft.chosen[column] == UNSET {
+                let first = rules.below(rules.positives[column].len());
+                let (before, after) = rules.positives[column].split_at(first);
+                let useful = after
+                    .iter()
+                    .chain(before)
+                    .filter(|&&value| gains[value as usize] > 0);
+                let Some(&value) = useful
+                    .max_by_key(|&&value| (gains[value as usize], Reverse(uses[value as usize])))
+                else {
+                    break;
+                };
+                gains[value as usize] = 0;
+                draft.take(&[(column, value)], rules);
+            }
+            if let Some(uses) = uses.get_mut(draft.chosen[column] as usize) {
+                *uses += 1;
+                stage.mark(&found, draft.chosen[column]);
+            }
+        }
+    }
+
+    /// Puts each feasible tuple that is still missing in a row with room for it, or in a new one.
+    fn lengthen(&mut self, stage: &Stage, added: &[usize]) -> Result<(), ModelError> {
+        let has_room = |draft: &Draft| added.iter().any(|&at| draft.chosen[at] == UNSET);
+        // Rows with room, by their value in the stage's column; last, those with none.
+        let mut homes = vec![Vec::new(); stage.size + 1];
+        for (index, draft) in self
+            .drafts
+            .iter()
+            .enumerate()
+            .filter(|(_, draft)| has_room(draft))
+        {
+            homes[stage.size.min(draft.chosen[stage.column] as usize)].push(index);
+        }
+        for block in &stage.blocks {
+            let mut set = block.others.clone();
+            set.push(stage.column as u16);
+            let numbers = 0..self.rules.numbering.count(&set);
+            for number in numbers.filter(|number| stage.is_missing[block.start + number]) {
+                let tuple = self.rules.numbering.tuple(&set, number);
+                let is_positive =
+                    |&(at, value): &Cell| self.rules.positives[at].binary_search(&value).is_ok();
+                if !tuple.iter().all(is_positive)
+                    || !self.rules.force(&mut self.valid, &tuple, |_| Some(0))
+                {
+                    continue;
+                }
+                let value = number % stage.size;
+                if self.lodge(&tuple, &homes[value]).is_some() {
+                    continue;
+                }
+                if let Some(place) = self.lodge(&tuple, &homes[stage.size]) {
+                    let index = homes[stage.size].swap_remove(place);
+                    homes[value].push(index);
+                    continue;
+                }
+                let mut draft = self.blank();
+                draft.take(&tuple, self.rules);
+                if has_room(&draft) {
+                    homes[value].push(self.drafts.len());
+                }
+                self.drafts.push(draft);
+                limits::check_rows(self.drafts.len(), limits::row_limit(self.valid.len()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The place in `homes` of a row that already had `tuple`, or has now taken it.
+    fn lodge(&mut self, tuple: &[Cell], homes: &[usize]) -> Option<usize> {
+        let mut places = homes.len().saturating_sub(HOMES_TRIED)..homes.len();
+        self.rules.steps += places.len() as u64;
+        let holds = |draft: &Draft| tuple.iter().all(|&(at, value)| draft.chosen[at] == value);
+        let fits = |draft: &Draft| {
+            tuple
+                .iter()
+                .all(|&(at, value)| [value, UNSET].contains(&draft.chosen[at]))
+        };
+        let holder = places
+            .clone()
+            .find(|&place| holds(&self.drafts[homes[place]]));
+        holder.or_else(|| {
+            places.find(|&place| {
+                let draft = &mut self.drafts[homes[place]];
+                fits(draft) && draft.take(tuple, self.rules)
+            })
+        })
+    }
+}
