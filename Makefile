@@ -1,4 +1,4 @@
-TRIAL = cargo bench --bench benches --
+BENCH = cargo bench --bench benches --
 SEED = cargo run --release --
 
 .PHONY: $(shell sed -n 's/^\([a-z-]*\):.*\#\#.*/\1/p' Makefile)
@@ -35,41 +35,41 @@ install: ## Put seed on the PATH
 	cargo install --locked --path .
 
 covering: ## Compare seed cover with a pict on the PATH; MODELS=folders with sizes.tsv and models
-	$(TRIAL) covering $(MODELS)
+	$(BENCH) covering $(MODELS)
 
 covering-large: ## The same for gcc.pict and apache.pict at strength 3
-	$(TRIAL) covering-large $(MODELS)
+	$(BENCH) covering-large $(MODELS)
 
 engines: ## Compare both engines on every fault of terpcalc
-	$(TRIAL) engines
+	$(BENCH) engines
 
 published: ## Check verdicts and cost on three published crates; ONLY=name picks some
-	$(TRIAL) published $(ONLY)
+	$(BENCH) published $(ONLY)
 
 crates: ## Judge and audit fifteen published crates; ONLY=name picks some
-	$(TRIAL) crates $(ONLY)
+	$(BENCH) crates $(ONLY)
 
 stryker: ## Validate mutation-report.json against its schema; needs npm
-	$(TRIAL) stryker
+	$(BENCH) stryker
 
 operators: ## Run seed on its own operators, with the unit tests as the pool
-	$(TRIAL) operators
+	$(BENCH) operators
 
 phpsysinfo: ## Run the OU study on Debian's phpsysinfo; needs php-cli, php-xml, php-mbstring, php-xdebug
-	$(TRIAL) phpsysinfo
+	$(BENCH) phpsysinfo
 
 large-pool: ## Measure seed analyze on pools of 72,674 and 726,740 pages; needs 9 GB of disk
-	$(TRIAL) large-pool
+	$(BENCH) large-pool
 
 bench: ## Compare with cargo-mutants and cargo-gamma, and measure scaling; ONLY=crate picks some
-	$(TRIAL) peers $(ONLY)
-	$(TRIAL) scaling
+	$(BENCH) peers $(ONLY)
+	$(BENCH) scaling
 
 studies: ## Measure a study of 30 seeds against --count all; ONLY=subject picks some
-	$(TRIAL) studies $(ONLY)
+	$(BENCH) studies $(ONLY)
 
 grading: ## Measure grading 100 tables against one
-	$(TRIAL) grading
+	$(BENCH) grading
 
 slurm: ## Cancel and resume a study on a two-node Slurm; needs slurmctld, slurmd, slurm-client, munge
-	$(TRIAL) slurm
+	$(BENCH) slurm

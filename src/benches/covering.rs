@@ -7,7 +7,7 @@ use std::process::Command;
 use serde::Deserialize;
 
 use crate::Result;
-use crate::measure::{Cost, Workshop, measure};
+use crate::measure::{Benchmark, Cost, measure};
 
 /// A row of `sizes.tsv`.
 #[derive(Deserialize)]
@@ -22,7 +22,7 @@ struct Case {
 type Outcomes = [(usize, Cost); 3];
 
 /// Every case of the first `sizes.tsv` in `folders`.
-pub fn compare(workshop: &Workshop, folders: &[String]) -> Result<bool> {
+pub fn compare(benchmark: &Benchmark, folders: &[String]) -> Result<bool> {
     let mut list = csv::ReaderBuilder::new()
         .delimiter(b'\t')
         .from_path(find(folders, "sizes.tsv")?)?;
@@ -39,7 +39,7 @@ pub fn compare(workshop: &Workshop, folders: &[String]) -> Result<bool> {
         tca,
     } in cases
     {
-        let outcomes = outcomes(workshop, &find(folders, &format!("{model}.pict"))?, t)?;
+        let outcomes = outcomes(benchmark, &find(folders, &format!("{model}.pict"))?, t)?;
         let [(pict, pict_cost), (quick, _), (ours, cost)] = &outcomes;
         println!(
             "| {model} | {t} | {best_known} | {tca} | {pict} | {quick} | {ours} | {:.2} | {:.2} |",
@@ -79,14 +79,14 @@ pub fn compare(workshop: &Workshop, folders: &[String]) -> Result<bool> {
 }
 
 /// The two widest constrained models at strength 3, on which PICT takes minutes.
-pub fn compare_large(workshop: &Workshop, folders: &[String]) -> Result<bool> {
+pub fn compare_large(benchmark: &Benchmark, folders: &[String]) -> Result<bool> {
     println!(
         "| Model | Tool | Rows | Seconds | Against PICT | MB |\n{}|",
         "|---".repeat(6)
     );
     let mut is_smaller = true;
     for model in ["gcc", "apache"] {
-        let outcomes = outcomes(workshop, &find(folders, &format!("{model}.pict"))?, 3)?;
+        let outcomes = outcomes(benchmark, &find(folders, &format!("{model}.pict"))?, 3)?;
         for (tool, (rows, cost)) in ["PICT", "`seed --effort 0`", "`seed`"]
             .iter()
             .zip(&outcomes)
@@ -111,10 +111,10 @@ fn find(folders: &[String], name: &str) -> Result<PathBuf> {
 }
 
 /// Each suite must pass `seed cover --check`; that PICT's do is a test of the check.
-fn outcomes(workshop: &Workshop, model: &Path, strength: u32) -> Result<Outcomes> {
+fn outcomes(benchmark: &Benchmark, model: &Path, strength: u32) -> Result<Outcomes> {
     let order = format!("/o:{strength}");
     let seed = |flags: &[&str]| {
-        let mut command = Command::new(&workshop.seed);
+        let mut command = Command::new(&benchmark.seed);
         command.arg("cover").arg(model).arg(&order).args(flags);
         command
     };
@@ -122,7 +122,7 @@ fn outcomes(workshop: &Workshop, model: &Path, strength: u32) -> Result<Outcomes
     pict.arg(model).arg(&order);
     let run = |tool: &str, mut command: Command| -> Result<(usize, Cost)> {
         let name = model.file_stem().unwrap_or_default().display();
-        let suite = workshop
+        let suite = benchmark
             .folder
             .join(format!("{name}-{strength}-{tool}.tsv"));
         command

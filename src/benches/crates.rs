@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::measure::Workshop;
+use crate::measure::Benchmark;
 use crate::{Result, is_chosen, registry, results};
 
 const FLAGS: &str = "--count 200 --audit 30";
@@ -29,7 +29,7 @@ const CRATES: [(&str, &str, &str); 14] = [
 const MEMBERS: [(&str, &str); 2] = [("vte", "0.15.0"), ("utf8parse", "0.2.2")];
 const WORKSPACE: &str = "workspace";
 
-pub fn check(workshop: &Workshop, only: &[String]) -> Result<bool> {
+pub fn check(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
     println!(
         "| Crate | Shape | Lines | Tests | Faults | Detected | Survived | Unreached | Rebuilt | Audited | Differ | Unexplained |"
     );
@@ -39,9 +39,9 @@ pub fn check(workshop: &Workshop, only: &[String]) -> Result<bool> {
         .into_iter()
         .filter(|(name, ..)| is_chosen(name, only))
     {
-        let root = registry::fetch(name, version, &workshop.folder)?;
+        let root = registry::fetch(name, version, &benchmark.folder)?;
         has_passed &= row(
-            workshop,
+            benchmark,
             &root,
             name,
             &format!("{name} {version} | {shape}"),
@@ -51,9 +51,9 @@ pub fn check(workshop: &Workshop, only: &[String]) -> Result<bool> {
         let members = MEMBERS
             .map(|(name, version)| format!("{name} {version}"))
             .join(", ");
-        let root = workspace(&workshop.folder)?;
+        let root = workspace(&benchmark.folder)?;
         has_passed &= row(
-            workshop,
+            benchmark,
             &root,
             WORKSPACE,
             &format!("{members} | a virtual workspace"),
@@ -75,10 +75,10 @@ fn workspace(into: &Path) -> Result<PathBuf> {
     Ok(root)
 }
 
-fn row(workshop: &Workshop, root: &Path, out: &str, title: &str) -> Result<bool> {
-    let cost = workshop.try_seed(root, out, FLAGS)?;
+fn row(benchmark: &Benchmark, root: &Path, out: &str, title: &str) -> Result<bool> {
+    let cost = benchmark.try_seed(root, out, FLAGS)?;
     eprintln!("{out}: {:.0} s of CPU, {} MB", cost.cpu, cost.memory);
-    let Ok(summary) = results::summary(&workshop.folder.join(out)) else {
+    let Ok(summary) = results::summary(&benchmark.folder.join(out)) else {
         println!("| {title} | failed; see {out}.log |");
         return Ok(false);
     };

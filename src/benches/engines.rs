@@ -2,28 +2,28 @@
 
 use std::path::Path;
 
-use crate::measure::Workshop;
+use crate::measure::Benchmark;
 use crate::{Result, results};
 
 const MEMORY_LIMIT_MB: u64 = 1000;
 
-pub fn compare(workshop: &Workshop) -> Result<bool> {
+pub fn compare(benchmark: &Benchmark) -> Result<bool> {
     println!("| Engine | Faults | CPU | Wall | Peak memory |\n|---|---|---|---|---|");
     let mut has_passed = true;
     for engine in ["switch", "rewrite"] {
-        let cost = workshop.seed(
+        let cost = benchmark.seed(
             Path::new("terpcalc"),
             engine,
             &format!("--count all --jobs 2 --engine {engine}"),
         )?;
-        let faults = results::faults(&workshop.folder.join(engine))?.len();
+        let faults = results::faults(&benchmark.folder.join(engine))?.len();
         println!(
             "| {engine} | {faults} | {:.0} s | {:.0} s | {} MB |",
             cost.cpu, cost.wall, cost.memory
         );
         has_passed &= cost.memory < MEMORY_LIMIT_MB;
     }
-    let [switch, rewrite] = ["switch", "rewrite"].map(|engine| workshop.folder.join(engine));
+    let [switch, rewrite] = ["switch", "rewrite"].map(|engine| benchmark.folder.join(engine));
     let differing = results::differing_cells(&switch, &rewrite)?;
     let (switched, rewritten) = (results::faults(&switch)?, results::faults(&rewrite)?);
     let (mut at_the_limit, mut others) = (0, 0);

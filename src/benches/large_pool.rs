@@ -17,7 +17,7 @@ use rand_chacha::ChaCha8Rng;
 use rustix::time::{ClockId, clock_gettime};
 
 use crate::Result;
-use crate::measure::{Workshop, measure};
+use crate::measure::{Benchmark, measure};
 
 const TESTS: usize = 72_674;
 const FAULTS: usize = 201;
@@ -27,7 +27,7 @@ const PATHS: usize = 333;
 const BRANCHES: usize = 570;
 const STATEMENTS: usize = 2_973;
 
-pub fn compare(workshop: &Workshop) -> Result<bool> {
+pub fn compare(benchmark: &Benchmark) -> Result<bool> {
     println!(
         "| Tests | Distinct pages | Tokenising | `seed analyze` | Ratio | Against the first row | MB |\n|---|---|---|---|---|---|---|"
     );
@@ -37,9 +37,9 @@ pub fn compare(workshop: &Workshop) -> Result<bool> {
         (10 * TESTS, 10 * DISTINCT_PAGES),
         (TESTS, TESTS),
     ] {
-        let folder = tempfile::tempdir_in(&workshop.folder)?;
+        let folder = tempfile::tempdir_in(&benchmark.folder)?;
         let tokenising = write_pool(folder.path(), tests, distinct)?.as_secs_f64();
-        let mut analyze = Command::new(&workshop.seed);
+        let mut analyze = Command::new(&benchmark.seed);
         analyze.args(
             "analyze --matrix matrix.csv --outputs outputs.csv --coverage coverage.csv --out out"
                 .split(' '),

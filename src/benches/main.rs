@@ -27,24 +27,24 @@ fn main() -> Result<ExitCode> {
         .skip(1)
         .filter(|word| !word.starts_with("--"))
         .collect();
-    let (trial, only) = words.split_first().ok_or("name a trial; see `make help`")?;
-    let workshop = measure::Workshop::new(trial)?;
-    let has_passed = match trial.as_str() {
-        "covering" => covering::compare(&workshop, only)?,
-        "covering-large" => covering::compare_large(&workshop, only)?,
-        "engines" => engines::compare(&workshop)?,
-        "published" => published::check(&workshop, only)?,
-        "crates" => crates::check(&workshop, only)?,
-        "phpsysinfo" => phpsysinfo::study(&workshop)?,
-        "large-pool" => large_pool::compare(&workshop)?,
-        "slurm" => slurm::resume(&workshop)?,
-        "studies" => studies::compare(&workshop, only)?,
-        "peers" => peers::compare(&workshop, only)?,
-        "scaling" => scaling::measure_all(&workshop)?,
-        "grading" => scaling::grading(&workshop)?,
-        "stryker" => stryker::validate(&workshop)?,
-        "operators" => operators::judge(&workshop)?,
-        other => return Err(format!("there is no trial `{other}`").into()),
+    let (check, only) = words.split_first().ok_or("name a check; see `make help`")?;
+    let benchmark = measure::Benchmark::new(check)?;
+    let has_passed = match check.as_str() {
+        "covering" => covering::compare(&benchmark, only)?,
+        "covering-large" => covering::compare_large(&benchmark, only)?,
+        "engines" => engines::compare(&benchmark)?,
+        "published" => published::check(&benchmark, only)?,
+        "crates" => crates::check(&benchmark, only)?,
+        "phpsysinfo" => phpsysinfo::study(&benchmark)?,
+        "large-pool" => large_pool::compare(&benchmark)?,
+        "slurm" => slurm::resume(&benchmark)?,
+        "studies" => studies::compare(&benchmark, only)?,
+        "peers" => peers::compare(&benchmark, only)?,
+        "scaling" => scaling::measure_all(&benchmark)?,
+        "grading" => scaling::grading(&benchmark)?,
+        "stryker" => stryker::validate(&benchmark)?,
+        "operators" => operators::judge(&benchmark)?,
+        other => return Err(format!("there is no check `{other}`").into()),
     };
     Ok(if has_passed {
         ExitCode::SUCCESS

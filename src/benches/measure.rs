@@ -10,8 +10,8 @@ use rustix::process::{WaitOptions, getpid, set_child_subreaper, wait};
 
 use crate::Result;
 
-/// A trial's folder, which is kept afterwards for a closer look.
-pub struct Workshop {
+/// A check's folder, which is kept afterwards for a closer look.
+pub struct Benchmark {
     pub folder: PathBuf,
     pub seed: PathBuf,
 }
@@ -37,18 +37,18 @@ pub enum Stage {
     Done,
 }
 
-impl Workshop {
-    pub fn new(trial: &str) -> Result<Workshop> {
+impl Benchmark {
+    pub fn new(check: &str) -> Result<Benchmark> {
         // Outside the checkout, whose manifest cargo would otherwise find.
         let folder = tempfile::Builder::new()
-            .prefix(&format!("seed-{trial}-"))
+            .prefix(&format!("seed-{check}-"))
             .tempdir()?
             .keep();
         eprintln!("working in {}", folder.display());
-        // A copy, so that building `seed` again does not disturb a trial.
+        // A copy, so that building `seed` again does not disturb a check.
         let seed = folder.join("seed");
         fs::copy(env!("CARGO_BIN_EXE_seed"), &seed)?;
-        Ok(Workshop { folder, seed })
+        Ok(Benchmark { folder, seed })
     }
 
     /// Runs the main job into the folder `out`, and logs it beside that.

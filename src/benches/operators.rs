@@ -7,7 +7,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::Result;
-use crate::measure::Workshop;
+use crate::measure::Benchmark;
 
 const DEPENDENCIES: [&str; 8] = [
     "blake3",
@@ -20,10 +20,10 @@ const DEPENDENCIES: [&str; 8] = [
     "thiserror",
 ];
 
-pub fn judge(workshop: &Workshop) -> Result<bool> {
+pub fn judge(benchmark: &Benchmark) -> Result<bool> {
     let (checkout, root) = (
         Path::new(env!("CARGO_MANIFEST_DIR")),
-        workshop.folder.join("crate"),
+        benchmark.folder.join("crate"),
     );
     fs::create_dir_all(root.join("src"))?;
     duct::cmd!("cp", "-R", "operators", "src/fault.rs", root.join("src"))
@@ -37,11 +37,11 @@ pub fn judge(workshop: &Workshop) -> Result<bool> {
         root.join("Cargo.toml"),
         package.to_owned() + &dependencies.concat(),
     )?;
-    workshop.seed(
+    benchmark.seed(
         &root,
         "run",
         "--count all --file src/operators --first-kill",
     )?;
-    print!("{}", fs::read_to_string(workshop.folder.join("run.log"))?);
+    print!("{}", fs::read_to_string(benchmark.folder.join("run.log"))?);
     Ok(true)
 }

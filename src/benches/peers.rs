@@ -8,7 +8,7 @@ use std::{fmt, fs};
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::measure::{Cost, Stage, Workshop, measure, measure_with_set_up};
+use crate::measure::{Benchmark, Cost, Stage, measure, measure_with_set_up};
 use crate::{Result, is_chosen, registry, results};
 
 /// Each with how many mutants of cargo-mutants and of cargo-gamma are sampled.
@@ -59,9 +59,9 @@ impl Measured {
     }
 }
 
-pub fn compare(workshop: &Workshop, only: &[String]) -> Result<bool> {
+pub fn compare(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
     let peers =
-        std::env::var_os("PEERS").map_or_else(|| workshop.folder.join("peers"), PathBuf::from);
+        std::env::var_os("PEERS").map_or_else(|| benchmark.folder.join("peers"), PathBuf::from);
     for (name, version) in PEERS {
         duct::cmd!(
             "cargo",
@@ -85,7 +85,7 @@ pub fn compare(workshop: &Workshop, only: &[String]) -> Result<bool> {
         .into_iter()
         .filter(|(name, ..)| is_chosen(name, only))
     {
-        let root = registry::fetch(name, version, &workshop.folder)?;
+        let root = registry::fetch(name, version, &benchmark.folder)?;
         // cargo-gamma tests nothing in a crate of edition 2015, and downloads nothing.
         let manifest = fs::read_to_string(root.join("Cargo.toml"))?;
         if !manifest.contains("\nedition = ") {
@@ -97,7 +97,7 @@ pub fn compare(workshop: &Workshop, only: &[String]) -> Result<bool> {
         duct::cmd!("cargo", "fetch", "--quiet").dir(&root).run()?;
         ratios.push((
             format!("{name} {version}"),
-            on_crate(workshop, &peers, &root, name, samples)?,
+            on_crate(benchmark, &peers, &root, name, samples)?,
         ));
     }
     println!(
@@ -148,7 +148,7 @@ impl fmt::Display for Ratios {
 }
 
 fn on_crate(
-    workshop: &Workshop,
+    benchmark: &Benchmark,
     peers: &Path,
     root: &Path,
     name: &str,
@@ -156,8 +156,8 @@ fn on_crate(
 ) -> Result<Ratios> {
     let seed = |tool: &str, out: &str, flags: &str| -> Result<Measured> {
         let out = format!("{name}-{out}");
-        let cost = workshop.seed(root, &out, flags)?;
-        let faults = results::faults(&workshop.folder.join(out))?.len();
+        let cost = benchmark.seed(root, &out, flags)?;
+        let faults = results::faults(&benchmark.folder.join(out))?.len();
         Ok(Measured {
             faults,
             judged: faults,
@@ -167,30 +167,30 @@ fn on_crate(
     };
     let first = seed("seed, first kill", "first", FIRST_KILL)?;
     let again = || {
-        Ok(workshop
+        Ok(benchmark
             .seed(root, &format!("{name}-first"), FIRST_KILL)?
             .cpu
             / first.cost.cpu)
     };
     let repeat = again()?;
-    let mutants = peer(workshop, peers, root, 0, samples[0])?;
+    let mutants = peer(benchmark, peers, root, 0, samples[0])?;
     mutants.row(name, PEERS[0].0);
     let bare = seed(
         "seed, no doctests",
         "bare",
         &format!("{FIRST_KILL} --no-doctests"),
     )?;
-    let gamma = peer(workshop, peers, root, 1, samples[1])
+    let gamma = peer(benchmark, peers, root, 1, samples[1])
         .inspect_err(|why| eprintln!("{why}"))
         .ok();
     gamma.iter().for_each(|gamma| gamma.row(name, PEERS[1].0));
     let matrix = seed("seed, full matrix", "matrix", "--count all")?;
     let mut test = Command::new("cargo");
-    let log = fs::File::create(workshop.folder.join(format!("{name}-test.log")))?;
+    let log = fs::File::create(benchmark.folder.join(format!("{name}-test.log")))?;
     test.args(["test", "--target-dir"])
-        .arg(workshop.folder.join(format!("{name}-target")))
+        .arg(benchmark.folder.join(format!("{name}-target")))
         .current_dir(root);
-    let twenty = workshop
+    let twenty = benchmark
         .seed(root, &format!("{name}-twenty"), "--count 20")?
         .cpu
         / measure(test.stdout(log.try_clone()?).stderr(log))?.cpu;
@@ -204,7 +204,7 @@ fn on_crate(
         matrix: mutants.each() / matrix.each(),
         twenty,
         repeat,
-        reruns: after_edits(root, &workshop.folder.join(format!("{name}-first")), again)?,
+        reruns: after_edits(root, &benchmark.folder.join(format!("{name}-first")), again)?,
     })
     .inspect(|ratios| eprintln!("{name}: {ratios}"))
 }
@@ -249,7 +249,7 @@ fn after_edits(root: &Path, out: &Path, rerun: impl Fn() -> Result<f64>) -> Resu
 
 /// Runs about `sample` mutants of the peer with this number, evenly spread, on a copy of the crate.
 fn peer(
-    workshop: &Workshop,
+    benchmark: &Benchmark,
     peers: &Path,
     original: &Path,
     number: usize,
@@ -264,7 +264,7 @@ fn peer(
             .arg(&tool["cargo-".len()..])
             .args(words.split(' '))
             .current_dir(&root)
-            .env("XDG_CACHE_HOME", workshop.folder.join("cache"));
+            .env("XDG_CACHE_HOME", benchmark.folder.join("cache"));
         command
     };
     let count = |words: String| {

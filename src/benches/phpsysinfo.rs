@@ -2,13 +2,13 @@
 
 use std::fs;
 
-use crate::measure::Workshop;
+use crate::measure::Benchmark;
 use crate::{Result, results};
 
 const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/examples/phpsysinfo/.");
 
-pub fn study(workshop: &Workshop) -> Result<bool> {
-    let folder = &workshop.folder;
+pub fn study(benchmark: &Benchmark) -> Result<bool> {
+    let folder = &benchmark.folder;
     duct::cmd!(
         "sh",
         "-c",
@@ -52,7 +52,7 @@ pub fn study(workshop: &Workshop) -> Result<bool> {
     let mut set_aside = Vec::new();
     for (out, settings) in [("unmasked", unmasked), ("masked", &settings)] {
         fs::write(app.join("seed.toml"), settings)?;
-        workshop.seed(&app, out, "--faults errors")?;
+        benchmark.seed(&app, out, "--faults errors")?;
         println!(
             "## {out}\n\n```text\n{}```\n",
             fs::read_to_string(folder.join(format!("{out}.log")))?

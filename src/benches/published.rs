@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use crate::measure::{Workshop, cpu_of_children};
+use crate::measure::{Benchmark, cpu_of_children};
 use crate::results::{self, Fault};
 use crate::{Result, is_chosen, registry};
 
@@ -17,24 +17,24 @@ const REWRITTEN: usize = 41;
 /// Far more than any of these suites takes, doctests and all.
 const HANG_SECONDS: &str = "15";
 
-pub fn check(workshop: &Workshop, only: &[String]) -> Result<bool> {
+pub fn check(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
     println!(
         "| Crate | Faults | Same verdict as `cargo test` | CPU a fault: switch | rewrite | ratio | `cargo test` |"
     );
     println!("|---|---|---|---|---|---|---|");
     let mut has_passed = true;
     for (name, version) in CRATES.into_iter().filter(|(name, _)| is_chosen(name, only)) {
-        let root = registry::fetch(name, version, &workshop.folder)?;
-        let switch = workshop.seed(&root, name, "--count all")?;
-        let run = workshop.folder.join(name);
+        let root = registry::fetch(name, version, &benchmark.folder)?;
+        let switch = benchmark.seed(&root, name, "--count all")?;
+        let run = benchmark.folder.join(name);
         let faults = results::faults(&run)?;
         // Rewriting is sampled, so its set-up is spread over all the faults, as the switch's is.
-        let set_up = workshop.seed(
+        let set_up = benchmark.seed(
             &root,
             &format!("{name}-set-up"),
             "--engine rewrite --count 1",
         )?;
-        let sample = workshop.seed(
+        let sample = benchmark.seed(
             &root,
             &format!("{name}-rewrite"),
             &format!("--engine rewrite --count {REWRITTEN}"),
@@ -42,7 +42,7 @@ pub fn check(workshop: &Workshop, only: &[String]) -> Result<bool> {
         let rewrite =
             (sample.cpu - set_up.cpu) / (REWRITTEN - 1) as f64 + set_up.cpu / faults.len() as f64;
         for (id, tests) in
-            results::differing_cells(&run, &workshop.folder.join(format!("{name}-rewrite")))?
+            results::differing_cells(&run, &benchmark.folder.join(format!("{name}-rewrite")))?
         {
             eprintln!("{name} {id}: the engines differ on {}", tests.join(", "));
         }

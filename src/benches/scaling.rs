@@ -8,14 +8,14 @@ use itertools::Itertools;
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 
-use crate::measure::{Cost, Workshop, cpu_of_children, measure, own_cpu};
+use crate::measure::{Benchmark, Cost, cpu_of_children, measure, own_cpu};
 use crate::{Result, results};
 
 const MANIFEST: &str =
     "[package]\nname = 'made'\nversion = '0.1.0'\nedition = '2021'\n[workspace]\n";
 
-fn made(workshop: &Workshop, name: &str, files: &[(&str, &str)]) -> Result<PathBuf> {
-    let root = workshop.folder.join(name);
+fn made(benchmark: &Benchmark, name: &str, files: &[(&str, &str)]) -> Result<PathBuf> {
+    let root = benchmark.folder.join(name);
     fs::create_dir_all(root.join("src"))?;
     files
         .iter()
@@ -35,31 +35,31 @@ fn functions(count: usize) -> String {
     (0..count).map(function).collect()
 }
 
-pub fn measure_all(workshop: &Workshop) -> Result<bool> {
+pub fn measure_all(benchmark: &Benchmark) -> Result<bool> {
     println!("| Work | Ratio | Own MB |\n|---|---|---|");
     let [small, large] = [40, 400].map(|count| {
         made(
-            workshop,
+            benchmark,
             &format!("source{count}"),
             &[("src/lib.rs", &functions(count))],
         )
     });
-    let (small, large) = (workshop.seed(&small?, "small", "--count all")?, large?);
-    let all = workshop.seed(&large, "large", "--count all")?;
-    let faults = results::faults(&workshop.folder.join("large"))?.len();
-    let tenth = workshop.seed(&large, "tenth", &format!("--count {}", faults / 10))?;
+    let (small, large) = (benchmark.seed(&small?, "small", "--count all")?, large?);
+    let all = benchmark.seed(&large, "large", "--count all")?;
+    let faults = results::faults(&benchmark.folder.join("large"))?.len();
+    let tenth = benchmark.seed(&large, "tenth", &format!("--count {}", faults / 10))?;
     println!(
         "| Ten times the source ({faults} faults) | {:.1} | {} |",
         all.cpu / small.cpu,
         all.own_memory
     );
     println!("| Ten times the faults | {:.1} | |", all.cpu / tenth.cpu);
-    cells(workshop).map(|()| true)
+    cells(benchmark).map(|()| true)
 }
 
 /// Each fault is in code that every row runs, so a run has faults times rows cells. Their cost is
 /// all the CPU while faults are judged, runs that only confirm a verdict included.
-fn cells(workshop: &Workshop) -> Result<()> {
+fn cells(benchmark: &Benchmark) -> Result<()> {
     let library = "pub fn mix(n: u64) -> u64 {\n    let mut sum = n;\n    for round in 1..400u64 {\n        \
                    sum = if round % 3 == 1 && sum > 9 { sum / 2 + round } else { (sum ^ round) % 1000 };\n    }\n    sum\n}\n";
     let main = "fn main() {\n    let n = std::env::args().nth(1).unwrap().parse().unwrap();\n    \
@@ -78,7 +78,7 @@ fn cells(workshop: &Workshop) -> Result<()> {
             format!("n\n{}", (0..rows).join("\n")),
         );
         let root = made(
-            workshop,
+            benchmark,
             &name,
             &[
                 ("src/lib.rs", library),
@@ -87,12 +87,12 @@ fn cells(workshop: &Workshop) -> Result<()> {
                 ("rows.csv", &table),
             ],
         )?;
-        let cost = workshop.seed(
+        let cost = benchmark.seed(
             &root,
             &format!("{name}-out"),
             &format!("--count all --no-coverage --jobs {jobs}"),
         )?;
-        let faults = results::faults(&workshop.folder.join(format!("{name}-out")))?.len();
+        let faults = results::faults(&benchmark.folder.join(format!("{name}-out")))?.len();
         Ok((root, cost.work[0] / (faults * rows) as f64, cost))
     };
     let plain = |root: &Path, calls: usize, starts: usize| -> Result<f64> {
@@ -135,12 +135,12 @@ fn cells(workshop: &Workshop) -> Result<()> {
 }
 
 /// One table of 50 random rows of terpcalc's model, against 100 such.
-pub fn grading(workshop: &Workshop) -> Result<bool> {
+pub fn grading(benchmark: &Benchmark) -> Result<bool> {
     let seed = |words: &str| -> Result<f64> {
         let cost = measure(
-            Command::new(&workshop.seed)
+            Command::new(&benchmark.seed)
                 .args(words.split(' '))
-                .current_dir(&workshop.folder)
+                .current_dir(&benchmark.folder)
                 .stdout(Stdio::null()),
         )?;
         (cost.code == Some(0))
@@ -148,14 +148,14 @@ pub fn grading(workshop: &Workshop) -> Result<bool> {
             .ok_or_else(|| format!("`seed {words}` failed").into())
     };
     seed("lab new --ready category-partition --seed 1 --out lab")?;
-    let solution = fs::read_to_string(workshop.folder.join("lab/key/solution.csv"))?;
+    let solution = fs::read_to_string(benchmark.folder.join("lab/key/solution.csv"))?;
     let (rows, rng) = (
         solution.lines().collect_vec(),
         &mut rand_chacha::ChaCha8Rng::seed_from_u64(1),
     );
     let mut costs = Vec::new();
     for students in [1, 100] {
-        let folder = workshop.folder.join(format!("in{students}"));
+        let folder = benchmark.folder.join(format!("in{students}"));
         fs::create_dir(&folder)?;
         for student in 0..students {
             fs::write(

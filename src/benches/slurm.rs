@@ -11,7 +11,7 @@ use duct::{Expression, Handle, cmd};
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::Result;
-use crate::measure::Workshop;
+use crate::measure::Benchmark;
 
 const STUDY: &str = "apps = ['terpword', 'terppaint']\ncount = 10\nseeds = 3\n";
 const ON_SLURM: &str = "study study.toml --out cluster --slurm --shards 4 -- --time=10";
@@ -129,12 +129,12 @@ fn wait_for(what: &str, holds: impl Fn() -> bool) -> Result<()> {
     Ok(())
 }
 
-pub fn resume(workshop: &Workshop) -> Result<bool> {
-    let (folder, cluster) = (&workshop.folder, Cluster::start(&workshop.folder)?);
+pub fn resume(benchmark: &Benchmark) -> Result<bool> {
+    let (folder, cluster) = (&benchmark.folder, Cluster::start(&benchmark.folder)?);
     fs::write(folder.join("study.toml"), STUDY)?;
     let seed = |words: &str| {
         cluster
-            .with(duct::cmd(&workshop.seed, words.split(' ')))
+            .with(duct::cmd(&benchmark.seed, words.split(' ')))
             .dir(folder)
             .stdout_null()
             .stderr_capture()

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::measure::Workshop;
+use crate::measure::Benchmark;
 use crate::{Result, registry};
 
 const PACKAGES: [&str; 3] = [
@@ -13,8 +13,8 @@ const PACKAGES: [&str; 3] = [
 const SCHEMA: &str =
     "node_modules/mutation-testing-report-schema/dist/src/mutation-testing-report-schema.json";
 
-pub fn validate(workshop: &Workshop) -> Result<bool> {
-    let folder = &workshop.folder;
+pub fn validate(benchmark: &Benchmark) -> Result<bool> {
+    let folder = &benchmark.folder;
     duct::cmd(
         "npm",
         ["install", "--silent", "--prefix=."]
@@ -24,9 +24,9 @@ pub fn validate(workshop: &Workshop) -> Result<bool> {
     .dir(folder)
     .run()?;
     let own_tests = registry::fetch("shell-words", "1.1.1", folder)?;
-    workshop.seed(Path::new("terpcalc"), "run-of-a-unit", "--count 60")?;
-    workshop.seed(&own_tests, "run-of-own-tests", "--count all")?;
-    workshop.seed(&own_tests, "run-to-first-kill", "--first-kill")?;
+    benchmark.seed(Path::new("terpcalc"), "run-of-a-unit", "--count 60")?;
+    benchmark.seed(&own_tests, "run-of-own-tests", "--count all")?;
+    benchmark.seed(&own_tests, "run-to-first-kill", "--first-kill")?;
     let reports = "run-*/mutation-report.json";
     let validator = duct::cmd!(
         "npx",

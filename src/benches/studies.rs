@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::{Command, Stdio};
 
-use crate::measure::{Workshop, measure};
+use crate::measure::{Benchmark, measure};
 use crate::{Result, is_chosen, results};
 
 const SUBJECTS: [&str; 5] = [
@@ -14,29 +14,29 @@ const SUBJECTS: [&str; 5] = [
     "terpword",
 ];
 
-pub fn compare(workshop: &Workshop, only: &[String]) -> Result<bool> {
+pub fn compare(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
     println!(
         "| Subject | Faults | Drawn by 30 seeds | `--count all` | Study | Ratio |\n|---|---|---|---|---|---|"
     );
     for app in SUBJECTS.into_iter().filter(|app| is_chosen(app, only)) {
         fs::write(
-            workshop.folder.join("study.toml"),
+            benchmark.folder.join("study.toml"),
             format!("apps = ['{app}']\ncount = 20\nseeds = 30"),
         )?;
-        let (out, mut study) = (format!("{app}-study"), Command::new(&workshop.seed));
+        let (out, mut study) = (format!("{app}-study"), Command::new(&benchmark.seed));
         let study = measure(
             study
                 .args(["study", "study.toml", "--out", &out])
-                .current_dir(&workshop.folder)
+                .current_dir(&benchmark.folder)
                 .stdout(Stdio::null()),
         )?;
         if study.code != Some(0) {
             return Ok(false);
         }
-        let all = workshop.seed(app.as_ref(), app, "--count all")?;
+        let all = benchmark.seed(app.as_ref(), app, "--count all")?;
         let drawn =
-            &results::summary(&workshop.folder.join(out))?["subjects"][0]["distinct_faults"];
-        let faults = results::faults(&workshop.folder.join(app))?.len();
+            &results::summary(&benchmark.folder.join(out))?["subjects"][0]["distinct_faults"];
+        let faults = results::faults(&benchmark.folder.join(app))?.len();
         println!(
             "| {app} | {faults} | {drawn} | {:.0} s | {:.0} s | {:.2} |",
             all.cpu,

@@ -12,7 +12,7 @@ use crate::lang::rust::probe::Fits;
 use crate::lang::rust::sources::Sources;
 use crate::plan::{Candidate, Catalogue, Count, Filter, Plan};
 use crate::subject::Subject;
-use crate::subject::workdir::Bench;
+use crate::subject::workdir::Workdir;
 
 pub struct Choice {
     /// None for markers where the sources have them.
@@ -75,19 +75,19 @@ impl Choice {
     pub fn catalogue(
         &self,
         markers: Vec<Fault>,
-        bench: &Bench,
+        workdir: &Workdir,
         sources: &Sources,
         fits: &mut Fits,
         events: Events,
     ) -> Result<Catalogue> {
         let catalogue = match markers.is_empty() {
-            true => Catalogue::generate(bench, sources, &self.filter, fits, self.jobs, events)?,
+            true => Catalogue::generate(workdir, sources, &self.filter, fits, self.jobs, events)?,
             false => {
-                Catalogue::of_markers(markers, bench, sources, &self.filter, self.jobs, events)?
+                Catalogue::of_markers(markers, workdir, sources, &self.filter, self.jobs, events)?
             }
         };
         let advice = "Tests and code that is not built are never seeded; check --file, --function, --classes and `sources` in seed.toml, or try `--sites all`";
-        self.refuse_empty(&catalogue, bench.subject, advice)?;
+        self.refuse_empty(&catalogue, workdir.subject, advice)?;
         Ok(catalogue)
     }
 
@@ -125,7 +125,7 @@ impl Choice {
         }
         self.refuse_empty(
             catalogue,
-            rig.bench.subject,
+            rig.workdir.subject,
             "No test runs any site; leave out --reached",
         )
     }

@@ -25,7 +25,7 @@ use crate::suites::covering::listing::Scope;
 
 /// Everything that a verdict depends on. One stored under another fingerprint is never reused.
 pub fn fingerprint(rig: &Rig, settings: &Settings, baseline: &Baseline) -> String {
-    let mut hasher = circumstances(rig, settings, &rig.bench.subject.digest);
+    let mut hasher = circumstances(rig, settings, &rig.workdir.subject.digest);
     // Outputs catch what the files do not: an upgraded interpreter, say, or a changed variable.
     for &test in &baseline.pool {
         let expected = &baseline.expected[test];
@@ -43,7 +43,7 @@ pub fn fingerprint(rig: &Rig, settings: &Settings, baseline: &Baseline) -> Strin
 
 /// All that a verdict depends on besides what the tests do. `files` stands for the subject's.
 pub fn circumstances(rig: &Rig, settings: &Settings, files: &str) -> blake3::Hasher {
-    let subject = rig.bench.subject;
+    let subject = rig.workdir.subject;
     let project = &subject.project;
     let is_for_builds = |name: &str| {
         name.starts_with("CARGO_PROFILE_")
@@ -63,7 +63,7 @@ pub fn circumstances(rig: &Rig, settings: &Settings, files: &str) -> blake3::Has
         &flags,
         &settings.engine,
         &settings.first_kill,
-        &fs::read(rig.bench.lock_file()).ok(),
+        &fs::read(rig.workdir.lock_file()).ok(),
         &installed_programs(&subject.config),
     ]);
     hasher.update(parts.as_bytes());
@@ -175,7 +175,7 @@ pub fn assemble(
 
         is_marked: rig.is_marked,
         oracle: Oracle::Seeded,
-        sources: rig.bench.subject.texts_of(drawn)?,
+        sources: rig.workdir.subject.texts_of(drawn)?,
         ..of_faults(rig, settings, baseline, judged.collect(), journal)
     })
 }
@@ -189,7 +189,7 @@ pub fn of_faults(
     mut faults: Vec<Judged>,
     journal: &Journal,
 ) -> Run {
-    let subject = rig.bench.subject;
+    let subject = rig.workdir.subject;
     faults
         .iter_mut()
         .for_each(|judged| judged.verdict.keep_only(&baseline.pool));
@@ -231,7 +231,7 @@ fn metrics(rig: &Rig) -> Option<Metrics> {
         .sources
         .files
         .iter()
-        .filter(|source| rig.bench.subject.config.admits(&source.file));
+        .filter(|source| rig.workdir.subject.config.admits(&source.file));
     let lines = files
         .clone()
         .flat_map(|source| source.text.lines())

@@ -5,13 +5,13 @@ use std::collections::HashSet;
 pub use super::choice::{Choice, Origin};
 use super::record;
 pub use super::record::request_key;
-use super::shard_result::Ledger;
+use super::shard_result::ShardResult;
 use crate::domain::error::{Error, Result};
 use crate::domain::event::Events;
 use crate::domain::fault::Fault;
 use crate::judge::baseline::Baseline;
 use crate::judge::engine::Engine;
-use crate::judge::incremental::Carryover;
+use crate::judge::incremental::Cache;
 use crate::judge::original::Rig;
 use crate::judge::reach::Reach;
 use crate::judge::rounds::{judge_all, measure_by_lcov, measure_by_probes};
@@ -23,7 +23,7 @@ use crate::plan;
 use crate::plan::{Catalogue, Shard};
 use crate::store::{Journal, Run, Store};
 use crate::subject::Subject;
-use crate::subject::workdir::{Bench, Built};
+use crate::subject::workdir::{Built, Workdir};
 
 pub struct Settings {
     pub choice: Choice,
@@ -41,33 +41,33 @@ pub struct Settings {
 
 /// The plan alone. No test is run, unless it is to see what the tests reach.
 pub fn list(subject: &Subject, choice: &Choice, events: Events) -> Result<Vec<Fault>> {
-    let (bench, built) = match subject.project.is_cargo() {
+    let (workdir, built) = match subject.project.is_cargo() {
         true => original::first_build(subject, events)?,
-        false => (Bench::create(subject, "bench")?, Built::default()),
+        false => (Workdir::create(subject, "bench")?, Built::default()),
     };
-    let sources = Sources::discover(&bench, events)?;
+    let sources = Sources::discover(&workdir, events)?;
     let markers = choice.markers(subject, &sources, events)?;
-    let mut catalogue = choice.catalogue(markers, &bench, &sources, &mut Fits::new(), events)?;
+    let mut catalogue = choice.catalogue(markers, &workdir, &sources, &mut Fits::new(), events)?;
     if !(choice.only_reached && subject.project.is_cargo()) {
-        return plan_that_builds(&catalogue, &bench, &sources, choice, events);
+        return plan_that_builds(&catalogue, &workdir, &sources, choice, events);
     }
-    let mut rig = Rig::new(bench, &built, sources, choice.jobs, events)?;
+    let mut rig = Rig::new(workdir, &built, sources, choice.jobs, events)?;
     let mut baseline = Baseline::take(&mut rig)?;
     choice.keep_reached(&mut catalogue, &mut rig, &mut baseline)?;
     rig.restore()?;
-    plan_that_builds(&catalogue, &rig.bench, &rig.tools.sources, choice, events)
+    plan_that_builds(&catalogue, &rig.workdir, &rig.tools.sources, choice, events)
 }
 
 /// A run learns which faults give way by building them. Here the type probe stands in for that.
 fn plan_that_builds(
     catalogue: &Catalogue,
-    bench: &Bench,
+    workdir: &Workdir,
     sources: &Sources,
     choice: &Choice,
     events: Events,
 ) -> Result<Vec<Fault>> {
     let (mut unbuildable, mut probed) = (HashSet::new(), HashSet::new());
-    let mut prober = Prober::new(bench, sources, choice.jobs, events)?;
+    let mut prober = Prober::new(workdir, sources, choice.jobs, events)?;
     loop {
         let plan = plan::draw(catalogue, choice.count, choice.seed, &unbuildable);
         let drawn = plan
@@ -107,24 +107,24 @@ pub fn judge(
     settings: &Settings,
     store: &Store,
     events: Events,
-) -> Result<Ledger> {
+) -> Result<ShardResult> {
     let choice = &settings.choice;
     if choice.origin == Some(Origin::Errors) {
-        return Ok(Ledger {
+        return Ok(ShardResult {
             run: count_errors(subject, settings, store, events)?,
             catalogue: Catalogue::default(),
         });
     }
-    let (bench, built) = original::first_build(subject, events)?;
-    let sources = Sources::discover(&bench, events)?;
+    let (workdir, built) = original::first_build(subject, events)?;
+    let sources = Sources::discover(&workdir, events)?;
     let markers = choice.markers(subject, &sources, events)?;
-    let mut rig = Rig::new(bench, &built, sources, choice.jobs, events)?;
+    let mut rig = Rig::new(workdir, &built, sources, choice.jobs, events)?;
     let mut baseline = Baseline::take_before_doctests(&mut rig)?;
-    rig.carryover = Carryover::open(store, &rig, settings, &baseline);
+    rig.carryover = Cache::open(store, &rig, settings, &baseline);
     let journal = open_journal(store, &mut rig, &mut baseline, settings)?;
     baseline.resume(&rig.harness, &journal.set_aside(), events)?;
     let mut catalogue = rig.carryover.with_fits(|fits| {
-        choice.catalogue(markers, &rig.bench, &rig.tools.sources, fits, events)
+        choice.catalogue(markers, &rig.workdir, &rig.tools.sources, fits, events)
     })?;
     rig.is_marked = catalogue.is_marked;
     measure_by_lcov(&mut rig, &baseline, &journal, settings)?;
@@ -161,7 +161,7 @@ pub fn judge(
             choice.seed,
         )?);
     }
-    Ok(Ledger { run, catalogue })
+    Ok(ShardResult { run, catalogue })
 }
 
 /// Doctests wait for the instrumented build, unless something needs them before it.
@@ -177,7 +177,7 @@ fn open_journal(
         store.rename_journal(&record::fingerprint(rig, settings, baseline), &fingerprint)?;
     }
     let journal = store.journal(&fingerprint)?;
-    if !journal.is_empty() || rig.bench.subject.config.lcov.is_some() {
+    if !journal.is_empty() || rig.workdir.subject.config.lcov.is_some() {
         baseline.add_doctests(rig)?;
     }
     Ok(journal)
@@ -194,9 +194,9 @@ fn count_errors(
             "`--faults errors` needs units in seed.toml, and patterns that tell an error, such as:\n    [output]\n    errors = [\"php\", \"sql\"]".into(),
         ));
     }
-    let (bench, built) = original::first_build(subject, events)?;
-    let sources = Sources::discover(&bench, events)?;
-    let mut rig = Rig::new(bench, &built, sources, settings.choice.jobs, events)?;
+    let (workdir, built) = original::first_build(subject, events)?;
+    let sources = Sources::discover(&workdir, events)?;
+    let mut rig = Rig::new(workdir, &built, sources, settings.choice.jobs, events)?;
     let mut baseline = Baseline::take(&mut rig)?;
     let journal = store.journal(&record::fingerprint(&rig, settings, &baseline))?;
     let mut errors = real_errors::find(&mut rig, &baseline)?;

@@ -11,16 +11,16 @@ use crate::store::{Draw, Oracle, Run};
 
 /// Part of the stored format of a shard.
 #[derive(Serialize, Deserialize)]
-pub struct Ledger {
+pub struct ShardResult {
     /// Its faults are those that were judged, in any order; it has no shares yet.
     pub run: Run,
     pub catalogue: Catalogue,
 }
 
-impl Ledger {
+impl ShardResult {
     /// The run of every fault that these seeds draw. Fails with the id of one that was not judged.
     pub fn into_run(self, seeds: &[u64]) -> Result<Run, String> {
-        let Ledger { mut run, catalogue } = self;
+        let ShardResult { mut run, catalogue } = self;
         if run.oracle != Oracle::Seeded {
             let all = |&seed| Draw {
                 seed,

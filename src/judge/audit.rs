@@ -80,7 +80,7 @@ fn compare(
     let trial = Trial {
         first_kill: false,
         alone: true,
-        ..judge.trial(rebuilt.harness, rebuilt.station)
+        ..judge.trial(rebuilt.harness, rebuilt.worker)
     };
     // One test that never gives the switch engine's answer is proof enough.
     let mut is_explained = true;

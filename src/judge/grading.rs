@@ -14,7 +14,7 @@ use super::original::Rig;
 use super::pool::{Case, Harness};
 use super::rounds::judge_all;
 use super::search::Group;
-use super::worker::{Allowance, Conditions, Station};
+use super::worker::{Conditions, TestLimits, Worker};
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::fault::{Fault, Status};
@@ -28,10 +28,10 @@ use crate::store::Store;
 use crate::subject::Subject;
 
 /// What a test may take on the original.
-const PATIENCE: Allowance = Allowance {
+const PATIENCE: TestLimits = TestLimits {
     time: Duration::from_secs(5),
     memory: 1 << 30,
-    ..Allowance::ON_THE_ORIGINAL
+    ..TestLimits::ON_THE_ORIGINAL
 };
 /// After this many tests that pass those limits, the rest of a submission is not run.
 const MOST_RUNAWAYS: usize = 3;
@@ -74,11 +74,11 @@ pub fn examine(
     jobs: usize,
     events: Events,
 ) -> Result<Vec<Marks>> {
-    let (bench, built) = original::first_build(subject, events)?;
-    let sources = Sources::discover(&bench, events)?;
+    let (workdir, built) = original::first_build(subject, events)?;
+    let sources = Sources::discover(&workdir, events)?;
     let catalogue = Catalogue::of_given(faults, &sources);
-    let mut rig = Rig::new(bench, &built, sources, jobs, events)?;
-    rig.harness.add_doctests(&rig.bench)?;
+    let mut rig = Rig::new(workdir, &built, sources, jobs, events)?;
+    rig.harness.add_doctests(&rig.workdir)?;
     (rig.harness.patience, rig.is_marked) = (Some(PATIENCE), true);
     let names: Vec<String> = rig.harness.names().collect();
     let owned: Vec<Vec<usize>> = entries
@@ -88,8 +88,8 @@ pub fn examine(
 
     events.stage("trying the tests on the original", Some(entries.len()));
     let (harness, known) = (&rig.harness, Mutex::new(HashMap::new()));
-    let objections = parallel::map(&mut rig.stations, &owned, |station, tests| {
-        screen(harness, station, tests, &known).inspect(|_| events.advance(1))
+    let objections = parallel::map(&mut rig.workers, &owned, |worker, tests| {
+        screen(harness, worker, tests, &known).inspect(|_| events.advance(1))
     })?;
     let sound = |at: usize| {
         owned[at]
@@ -223,7 +223,7 @@ fn tests_of(entry: &Entry, harness: &Harness) -> Vec<usize> {
 /// but the answer depends on this submission alone.
 fn screen(
     harness: &Harness,
-    station: &Station,
+    worker: &Worker,
     tests: &[usize],
     known: &Mutex<HashMap<usize, Screened>>,
 ) -> Result<Vec<Option<String>>> {
@@ -249,7 +249,7 @@ fn screen(
                 .take(width)
                 .collect();
             harness.observe(
-                station,
+                worker,
                 &unknown,
                 conditions,
                 &|_| PATIENCE,

@@ -26,16 +26,16 @@ use crate::store::{Finding, Findings, Store, Verdict};
 
 /// The default has nothing, and keeps nothing.
 #[derive(Default)]
-pub struct Carryover(Option<Mutex<Findings>>);
+pub struct Cache(Option<Mutex<Findings>>);
 
-impl Carryover {
-    pub fn open(store: &Store, rig: &Rig, settings: &Settings, baseline: &Baseline) -> Carryover {
+impl Cache {
+    pub fn open(store: &Store, rig: &Rig, settings: &Settings, baseline: &Baseline) -> Cache {
         let sources = &rig.tools.sources;
         if settings.engine != Engine::Switch
             || !rig.can_instrument()
             || sources.may_run_at_build_time()
         {
-            return Carryover::default();
+            return Cache::default();
         }
         let mut now = Findings {
             skeleton: skeleton(rig, settings),
@@ -63,7 +63,7 @@ impl Carryover {
             });
             (now.fits, now.verdicts) = (earlier.fits, earlier.verdicts);
         }
-        Carryover(Some(Mutex::new(now)))
+        Cache(Some(Mutex::new(now)))
     }
 
     pub fn is_kept(&self) -> bool {
@@ -144,7 +144,7 @@ fn observations(rig: &Rig, baseline: &Baseline) -> Vec<u64> {
 
 /// Lines keep their numbers in it if the subject may ask for them.
 fn skeleton(rig: &Rig, settings: &Settings) -> String {
-    let (subject, files) = (rig.bench.subject, &rig.tools.sources.files);
+    let (subject, files) = (rig.workdir.subject, &rig.tools.sources.files);
     let knows_places = files.iter().any(|source| {
         ["line!", "column!", "Location::caller", ".location()"]
             .iter()

@@ -9,7 +9,7 @@ use regex::bytes::Regex;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::os;
-use crate::os::{Launch, Limits};
+use crate::os::{CommandSpec, Limits};
 use crate::suites::uniqueness::masked;
 
 const MOST_MASKS: usize = 16;
@@ -34,7 +34,7 @@ pub fn let_clocks_move<'a>(
         return Ok(());
     }
     let now = |zone: &[&str]| {
-        Launch::new("date", "/")
+        CommandSpec::new("date", "/")
             .args(zone)
             .args(["+0?%-H:%M|0?%-I:%M"])
             .run(Limits::NONE)

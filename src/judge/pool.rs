@@ -1,4 +1,4 @@
-//! The pool as one bench has built it: runs any of its tests, whatever their kind.
+//! The pool as one workdir has built it: runs any of its tests, whatever their kind.
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -6,12 +6,12 @@ use std::ops::ControlFlow;
 use regex::bytes::Regex;
 
 use super::observation::{Ending, Observation};
-use super::worker::{Allowance, Conditions, Purpose, Station};
+use super::worker::{Conditions, Purpose, TestLimits, Worker};
 use crate::domain::error::{Error, Result};
 use crate::lang::rust::calls::Linker;
 use crate::lang::rust::libtest::{OwnTest, Trial};
 use crate::lang::rust::{calls, doctests, libtest};
-use crate::os::Launch;
+use crate::os::CommandSpec;
 use crate::runners::command::Command;
 use crate::runners::http;
 use crate::runners::http::Site;
@@ -21,7 +21,7 @@ use crate::runners::logs::Logs;
 use crate::runners::test_command::{Reported, Tester};
 use crate::subject::Subject;
 use crate::subject::config::{Action, Request, Unit};
-use crate::subject::workdir::{Bench, Built};
+use crate::subject::workdir::{Built, Workdir};
 use crate::suites::uniqueness::masked;
 
 /// Rows for one start of a driver, which bounds the outputs held at once.
@@ -44,7 +44,7 @@ pub struct Harness<'s> {
     pub lacks_doctests: bool,
     /// Present where the tests are strangers': what one may take on the original. One that misbehaves
     /// is then set aside, and stops nothing.
-    pub patience: Option<Allowance>,
+    pub patience: Option<TestLimits>,
 }
 
 #[derive(Clone)]
@@ -60,25 +60,25 @@ pub enum Case {
 
 enum Program<'s> {
     Requests(&'s [Request]),
-    Driver(Launch),
+    Driver(CommandSpec),
     Command(Command),
 }
 
 impl<'s> Harness<'s> {
-    /// `bench` has just been built, unseeded. Doctests are left for [`Harness::add_doctests`].
+    /// `workdir` has just been built, unseeded. Doctests are left for [`Harness::add_doctests`].
     pub fn discover(
-        bench: &Bench<'s>,
+        workdir: &Workdir<'s>,
         built: &Built,
         linker: Linker,
-        station: &Station,
+        worker: &Worker,
     ) -> Result<Harness<'s>> {
-        let mut harness = Harness::unlinked(bench, built)?;
+        let mut harness = Harness::unlinked(workdir, built)?;
         harness.lacks_doctests = harness.units.is_empty() && harness.tester.is_none();
         harness
-            .relink(bench, built, linker)?
+            .relink(workdir, built, linker)?
             .map_err(Error::Input)?;
         if let Some(tester) = &harness.tester {
-            let reported = harness.shelter.run(0, || tester.discover(station))?;
+            let reported = harness.shelter.run(0, || tester.discover(worker))?;
             harness
                 .tests
                 .extend(reported.into_iter().map(Case::Reported));
@@ -86,10 +86,10 @@ impl<'s> Harness<'s> {
         Ok(harness)
     }
 
-    /// Compiles them as the bench now is, unless that has been done.
-    pub fn add_doctests(&mut self, bench: &Bench) -> Result<()> {
+    /// Compiles them as the workdir now is, unless that has been done.
+    pub fn add_doctests(&mut self, workdir: &Workdir) -> Result<()> {
         if self.lacks_doctests {
-            let doctests = doctests::capture(bench)?.map_err(|why| {
+            let doctests = doctests::capture(workdir)?.map_err(|why| {
                 Error::Subject(format!(
                     "rustdoc cannot find the doctests; mend that, or pass --no-doctests:\n{why}"
                 ))
@@ -100,10 +100,10 @@ impl<'s> Harness<'s> {
         Ok(())
     }
 
-    /// The same pool in another bench. It still needs [`Harness::relink`] and
+    /// The same pool in another workdir. It still needs [`Harness::relink`] and
     /// [`Harness::recompile_doctests`].
-    pub fn like(&self, bench: &Bench<'s>, built: &Built) -> Result<Harness<'s>> {
-        let mut harness = Harness::unlinked(bench, built)?;
+    pub fn like(&self, workdir: &Workdir<'s>, built: &Built) -> Result<Harness<'s>> {
+        let mut harness = Harness::unlinked(workdir, built)?;
         let carried =
             (0..self.tests.len()).filter(|&test| self.is_doctest(test) || self.tester.is_some());
         harness
@@ -121,8 +121,8 @@ impl<'s> Harness<'s> {
         }
     }
 
-    fn unlinked(bench: &Bench<'s>, built: &Built) -> Result<Harness<'s>> {
-        let config = &bench.subject.config;
+    fn unlinked(workdir: &Workdir<'s>, built: &Built) -> Result<Harness<'s>> {
+        let config = &workdir.subject.config;
         let rows = config
             .units
             .iter()
@@ -131,7 +131,7 @@ impl<'s> Harness<'s> {
                 (0..declared.frames.frames.len()).map(move |frame| Case::Row { unit, frame })
             });
         let tests = match config.units.is_empty() && config.test.is_none() {
-            true => libtest::discover(bench, built)?
+            true => libtest::discover(workdir, built)?
                 .into_iter()
                 .map(Case::Own)
                 .collect(),
@@ -139,16 +139,16 @@ impl<'s> Harness<'s> {
         };
         Ok(Harness {
             units: &config.units,
-            masks: masks(bench.subject),
+            masks: masks(workdir.subject),
             site: None,
-            logs: Logs::of(bench),
-            collector: Collector::of(bench),
+            logs: Logs::of(workdir),
+            collector: Collector::of(workdir),
             programs: Vec::new(),
             tester: config
                 .test
                 .as_ref()
-                .map(|command| Tester::new(bench, command)),
-            shelter: Shelter::new(bench)?,
+                .map(|command| Tester::new(workdir, command)),
+            shelter: Shelter::new(workdir)?,
             tests,
             is_instrumented: false,
             lacks_doctests: false,
@@ -156,58 +156,60 @@ impl<'s> Harness<'s> {
         })
     }
 
-    /// Follows a new build of the bench. Fails with the message if a call no longer compiles.
+    /// Follows a new build of the workdir. Fails with the message if a call no longer compiles.
     pub fn relink(
         &mut self,
-        bench: &Bench<'s>,
+        workdir: &Workdir<'s>,
         built: &Built,
         linker: Linker,
     ) -> Result<std::result::Result<(), String>> {
         self.shelter.remember(built)?;
-        self.is_instrumented = !bench.env.is_empty();
+        self.is_instrumented = !workdir.env.is_empty();
         self.programs.clear();
-        self.site = bench
+        self.site = workdir
             .subject
             .config
             .server
             .as_ref()
-            .map(|server| Site::new(bench, built, server))
+            .map(|server| Site::new(workdir, built, server))
             .transpose()?;
         for (number, unit) in self.units.iter().enumerate() {
             self.programs.push(match &unit.action {
                 Action::Command(words) => {
-                    Program::Command(Command::new(bench, built, &unit.place, words)?)
+                    Program::Command(Command::new(workdir, built, &unit.place, words)?)
                 }
                 Action::Requests(requests) => Program::Requests(requests),
-                Action::Call(pieces) => match calls::link(bench, built, linker, number, pieces)? {
-                    Ok(driver) => Program::Driver(driver),
-                    Err(message) => {
-                        let is_open = message.contains("type annotations needed");
-                        let hint = if is_open {
-                            "\nWhere a parameter is generic, name the type: `{name as &str}`."
-                        } else {
-                            ""
-                        };
-                        return Ok(Err(format!(
-                            "{}: the `call` of unit `{}` does not compile:\n{message}{hint}",
-                            unit.place, unit.name
-                        )));
+                Action::Call(pieces) => {
+                    match calls::link(workdir, built, linker, number, pieces)? {
+                        Ok(driver) => Program::Driver(driver),
+                        Err(message) => {
+                            let is_open = message.contains("type annotations needed");
+                            let hint = if is_open {
+                                "\nWhere a parameter is generic, name the type: `{name as &str}`."
+                            } else {
+                                ""
+                            };
+                            return Ok(Err(format!(
+                                "{}: the `call` of unit `{}` does not compile:\n{message}{hint}",
+                                unit.place, unit.name
+                            )));
+                        }
                     }
-                },
+                }
             });
         }
         Ok(Ok(()))
     }
 
     /// Doctests are linked when they are compiled, so a new build needs new ones.
-    pub fn recompile_doctests(&mut self, bench: &Bench) -> Result<()> {
+    pub fn recompile_doctests(&mut self, workdir: &Workdir) -> Result<()> {
         let count = (0..self.tests.len())
             .filter(|&test| self.is_doctest(test))
             .count();
         if count == 0 {
             return Ok(());
         }
-        let captured = doctests::capture(bench)?
+        let captured = doctests::capture(workdir)?
             .ok()
             .filter(|captured| captured.len() == count);
         let mut trials = captured.into_iter().flatten().map(|test| test.trial);
@@ -234,8 +236,8 @@ impl<'s> Harness<'s> {
         self.tests.retain(|_| is_kept.next() == Some(true));
     }
 
-    pub fn on_the_original(&self) -> Allowance {
-        self.patience.unwrap_or(Allowance::ON_THE_ORIGINAL)
+    pub fn on_the_original(&self) -> TestLimits {
+        self.patience.unwrap_or(TestLimits::ON_THE_ORIGINAL)
     }
 
     pub fn names(&self) -> impl Iterator<Item = String> {
@@ -304,10 +306,10 @@ impl<'s> Harness<'s> {
     /// Runs the tests in order, until `seen` has seen enough.
     pub fn observe(
         &self,
-        station: &Station,
+        worker: &Worker,
         mut tests: &[usize],
         conditions: Conditions,
-        allowance: &dyn Fn(usize) -> Allowance,
+        allowance: &dyn Fn(usize) -> TestLimits,
         seen: &mut dyn FnMut(usize, Observation) -> ControlFlow<()>,
     ) -> Result<()> {
         let mut batch_size = if conditions.may_stop { 8 } else { MOST_ROWS };
@@ -333,26 +335,26 @@ impl<'s> Harness<'s> {
                 Case::Row { unit, .. } => unit,
             };
             let observations = self.shelter.run(who, || {
-                // A forker maps the control file once, so it cannot record reach.
+                // A fork server maps the control file once, so it cannot record reach.
                 let conditions = Conditions {
                     forks: (self.is_instrumented && conditions.regions == 0)
                         .then(|| self.shelter.edition()),
                     ..conditions
                 };
-                let start = || self.start(station, batch, conditions, allowance);
+                let start = || self.start(worker, batch, conditions, allowance);
                 let observations = match self
                     .collector
                     .as_ref()
                     .filter(|_| conditions.purpose == Purpose::Lcov)
                 {
                     Some(collector) => collector.around(
-                        station,
+                        worker,
                         &Vec::from_iter(batch.iter().map(|&test| self.name(test))),
                         start,
                     ),
                     None => start(),
                 };
-                station.tidy().and(observations)
+                worker.tidy().and(observations)
             })?;
             let mut observed: Vec<_> = batch.iter().copied().zip(observations).collect();
             // A server that does not start for one test starts for none.
@@ -399,15 +401,15 @@ impl<'s> Harness<'s> {
     /// One observation for each test of a batch that runs together.
     fn start(
         &self,
-        station: &Station,
+        worker: &Worker,
         batch: &[usize],
         conditions: Conditions,
-        allowance: &dyn Fn(usize) -> Allowance,
+        allowance: &dyn Fn(usize) -> TestLimits,
     ) -> Result<Vec<Observation>> {
         let first = batch[0];
         match (&self.tests[first], &self.tester) {
             (Case::Own(test), _) => Ok(vec![test.trial.observe(
-                station,
+                worker,
                 allowance(first),
                 conditions,
             )?]),
@@ -415,7 +417,7 @@ impl<'s> Harness<'s> {
                 Program::Command(command) => {
                     let marks = self.logs.mark(conditions, None);
                     let mut seen = command.observe(
-                        station,
+                        worker,
                         &self.values(first),
                         allowance(first),
                         conditions,
@@ -439,14 +441,14 @@ impl<'s> Harness<'s> {
                     self.site
                         .as_ref()
                         .expect("requests come with a server")
-                        .observe(station, &Vec::from_iter(rows), conditions)
+                        .observe(worker, &Vec::from_iter(rows), conditions)
                 }
                 Program::Driver(driver) => {
                     let rows: Vec<_> = batch
                         .iter()
                         .map(|&test| (self.values(test), allowance(test)))
                         .collect();
-                    calls::observe(driver, station, &rows, conditions)
+                    calls::observe(driver, worker, &rows, conditions)
                 }
             },
             (Case::Reported(_), tester) => {
@@ -456,7 +458,7 @@ impl<'s> Harness<'s> {
                 });
                 let tester = tester.as_ref().expect("only a tester reports tests");
                 tester.observe(
-                    station,
+                    worker,
                     &Vec::from_iter(reported),
                     allowance(first),
                     conditions,
@@ -466,21 +468,21 @@ impl<'s> Harness<'s> {
     }
 
     /// Whether the test's executable passes when it runs all its tests, as `cargo test` has it.
-    pub fn passes_in_company(&self, station: &Station, test: usize) -> Result<bool> {
+    pub fn passes_in_company(&self, worker: &Worker, test: usize) -> Result<bool> {
         let Case::Own(OwnTest { trial, .. }) = &self.tests[test] else {
             return Ok(false);
         };
         let Some(all) = trial.in_company() else {
             return Ok(false);
         };
-        let run = || all.observe(station, self.on_the_original(), Conditions::default());
+        let run = || all.observe(worker, self.on_the_original(), Conditions::default());
         Ok(self.shelter.run(test, run)?.ending == Ending::Normal)
     }
 }
 
 fn masks(subject: &Subject) -> Vec<Regex> {
     let scratch = regex::escape(&subject.scratch.path.to_string_lossy());
-    let own = Regex::new(&format!("{scratch}(/[a-z]+[0-9]*/tree|/station[0-9]+)?"));
+    let own = Regex::new(&format!("{scratch}(/[a-z]+[0-9]*/tree|/worker[0-9]+)?"));
     own.into_iter()
         .chain(subject.config.output.masks.iter().cloned())
         .collect()

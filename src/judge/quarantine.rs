@@ -21,7 +21,7 @@ const TIME_FOR_TRIES: Duration = Duration::from_secs(1);
 const SAMPLES_KEPT: usize = 64;
 
 #[derive(Default)]
-pub struct Doubts {
+pub struct Quarantine {
     /// For each test. One that uses a fixed port or file may trip over itself under another fault.
     turns: Vec<RwLock<()>>,
     suspects: Mutex<BTreeSet<usize>>,
@@ -31,7 +31,7 @@ pub struct Doubts {
     samples: Mutex<Vec<(usize, Observation)>>,
 }
 
-impl Doubts {
+impl Quarantine {
     pub fn make_room(&mut self, tests: usize) {
         self.turns.resize_with(tests, RwLock::default);
     }
@@ -78,7 +78,7 @@ pub fn settle(rig: &mut Rig, baseline: &mut Baseline, verdicts: &[Verdict]) -> R
         .filter(is_sole)
         .flat_map(|verdict| verdict.revealing.iter())
         .collect();
-    let suspects = lock(&baseline.doubts.suspects).clone();
+    let suspects = lock(&baseline.quarantine.suspects).clone();
     // An output with a date in it may have moved on since the baseline, and so revealed every fault.
     let has_output = |test: &usize| !baseline.expected[*test].output.is_empty();
     let witnesses = verdicts.iter().flat_map(|verdict| verdict.revealing.iter());
@@ -89,7 +89,7 @@ pub fn settle(rig: &mut Rig, baseline: &mut Baseline, verdicts: &[Verdict]) -> R
         (dated, 1),
     ] {
         let mut tests = Vec::from_iter(tests);
-        tests.retain(|&test| baseline.has(test) && baseline.doubts.tried.insert((test, tries)));
+        tests.retain(|&test| baseline.has(test) && baseline.quarantine.tried.insert((test, tries)));
         if !tests.is_empty() {
             rig.events
                 .stage("checking that tests are stable", Some(tests.len() * tries));
@@ -101,7 +101,7 @@ pub fn settle(rig: &mut Rig, baseline: &mut Baseline, verdicts: &[Verdict]) -> R
             tests.retain(|test| done < SURE_TRIES || has_time(test));
             unstable.extend(baseline.differing(
                 &rig.harness,
-                &mut rig.stations,
+                &mut rig.workers,
                 &tests,
                 rig.events,
             )?);

@@ -10,13 +10,13 @@ use crate::domain::error::Result;
 use crate::domain::test_set::TestSet;
 use crate::lang::rust::sources::Sources;
 use crate::lang::rust::switch;
-use crate::lang::rust::switch::{Request, Slot, Switchboard};
+use crate::lang::rust::switch::{Request, Schemata, Slot};
 use crate::os::control;
 use crate::plan::Candidate;
 
 #[derive(Default)]
 pub struct Reach {
-    board: Switchboard,
+    schemata: Schemata,
     tests_of_region: Vec<TestSet>,
     /// For each test.
     pub steps: Vec<u64>,
@@ -35,11 +35,11 @@ pub struct Wanted<'a> {
 impl Reach {
     /// None where it is not known.
     pub fn tests(&self, candidate: &Candidate) -> Option<&TestSet> {
-        Some(&self.tests_of_region[self.board.region(candidate)?])
+        Some(&self.tests_of_region[self.schemata.region(candidate)?])
     }
 
     pub fn slot(&self, candidate: &Candidate) -> Option<Slot> {
-        self.board.slot(candidate)
+        self.schemata.slot(candidate)
     }
 
     /// The entries of the functions that may have been edited and run unseen.
@@ -53,12 +53,12 @@ impl Reach {
             items.map(|item| source.first_item + item)
         });
         private
-            .filter(|item| !self.board.watched.contains(item))
+            .filter(|item| !self.schemata.watched.contains(item))
             .map(control::entry)
             .collect()
     }
 
-    /// Instruments the rig's bench for these faults. It is trusted only if, with no fault on, it
+    /// Instruments the rig's workdir for these faults. It is trusted only if, with no fault on, it
     /// does just what the original did; otherwise nothing is known, and faults are rebuilt.
     pub fn measure(
         rig: &mut Rig,
@@ -104,14 +104,16 @@ impl Reach {
                 with_coverage,
                 may_remove_const,
             };
-            let (board, built) = match switch::build(&mut rig.bench, &request)? {
+            let (schemata, built) = match switch::build(&mut rig.workdir, &request)? {
                 Ok(built) => built,
                 Err(message) => break format!("it does not build:\n{message}"),
             };
-            let has_removed_const = board.has_removed_const;
-            let linked = rig.harness.relink(&rig.bench, &built, rig.tools.linker())?;
+            let has_removed_const = schemata.has_removed_const;
+            let linked = rig
+                .harness
+                .relink(&rig.workdir, &built, rig.tools.linker())?;
             if !rig.harness.lacks_doctests {
-                rig.harness.recompile_doctests(&rig.bench)?;
+                rig.harness.recompile_doctests(&rig.workdir)?;
             } else if !baseline.try_doctests(rig)? {
                 rig.restore()?;
                 baseline.add_doctests(rig)?;
@@ -119,7 +121,7 @@ impl Reach {
             }
             may_remove_const = false;
             let trouble = match linked {
-                Ok(()) => match Reach::record(rig, baseline, board)? {
+                Ok(()) => match Reach::record(rig, baseline, schemata)? {
                     Ok(reach) => return Ok(reach),
                     Err(tests) => format!(
                         "it changes what these tests do: {}",
@@ -141,33 +143,33 @@ impl Reach {
     fn record(
         rig: &mut Rig,
         baseline: &mut Baseline,
-        board: Switchboard,
+        schemata: Schemata,
     ) -> Result<std::result::Result<Reach, Vec<usize>>> {
         let Rig {
             harness,
-            stations,
+            workers,
             events,
             ..
         } = rig;
         events.stage("seeing what each test reaches", Some(baseline.pool.len()));
         // A value that is computed once would otherwise seem to be reached by the first call only.
         let alone = Conditions {
-            regions: board.region_count,
+            regions: schemata.region_count,
             isolated: true,
             restarts: true,
             ..Conditions::default()
         };
         let mut reach = Reach {
-            tests_of_region: vec![TestSet::default(); board.region_count],
+            tests_of_region: vec![TestSet::default(); schemata.region_count],
             steps: vec![0; harness.tests.len()],
             coverage: None,
-            board,
+            schemata,
         };
         let mut paths = vec![0; harness.tests.len()];
         let shared = std::sync::Mutex::new((&mut reach, &mut paths));
         let differing = baseline::pass(
             harness,
-            stations,
+            workers,
             &baseline.pool,
             alone,
             *events,
@@ -182,7 +184,7 @@ impl Reach {
             },
         )?;
         let differing: Vec<usize> = differing.into_iter().flatten().collect();
-        let (_, always) = baseline.retry(harness, stations, &differing)?;
+        let (_, always) = baseline.retry(harness, workers, &differing)?;
         if !always.is_empty() && (harness.patience.is_none() || always.len() == baseline.pool.len())
         {
             return Ok(Err(always));
@@ -201,7 +203,7 @@ impl Reach {
             };
             let in_company = baseline::pass(
                 harness,
-                stations,
+                workers,
                 &calls,
                 Conditions::default(),
                 crate::domain::event::Events(&|_| {}),
@@ -223,9 +225,9 @@ impl Reach {
             }
             Some(Measure::new(probes.len(), covered))
         };
-        (!self.board.statements.is_empty()).then(|| Coverage {
-            statements: measure(&self.board.statements),
-            branches: measure(&self.board.branches),
+        (!self.schemata.statements.is_empty()).then(|| Coverage {
+            statements: measure(&self.schemata.statements),
+            branches: measure(&self.schemata.branches),
             paths: Some(paths.iter().collect()),
         })
     }

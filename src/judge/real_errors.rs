@@ -25,8 +25,8 @@ struct Reported {
 }
 
 pub fn find(rig: &mut Rig, baseline: &Baseline) -> Result<Vec<Judged>> {
-    let (harness, output) = (&rig.harness, &rig.bench.subject.config.output);
-    let root = format!("{}/", rig.bench.root().display());
+    let (harness, output) = (&rig.harness, &rig.workdir.subject.config.output);
+    let root = format!("{}/", rig.workdir.root().display());
     rig.events
         .stage("looking for errors", Some(baseline.pool.len()));
     let conditions = Conditions {
@@ -35,10 +35,10 @@ pub fn find(rig: &mut Rig, baseline: &Baseline) -> Result<Vec<Judged>> {
     };
     // A log outside the subject's folder is one file for all workers.
     let is_shared = output.logs.iter().any(|log| log.glob().starts_with('/'));
-    let workers = if is_shared { 1 } else { rig.stations.len() };
+    let workers = if is_shared { 1 } else { rig.workers.len() };
     let found = baseline::pass(
         harness,
-        &mut rig.stations[..workers],
+        &mut rig.workers[..workers],
         &baseline.pool,
         conditions,
         rig.events,

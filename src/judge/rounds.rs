@@ -14,14 +14,14 @@ use crate::plan::{self, Candidate, Catalogue};
 use crate::runners::lcov;
 use crate::store::{Finding, Journal, Outcome};
 
-/// The bench must still hold the original.
+/// The workdir must still hold the original.
 pub fn measure_by_lcov(
     rig: &mut Rig,
     baseline: &Baseline,
     journal: &Journal,
     settings: &Settings,
 ) -> Result<()> {
-    match &rig.bench.subject.config.lcov {
+    match &rig.workdir.subject.config.lcov {
         Some(lcov) if lacks_coverage(journal, settings) => {
             journal.keep_coverage(lcov::measure(rig, baseline, lcov)?)
         }

@@ -12,7 +12,7 @@ use super::original::Rig;
 use super::pool::Harness;
 use super::reach::Reach;
 use super::trial::Trial;
-use super::worker::Station;
+use super::worker::Worker;
 use crate::domain::error::Result;
 use crate::domain::fault::{Fault, How};
 use crate::domain::parallel;
@@ -61,17 +61,17 @@ impl Judge<'_> {
             .chunk_by(|a, b| self.first_kill && body(a) == body(b))
             .flat_map(|neighbours| neighbours.chunks(LONGEST_SERIES))
             .collect_vec();
-        let left = parallel::map(&mut rig.stations, &series, |station, series| {
+        let left = parallel::map(&mut rig.workers, &series, |worker, series| {
             let (mut left, mut killers) = (Vec::new(), Vec::new());
             for &candidate in *series {
-                let trial = self.trial(harness, station);
-                station.control.take_entries()?;
+                let trial = self.trial(harness, worker);
+                worker.control.take_entries()?;
                 match self.switched(trial, candidate, &pool, &killers, &controls)? {
                     Some(revealing) => {
                         killers.extend(revealing.first().map(|(test, _)| *test));
                         let (verdict, mut entered) =
                             (self.verdict(candidate, &revealing), unwatched.clone());
-                        entered.add_all(&station.control.take_entries()?.into_iter().collect());
+                        entered.add_all(&worker.control.take_entries()?.into_iter().collect());
                         record(&candidate.fault, Outcome::Judged(verdict.clone()))?;
                         rig.carryover
                             .note(sources, candidate, Finding { verdict, entered });
@@ -136,7 +136,7 @@ impl Judge<'_> {
             return Ok(faults.to_vec());
         }
         let (unchanged, mut left) = (
-            constants::unchanged(&rig.bench, &rig.tools.sources, faults)?,
+            constants::unchanged(&rig.workdir, &rig.tools.sources, faults)?,
             Vec::new(),
         );
         for (number, &candidate) in faults.iter().enumerate() {
@@ -176,18 +176,18 @@ impl Judge<'_> {
         candidate: &Candidate,
     ) -> Result<Vec<(usize, How)>> {
         let Rebuilt {
-            bench,
+            workdir,
             harness,
-            station,
+            worker,
         } = rebuilt;
         let (doctests, others): (Vec<usize>, Vec<usize>) = self
             .in_order()
             .into_iter()
             .partition(|&test| harness.is_doctest(test));
-        let mut revealing = self.search(self.trial(harness, station), candidate, &others)?;
+        let mut revealing = self.search(self.trial(harness, worker), candidate, &others)?;
         if !self.first_kill || revealing.is_empty() {
-            harness.recompile_doctests(bench)?;
-            revealing.extend(self.trial(harness, station).revealing(&doctests)?);
+            harness.recompile_doctests(workdir)?;
+            revealing.extend(self.trial(harness, worker).revealing(&doctests)?);
         }
         Ok(revealing)
     }
@@ -237,11 +237,11 @@ impl Judge<'_> {
         }
     }
 
-    pub fn trial<'t>(&'t self, harness: &'t Harness, station: &'t Station) -> Trial<'t> {
+    pub fn trial<'t>(&'t self, harness: &'t Harness, worker: &'t Worker) -> Trial<'t> {
         Trial {
             harness,
             baseline: self.baseline,
-            station,
+            worker,
             slot: 0,
             steps: None,
             first_kill: self.first_kill,

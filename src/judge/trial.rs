@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::baseline::Baseline;
 use super::observation::{Ending, Observation};
 use super::pool::Harness;
-use super::worker::{Allowance, Conditions, Station};
+use super::worker::{Conditions, TestLimits, Worker};
 use crate::domain::error::Result;
 use crate::domain::fault::How;
 
@@ -29,7 +29,7 @@ const FEW_WITNESSES: usize = 3;
 pub struct Trial<'a> {
     pub harness: &'a Harness<'a>,
     pub baseline: &'a Baseline,
-    pub station: &'a Station,
+    pub worker: &'a Worker,
     pub slot: u32,
     /// Each test's steps on the original, where a step budget may stop it early.
     pub steps: Option<&'a [u64]>,
@@ -66,7 +66,7 @@ impl Trial<'_> {
             ));
         }
         if !found.is_empty() {
-            self.station.refuse_if_full()?;
+            self.worker.refuse_if_full()?;
         }
         Ok(found
             .into_iter()
@@ -76,7 +76,7 @@ impl Trial<'_> {
 
     /// The tests that revealed the fault by chance, since they do not in two more runs.
     fn refuted(self, found: &[(usize, Ending)]) -> Result<Vec<usize>> {
-        let doubts = &self.baseline.doubts;
+        let quarantine = &self.baseline.quarantine;
         // A test command may have been slow only because it had something to build.
         let is_worth_it = |ending: Ending| !ending.is_runaway() || self.harness.is_one_command();
         let witnesses: Vec<usize> = found
@@ -88,7 +88,7 @@ impl Trial<'_> {
             witnesses.len() <= FEW_WITNESSES
                 || test == witnesses[0]
                 || (self.harness.is_web(test) && Some(&test) == witnesses.last())
-                || doubts.is_suspect(test)
+                || quarantine.is_suspect(test)
         });
         let again = Trial {
             alone: true,
@@ -108,7 +108,7 @@ impl Trial<'_> {
         if !wavering.is_empty() {
             wavering.extend(silent(rest)?);
         }
-        doubts.suspect(&wavering);
+        quarantine.suspect(&wavering);
         silent(wavering)
     }
 
@@ -137,7 +137,7 @@ impl Trial<'_> {
                 true => steps[test] * FACTOR_BEFORE_WAITING + STEPS_BEFORE_WAITING,
                 false => steps[test] * BUDGET_FACTOR + floor,
             };
-            Allowance { steps, ..allowance }
+            TestLimits { steps, ..allowance }
         };
         let conditions = Conditions {
             slot: self.slot,
@@ -163,9 +163,9 @@ impl Trial<'_> {
                 batch[0]
             };
             let alone = self.alone && !self.harness.is_call(turn);
-            self.baseline.doubts.in_turn(turn, alone, || {
+            self.baseline.quarantine.in_turn(turn, alone, || {
                 self.harness
-                    .observe(self.station, batch, conditions, &allowance, &mut note)
+                    .observe(self.worker, batch, conditions, &allowance, &mut note)
             })?;
             if self.has_enough(&found) {
                 break;

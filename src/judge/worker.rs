@@ -9,8 +9,8 @@ use super::observation::{Ending, Observation};
 use crate::domain::error::{At, Result};
 use crate::domain::parallel::lock;
 use crate::os::control::Control;
-use crate::os::fork_server_pool::Forkers;
-use crate::os::{Finished, Launch, Limits, reaper};
+use crate::os::fork_server_pool::ForkServerPool;
+use crate::os::{CommandSpec, Finished, Limits, reaper};
 use crate::runners::http::Port;
 use crate::subject::Subject;
 use crate::wire;
@@ -21,7 +21,7 @@ const LCOV_VARIABLE: &str = "SEED_LCOV";
 const LEAST_FREE_BYTES: u64 = 8 << 20;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Allowance {
+pub struct TestLimits {
     pub time: Duration,
     pub memory: u64,
     pub steps: u64,
@@ -29,8 +29,8 @@ pub struct Allowance {
     pub start: Duration,
 }
 
-impl Allowance {
-    pub const ON_THE_ORIGINAL: Allowance = Allowance {
+impl TestLimits {
+    pub const ON_THE_ORIGINAL: TestLimits = TestLimits {
         time: Duration::from_secs(600),
         memory: u64::MAX,
         steps: u64::MAX,
@@ -54,7 +54,7 @@ pub struct Conditions {
     /// No fault is on, so a server that does not start is the user's to mend.
     pub is_original: bool,
     pub purpose: Purpose,
-    /// Programs may be forked rather than loaded, for as long as the bench is of this edition.
+    /// Programs may be forked rather than loaded, for as long as the workdir is of this edition.
     pub forks: Option<u64>,
     /// The program's main thread only waits for the test's, however long that takes.
     pub main_thread_waits: bool,
@@ -70,31 +70,31 @@ pub enum Purpose {
     Lcov,
 }
 
-pub struct Station {
+pub struct Worker {
     pub folder: PathBuf,
     pub control: Control,
     temporary: PathBuf,
     port: Mutex<Option<Port>>,
-    forkers: Mutex<Forkers>,
+    fork_servers: Mutex<ForkServerPool>,
     /// Where the next test is to write its coverage, if it is to.
     pub lcov: Mutex<Option<PathBuf>>,
 }
 
-impl Station {
-    pub fn create(subject: &Subject, number: usize, workers: usize) -> Result<Station> {
-        let folder = subject.scratch.folder(&format!("station{number}"))?;
-        Ok(Station {
-            temporary: subject.scratch.folder(&format!("station{number}/tmp"))?,
+impl Worker {
+    pub fn create(subject: &Subject, number: usize, workers: usize) -> Result<Worker> {
+        let folder = subject.scratch.folder(&format!("worker{number}"))?;
+        Ok(Worker {
+            temporary: subject.scratch.folder(&format!("worker{number}/tmp"))?,
             control: Control::create(folder.join("control"))?,
             port: Mutex::default(),
-            forkers: Mutex::new(Forkers::new(workers)),
+            fork_servers: Mutex::new(ForkServerPool::new(workers)),
             lcov: Mutex::default(),
             folder,
         })
     }
 
     /// Tests that run side by side must not meet in one temporary folder.
-    pub fn prepare(&self, launch: Launch) -> Launch {
+    pub fn prepare(&self, launch: CommandSpec) -> CommandSpec {
         let launch = launch
             .env(wire::CONTROL_VARIABLE, &self.control.path)
             .env("TMPDIR", &self.temporary);
@@ -143,8 +143,8 @@ impl Station {
     /// Runs a test that is a process; `read` makes the observation.
     pub fn run(
         &self,
-        launch: Launch,
-        allowance: Allowance,
+        launch: CommandSpec,
+        allowance: TestLimits,
         conditions: Conditions,
         read: impl FnOnce(Finished) -> Observation,
     ) -> Result<Observation> {
@@ -159,7 +159,7 @@ impl Station {
         };
         let launch = self.prepare(launch);
         if let Some(edition) = conditions.forks {
-            let forked = lock(&self.forkers).run(edition, &launch, limits);
+            let forked = lock(&self.fork_servers).run(edition, &launch, limits);
             if let Some(finished) = forked {
                 return self.traced(read(finished), allowance);
             }
@@ -170,16 +170,16 @@ impl Station {
     }
 
     /// For a test that is no process of its own.
-    pub fn arm(&self, allowance: Allowance, conditions: Conditions) -> Result<()> {
+    pub fn arm(&self, allowance: TestLimits, conditions: Conditions) -> Result<()> {
         self.control
             .arm(conditions.slot, allowance.steps, conditions.regions, 0)
     }
 
-    /// Adds what instrumented code has recorded since the station was armed.
+    /// Adds what instrumented code has recorded since the worker was armed.
     pub fn traced(
         &self,
         mut observation: Observation,
-        allowance: Allowance,
+        allowance: TestLimits,
     ) -> Result<Observation> {
         observation.trace = self.control.trace()?;
         if observation.trace.is_endless {

@@ -7,27 +7,27 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use super::{End, LOOK_EVERY, Launch, Limits, check_interrupt, usage};
+use super::{CommandSpec, End, LOOK_EVERY, Limits, check_interrupt, usage};
 use crate::domain::error::{At, Result};
 
 const GLANCE_EVERY: Duration = Duration::from_micros(200);
 
 /// Dropping it ends its whole group.
-pub struct Resident {
+pub struct Daemon {
     child: duct::Handle,
     leader: Pid,
 }
 
-impl Resident {
+impl Daemon {
     /// Both output streams go to a new file.
-    pub fn start(launch: &Launch, log: &Path) -> Result<Resident> {
+    pub fn start(launch: &CommandSpec, log: &Path) -> Result<Daemon> {
         check_interrupt()?;
         File::create(log).at(log)?;
         let open = || File::options().append(true).open(log).at(log);
         let (child, leader) = launch
             .spawn(None, [open()?.into(), open()?.into()])
             .at(&launch.program)?;
-        Ok(Resident { child, leader })
+        Ok(Daemon { child, leader })
     }
 
     /// It is not reaped, so that the group's number stays ours.
@@ -78,7 +78,7 @@ impl Resident {
     }
 }
 
-impl Drop for Resident {
+impl Drop for Daemon {
     fn drop(&mut self) {
         self.signal(Signal::KILL);
         let _ = self.child.wait();

@@ -1,4 +1,4 @@
-//! Our side of the runtime's forker: runs an instrumented program without loading it each time.
+//! Our side of the runtime's fork server: runs an instrumented program without loading it each time.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -12,12 +12,12 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::{End, Finished, Launch, Limits, Pipes};
-use crate::wire::{FORKER_VARIABLE, REQUEST_BYTES};
+use super::{CommandSpec, End, Finished, Limits, Pipes};
+use crate::wire::{FORK_SERVER_VARIABLE, REQUEST_BYTES};
 
 const START_LIMIT: Duration = Duration::from_secs(10);
 
-pub struct Forker {
+pub struct ForkServer {
     child: duct::Handle,
     leader: Pid,
     socket: UnixStream,
@@ -26,38 +26,38 @@ pub struct Forker {
     pub is_spent: bool,
 }
 
-impl Forker {
+impl ForkServer {
     /// Whether the program holds the runtime. One that does not would just run.
-    pub fn is_in(launch: &Launch) -> bool {
-        let name = regex::bytes::Regex::new(&FORKER_VARIABLE.to_string_lossy());
+    pub fn is_in(launch: &CommandSpec) -> bool {
+        let name = regex::bytes::Regex::new(&FORK_SERVER_VARIABLE.to_string_lossy());
         name.is_ok_and(|name| {
             fs::read(launch.located())
                 .is_ok_and(|program| program.starts_with(b"\x7fELF") && name.is_match(&program))
         })
     }
 
-    pub fn start(launch: &Launch) -> io::Result<Forker> {
+    pub fn start(launch: &CommandSpec) -> io::Result<ForkServer> {
         let ((mut socket, theirs), (pipes, ends)) = (UnixStream::pair()?, Pipes::new()?);
         let asked = launch
             .clone()
-            .env(OsStr::from_bytes(FORKER_VARIABLE.to_bytes()), "1");
+            .env(OsStr::from_bytes(FORK_SERVER_VARIABLE.to_bytes()), "1");
         let (child, leader) = asked.spawn(Some(theirs.into()), ends)?;
         let is_ready = socket
             .set_read_timeout(Some(START_LIMIT))
             .and_then(|()| socket.read_exact(&mut [0]));
-        let forker = Forker {
+        let fork_server = ForkServer {
             child,
             leader,
             socket,
             pipes,
             is_spent: false,
         };
-        is_ready.map(|()| forker)
+        is_ready.map(|()| fork_server)
     }
 
     /// `launch` differs from the first only in the text of its arguments. None if it must be
     /// started in the usual way after all.
-    pub fn run(&mut self, launch: &Launch, limits: Limits) -> Option<Finished> {
+    pub fn run(&mut self, launch: &CommandSpec, limits: Limits) -> Option<Finished> {
         let words = launch.args.iter().map(|word| word.as_bytes());
         let mut request: Vec<u8> = words
             .clone()
@@ -88,7 +88,7 @@ impl Forker {
     }
 }
 
-impl Drop for Forker {
+impl Drop for ForkServer {
     fn drop(&mut self) {
         let _ = kill_process_group(self.leader, Signal::KILL);
         let _ = self.child.wait();

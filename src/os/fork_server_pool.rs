@@ -1,44 +1,44 @@
-//! One worker's forkers, for the programs that it starts most.
+//! One worker's fork servers, for the programs that it starts most.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
 
-use super::{Finished, Forker, Launch, Limits};
+use super::{CommandSpec, Finished, ForkServer, Limits};
 
 /// A program that has been started this often will probably be started again.
 const STARTS_BEFORE_FORKING: usize = 3;
 /// Of all workers together. Each holds three of the 1,024 descriptors that a process usually has.
-const MOST_FORKERS: usize = 200;
+const MOST_SERVERS: usize = 200;
 
-pub struct Forkers {
+pub struct ForkServerPool {
     most: usize,
-    /// That of the bench whose programs these are.
+    /// That of the workdir whose programs these are.
     edition: u64,
     /// By a launch with its arguments left blank.
-    programs: HashMap<Launch, Program>,
+    programs: HashMap<CommandSpec, Program>,
 }
 
 enum Program {
     Started(usize),
-    Forks(Box<Forker>),
+    Forks(Box<ForkServer>),
     CannotFork,
 }
 
-impl Forkers {
-    pub fn new(workers: usize) -> Forkers {
-        Forkers {
-            most: MOST_FORKERS / workers,
+impl ForkServerPool {
+    pub fn new(workers: usize) -> ForkServerPool {
+        ForkServerPool {
+            most: MOST_SERVERS / workers,
             edition: 0,
             programs: HashMap::new(),
         }
     }
 
     /// None if the program is to be started in the usual way.
-    pub fn run(&mut self, edition: u64, launch: &Launch, limits: Limits) -> Option<Finished> {
+    pub fn run(&mut self, edition: u64, launch: &CommandSpec, limits: Limits) -> Option<Finished> {
         if std::mem::replace(&mut self.edition, edition) != edition {
             self.programs.clear();
         }
-        let blank = Launch {
+        let blank = CommandSpec {
             args: vec![OsString::new(); launch.args.len()],
             ..launch.clone()
         };
@@ -50,17 +50,17 @@ impl Forkers {
         if let Program::Started(count) = program {
             *program = match *count {
                 ..STARTS_BEFORE_FORKING => Program::Started(*count + 1),
-                STARTS_BEFORE_FORKING if !Forker::is_in(launch) => Program::CannotFork,
-                _ => Forker::start(launch)
+                STARTS_BEFORE_FORKING if !ForkServer::is_in(launch) => Program::CannotFork,
+                _ => ForkServer::start(launch)
                     .map(Box::new)
                     .map_or(Program::CannotFork, Program::Forks),
             };
         }
-        let Program::Forks(forker) = program else {
+        let Program::Forks(fork_server) = program else {
             return None;
         };
-        let finished = forker.run(launch, limits);
-        if forker.is_spent {
+        let finished = fork_server.run(launch, limits);
+        if fork_server.is_spent {
             *program = Program::Started(STARTS_BEFORE_FORKING + 1);
         }
         finished

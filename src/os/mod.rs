@@ -19,8 +19,8 @@ use std::process::ExitStatus;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-pub use daemon::Resident;
-pub use fork_server::Forker;
+pub use daemon::Daemon;
+pub use fork_server::ForkServer;
 use pipes::Pipes;
 use rustix::process::{
     Pid, PidfdFlags, Resource, Rlimit, Signal, getrlimit, kill_process_group, pidfd_open, setrlimit,
@@ -33,7 +33,7 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// Makes Ctrl-C, SIGTERM and SIGHUP end the run in good order.
 pub fn catch_interrupts() {
-    // Without a handler the default action still ends us, and the warden cleans up.
+    // Without a handler the default action still ends us, and the reaper cleans up.
     let _ = ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed));
 }
 
@@ -68,7 +68,7 @@ pub fn pause(length: Duration) -> Result<()> {
 
 /// A program to start, in `seed`'s own environment plus `env`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Launch {
+pub struct CommandSpec {
     pub program: OsString,
     pub args: Vec<OsString>,
     pub dir: PathBuf,
@@ -135,22 +135,22 @@ impl Finished {
 
 const LOOK_EVERY: Duration = Duration::from_millis(25);
 
-impl Launch {
-    pub fn new(program: impl Into<OsString>, dir: impl Into<PathBuf>) -> Launch {
-        Launch {
+impl CommandSpec {
+    pub fn new(program: impl Into<OsString>, dir: impl Into<PathBuf>) -> CommandSpec {
+        CommandSpec {
             program: program.into(),
             dir: dir.into(),
-            ..Launch::default()
+            ..CommandSpec::default()
         }
     }
 
-    pub fn args<T: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = T>) -> Launch {
+    pub fn args<T: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = T>) -> CommandSpec {
         self.args
             .extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
         self
     }
 
-    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Launch {
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> CommandSpec {
         self.env.push((name.into(), value.into()));
         self
     }
@@ -238,7 +238,7 @@ mod tests {
     use super::*;
 
     fn shell(script: &str, limits: Limits) -> Finished {
-        Launch::new("sh", "/")
+        CommandSpec::new("sh", "/")
             .args(["-c", script])
             .run(limits)
             .unwrap()

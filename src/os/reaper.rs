@@ -13,8 +13,8 @@ use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group};
 use crate::domain::error::{At, Result};
 use crate::domain::parallel::lock;
 
-/// The name under which `seed` acts as the warden.
-pub const NAME: &str = "seed-warden";
+/// The name under which `seed` acts as the reaper.
+pub const NAME: &str = "seed-reaper";
 
 /// A variable that every descendant of this run has in its environment.
 pub fn tag() -> &'static str {
@@ -33,10 +33,10 @@ pub fn temporary() -> Option<PathBuf> {
 }
 
 /// It ends every child of this process, so there is one at a time.
-pub struct Warden(Child);
+pub struct Reaper(Child);
 
-impl Warden {
-    pub fn start(scratch: &Path) -> Result<Warden> {
+impl Reaper {
+    pub fn start(scratch: &Path) -> Result<Reaper> {
         let own = std::env::current_exe().at(NAME)?;
         let mut command = Command::new(&own);
         command.arg0(NAME).arg(tag()).arg(scratch).process_group(0);
@@ -44,15 +44,15 @@ impl Warden {
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        let warden = Warden(command.spawn().at(&own)?);
+        let reaper = Reaper(command.spawn().at(&own)?);
         let temporary = scratch.join("tmp");
         fs::create_dir_all(&temporary).at(&temporary)?;
         *lock(&TEMPORARY) = Some(temporary);
-        Ok(warden)
+        Ok(reaper)
     }
 }
 
-impl Drop for Warden {
+impl Drop for Reaper {
     fn drop(&mut self) {
         // Waiting closes its input, as our death would.
         let _ = self.0.wait();
@@ -60,7 +60,7 @@ impl Drop for Warden {
     }
 }
 
-/// The warden's whole life.
+/// The reaper's whole life.
 pub fn serve(tag: &str, scratch: &Path) -> io::Result<()> {
     // A scheduler or CI runner may signal every process of a job, this one too.
     super::catch_interrupts();

@@ -12,7 +12,7 @@ use crate::lang::rust::probe::{Fits, Prober, Proposal};
 use crate::lang::rust::skips::Skips;
 use crate::lang::rust::sources::{Source, Sources};
 use crate::operators::survey::{Guard, RunTime, Site};
-use crate::subject::workdir::Bench;
+use crate::subject::workdir::Workdir;
 
 const MAX_FAULTS_PER_SITE: usize = 3;
 
@@ -102,7 +102,7 @@ impl Catalogue {
     }
 
     pub fn generate(
-        bench: &Bench,
+        workdir: &Workdir,
         sources: &Sources,
         filter: &Filter,
         fits: &mut Fits,
@@ -111,7 +111,7 @@ impl Catalogue {
     ) -> Result<Catalogue> {
         let mut chosen = Vec::new();
         for (number, source) in sources.files.iter().enumerate() {
-            if bench.subject.config.admits(&source.file) {
+            if workdir.subject.config.admits(&source.file) {
                 let (lines, skips) = (Lines::new(&source.text), Skips::of(&source.text));
                 let is_chosen = |(_, site): &(usize, &Site)| {
                     filter.admits(source, &lines, site)
@@ -125,7 +125,7 @@ impl Catalogue {
             let count = sources.files[source].survey.sites[site].edits.len();
             (0..count).map(move |edit| Proposal { source, site, edit })
         });
-        let compiling = Prober::new(bench, sources, jobs, events)?
+        let compiling = Prober::new(workdir, sources, jobs, events)?
             .compiling(&Vec::from_iter(proposals), MAX_FAULTS_PER_SITE, fits)?
             .into_iter()
             .into_group_map_by(|(proposal, _)| (proposal.source, proposal.site));

@@ -9,7 +9,7 @@ use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
 
 use crate::domain::error::{At, Error, Result};
 use crate::markers;
-use crate::os::{Launch, Limits};
+use crate::os::{CommandSpec, Limits};
 use crate::subject::Subject;
 
 /// By the name of the subject's file.
@@ -55,7 +55,7 @@ fn ask_git(revision: &str, root: &Path) -> Result<(Vec<u8>, BTreeSet<String>)> {
     let git = |args: &[&str]| {
         // Left to itself, git would refresh the user's index.
         let settings = ["-c", "diff.autoRefreshIndex=false", "--no-optional-locks"];
-        let answer = Launch::new("git", root)
+        let answer = CommandSpec::new("git", root)
             .args(settings)
             .args(args)
             .run(Limits::NONE)?;

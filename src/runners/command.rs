@@ -8,9 +8,9 @@ use crate::domain::error::{Error, Result};
 use crate::domain::template;
 use crate::domain::template::Piece;
 use crate::judge::observation::{Ending, Observation};
-use crate::judge::worker::{Allowance, Conditions, Station};
-use crate::os::Launch;
-use crate::subject::workdir::{Bench, Built};
+use crate::judge::worker::{Conditions, TestLimits, Worker};
+use crate::os::CommandSpec;
+use crate::subject::workdir::{Built, Workdir};
 
 pub struct Command {
     words: Vec<Vec<Piece>>,
@@ -19,31 +19,36 @@ pub struct Command {
 }
 
 impl Command {
-    pub fn new(bench: &Bench, built: &Built, place: &str, words: &[Vec<Piece>]) -> Result<Command> {
+    pub fn new(
+        workdir: &Workdir,
+        built: &Built,
+        place: &str,
+        words: &[Vec<Piece>],
+    ) -> Result<Command> {
         let binary = match words.iter().flatten().any(|piece| *piece == Piece::Binary) {
-            true => binary(bench, built, place)?,
+            true => binary(workdir, built, place)?,
             false => String::new(),
         };
         Ok(Command {
             words: words.to_vec(),
-            dir: bench.root(),
+            dir: workdir.root(),
             binary,
         })
     }
 
-    pub fn launch(&self, values: &[&str]) -> Launch {
+    pub fn launch(&self, values: &[&str]) -> CommandSpec {
         let fill = |word: &Vec<Piece>| template::fill(word, values, &self.binary);
-        Launch::new(fill(&self.words[0]), &self.dir).args(self.words[1..].iter().map(fill))
+        CommandSpec::new(fill(&self.words[0]), &self.dir).args(self.words[1..].iter().map(fill))
     }
 
     pub fn observe(
         &self,
-        station: &Station,
+        worker: &Worker,
         values: &[&str],
-        allowance: Allowance,
+        allowance: TestLimits,
         conditions: Conditions,
     ) -> Result<Observation> {
-        station.run(self.launch(values), allowance, conditions, |finished| {
+        worker.run(self.launch(values), allowance, conditions, |finished| {
             let of_code = |code| {
                 if finished.is_cut {
                     Ending::Flooded
@@ -61,7 +66,7 @@ impl Command {
 }
 
 /// The one that `cargo run` would start.
-fn binary(bench: &Bench, built: &Built, place: &str) -> Result<String> {
+fn binary(workdir: &Workdir, built: &Built, place: &str) -> Result<String> {
     let binaries = built
         .artifacts
         .iter()
@@ -69,7 +74,7 @@ fn binary(bench: &Bench, built: &Built, place: &str) -> Result<String> {
     let mut binaries: Vec<_> = binaries
         .filter_map(|artifact| Some((&artifact.target.name, artifact.executable.as_ref()?)))
         .collect();
-    if let Some(chosen) = bench.subject.project.default_run() {
+    if let Some(chosen) = workdir.subject.project.default_run() {
         binaries.retain(|(name, _)| *name == chosen);
     }
     let cause = match binaries[..] {

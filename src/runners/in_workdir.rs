@@ -1,4 +1,4 @@
-//! Lets tests share a bench, though any of them may write to it.
+//! Lets tests share a workdir, though any of them may write to it.
 
 use std::collections::HashSet;
 use std::sync::atomic::AtomicU64;
@@ -7,21 +7,21 @@ use std::sync::{Mutex, PoisonError, RwLock};
 
 use crate::domain::error::Result;
 use crate::domain::parallel::lock;
-use crate::subject::snapshot::Keeper;
-use crate::subject::workdir::{Bench, Built};
+use crate::subject::snapshot::Snapshot;
+use crate::subject::workdir::{Built, Workdir};
 
 pub struct Shelter {
-    keeper: RwLock<Keeper>,
+    snapshot: RwLock<Snapshot>,
     /// Those that wrote when they were last run.
     writers: Mutex<HashSet<usize>>,
-    /// Changes whenever the files of the bench may have.
+    /// Changes whenever the files of the workdir may have.
     edition: AtomicU64,
 }
 
 impl Shelter {
-    pub fn new(bench: &Bench) -> Result<Shelter> {
+    pub fn new(workdir: &Workdir) -> Result<Shelter> {
         Ok(Shelter {
-            keeper: RwLock::new(Keeper::new(bench)?),
+            snapshot: RwLock::new(Snapshot::new(workdir)?),
             writers: Mutex::default(),
             edition: AtomicU64::new(0),
         })
@@ -33,32 +33,35 @@ impl Shelter {
             .artifacts
             .iter()
             .filter_map(|artifact| artifact.executable.clone());
-        let keeper = self
-            .keeper
+        let snapshot = self
+            .snapshot
             .get_mut()
             .unwrap_or_else(PoisonError::into_inner);
         self.edition.fetch_add(1, Relaxed);
-        keeper.remember(executables.map(Into::into))
+        snapshot.remember(executables.map(Into::into))
     }
 
     pub fn edition(&self) -> u64 {
         self.edition.load(Relaxed)
     }
 
-    /// The result of `run` in a bench that is as it was built, and that nothing else changed
+    /// The result of `run` in a workdir that is as it was built, and that nothing else changed
     /// meanwhile. `who` tells one kind of run from another.
     pub fn run<T>(&self, who: usize, run: impl Fn() -> Result<T>) -> Result<T> {
         if !lock(&self.writers).contains(&who) {
-            let keeper = self.keeper.read().unwrap_or_else(PoisonError::into_inner);
+            let snapshot = self.snapshot.read().unwrap_or_else(PoisonError::into_inner);
             // An error too may come from another's damage: a program that is gone, say.
             let result = run();
-            if !keeper.is_disturbed() {
+            if !snapshot.is_disturbed() {
                 return result;
             }
         }
-        let mut keeper = self.keeper.write().unwrap_or_else(PoisonError::into_inner);
+        let mut snapshot = self
+            .snapshot
+            .write()
+            .unwrap_or_else(PoisonError::into_inner);
         let mut mend = || {
-            keeper
+            snapshot
                 .mend()
                 .inspect(|&was_touched| _ = self.edition.fetch_add(was_touched.into(), Relaxed))
         };

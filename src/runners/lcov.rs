@@ -12,31 +12,34 @@ use crate::judge::baseline;
 use crate::judge::baseline::Baseline;
 use crate::judge::observation::Observation;
 use crate::judge::original::Rig;
-use crate::judge::worker::{Conditions, Purpose, Station};
-use crate::os::{Launch, Limits};
+use crate::judge::worker::{Conditions, Purpose, Worker};
+use crate::os::{CommandSpec, Limits};
 use crate::subject::config::Lcov;
-use crate::subject::workdir::Bench;
+use crate::subject::workdir::Workdir;
 
 pub struct Collector<'s> {
     settings: &'s Lcov,
     root: PathBuf,
-    collect: Option<Launch>,
+    collect: Option<CommandSpec>,
 }
 
 impl<'s> Collector<'s> {
-    pub fn of(bench: &Bench<'s>) -> Option<Collector<'s>> {
-        let settings = bench.subject.config.lcov.as_ref()?;
+    pub fn of(workdir: &Workdir<'s>) -> Option<Collector<'s>> {
+        let settings = workdir.subject.config.lcov.as_ref()?;
         Some(Collector {
             settings,
-            root: bench.root(),
-            collect: settings.collect.as_ref().map(|words| bench.command(words)),
+            root: workdir.root(),
+            collect: settings
+                .collect
+                .as_ref()
+                .map(|words| workdir.command(words)),
         })
     }
 
     /// Adds its file to the observation of each named test that `run` runs.
     pub fn around(
         &self,
-        station: &Station,
+        worker: &Worker,
         names: &[String],
         run: impl Fn() -> Result<Vec<Observation>>,
     ) -> Result<Vec<Observation>> {
@@ -45,14 +48,14 @@ impl<'s> Collector<'s> {
         if !self.settings.file.contains(Lcov::TEST) {
             let _ = fs::remove_file(file(&names[0]));
         }
-        *lock(&station.lcov) = Some(file(&names[0]));
+        *lock(&worker.lcov) = Some(file(&names[0]));
         let observations = run();
         let collected = self
             .collect
             .clone()
-            .map(|launch| station.prepare(launch).run(Limits::NONE))
+            .map(|launch| worker.prepare(launch).run(Limits::NONE))
             .transpose();
-        *lock(&station.lcov) = None;
+        *lock(&worker.lcov) = None;
         let (mut observations, collected) = (observations?, collected?);
         for (seen, name) in observations.iter_mut().zip(names) {
             seen.lcov = fs::read(file(name)).ok();
@@ -68,7 +71,7 @@ impl<'s> Collector<'s> {
 
 /// For every test, set aside or not.
 pub fn measure(rig: &mut Rig, baseline: &Baseline, settings: &Lcov) -> Result<Coverage> {
-    let (harness, root) = (&rig.harness, format!("{}/", rig.bench.root().display()));
+    let (harness, root) = (&rig.harness, format!("{}/", rig.workdir.root().display()));
     rig.events
         .stage("measuring coverage", Some(baseline.pool.len()));
     let conditions = Conditions {
@@ -79,7 +82,7 @@ pub fn measure(rig: &mut Rig, baseline: &Baseline, settings: &Lcov) -> Result<Co
     // One worker, since all would write the same file.
     let read = baseline::pass(
         harness,
-        &mut rig.stations[..1],
+        &mut rig.workers[..1],
         &baseline.pool,
         conditions,
         rig.events,

@@ -8,7 +8,7 @@ use globset::Glob;
 
 use crate::judge::worker::{Conditions, OUTPUT_CAP, Purpose};
 use crate::subject::files_matching;
-use crate::subject::workdir::Bench;
+use crate::subject::workdir::Workdir;
 
 pub struct Logs<'s> {
     root: PathBuf,
@@ -23,10 +23,10 @@ pub struct Marks<'a> {
 }
 
 impl<'s> Logs<'s> {
-    pub fn of(bench: &Bench<'s>) -> Logs<'s> {
+    pub fn of(workdir: &Workdir<'s>) -> Logs<'s> {
         Logs {
-            root: bench.root(),
-            globs: &bench.subject.config.output.logs,
+            root: workdir.root(),
+            globs: &workdir.subject.config.output.logs,
         }
     }
 

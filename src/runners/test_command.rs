@@ -9,17 +9,17 @@ use globset::Glob;
 
 use crate::domain::error::{At, Error, Result};
 use crate::judge::observation::{Ending, Observation};
-use crate::judge::worker::{Allowance, Conditions, Station};
-use crate::os::Launch;
+use crate::judge::worker::{Conditions, TestLimits, Worker};
+use crate::os::CommandSpec;
 use crate::subject::config::TestCommand;
 use crate::subject::files_matching;
-use crate::subject::workdir::Bench;
+use crate::subject::workdir::Workdir;
 
 /// The name and unit of the one row that stands for the exit status.
 const WHOLE: &str = "test";
 
 pub struct Tester {
-    launch: Launch,
+    launch: CommandSpec,
     junit: Option<Glob>,
 }
 
@@ -39,22 +39,22 @@ enum Mark {
 type Marks = BTreeMap<Reported, Mark>;
 
 impl Tester {
-    pub fn new(bench: &Bench, command: &TestCommand) -> Tester {
+    pub fn new(workdir: &Workdir, command: &TestCommand) -> Tester {
         Tester {
-            launch: bench.command(&command.words),
+            launch: workdir.command(&command.words),
             junit: command.junit.clone(),
         }
     }
 
-    /// `bench` holds the original.
-    pub fn discover(&self, station: &Station) -> Result<Vec<Reported>> {
+    /// `workdir` holds the original.
+    pub fn discover(&self, worker: &Worker) -> Result<Vec<Reported>> {
         let Some(junit) = &self.junit else {
             return Ok(vec![Reported {
                 unit: WHOLE.into(),
                 name: WHOLE.into(),
             }]);
         };
-        let (seen, marks) = self.run(station, Allowance::ON_THE_ORIGINAL, Conditions::default())?;
+        let (seen, marks) = self.run(worker, TestLimits::ON_THE_ORIGINAL, Conditions::default())?;
         match marks.map_err(Error::Subject)? {
             marks if marks.is_empty() => Err(Error::Subject(format!(
                 "the `test` command reported no test in `{junit}`, with no fault in the subject. It printed:\n{}",
@@ -71,12 +71,12 @@ impl Tester {
     /// One run of the command gives an observation of each of the tests.
     pub fn observe(
         &self,
-        station: &Station,
+        worker: &Worker,
         tests: &[&Reported],
-        allowance: Allowance,
+        allowance: TestLimits,
         conditions: Conditions,
     ) -> Result<Vec<Observation>> {
-        let (whole, marks) = self.run(station, allowance, conditions)?;
+        let (whole, marks) = self.run(worker, allowance, conditions)?;
         if self.junit.is_none() {
             return Ok(vec![whole]);
         }
@@ -111,14 +111,14 @@ impl Tester {
 
     fn run(
         &self,
-        station: &Station,
-        allowance: Allowance,
+        worker: &Worker,
+        allowance: TestLimits,
         conditions: Conditions,
     ) -> Result<(Observation, std::result::Result<Marks, String>)> {
         for stale in self.reports() {
             fs::remove_file(&stale).at(&stale)?;
         }
-        let whole = station.run(self.launch.clone(), allowance, conditions, |finished| {
+        let whole = worker.run(self.launch.clone(), allowance, conditions, |finished| {
             Observation::of_test(&finished, false)
         })?;
         let mut marks = Marks::new();

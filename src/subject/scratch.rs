@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::domain::error::{At, Result};
 use crate::lang::rust::tools;
 use crate::os::reaper;
-use crate::os::reaper::Warden;
+use crate::os::reaper::Reaper;
 
 const PREFIX: &str = "seed-scratch-";
 /// Locked for as long as the folder is in use.
@@ -15,7 +15,7 @@ const IN_USE: &str = "in-use";
 
 pub struct Scratch {
     pub path: PathBuf,
-    _warden: Warden,
+    _reaper: Reaper,
     _in_use: File,
 }
 
@@ -29,7 +29,7 @@ impl Scratch {
             .prefix(PREFIX)
             .permissions(fs::Permissions::from_mode(0o700));
         let folder = builder.tempdir_in(&parent).at(&parent)?;
-        let _warden = Warden::start(folder.path())?;
+        let _reaper = Reaper::start(folder.path())?;
         let path = folder.keep();
         // It takes its name only once it is locked, so that no other run finds it unlocked.
         let in_use = tempfile::NamedTempFile::new_in(&path).at(&path)?;
@@ -37,7 +37,7 @@ impl Scratch {
         let _in_use = in_use.persist(path.join(IN_USE)).at(&path)?;
         let scratch = Scratch {
             path,
-            _warden,
+            _reaper,
             _in_use,
         };
         let (own, tools) = (
@@ -58,7 +58,7 @@ impl Scratch {
     }
 }
 
-/// Reclaims what runs left when they were killed together with their wardens.
+/// Reclaims what runs left when they were killed together with their reapers.
 fn remove_abandoned(parent: &Path) {
     for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(PREFIX)

@@ -1,4 +1,4 @@
-//! Keeps a bench as it was built. A faulty test may overwrite or delete the files around it, and
+//! Keeps a workdir as it was built. A faulty test may overwrite or delete the files around it, and
 //! every later verdict would be wrong if that were not noticed and undone.
 
 use std::collections::BTreeMap;
@@ -12,7 +12,7 @@ use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
 use walkdir::WalkDir;
 
 use super::tree::{self, Tree};
-use super::workdir::Bench;
+use super::workdir::Workdir;
 use crate::domain::error::{At, Result};
 use crate::os::reaper;
 
@@ -32,8 +32,8 @@ enum Entry {
     },
 }
 
-pub struct Keeper {
-    bench: Tree,
+pub struct Snapshot {
+    workdir: Tree,
     pristine: Tree,
     /// Holds the files that differ from the pristine ones.
     spares: Tree,
@@ -45,22 +45,22 @@ pub struct Keeper {
     alarm: Option<OwnedFd>,
 }
 
-impl Keeper {
-    pub fn new(bench: &Bench) -> Result<Keeper> {
-        Ok(Keeper {
-            bench: bench.tree.clone(),
-            pristine: bench.subject.pristine.clone(),
+impl Snapshot {
+    pub fn new(workdir: &Workdir) -> Result<Snapshot> {
+        Ok(Snapshot {
+            workdir: workdir.tree.clone(),
+            pristine: workdir.subject.pristine.clone(),
             spares: Tree {
-                top: bench.fresh_folder("spares")?,
+                top: workdir.fresh_folder("spares")?,
             },
-            target: bench.subject.project.is_cargo().then(|| bench.target()),
+            target: workdir.subject.project.is_cargo().then(|| workdir.target()),
             built: Vec::new(),
             entries: BTreeMap::new(),
             alarm: inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC).ok(),
         })
     }
 
-    /// Takes the bench as it is now for the one to keep.
+    /// Takes the workdir as it is now for the one to keep.
     pub fn remember(&mut self, executables: impl Iterator<Item = PathBuf>) -> Result<()> {
         self.built = executables
             .chain(self.target.iter().map(|target| target.join(TARGET_TAG)))
@@ -78,7 +78,7 @@ impl Keeper {
         Ok(())
     }
 
-    /// Stays true until the bench is mended.
+    /// Stays true until the workdir is mended.
     pub fn is_disturbed(&self) -> bool {
         match &self.alarm {
             Some(alarm) => rustix::io::ioctl_fionread(alarm) != Ok(0),
@@ -145,7 +145,7 @@ impl Keeper {
     }
 
     fn counterpart(&self, tree: &Tree, path: &Path) -> PathBuf {
-        tree.path_of(&self.bench.original_of(path).unwrap_or_default())
+        tree.path_of(&self.workdir.original_of(path).unwrap_or_default())
     }
 
     fn is_pristine(&self, path: &Path, entry: &Entry) -> bool {
@@ -153,7 +153,7 @@ impl Keeper {
     }
 
     fn scan(&self) -> BTreeMap<PathBuf, Entry> {
-        let walk = WalkDir::new(&self.bench.top).into_iter();
+        let walk = WalkDir::new(&self.workdir.top).into_iter();
         let walk = walk.filter_entry(|entry| Some(entry.path()) != self.target.as_deref());
         let paths = walk
             .flatten()

@@ -12,12 +12,12 @@ use super::tree::{self, Tree};
 use crate::domain::error::{At, Error, Result};
 use crate::lang::rust::compiler::{Compilation, CompileError};
 use crate::lang::rust::{compiler, tools};
-use crate::os::{End, Launch, Limits};
+use crate::os::{CommandSpec, End, Limits};
 
 /// Build output goes where cargo would put it, since tests look for it there.
 pub const TARGET: &str = "target";
 
-pub struct Bench<'s> {
+pub struct Workdir<'s> {
     pub subject: &'s Subject,
     /// For files that are no part of the copy.
     pub folder: PathBuf,
@@ -40,10 +40,10 @@ pub struct Broken {
     pub message: String,
 }
 
-impl<'s> Bench<'s> {
-    pub fn create(subject: &'s Subject, name: &str) -> Result<Bench<'s>> {
+impl<'s> Workdir<'s> {
+    pub fn create(subject: &'s Subject, name: &str) -> Result<Workdir<'s>> {
         let folder = subject.scratch.folder(name)?;
-        Ok(Bench {
+        Ok(Workdir {
             subject,
             tree: subject.pristine.copy_to(folder.join("tree"))?,
             folder,
@@ -54,12 +54,12 @@ impl<'s> Bench<'s> {
     }
 
     /// A fresh copy for building again and again, which starts with this one's dependencies.
-    pub fn for_rebuilds(&self, name: &str) -> Result<Bench<'s>> {
-        let mut bench = Bench::create(self.subject, name)?;
-        (bench.is_incremental, bench.time_limit) = (true, self.time_limit);
+    pub fn for_rebuilds(&self, name: &str) -> Result<Workdir<'s>> {
+        let mut workdir = Workdir::create(self.subject, name)?;
+        (workdir.is_incremental, workdir.time_limit) = (true, self.time_limit);
         if !self.subject.project.is_cargo() {
             // Built now, so that each fault's build has only its own files to do.
-            return bench.build_unseeded().map(|_| bench);
+            return workdir.build_unseeded().map(|_| workdir);
         }
         // Executables of workspace members are large, and are built again in any case.
         let is_own = |path: &Path| {
@@ -67,8 +67,8 @@ impl<'s> Bench<'s> {
                 && path.is_file()
                 && path.parent().is_some_and(|p| p.ends_with("deps"))
         };
-        tree::copy_folder(&self.target(), &bench.target(), &is_own)?;
-        fs::copy(self.lock_file(), bench.lock_file()).at(self.lock_file())?;
+        tree::copy_folder(&self.target(), &workdir.target(), &is_own)?;
+        fs::copy(self.lock_file(), workdir.lock_file()).at(self.lock_file())?;
         // The copied build may be an instrumented one, which cargo must not take for up to date.
         for target in self
             .subject
@@ -77,13 +77,13 @@ impl<'s> Bench<'s> {
             .iter()
             .flat_map(|package| &package.targets)
         {
-            let root = bench.tree.path_of(target.src_path.as_std_path());
+            let root = workdir.tree.path_of(target.src_path.as_std_path());
             // A manifest may name an example that was left out of the package.
             if let Ok(file) = fs::File::options().append(true).open(&root) {
                 file.set_modified(SystemTime::now()).at(&root)?;
             }
         }
-        Ok(bench)
+        Ok(workdir)
     }
 
     pub fn root(&self) -> PathBuf {
@@ -128,12 +128,12 @@ impl<'s> Bench<'s> {
     }
 
     /// Cargo, with a runner that records how each test would be started and starts none.
-    pub fn cargo(&self, command: &str, packages: &[Package], records: &Path) -> Launch {
+    pub fn cargo(&self, command: &str, packages: &[Package], records: &Path) -> CommandSpec {
         let project = &self.subject.project;
         let tools = self.subject.scratch.path.join("tools");
         let path = std::env::var_os("PATH").unwrap_or_default();
         let host = project.host().to_uppercase().replace(['-', '.'], "_");
-        self.with_build_settings(Launch::new("cargo", self.root()), records)
+        self.with_build_settings(CommandSpec::new("cargo", self.root()), records)
             .args([command, "--color=never"])
             .args(project.selection(packages))
             // Cargo splits this variable at blanks, so the runner goes by its bare name.
@@ -141,16 +141,16 @@ impl<'s> Bench<'s> {
             .env("PATH", [tools.as_os_str(), &path].join(":".as_ref()))
     }
 
-    /// One of the user's commands. Any cargo that it starts finds this bench's build.
-    pub fn command(&self, words: &[String]) -> Launch {
-        let launch = Launch::new(&words[0], self.root()).args(&words[1..]);
+    /// One of the user's commands. Any cargo that it starts finds this workdir's build.
+    pub fn command(&self, words: &[String]) -> CommandSpec {
+        let launch = CommandSpec::new(&words[0], self.root()).args(&words[1..]);
         match self.subject.project.is_cargo() {
             true => self.with_build_settings(launch, &self.folder.join("compilations")),
             false => launch,
         }
     }
 
-    fn with_build_settings(&self, launch: Launch, records: &Path) -> Launch {
+    fn with_build_settings(&self, launch: CommandSpec, records: &Path) -> CommandSpec {
         let wrapper = self
             .subject
             .scratch
@@ -179,7 +179,7 @@ impl<'s> Bench<'s> {
             .fold(cargo, |cargo, (name, value)| cargo.env(name, value))
     }
 
-    fn build_command(&self) -> Launch {
+    fn build_command(&self) -> CommandSpec {
         let (project, records) = (&self.subject.project, self.folder.join("compilations"));
         let cargo = match self.subject.config.units.is_empty() {
             true => self
@@ -270,12 +270,12 @@ impl<'s> Bench<'s> {
     }
 
     /// Every call of rustc that the last build made for the workspace.
-    pub fn calls(&self) -> Result<Vec<Launch>> {
+    pub fn calls(&self) -> Result<Vec<CommandSpec>> {
         tools::read_records(&self.folder.join("compilations"), &self.build_command())
     }
 
     /// How those calls compiled the libraries, then the binaries, of the seeded packages.
-    pub fn compilations(&self, calls: &[Launch]) -> Vec<Compilation> {
+    pub fn compilations(&self, calls: &[CommandSpec]) -> Vec<Compilation> {
         let targets = self
             .subject
             .project
@@ -298,7 +298,7 @@ impl<'s> Bench<'s> {
                 .iter()
                 .filter(|call| call.args.iter().any(|arg| call.dir.join(arg) == root));
             // The same crate may be compiled for tests, and for build scripts, with other features.
-            let has = |call: &Launch, start: &str| {
+            let has = |call: &CommandSpec, start: &str| {
                 call.args
                     .iter()
                     .filter(|a| a.to_string_lossy().starts_with(start))

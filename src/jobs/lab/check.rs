@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::handout::{PRIVATE, Practice};
-use super::marking::Examiner;
+use super::marking::Grader;
 use super::pairs::Pairs;
 use super::submission::Submission;
 use super::{Terms, read_json, write_json};
@@ -57,15 +57,15 @@ pub fn check(request: &Request, events: Events) -> Result<String> {
         },
     ) = Practice::find(&[Path::new("."), &request.files[0]])?;
     terms.strength = request.strength.unwrap_or(terms.strength);
-    let examiner = Examiner {
+    let grader = Grader {
         folder: &folder,
         terms: &terms,
         jobs: request.jobs,
         events,
     };
-    let units = examiner.open()?.config.units;
+    let units = grader.open()?.config.units;
     let submission = Submission::read(&request.files, &units, terms.strength());
-    let mark = examiner
+    let mark = grader
         .mark(&faults, &[(&submission, (0..faults.len()).collect())])?
         .remove(0);
     if mark.tests == 0 {

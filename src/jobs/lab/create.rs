@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::key::{self, Bank, Key, Use};
-use super::marking::Examiner;
+use super::marking::Grader;
 use super::reference::{found_by, reference_rows, write_rows, write_unit_tests};
 use super::stripped::Stripped;
 use super::submission::Submission;
@@ -186,14 +186,14 @@ fn write_lab(
         .try_collect()?;
     drop(subject);
 
-    let examiner = Examiner {
+    let grader = Grader {
         folder: &folder,
         terms: &terms.clone(),
         jobs: settings.choice.jobs,
         events,
     };
     let (size, kept) = match is_submittable {
-        true => found_by(&examiner, &submitted, &faults)?,
+        true => found_by(&grader, &submitted, &faults)?,
         false => (
             run.pool
                 .tests
@@ -215,7 +215,7 @@ fn write_lab(
             counted(kept.len(), "fault")
         )));
     }
-    let subject = examiner.open()?;
+    let subject = grader.open()?;
     let faults = kept.iter().map(|&at| faults[at].clone()).collect_vec();
     let bank = Bank {
         sources: subject.texts_of(faults.iter())?,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::key::{Key, Use};
-use super::marking::{Examiner, Mark};
+use super::marking::{Grader, Mark};
 use super::pairs::Pairs;
 use super::submission::{self, Submission};
 use super::{pages, write_table};
@@ -68,13 +68,13 @@ pub fn grade(
     );
 
     let terms = &key.settings.terms;
-    let examiner = Examiner {
+    let grader = Grader {
         folder: &key.folder,
         terms,
         jobs,
         events,
     };
-    let units = examiner.open()?.config.units;
+    let units = grader.open()?.config.units;
     events.stage("reading the submissions", Some(students.len()));
     let read = parallel::map(&mut vec![(); jobs], &students, |(), (student, paths)| {
         crate::os::check_interrupt()?;
@@ -105,7 +105,7 @@ pub fn grade(
             .filter_map(|fault| held.iter().position(|own| own == fault))
             .collect()
     };
-    let marks = examiner.mark(
+    let marks = grader.mark(
         &faults,
         &read
             .iter()

@@ -18,7 +18,7 @@ use crate::judge::grading::{Entry, Marks, Rejected};
 use crate::os::Limits;
 use crate::store;
 use crate::subject::Subject;
-use crate::subject::workdir::Bench;
+use crate::subject::workdir::Workdir;
 use crate::suites::covering::listing::Scope;
 use crate::suites::model::Frames;
 
@@ -31,7 +31,7 @@ const MESSAGE_LINES: usize = 25;
 /// Inside the package, where cargo finds nothing by itself.
 const FOLDER: &str = "seed-lab";
 
-pub struct Examiner<'a> {
+pub struct Grader<'a> {
     /// Of the handout or the key.
     pub folder: &'a Path,
     pub terms: &'a Terms,
@@ -80,7 +80,7 @@ impl Mark {
     }
 }
 
-impl Examiner<'_> {
+impl Grader<'_> {
     pub fn open(&self) -> Result<Subject> {
         let root = Path::new(".").join(self.folder).join(&self.terms.subject);
         Subject::open(
@@ -229,10 +229,10 @@ impl Examiner<'_> {
             .collect_vec();
         self.events
             .stage("compiling the tests", Some(targets.len()));
-        let bench = Bench::create(&subject, "submissions")?;
-        let records = bench.fresh_folder("records")?;
+        let workdir = Workdir::create(&subject, "submissions")?;
+        let records = workdir.fresh_folder("records")?;
         let build = |target: &str, limits| {
-            bench
+            workdir
                 .cargo("test", &subject.project.tested, &records)
                 .args(["--no-run", "--quiet", target])
                 .run(limits)

@@ -6,7 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::create::Order;
-use super::marking::Examiner;
+use super::marking::Grader;
 use super::submission::{self, NEGATIVE_MARK, Row, Submission};
 use super::write_file;
 use crate::analysis::{self, OutputClasses};
@@ -148,15 +148,15 @@ pub fn write_rows(path: &Path, rows: &[Row], units: &[Unit]) -> Result<()> {
 
 /// The solution's size, and the positions of the faults that it detects when it is graded.
 pub fn found_by(
-    examiner: &Examiner,
+    grader: &Grader,
     solution: &Submission,
     faults: &[Fault],
 ) -> Result<(usize, Vec<usize>)> {
-    let mark = examiner
+    let mark = grader
         .mark(faults, &[(solution, (0..faults.len()).collect())])?
         .remove(0);
     mark.notes.iter().for_each(|note| {
-        examiner
+        grader
             .events
             .notice(format!("the reference solution: {note}"))
     });

@@ -10,7 +10,7 @@ use super::shards::{Finished, RECEIPT};
 use crate::analysis::study::Record;
 use crate::domain::error::{Error, Result};
 use crate::domain::text::listed;
-use crate::jobs::shard_result::Ledger;
+use crate::jobs::shard_result::ShardResult;
 use crate::plan::Shard;
 use crate::store;
 use crate::store::{Run, Store};
@@ -133,7 +133,7 @@ fn join(shards: &[Finished], case: usize) -> Result<std::result::Result<Run, Str
         .flat_map(|ledger| &ledger.run.set_aside)
         .map(|aside| (aside.test.clone(), aside.clone()))
         .collect();
-    let mut whole: Option<Ledger> = None;
+    let mut whole: Option<ShardResult> = None;
     for (shard, mut ledger) in shards.iter().zip(ledgers) {
         let run = &mut ledger.run;
         if run.set_aside.len() < set_aside.len() {
@@ -183,8 +183,8 @@ fn join(shards: &[Finished], case: usize) -> Result<std::result::Result<Run, Str
         .map_err(unjudged)
 }
 
-fn difference(a: &Ledger, b: &Ledger) -> Option<&'static str> {
-    let ids = |ledger: &Ledger| {
+fn difference(a: &ShardResult, b: &ShardResult) -> Option<&'static str> {
+    let ids = |ledger: &ShardResult| {
         ledger
             .catalogue
             .opportunities
@@ -193,7 +193,7 @@ fn difference(a: &Ledger, b: &Ledger) -> Option<&'static str> {
             .map(|own| own.fault.id.clone())
             .collect_vec()
     };
-    let tests = |ledger: &Ledger| {
+    let tests = |ledger: &ShardResult| {
         serde_json::to_vec(&(&ledger.run.pool.tests, &ledger.run.pool.outputs)).ok()
     };
     let differences = [

@@ -11,7 +11,7 @@ use crate::domain::error::{Error, Result};
 use crate::domain::event::Events;
 use crate::jobs::run;
 use crate::jobs::run::Settings;
-use crate::jobs::shard_result::Ledger;
+use crate::jobs::shard_result::ShardResult;
 use crate::os::reaper;
 use crate::plan::Shard;
 use crate::store::{Store, sealed};
@@ -102,7 +102,7 @@ impl Finished {
     }
 
     /// The ledger of the case at this position, or why the case failed.
-    pub fn ledger(&self, case: usize) -> Result<std::result::Result<Ledger, &String>> {
+    pub fn ledger(&self, case: usize) -> Result<std::result::Result<ShardResult, &String>> {
         let wanted = match &self.receipt.parts[case] {
             Part::Done { ledger, .. } => ledger,
             Part::Failed(cause) => return Ok(Err(cause)),
@@ -111,7 +111,7 @@ impl Finished {
             .folder
             .join(&self.receipt.design.cases[case].folder)
             .join(LEDGER);
-        let cause = match sealed::read::<Keyed<Ledger>>(&path) {
+        let cause = match sealed::read::<Keyed<ShardResult>>(&path) {
             Ok((stored, hash)) if hash == *wanted => return Ok(Ok(stored.ledger)),
             Ok(_) => "is from another run of it".to_owned(),
             Err(cause) => cause,

@@ -13,8 +13,8 @@ use super::observation::{Ending, Observation};
 use super::original::Rig;
 use super::outputs;
 use super::pool::Harness;
-use super::quarantine::Doubts;
-use super::worker::{Allowance, Conditions, Station};
+use super::quarantine::Quarantine;
+use super::worker::{Conditions, TestLimits, Worker};
 use crate::domain::error::{Error, Result};
 use crate::domain::event::Events;
 use crate::domain::fault::How;
@@ -44,7 +44,7 @@ pub struct Baseline {
     pub isolated: bool,
     /// The server's reset leaves something behind, so each test needs a new one.
     restarts: bool,
-    pub doubts: Doubts,
+    pub quarantine: Quarantine,
 }
 
 /// Tests that have just had their first two runs.
@@ -62,7 +62,7 @@ pub struct Expected {
     pub output: Arc<[u8]>,
     pub earlier: Arc<[u8]>,
     pub time: Duration,
-    pub allowance: Allowance,
+    pub allowance: TestLimits,
 }
 
 impl Expected {
@@ -72,10 +72,10 @@ impl Expected {
     }
 }
 
-/// Runs tests on all stations at once, and keeps what `keep` makes of each observation.
+/// Runs tests on all workers at once, and keeps what `keep` makes of each observation.
 pub fn pass<T: Send>(
     harness: &Harness,
-    stations: &mut [Station],
+    workers: &mut [Worker],
     tests: &[usize],
     conditions: Conditions,
     events: Events,
@@ -90,10 +90,10 @@ pub fn pass<T: Send>(
             && (harness.is_one_command() || a / CALLS_AT_ONCE == b / CALLS_AT_ONCE)
     };
     let batches: Vec<&[usize]> = tests.chunk_by(is_batched).collect();
-    let kept = parallel::map(stations, &batches, |station, batch| {
+    let kept = parallel::map(workers, &batches, |worker, batch| {
         let mut kept = Vec::new();
         harness.observe(
-            station,
+            worker,
             batch,
             conditions,
             &|_| harness.on_the_original(),
@@ -110,7 +110,7 @@ pub fn pass<T: Send>(
 
 impl Baseline {
     pub fn take(rig: &mut Rig) -> Result<Baseline> {
-        rig.harness.add_doctests(&rig.bench)?;
+        rig.harness.add_doctests(&rig.workdir)?;
         if rig.harness.tests.is_empty() {
             return Err(Error::Subject(
                 "the subject has no tests. Write some, or describe a unit in seed.toml".into(),
@@ -137,7 +137,7 @@ impl Baseline {
             set_aside: Vec::new(),
             isolated: rig.tools.sources.declare_state(),
             restarts,
-            doubts: Doubts::default(),
+            quarantine: Quarantine::default(),
         };
         let (mut baseline, mut afresh) = (with(false), with(true));
         let mut seen = baseline.twice(rig)?;
@@ -151,9 +151,9 @@ impl Baseline {
         baseline.account_for(rig, &seen).map(|()| baseline)
     }
 
-    /// Compiles and runs them as the bench now is, unless that has been done.
+    /// Compiles and runs them as the workdir now is, unless that has been done.
     pub fn add_doctests(&mut self, rig: &mut Rig) -> Result<()> {
-        rig.harness.add_doctests(&rig.bench)?;
+        rig.harness.add_doctests(&rig.workdir)?;
         if self.expected.len() == rig.harness.tests.len() {
             return Ok(());
         }
@@ -161,7 +161,7 @@ impl Baseline {
         self.account_for(rig, &seen)
     }
 
-    /// The same on an instrumented bench, which saves compiling them twice. Unless all are in
+    /// The same on an instrumented workdir, which saves compiling them twice. Unless all are in
     /// order there, they are left out again, for the original to decide.
     pub fn try_doctests(&mut self, rig: &mut Rig) -> Result<bool> {
         let (known, set_aside) = (self.expected.len(), self.set_aside.len());
@@ -181,14 +181,14 @@ impl Baseline {
     }
 
     fn account_for(&mut self, rig: &mut Rig, seen: &Newcomers) -> Result<()> {
-        let (harness, stations, events) = (&rig.harness, &mut rig.stations, rig.events);
+        let (harness, workers, events) = (&rig.harness, &mut rig.workers, rig.events);
         self.set_aside_unstable(harness, &seen.differing, events)?;
-        self.account_for_failures(harness, stations, seen, events)
+        self.account_for_failures(harness, workers, seen, events)
     }
 
     /// Takes in the tests that it does not have yet.
     fn twice(&mut self, rig: &mut Rig) -> Result<Newcomers> {
-        let (harness, stations, events) = (&rig.harness, &mut rig.stations, rig.events);
+        let (harness, workers, events) = (&rig.harness, &mut rig.workers, rig.events);
         let (first_new, restarts) = (self.expected.len(), self.restarts);
         let pool: Vec<usize> = (first_new..harness.tests.len()).collect();
         let stage = match first_new {
@@ -212,13 +212,13 @@ impl Baseline {
             restarts,
             ..Conditions::default()
         };
-        let first = pass(harness, stations, &pool, alone, events, |test, seen| {
+        let first = pass(harness, workers, &pool, alone, events, |test, seen| {
             let floor = match test {
                 _ if harness.is_call(test) => CALL_FLOOR,
                 _ if harness.is_web(test) => WEB_FLOOR,
                 _ => PROCESS_FLOOR,
             };
-            let allowance = Allowance {
+            let allowance = TestLimits {
                 time: floor + seen.time * HANG_FACTOR,
                 memory: MEMORY_FLOOR.max(seen.memory * MEMORY_FACTOR),
                 steps: u64::MAX,
@@ -248,7 +248,7 @@ impl Baseline {
             .for_each(|test| test.allowance.start = start);
         self.expected.extend(expected);
         self.pool.extend(pool);
-        self.doubts.make_room(self.expected.len());
+        self.quarantine.make_room(self.expected.len());
         if harness.patience.is_some() {
             let mut stuck = Vec::from_iter(first_new..self.expected.len());
             stuck.retain(|&test| self.expected[test].ending.is_runaway());
@@ -263,11 +263,11 @@ impl Baseline {
         if harness.keeps_servers() {
             again.reverse();
         }
-        let mut differing = self.differing(harness, stations, &again, events)?;
+        let mut differing = self.differing(harness, workers, &again, events)?;
         differing.sort_unstable();
         if !self.isolated && differing.iter().any(|&test| harness.is_call(test)) {
             self.isolated = true;
-            differing = self.differing(harness, stations, &differing, events)?;
+            differing = self.differing(harness, workers, &differing, events)?;
         }
         Ok(Newcomers {
             first: first_new,
@@ -288,17 +288,17 @@ impl Baseline {
     pub fn differing(
         &self,
         harness: &Harness,
-        stations: &mut [Station],
+        workers: &mut [Worker],
         tests: &[usize],
         events: Events,
     ) -> Result<Vec<usize>> {
         let differs = |test: usize, seen| {
             self.expected[test].revealed_by(&seen)?;
-            self.doubts.keep_sample(test, seen);
+            self.quarantine.keep_sample(test, seen);
             Some(test)
         };
         Ok(
-            pass(harness, stations, tests, self.conditions(), events, differs)?
+            pass(harness, workers, tests, self.conditions(), events, differs)?
                 .into_iter()
                 .flatten()
                 .collect(),
@@ -309,12 +309,12 @@ impl Baseline {
     pub fn retry(
         &self,
         harness: &Harness,
-        stations: &mut [Station],
+        workers: &mut [Worker],
         tests: &[usize],
     ) -> Result<(Vec<usize>, Vec<usize>)> {
         let mut misses = std::collections::BTreeMap::<usize, usize>::new();
         for _ in 0..RETRIES {
-            for test in self.differing(harness, stations, tests, Events(&|_| {}))? {
+            for test in self.differing(harness, workers, tests, Events(&|_| {}))? {
                 *misses.entry(test).or_default() += 1;
             }
         }
@@ -349,7 +349,7 @@ fn are_steady_on_new_servers(rig: &mut Rig, tests: &[usize]) -> Result<bool> {
     let mut run = || {
         pass(
             &rig.harness,
-            &mut rig.stations,
+            &mut rig.workers,
             &few,
             conditions,
             quietly,

@@ -9,7 +9,7 @@ use crate::domain::text::counted;
 use crate::judge::observation::Ending;
 use crate::judge::outputs;
 use crate::judge::pool::{Case, Harness};
-use crate::judge::worker::{Allowance, OUTPUT_CAP, Station};
+use crate::judge::worker::{OUTPUT_CAP, TestLimits, Worker};
 use crate::store::SetAside;
 
 impl Baseline {
@@ -19,7 +19,7 @@ impl Baseline {
         tests: &[usize],
         events: Events,
     ) -> Result<()> {
-        let samples = self.doubts.samples_of(tests);
+        let samples = self.quarantine.samples_of(tests);
         let pairs = samples.iter().flat_map(|(test, seen)| {
             let expected = &self.expected[*test];
             [
@@ -93,7 +93,7 @@ impl Baseline {
                     test,
                     format!(
                         "runs for more than {} s",
-                        Allowance::ON_THE_ORIGINAL.time.as_secs()
+                        TestLimits::ON_THE_ORIGINAL.time.as_secs()
                     ),
                 )),
                 Ending::Flooded => {
@@ -115,7 +115,7 @@ impl Baseline {
     pub fn account_for_failures(
         &mut self,
         harness: &Harness,
-        stations: &mut [Station],
+        workers: &mut [Worker],
         seen: &Newcomers,
         events: Events,
     ) -> Result<()> {
@@ -125,10 +125,10 @@ impl Baseline {
                 && !matches!(harness.tests[test], Case::Row { .. })
                 && self.expected[test].ending != Ending::Normal
         });
-        let (unstable, _) = self.retry(harness, stations, &failing)?;
+        let (unstable, _) = self.retry(harness, workers, &failing)?;
         let (mut dependent, mut broken) = (Vec::new(), Vec::new());
         for group in failing.chunk_by(|&a, &b| harness.unit(a) == harness.unit(b)) {
-            let passes = harness.passes_in_company(&stations[0], group[0])?;
+            let passes = harness.passes_in_company(&workers[0], group[0])?;
             let steady = group
                 .iter()
                 .copied()

@@ -8,7 +8,7 @@ use crate::domain::fault;
 use crate::domain::fault::Fault;
 use crate::markers::{self, Texts};
 use crate::subject::Subject;
-use crate::subject::workdir::Bench;
+use crate::subject::workdir::Workdir;
 
 /// Sources with markers, and each fault as its markers read.
 pub struct Marked {
@@ -41,25 +41,25 @@ impl Marked {
         })
     }
 
-    pub fn install(&self, bench: &Bench) -> Result<()> {
+    pub fn install(&self, workdir: &Workdir) -> Result<()> {
         self.texts
             .iter()
-            .try_for_each(|(file, text)| bench.write(file, text))
+            .try_for_each(|(file, text)| workdir.write(file, text))
     }
 
-    pub fn apply(&self, id: &str, bench: &Bench) -> Result<()> {
+    pub fn apply(&self, id: &str, workdir: &Workdir) -> Result<()> {
         let fault = &self.by_id[id];
         let edited = |file| fault::edited(&self.texts[file], fault.edits_in(file));
         fault
             .files()
             .into_iter()
-            .try_for_each(|file| bench.write(file, &edited(file)))
+            .try_for_each(|file| workdir.write(file, &edited(file)))
     }
 
-    pub fn revert(&self, id: &str, bench: &Bench) -> Result<()> {
+    pub fn revert(&self, id: &str, workdir: &Workdir) -> Result<()> {
         self.by_id[id]
             .files()
             .into_iter()
-            .try_for_each(|file| bench.write(file, &self.texts[file]))
+            .try_for_each(|file| workdir.write(file, &self.texts[file]))
     }
 }

@@ -6,21 +6,21 @@ use crate::domain::fault::Fault;
 use crate::domain::parallel;
 use crate::judge::original::Rig;
 use crate::judge::pool::Harness;
-use crate::judge::worker::Station;
+use crate::judge::worker::Worker;
 use crate::plan::Candidate;
-use crate::subject::workdir::Bench;
+use crate::subject::workdir::Workdir;
 
 pub struct Rebuilder<'s> {
-    bench: Bench<'s>,
+    workdir: Workdir<'s>,
     /// Found with its first build.
     harness: Option<Harness<'s>>,
 }
 
 /// The subject with one fault built in. Its doctests are not compiled yet.
 pub struct Rebuilt<'a, 's> {
-    pub bench: &'a Bench<'s>,
+    pub workdir: &'a Workdir<'s>,
     pub harness: &'a mut Harness<'s>,
-    pub station: &'a Station,
+    pub worker: &'a Worker,
 }
 
 /// `work` gets the compiler's message for a fault that does not build.
@@ -30,60 +30,60 @@ pub fn each<R: Send>(
     work: impl Fn(&Candidate, std::result::Result<Rebuilt, String>) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
     let Rig {
-        bench,
+        workdir,
         harness: first,
-        stations,
+        workers,
         tools,
         rebuilders,
         is_marked,
         ..
     } = rig;
-    let missing: Vec<usize> = (rebuilders.len()..stations.len().min(faults.len())).collect();
-    rebuilders.extend(parallel::map(stations, &missing, |_, number| {
-        let bench = bench.for_rebuilds(&format!("rebuild{number}"))?;
+    let missing: Vec<usize> = (rebuilders.len()..workers.len().min(faults.len())).collect();
+    rebuilders.extend(parallel::map(workers, &missing, |_, number| {
+        let workdir = workdir.for_rebuilds(&format!("rebuild{number}"))?;
         Ok(Rebuilder {
-            bench,
+            workdir,
             harness: None,
         })
     })?);
     let planned: Vec<&Fault> = faults.iter().map(|candidate| &candidate.fault).collect();
     let marked = match is_marked {
-        true => Marked::existing(bench.subject, &planned)?,
-        false => Marked::new(bench.subject, &planned)?,
+        true => Marked::existing(workdir.subject, &planned)?,
+        false => Marked::new(workdir.subject, &planned)?,
     };
     rebuilders
         .iter()
-        .try_for_each(|rebuilder| marked.install(&rebuilder.bench))?;
-    let mut workers: Vec<_> = stations.iter().zip(rebuilders).collect();
+        .try_for_each(|rebuilder| marked.install(&rebuilder.workdir))?;
+    let mut workers: Vec<_> = workers.iter().zip(rebuilders).collect();
     parallel::map(
         &mut workers,
         faults,
-        |(station, Rebuilder { bench, harness }), candidate| {
-            marked.apply(&candidate.fault.id, bench)?;
-            let linked = match bench.build()? {
+        |(worker, Rebuilder { workdir, harness }), candidate| {
+            marked.apply(&candidate.fault.id, workdir)?;
+            let linked = match workdir.build()? {
                 Ok(built) => {
                     let harness = match harness {
                         Some(known) => known,
-                        None => harness.insert(first.like(bench, &built)?),
+                        None => harness.insert(first.like(workdir, &built)?),
                     };
                     harness
-                        .relink(bench, &built, tools.linker())?
+                        .relink(workdir, &built, tools.linker())?
                         .map(|()| Rebuilt {
-                            bench,
+                            workdir,
                             harness,
-                            station,
+                            worker,
                         })
                 }
                 Err(broken) => Err(broken.message),
             };
             if linked.is_err() {
-                station.refuse_if_full()?;
+                worker.refuse_if_full()?;
             }
             let result = work(
                 candidate,
-                linked.map_err(|message| bench.in_users_paths(&message)),
+                linked.map_err(|message| workdir.in_users_paths(&message)),
             )?;
-            marked.revert(&candidate.fault.id, bench)?;
+            marked.revert(&candidate.fault.id, workdir)?;
             Ok(result)
         },
     )

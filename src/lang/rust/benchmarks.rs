@@ -16,17 +16,17 @@ use cargo_metadata::{Dependency, DependencyKind, Metadata, NodeDep, Package, Pac
 
 use super::tools;
 use crate::domain::error::{At, Result};
-use crate::os::{Launch, Limits, reaper};
-use crate::subject::workdir::Bench;
+use crate::os::{CommandSpec, Limits, reaper};
+use crate::subject::workdir::Workdir;
 
 /// It lies beside the wrapper.
 const LIST: &str = "unused-crates";
 
-/// Returns the crates that are left out of this bench's builds, and those of its copies.
-pub fn leave_out(bench: &Bench) -> Result<Vec<String>> {
-    let subject = bench.subject;
+/// Returns the crates that are left out of this workdir's builds, and those of its copies.
+pub fn leave_out(workdir: &Workdir) -> Result<Vec<String>> {
+    let subject = workdir.subject;
     let unused = match subject.config.units.is_empty() && subject.config.test.is_none() {
-        true => unused_crates(bench)?,
+        true => unused_crates(workdir)?,
         false => Vec::new(),
     };
     if unused.is_empty() {
@@ -37,7 +37,10 @@ pub fn leave_out(bench: &Bench) -> Result<Vec<String>> {
     subject.scratch.folder(".cargo")?;
     for (path, text) in [
         (folder.join(LIST), unused.join("\n")),
-        (settings(bench), format!("build.rustc-wrapper = {wrapper}")),
+        (
+            settings(workdir),
+            format!("build.rustc-wrapper = {wrapper}"),
+        ),
     ] {
         fs::write(&path, text).at(&path)?;
     }
@@ -45,19 +48,19 @@ pub fn leave_out(bench: &Bench) -> Result<Vec<String>> {
 }
 
 /// Makes the next build a whole one.
-pub fn put_back(bench: &Bench) -> Result<()> {
-    reaper::remove(&bench.target());
-    fs::remove_file(settings(bench)).at(settings(bench))
+pub fn put_back(workdir: &Workdir) -> Result<()> {
+    reaper::remove(&workdir.target());
+    fs::remove_file(settings(workdir)).at(settings(workdir))
 }
 
 /// Above every copy, so that a wrapper which the project sets takes precedence.
-fn settings(bench: &Bench) -> PathBuf {
-    bench.subject.scratch.path.join(".cargo/config.toml")
+fn settings(workdir: &Workdir) -> PathBuf {
+    workdir.subject.scratch.path.join(".cargo/config.toml")
 }
 
 /// Each as its name and version.
-fn unused_crates(bench: &Bench) -> Result<Vec<String>> {
-    let project = &bench.subject.project;
+fn unused_crates(workdir: &Workdir) -> Result<Vec<String>> {
+    let project = &workdir.subject.project;
     let spared: HashSet<(&str, String)> = project
         .tested
         .iter()
@@ -70,7 +73,7 @@ fn unused_crates(bench: &Bench) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     let options = &project.options;
-    let answer = Launch::new("cargo", bench.root())
+    let answer = CommandSpec::new("cargo", workdir.root())
         .args([
             "metadata",
             "--format-version=1",

@@ -14,16 +14,16 @@ use crate::domain::error::{At, Error, Result};
 use crate::domain::template;
 use crate::domain::template::Piece;
 use crate::judge::observation::{Ending, Observation};
-use crate::judge::worker::{Allowance, Conditions, Station};
+use crate::judge::worker::{Conditions, TestLimits, Worker};
 use crate::os::control::Trace;
-use crate::os::{Launch, Limits};
+use crate::os::{CommandSpec, Limits};
 use crate::subject::config::Unit;
-use crate::subject::workdir::{Bench, Built};
+use crate::subject::workdir::{Built, Workdir};
 use crate::wire::{self, Reader, Writer};
 
 const VALUE_MACRO: &str = "__seed_value";
 
-/// What linking a driver needs besides the bench's own libraries.
+/// What linking a driver needs besides the workdir's own libraries.
 #[derive(Clone, Copy)]
 pub struct Linker<'a> {
     /// The driver is compiled as a user of the first.
@@ -87,25 +87,25 @@ fn count_values(tokens: TokenStream) -> usize {
 
 /// Fails with the compiler's message if the call does not compile.
 pub fn link(
-    bench: &Bench,
+    workdir: &Workdir,
     built: &Built,
     linker: Linker,
     number: usize,
     pieces: &[Piece],
-) -> Result<std::result::Result<Launch, String>> {
-    let unit = &bench.subject.config.units[number];
-    let driver = bench.folder.join(format!("driver{number}"));
+) -> Result<std::result::Result<CommandSpec, String>> {
+    let unit = &workdir.subject.config.units[number];
+    let driver = workdir.folder.join(format!("driver{number}"));
     let source = driver.with_extension("rs");
     fs::write(&source, driver_source(unit, pieces)?).at(&source)?;
     let mut rustc = linker.compilations[0]
-        .dependent(&bench.tree, &source, &driver)
+        .dependent(&workdir.tree, &source, &driver)
         .args(["--edition=2021", "--cap-lints=allow"]);
     rustc = rustc.args(["--extern".into(), tools::extern_runtime(linker.runtime)]);
-    let seeded = &bench.subject.project.seeded;
+    let seeded = &workdir.subject.project.seeded;
     for artifact in &built.artifacts {
         let is_seeded = seeded
             .iter()
-            .any(|p| bench.tree.path_of(p.manifest_path.as_std_path()) == artifact.manifest_path);
+            .any(|p| workdir.tree.path_of(p.manifest_path.as_std_path()) == artifact.manifest_path);
         let is_library = artifact
             .target
             .kind
@@ -125,15 +125,15 @@ pub fn link(
         }
     }
     let finished = rustc.run(Limits {
-        time: bench.time_limit,
+        time: workdir.time_limit,
         ..Limits::NONE
     })?;
     let message = finished
         .stderr_text()
         .replace(&*source.to_string_lossy(), "call");
-    bench.rule_out_the_machine(&message)?;
+    workdir.rule_out_the_machine(&message)?;
     Ok(if finished.succeeded() {
-        Ok(Launch::new(driver, bench.root()))
+        Ok(CommandSpec::new(driver, workdir.root()))
     } else {
         Err(message)
     })
@@ -141,13 +141,13 @@ pub fn link(
 
 /// One observation for each row, in order.
 pub fn observe(
-    driver: &Launch,
-    station: &Station,
-    rows: &[(Vec<&str>, Allowance)],
+    driver: &CommandSpec,
+    worker: &Worker,
+    rows: &[(Vec<&str>, TestLimits)],
     conditions: Conditions,
 ) -> Result<Vec<Observation>> {
     let [job_file, reports_file, errors_file] =
-        ["job", "reports", "errors"].map(|name| station.folder.join(name));
+        ["job", "reports", "errors"].map(|name| worker.folder.join(name));
     let mut job = Writer::default();
     job.word(conditions.isolated.into()).word(
         rows.iter()
@@ -165,10 +165,10 @@ pub fn observe(
     }
     fs::write(&job_file, &job.0).at(&job_file)?;
     fs::write(&reports_file, "").at(&reports_file)?;
-    station
+    worker
         .control
         .arm(conditions.slot, u64::MAX, conditions.regions, 0)?;
-    let launch = station.prepare(
+    let launch = worker.prepare(
         driver
             .clone()
             .args([&job_file, &reports_file, &errors_file]),

@@ -8,7 +8,7 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 
 use super::tools::value_of;
 use crate::domain::error::{At, Error, Result};
-use crate::os::{Finished, Launch, Limits};
+use crate::os::{CommandSpec, Finished, Limits};
 use crate::subject::Tree;
 
 /// How cargo compiles one library or binary when it is not compiling its tests.
@@ -16,14 +16,14 @@ use crate::subject::Tree;
 pub struct Compilation {
     pub crate_name: String,
     pub is_library: bool,
-    call: Launch,
+    call: CommandSpec,
     /// The tree in which the call was made.
     tree: Tree,
 }
 
 impl Compilation {
     /// A crate may have been compiled only with its tests; the rest of that call is the same.
-    pub fn from_call(call: &Launch, tree: &Tree, is_library: bool) -> Compilation {
+    pub fn from_call(call: &CommandSpec, tree: &Tree, is_library: bool) -> Compilation {
         let mut plain = Compilation::as_called(call, tree);
         let args = &mut plain.call.args;
         while let Some(at) = args.iter().position(|arg| arg == "--crate-type") {
@@ -38,7 +38,7 @@ impl Compilation {
     }
 
     /// Whatever it compiled: a library, a test or a build script.
-    pub fn as_called(call: &Launch, tree: &Tree) -> Compilation {
+    pub fn as_called(call: &CommandSpec, tree: &Tree) -> Compilation {
         let crate_name = value_of(&call.args, "--crate-name").unwrap_or_default();
         let crate_name = crate_name.to_string_lossy().into_owned();
         let dropped = [
@@ -61,7 +61,7 @@ impl Compilation {
                 kept.push(arg.clone());
             }
         }
-        let call = Launch {
+        let call = CommandSpec {
             args: kept,
             ..call.clone()
         };
@@ -144,8 +144,8 @@ impl Compilation {
     }
 
     /// Compiles `source` as a program that can use what this crate can, as `tree` has built it.
-    pub fn dependent(&self, tree: &Tree, source: &Path, output: &Path) -> Launch {
-        let mut launch = Launch {
+    pub fn dependent(&self, tree: &Tree, source: &Path, output: &Path) -> CommandSpec {
+        let mut launch = CommandSpec {
             args: Vec::new(),
             ..self.call.clone()
         };
@@ -175,10 +175,10 @@ impl Compilation {
     }
 
     /// The compiler itself, with only the choice of target.
-    pub fn bare(&self) -> Launch {
+    pub fn bare(&self) -> CommandSpec {
         let target =
             value_of(&self.call.args, "--target").map(|target| ["--target".as_ref(), target]);
-        Launch {
+        CommandSpec {
             args: Vec::new(),
             ..self.call.clone()
         }

@@ -13,7 +13,7 @@ use crate::domain::fault::Edit;
 use crate::operators::survey::ItemKind;
 use crate::os::Limits;
 use crate::plan::Candidate;
-use crate::subject::workdir::Bench;
+use crate::subject::workdir::Workdir;
 
 /// What follows the name of a constant whose values are the same if they are equal.
 static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
@@ -24,7 +24,7 @@ static ANSWER: LazyLock<Regex> =
 
 /// Their positions among `faults`.
 pub fn unchanged(
-    bench: &Bench,
+    workdir: &Workdir,
     sources: &Sources,
     faults: &[&Candidate],
 ) -> Result<HashSet<usize>> {
@@ -37,14 +37,16 @@ pub fn unchanged(
     if comparisons.is_empty() {
         return Ok(HashSet::new());
     }
-    let subject = bench.subject;
-    let tree = subject.pristine.copy_to(bench.fresh_folder("constants")?)?;
+    let subject = workdir.subject;
+    let tree = subject
+        .pristine
+        .copy_to(workdir.fresh_folder("constants")?)?;
     for (&at, edits) in &comparisons {
         let source = &sources.files[at];
         subject.write(&tree, &source.file, &fault::edited(&source.text, edits))?;
     }
     let limits = Limits {
-        time: bench.time_limit,
+        time: workdir.time_limit,
         ..Limits::NONE
     };
     let (mut same, mut other) = (HashSet::new(), HashSet::new());

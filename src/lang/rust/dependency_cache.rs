@@ -14,20 +14,20 @@ use super::project;
 use crate::domain::key::Encode;
 use crate::os::reaper;
 use crate::subject::tree;
-use crate::subject::workdir::{Bench, Built};
+use crate::subject::workdir::{Built, Workdir};
 
 const PROJECTS_KEPT: usize = 8;
 
-pub struct Cache {
+pub struct DependencyCache {
     /// Holds one folder for each project.
     parent: PathBuf,
     name: String,
 }
 
-impl Cache {
+impl DependencyCache {
     /// `left_out` names the crates that are built empty.
-    pub fn of(bench: &Bench, left_out: &[String]) -> Option<Cache> {
-        let project = Some(&bench.subject.project).filter(|project| project.is_cargo())?;
+    pub fn of(workdir: &Workdir, left_out: &[String]) -> Option<DependencyCache> {
+        let project = Some(&workdir.subject.project).filter(|project| project.is_cargo())?;
         let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
         let home = chosen
             .filter(|path| path.is_absolute())
@@ -38,34 +38,34 @@ impl Cache {
             &project.options.flags,
             left_out,
         );
-        Some(Cache {
+        Some(DependencyCache {
             parent: home.join("seed/dependencies"),
             name: blake3::hash(key.encoded().as_bytes()).to_hex()[..32].to_owned(),
         })
     }
 
     /// A build that starts from what is kept. None, and no trace of it, if that does not work.
-    pub fn build(&self, bench: &Bench) -> Option<Built> {
+    pub fn build(&self, workdir: &Workdir) -> Option<Built> {
         let kept = self.parent.join(&self.name);
         File::open(&kept).ok()?.set_modified(SystemTime::now()).ok();
         // The subject's own crates must be compiled, since that is how we learn about them.
-        let is_stale = |artifact: &Artifact| artifact.fresh && is_local(bench, artifact);
-        let built = tree::copy_folder(&kept, &bench.target(), &|_| false)
+        let is_stale = |artifact: &Artifact| artifact.fresh && is_local(workdir, artifact);
+        let built = tree::copy_folder(&kept, &workdir.target(), &|_| false)
             .ok()
-            .and_then(|()| bench.build().ok()?.ok())
+            .and_then(|()| workdir.build().ok()?.ok())
             .filter(|built| !built.artifacts.iter().any(is_stale));
         if built.is_none() {
-            reaper::remove(&bench.target());
+            reaper::remove(&workdir.target());
         }
         built
     }
 
-    /// `bench` has just been built, unseeded.
-    pub fn keep(&self, bench: &Bench, built: &Built) -> Option<()> {
-        let own_path = Regex::new(&regex::escape(bench.subject.scratch.path.to_str()?)).ok()?;
+    /// `workdir` has just been built, unseeded.
+    pub fn keep(&self, workdir: &Workdir, built: &Built) -> Option<()> {
+        let own_path = Regex::new(&regex::escape(workdir.subject.scratch.path.to_str()?)).ok()?;
         let (unfit, fit): (Vec<&Artifact>, Vec<&Artifact>) =
             built.artifacts.iter().partition(|artifact| {
-                is_local(bench, artifact)
+                is_local(workdir, artifact)
                     || (!artifact.fresh && names_in_its_code(artifact, &own_path))
             });
         if fit.iter().all(|artifact| artifact.fresh) {
@@ -93,7 +93,7 @@ impl Cache {
         // Another run may be reading or writing the same, so each step is a rename.
         let draft = tempfile::tempdir_in(&self.parent).ok()?;
         let (kept, new) = (self.parent.join(&self.name), draft.path().join("new"));
-        tree::copy_folder(&bench.target(), &new, &is_left_out).ok()?;
+        tree::copy_folder(&workdir.target(), &new, &is_left_out).ok()?;
         fs::rename(&kept, draft.path().join("old")).ok();
         fs::rename(new, kept).ok()?;
         drop(draft);
@@ -108,8 +108,8 @@ impl Cache {
     }
 }
 
-fn is_local(bench: &Bench, artifact: &Artifact) -> bool {
-    artifact.manifest_path.starts_with(&bench.tree.top)
+fn is_local(workdir: &Workdir, artifact: &Artifact) -> bool {
+    artifact.manifest_path.starts_with(&workdir.tree.top)
 }
 
 fn package(artifact: &Artifact) -> Option<String> {

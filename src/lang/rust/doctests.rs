@@ -15,8 +15,8 @@ use super::libtest::{OwnTest, Trial};
 use super::switch::COPIES_PREFIX;
 use super::tools;
 use crate::domain::error::{At, Result};
-use crate::os::{Launch, Limits};
-use crate::subject::workdir::Bench;
+use crate::os::{CommandSpec, Limits};
+use crate::subject::workdir::Workdir;
 
 pub const UNIT: &str = "doc";
 
@@ -34,8 +34,8 @@ static RESULT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// In the order of their items and lines, which a fault that moves lines leaves as it is.
 /// Fails with rustdoc's output if it could not find the tests at all.
-pub fn capture(bench: &Bench) -> Result<std::result::Result<Vec<OwnTest>, String>> {
-    let project = &bench.subject.project;
+pub fn capture(workdir: &Workdir) -> Result<std::result::Result<Vec<OwnTest>, String>> {
+    let project = &workdir.subject.project;
     let is_documented = |target: &Target| {
         target.doctest
             && target.kind.iter().any(|kind| {
@@ -55,29 +55,34 @@ pub fn capture(bench: &Bench) -> Result<std::result::Result<Vec<OwnTest>, String
         return Ok(Ok(Vec::new()));
     }
     let (records, log) = (
-        bench.fresh_folder("doctests")?,
-        bench.folder.join("doctests.log"),
+        workdir.fresh_folder("doctests")?,
+        workdir.folder.join("doctests.log"),
     );
-    let cargo = bench
+    let cargo = workdir
         .cargo("test", &packages, &records)
-        .env(ADDED_FLAGS, rustdoc_flags(bench))
+        .env(ADDED_FLAGS, rustdoc_flags(workdir))
         .env(tools::DOCTEST_LOG, &log);
     let cargo = cargo.args(["--doc", "--no-fail-fast", "--", "--test-threads=1"]);
-    let (succeeded, printed) = run_logged(bench, &cargo, &log)?;
+    let (succeeded, printed) = run_logged(workdir, &cargo, &log)?;
     let mut found = tests_in(&printed, &records, &cargo, None)?;
     if !succeeded && found.is_empty() {
-        return Ok(Err(bench.in_users_paths(&printed)));
+        return Ok(Err(workdir.in_users_paths(&printed)));
     }
     for tag in merged_tags(&printed) {
         let merged = kept(&records, tag, &cargo)?;
-        let runner = bench.subject.scratch.path.join("tools").join(tools::RUNNER);
+        let runner = workdir
+            .subject
+            .scratch
+            .path
+            .join("tools")
+            .join(tools::RUNNER);
         let lister = merged
             .clone()
             .env(MERGED_RUNNER, runner)
             .env(tools::RECORDS, &records)
             .env(tools::DOCTEST_LOG, &log);
         found.extend(tests_in(
-            &run_logged(bench, &lister, &log)?.1,
+            &run_logged(workdir, &lister, &log)?.1,
             &records,
             &lister,
             Some(&merged),
@@ -90,13 +95,13 @@ pub fn capture(bench: &Bench) -> Result<std::result::Result<Vec<OwnTest>, String
 }
 
 /// Ours only save time.
-fn rustdoc_flags(bench: &Bench) -> OsString {
+fn rustdoc_flags(workdir: &Workdir) -> OsString {
     let mut flags = std::env::var_os(ADDED_FLAGS).unwrap_or_default();
     // Linking the standard library's debug information is much of a doctest's cost.
     flags.push(" -Cstrip=debuginfo");
     // Rustdoc forgives a name that it cannot resolve, but first searches every crate for it.
     // Cargo splits these flags at blanks.
-    if let Some((_, runtime)) = bench.env.iter().find(|(name, _)| *name == tools::RUNTIME)
+    if let Some((_, runtime)) = workdir.env.iter().find(|(name, _)| *name == tools::RUNTIME)
         && !runtime.to_string_lossy().contains(char::is_whitespace)
     {
         flags.push(" --extern=");
@@ -105,10 +110,10 @@ fn rustdoc_flags(bench: &Bench) -> OsString {
     flags
 }
 
-fn run_logged(bench: &Bench, launch: &Launch, log: &Path) -> Result<(bool, String)> {
+fn run_logged(workdir: &Workdir, launch: &CommandSpec, log: &Path) -> Result<(bool, String)> {
     let finished = launch.run_logged(log, Limits::NONE)?;
     let printed = String::from_utf8_lossy(&fs::read(log).at(log)?).into_owned();
-    bench.rule_out_the_machine(&printed)?;
+    workdir.rule_out_the_machine(&printed)?;
     Ok((finished.succeeded(), printed))
 }
 
@@ -121,9 +126,9 @@ fn merged_tags(printed: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn kept(records: &Path, tag: &str, caller: &Launch) -> Result<Launch> {
+fn kept(records: &Path, tag: &str, caller: &CommandSpec) -> Result<CommandSpec> {
     let launch = tools::read_record(&records.join(tag).with_extension("json"), caller)?;
-    Ok(Launch {
+    Ok(CommandSpec {
         program: records.join(tag).with_extension("exe").into(),
         ..launch
     })
@@ -134,8 +139,8 @@ type Place = (String, usize);
 fn tests_in(
     printed: &str,
     records: &Path,
-    caller: &Launch,
-    merged: Option<&Launch>,
+    caller: &CommandSpec,
+    merged: Option<&CommandSpec>,
 ) -> Result<Vec<(Place, OwnTest)>> {
     let test = |found: regex::Captures| {
         let passed = &found["result"] == "ok";
@@ -144,7 +149,7 @@ fn tests_in(
             Some(tag) => {
                 let mut launch = kept(records, tag.as_str(), caller)?;
                 if let Some(merged) = merged {
-                    launch = Launch {
+                    launch = CommandSpec {
                         env: [merged.env.clone(), launch.env].concat(),
                         ..merged.clone()
                     };

@@ -11,9 +11,9 @@ use super::{project, tools};
 use crate::domain::error::{Error, Result};
 use crate::judge::observation::{Ending, Observation};
 use crate::judge::pool::{Case, Harness};
-use crate::judge::worker::{Allowance, Conditions, Station};
-use crate::os::{Launch, Limits};
-use crate::subject::workdir::{Bench, Built};
+use crate::judge::worker::{Conditions, TestLimits, Worker};
+use crate::os::{CommandSpec, Limits};
+use crate::subject::workdir::{Built, Workdir};
 
 /// One of the crate's own tests.
 #[derive(Clone)]
@@ -26,29 +26,27 @@ pub struct OwnTest {
 #[derive(Clone)]
 pub enum Trial {
     /// One test of a libtest executable, by name.
-    Named(Arc<Launch>, String),
+    Named(Arc<CommandSpec>, String),
     Whole {
-        launch: Launch,
+        launch: CommandSpec,
         should_fail: bool,
     },
     /// A doctest that was only compiled, with the result.
-    Decided {
-        passed: bool,
-    },
+    Decided { passed: bool },
 }
 
 impl Trial {
     pub fn observe(
         &self,
-        station: &Station,
-        allowance: Allowance,
+        worker: &Worker,
+        allowance: TestLimits,
         conditions: Conditions,
     ) -> Result<Observation> {
         let (launch, should_fail) = match self {
             Trial::Decided { passed: true } => return Ok(Observation::new(Ending::Normal)),
             Trial::Decided { passed: false } => return Ok(Observation::new(Ending::Failed)),
             Trial::Named(executable, name) => (
-                Launch::clone(executable).args(["--exact", name, "--test-threads=1"]),
+                CommandSpec::clone(executable).args(["--exact", name, "--test-threads=1"]),
                 false,
             ),
             Trial::Whole {
@@ -60,7 +58,7 @@ impl Trial {
             main_thread_waits: matches!(self, Trial::Named(..)),
             ..conditions
         };
-        station.run(launch, allowance, conditions, |finished| {
+        worker.run(launch, allowance, conditions, |finished| {
             Observation::of_test(&finished, should_fail)
         })
     }
@@ -71,18 +69,18 @@ impl Trial {
             return None;
         };
         Some(Trial::Whole {
-            launch: Launch::clone(executable),
+            launch: CommandSpec::clone(executable),
             should_fail: false,
         })
     }
 }
 
 /// Cargo is asked to run the tests through a runner that only records how it would.
-pub fn discover(bench: &Bench, built: &Built) -> Result<Vec<OwnTest>> {
-    let project = &bench.subject.project;
-    let records = bench.fresh_folder("executables")?;
+pub fn discover(workdir: &Workdir, built: &Built) -> Result<Vec<OwnTest>> {
+    let project = &workdir.subject.project;
+    let records = workdir.fresh_folder("executables")?;
     let is_test = |artifact: &&Artifact| artifact.profile.test && artifact.executable.is_some();
-    let cargo = bench
+    let cargo = workdir
         .cargo("test", &project.tested, &records)
         .args(project.chosen_targets().pad_using(1, |_| "--tests".into()));
     if built.artifacts.iter().any(|artifact| is_test(&artifact)) {
@@ -155,7 +153,7 @@ pub fn idle_executables(built: &Built, harness: &Harness) -> Vec<PathBuf> {
     executables.filter(|path| !busy.contains(path)).collect()
 }
 
-fn list(executable: &Launch, filter: &[&str]) -> Result<Vec<String>> {
+fn list(executable: &CommandSpec, filter: &[&str]) -> Result<Vec<String>> {
     let listed = executable
         .clone()
         .args(["--list", "--format=terse"])

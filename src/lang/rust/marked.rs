@@ -14,7 +14,7 @@ use crate::domain::fault::Fault;
 use crate::domain::text::Lines;
 use crate::markers;
 use crate::plan::{Candidate, Catalogue, Filter, Opportunity};
-use crate::subject::workdir::Bench;
+use crate::subject::workdir::Workdir;
 use crate::subject::{self, Subject};
 
 /// In a cargo project, a Rust file counts only if it is compiled.
@@ -31,7 +31,7 @@ pub fn markers_of(subject: &Subject, sources: &Sources) -> Result<Vec<Fault>> {
 impl Catalogue {
     pub fn of_markers(
         markers: Vec<Fault>,
-        bench: &Bench,
+        workdir: &Workdir,
         sources: &Sources,
         filter: &Filter,
         jobs: usize,
@@ -44,7 +44,7 @@ impl Catalogue {
         let known = Vec::from_iter(proposals.iter().flatten().copied());
         let compiling = match known.is_empty() {
             true => BTreeMap::new(),
-            false => Prober::new(bench, sources, jobs, events)?.compiling(
+            false => Prober::new(workdir, sources, jobs, events)?.compiling(
                 &known,
                 usize::MAX,
                 &mut Fits::new(),

@@ -9,7 +9,7 @@ use cargo_metadata::{Metadata, Package};
 use crate::domain::error::{At, Error, Result};
 use crate::domain::key::Encode;
 use crate::domain::{key, text};
-use crate::os::{Launch, Limits};
+use crate::os::{CommandSpec, Limits};
 
 /// How the user wants cargo to be called.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -233,7 +233,7 @@ fn feature(name: &str, seeded: &[Package], tested: &[Package]) -> Result<String>
 
 fn rustc(dir: &Path, question: &str) -> Result<String> {
     let rustc = std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
-    Ok(Launch::new(rustc, dir)
+    Ok(CommandSpec::new(rustc, dir)
         .args([question])
         .run(Limits::NONE)?
         .stdout_text())
@@ -241,7 +241,8 @@ fn rustc(dir: &Path, question: &str) -> Result<String> {
 
 /// Without `--no-deps`, cargo would write a lock file into the user's tree.
 fn metadata(folder: &Path) -> Result<Metadata> {
-    let ask = Launch::new("cargo", folder).args(["metadata", "--no-deps", "--format-version=1"]);
+    let ask =
+        CommandSpec::new("cargo", folder).args(["metadata", "--no-deps", "--format-version=1"]);
     let answer = ask.run(Limits::NONE)?;
     if !answer.succeeded() {
         let cause = answer.stderr_text();

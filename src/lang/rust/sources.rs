@@ -12,7 +12,7 @@ use crate::domain::event::Events;
 use crate::domain::fault::Edit;
 use crate::domain::key::{Encode, short_hash};
 use crate::operators::survey::{self, Cfg, Index, Item, ItemKind, Survey};
-use crate::subject::workdir::Bench;
+use crate::subject::workdir::Workdir;
 
 pub struct Source {
     pub file: String,
@@ -38,9 +38,9 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// `bench` has just been built, unseeded.
-    pub fn discover(bench: &Bench, events: Events) -> Result<Sources> {
-        let subject = bench.subject;
+    /// `workdir` has just been built, unseeded.
+    pub fn discover(workdir: &Workdir, events: Events) -> Result<Sources> {
+        let subject = workdir.subject;
         if !subject.project.is_cargo() {
             return Ok(Sources::default());
         }
@@ -51,15 +51,15 @@ impl Sources {
                 package.name
             ));
         }
-        let calls = bench.calls()?;
-        let compilations = bench.compilations(&calls);
+        let calls = workdir.calls()?;
+        let compilations = workdir.compilations(&calls);
         let (mut cfgs, mut compiled) = (Vec::new(), BTreeMap::new());
         for (number, compilation) in compilations.iter().enumerate() {
             cfgs.push(Cfg::parse(&compilation.cfg()?));
-            let read = compilation.files(&bench.folder)?;
+            let read = compilation.files(&workdir.folder)?;
             let outside = read
                 .iter()
-                .filter_map(|path| bench.tree.original_of(&path.canonicalize().ok()?));
+                .filter_map(|path| workdir.tree.original_of(&path.canonicalize().ok()?));
             for path in outside.filter(|path| {
                 path.extension() == Some("rs".as_ref())
                     && path.exists()
@@ -72,7 +72,7 @@ impl Sources {
             }
             let names = read
                 .iter()
-                .filter_map(|path| subject.name_of(&bench.tree, path));
+                .filter_map(|path| subject.name_of(&workdir.tree, path));
             // One that is not in the pristine copy was written by a build script.
             let is_source = |name: &String| {
                 name.ends_with(".rs") && subject.file_in(&subject.pristine, name).exists()
@@ -114,7 +114,7 @@ impl Sources {
             compilations,
             whole_build: calls
                 .iter()
-                .map(|call| Compilation::as_called(call, &bench.tree))
+                .map(|call| Compilation::as_called(call, &workdir.tree))
                 .collect(),
         })
     }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::domain::error::{At, Result};
-use crate::os::Launch;
+use crate::os::CommandSpec;
 
 pub const COMPILER: &str = "seed-rustc";
 pub const RUNNER: &str = "seed-runner";
@@ -84,7 +84,7 @@ fn record(
     keep: impl Fn(&Path) -> io::Result<()>,
 ) -> io::Result<PathBuf> {
     let folder = std::env::var_os(RECORDS).ok_or(io::ErrorKind::NotFound)?;
-    let mut launch = Launch::new(program, std::env::current_dir()?).args(args);
+    let mut launch = CommandSpec::new(program, std::env::current_dir()?).args(args);
     launch.env.extend(std::env::vars_os());
     let file = tempfile::Builder::new()
         .prefix("r")
@@ -98,8 +98,8 @@ fn record(
 }
 
 /// One recorded call, with only the variables that cargo added to those of `caller`.
-pub fn read_record(path: &Path, caller: &Launch) -> Result<Launch> {
-    let mut launch: Launch = serde_json::from_slice(&fs::read(path).at(path)?).at(path)?;
+pub fn read_record(path: &Path, caller: &CommandSpec) -> Result<CommandSpec> {
+    let mut launch: CommandSpec = serde_json::from_slice(&fs::read(path).at(path)?).at(path)?;
     launch.env.retain(|pair| {
         let is_inherited = std::env::var_os(&pair.0).as_ref() == Some(&pair.1);
         // The job server closed with the cargo that made it.
@@ -109,7 +109,7 @@ pub fn read_record(path: &Path, caller: &Launch) -> Result<Launch> {
 }
 
 /// Every recorded call in a folder, in a fixed order.
-pub fn read_records(folder: &Path, caller: &Launch) -> Result<Vec<Launch>> {
+pub fn read_records(folder: &Path, caller: &CommandSpec) -> Result<Vec<CommandSpec>> {
     let files = fs::read_dir(folder).at(folder)?;
     let read = |file: io::Result<fs::DirEntry>| read_record(&file.at(folder)?.path(), caller);
     let mut calls = files.map(read).collect::<Result<Vec<_>>>()?;

@@ -16,12 +16,12 @@ use crate::domain::error::{Error, Result};
 use crate::domain::parallel::lock;
 use crate::domain::template;
 use crate::judge::observation::{Ending, Observation};
-use crate::judge::worker::{Allowance, Conditions, Purpose, Station};
+use crate::judge::worker::{Conditions, Purpose, TestLimits, Worker};
 use crate::os;
 pub use crate::os::port::Port;
-use crate::os::{End, Limits, Resident};
+use crate::os::{Daemon, End, Limits};
 use crate::subject::config::{Request, Reset, Server};
-use crate::subject::workdir::{Bench, Built};
+use crate::subject::workdir::{Built, Workdir};
 
 /// A server has this long to listen: on the original, and with a fault, beside a multiple of its
 /// time on the original.
@@ -43,12 +43,12 @@ pub struct Site<'s> {
 pub struct Row<'a> {
     pub requests: &'a [Request],
     pub values: Vec<&'a str>,
-    pub allowance: Allowance,
+    pub allowance: TestLimits,
 }
 
 impl<'s> Site<'s> {
-    pub fn new(bench: &Bench<'s>, built: &Built, settings: &'s Server) -> Result<Site<'s>> {
-        let command = |words| Command::new(bench, built, &settings.place, words);
+    pub fn new(workdir: &Workdir<'s>, built: &Built, settings: &'s Server) -> Result<Site<'s>> {
+        let command = |words| Command::new(workdir, built, &settings.place, words);
         Ok(Site {
             settings,
             start: command(&settings.start)?,
@@ -56,7 +56,7 @@ impl<'s> Site<'s> {
                 Reset::Command(words) => Some(command(words)?),
                 _ => None,
             },
-            logs: Logs::of(bench),
+            logs: Logs::of(workdir),
         })
     }
 
@@ -72,21 +72,21 @@ impl<'s> Site<'s> {
     /// One observation for each row, up to one for which the server does not start.
     pub fn observe(
         &self,
-        station: &Station,
+        worker: &Worker,
         rows: &[Row],
         conditions: Conditions,
     ) -> Result<Vec<Observation>> {
         let _alone = self.resets_from_outside().then(|| lock(&SHARED_STATE));
         let visit = Visit {
             site: self,
-            station,
+            worker,
             conditions,
         };
-        let (mut running, mut observations) = (None::<Resident>, Vec::new());
+        let (mut running, mut observations) = (None::<Daemon>, Vec::new());
         for row in rows {
             let on_a_used_server = match &running {
                 Some(server) => {
-                    self.reset_from_outside(station)?;
+                    self.reset_from_outside(worker)?;
                     visit.attempt(server, row, false)?
                 }
                 None => None,
@@ -113,17 +113,17 @@ impl<'s> Site<'s> {
         Ok(observations)
     }
 
-    fn reset_from_outside(&self, station: &Station) -> Result<()> {
+    fn reset_from_outside(&self, worker: &Worker) -> Result<()> {
         match self.resets_from_outside() {
             true => self
-                .run_reset(station, 0)?
+                .run_reset(worker, 0)?
                 .map_err(|printed| self.reset_error(&printed)),
             false => Ok(()),
         }
     }
 
     /// Fails with what the command printed.
-    fn run_reset(&self, station: &Station, port: u16) -> Result<std::result::Result<(), String>> {
+    fn run_reset(&self, worker: &Worker, port: u16) -> Result<std::result::Result<(), String>> {
         let Some(reset) = &self.reset else {
             return Ok(Ok(()));
         };
@@ -131,7 +131,7 @@ impl<'s> Site<'s> {
             time: START_LIMIT,
             ..Limits::NONE
         };
-        let finished = station
+        let finished = worker
             .prepare(reset.launch(&[&port.to_string()]))
             .run(limits)?;
         Ok(if finished.succeeded() {
@@ -152,28 +152,28 @@ impl<'s> Site<'s> {
 /// One worker's use of a site.
 struct Visit<'a> {
     site: &'a Site<'a>,
-    station: &'a Station,
+    worker: &'a Worker,
     conditions: Conditions,
 }
 
 impl Visit<'_> {
     fn log(&self) -> PathBuf {
-        self.station.folder.join("server.log")
+        self.worker.folder.join("server.log")
     }
 
-    fn on_a_new_server(&self, row: &Row) -> Result<(Option<Resident>, Observation)> {
+    fn on_a_new_server(&self, row: &Row) -> Result<(Option<Daemon>, Observation)> {
         let patience = match self.conditions.is_original {
             true => START_LIMIT,
             false => START_FLOOR + row.allowance.start * START_FACTOR,
         };
         // A server that exits at once may only have found its port taken.
         for _ in 0..2 {
-            self.site.reset_from_outside(self.station)?;
-            self.station.arm(row.allowance, self.conditions)?;
-            let launch = self.site.start.launch(&[&self.station.port()?.to_string()]);
+            self.site.reset_from_outside(self.worker)?;
+            self.worker.arm(row.allowance, self.conditions)?;
+            let launch = self.site.start.launch(&[&self.worker.port()?.to_string()]);
             let (started, server) = (
                 Instant::now(),
-                Resident::start(&self.station.prepare(launch), &self.log())?,
+                Daemon::start(&self.worker.prepare(launch), &self.log())?,
             );
             while started.elapsed() < patience && !server.has_exited() {
                 if let Some(seen) = self.attempt(&server, row, true)? {
@@ -196,12 +196,12 @@ impl Visit<'_> {
                     ),
                 );
             }
-            self.station.give_up_port();
+            self.worker.give_up_port();
         }
         self.unstarted(Ending::Unstarted, "exits before it listens")
     }
 
-    fn unstarted(&self, ending: Ending, cause: &str) -> Result<(Option<Resident>, Observation)> {
+    fn unstarted(&self, ending: Ending, cause: &str) -> Result<(Option<Daemon>, Observation)> {
         if !self.conditions.is_original {
             return Ok((None, Observation::new(ending)));
         }
@@ -223,12 +223,12 @@ impl Visit<'_> {
 
     /// None if the server is not listening. It is not asked first, since a connection that is no
     /// part of a test would run code that the test does not.
-    fn attempt(&self, server: &Resident, row: &Row, is_first: bool) -> Result<Option<Observation>> {
-        let (port, allowance) = (self.station.port()?, row.allowance);
+    fn attempt(&self, server: &Daemon, row: &Row, is_first: bool) -> Result<Option<Observation>> {
+        let (port, allowance) = (self.worker.port()?, row.allowance);
         let warm_up = match is_first {
             true => allowance.start,
             false => self
-                .station
+                .worker
                 .arm(allowance, self.conditions)
                 .map(|()| Duration::ZERO)?,
         };
@@ -254,7 +254,7 @@ impl Visit<'_> {
             None => seen.ending,
         };
         let [output, earlier] =
-            [seen.output, seen.earlier].map(|text| self.station.without_port(text));
+            [seen.output, seen.earlier].map(|text| self.worker.without_port(text));
         let seen = Observation {
             output,
             earlier,
@@ -263,7 +263,7 @@ impl Visit<'_> {
             remarks: marks.added(),
             ..seen
         };
-        self.station.traced(seen, allowance).map(Some)
+        self.worker.traced(seen, allowance).map(Some)
     }
 
     fn converse(&self, port: u16, row: &Row, is_first: bool) -> Result<Option<Observation>> {
@@ -287,7 +287,7 @@ impl Visit<'_> {
                 if TcpStream::connect((HOST, port)).is_err() {
                     return Ok(None);
                 }
-                self.site.run_reset(self.station, port)?.err()
+                self.site.run_reset(self.worker, port)?.err()
             }
             _ => None,
         };

@@ -33,7 +33,7 @@ use crate::domain::parallel;
 use crate::operators::survey::{Clause, Guard, Item, ItemKind, Site};
 use crate::os::Limits;
 use crate::subject::Tree;
-use crate::subject::workdir::Bench;
+use crate::subject::workdir::Workdir;
 
 /// Most sites are settled by their nearest proposals, so the rest are probed only where needed.
 const FIRST_WAVE: usize = 4;
@@ -62,25 +62,25 @@ pub struct Prober<'a> {
 
 #[derive(Clone, Copy)]
 struct Job<'a> {
-    bench: &'a Bench<'a>,
+    workdir: &'a Workdir<'a>,
     sources: &'a Sources,
 }
 
 impl<'a> Prober<'a> {
     pub fn new(
-        bench: &'a Bench,
+        workdir: &'a Workdir,
         sources: &'a Sources,
         jobs: usize,
         events: Events<'a>,
     ) -> Result<Prober<'a>> {
         let copy = |number| {
-            bench
+            workdir
                 .subject
                 .pristine
-                .copy_to(bench.fresh_folder(&format!("probe{number}"))?)
+                .copy_to(workdir.fresh_folder(&format!("probe{number}"))?)
         };
         Ok(Prober {
-            job: Job { bench, sources },
+            job: Job { workdir, sources },
             trees: (0..jobs).map(copy).collect::<Result<_>>()?,
             evaluated_functions: sources.evaluated_functions(&[]),
             asked: HashSet::new(),
@@ -360,17 +360,17 @@ impl<'a> Job<'a> {
         compilation: usize,
         texts: Vec<(usize, &str)>,
     ) -> Result<Option<Vec<CompileError>>> {
-        let (subject, files) = (self.bench.subject, &self.sources.files);
+        let (subject, files) = (self.workdir.subject, &self.sources.files);
         for &(at, text) in &texts {
             subject.write(tree, &files[at].file, text)?;
         }
         let limits = Limits {
-            time: self.bench.time_limit,
+            time: self.workdir.time_limit,
             ..Limits::NONE
         };
         let errors = self.sources.compilations[compilation].check(tree, limits)?;
         for error in errors.iter().flatten() {
-            self.bench.rule_out_the_machine(&error.message)?;
+            self.workdir.rule_out_the_machine(&error.message)?;
         }
         for (at, _) in texts {
             subject.write(tree, &files[at].file, &files[at].text)?;

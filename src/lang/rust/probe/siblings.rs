@@ -154,7 +154,7 @@ impl Job<'_> {
             let owners = Vec::from_iter(error.places.iter().filter_map(|(path, offset)| {
                 let at = positions.entry(path.clone()).or_insert_with(|| {
                     self.sources
-                        .position(&self.bench.subject.name_of(tree, path)?)
+                        .position(&self.workdir.subject.name_of(tree, path)?)
                 });
                 written.get(at.as_ref()?)?.owner_at(*offset)
             }));

@@ -18,13 +18,13 @@ use crate::{switch, system, wire};
 #[unsafe(link_section = ".init_array.00001")]
 static BEFORE_MAIN: unsafe extern "C" fn(c_int, *mut *const c_char) = serve;
 
-/// Returns in each child, and at once if nobody asked for a forker.
+/// Returns in each child, and at once if nobody asked for a fork server.
 ///
 /// # Safety
 ///
 /// The arguments are those of `main`, which has not begun.
 unsafe extern "C" fn serve(count: c_int, arguments: *mut *const c_char) {
-    let name = wire::FORKER_VARIABLE.as_ptr();
+    let name = wire::FORK_SERVER_VARIABLE.as_ptr();
     // SAFETY: there is one thread, as is checked before anything is changed. Each buffer is as long
     // as the length passed with it, and `arguments` has `count` places.
     unsafe {

@@ -31,7 +31,7 @@ static INERT: Control = {
         entries: [const { AtomicU8::new(0) }; ENTRIES],
     }
 };
-/// The test's own process, if a forker started it.
+/// The test's own process, if a fork server started it.
 pub(crate) static FORKED: AtomicI32 = AtomicI32::new(0);
 
 /// Moved into a closure to make it `FnOnce`, so that it can return what its function would.

@@ -20,8 +20,8 @@ pub const ENTRIES: usize = 4000;
 /// Written over `WATCH` by a test that has proven it.
 pub const ENDLESS: u64 = u64::MAX;
 
-/// Asks an instrumented program to become a forker.
-pub const FORKER_VARIABLE: &std::ffi::CStr = c"SEED_FORKER";
+/// Asks an instrumented program to become a fork server.
+pub const FORK_SERVER_VARIABLE: &std::ffi::CStr = c"SEED_FORKER";
 pub const REQUEST_BYTES: usize = 1024;
 
 /// The slot that switches every body to its unedited copy.

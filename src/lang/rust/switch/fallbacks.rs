@@ -33,7 +33,7 @@ pub struct WrittenFile<'a> {
 }
 
 #[derive(Default)]
-pub struct Lessons {
+pub struct Fallbacks {
     rounds: usize,
     treatments: HashMap<Key, Treatment>,
     unguarded_bodies: HashSet<Key>,
@@ -43,7 +43,7 @@ pub struct Lessons {
     pub all_stay_const: bool,
 }
 
-impl Lessons {
+impl Fallbacks {
     pub fn place<'a>(&self, key: Key, body: &Body, faults: &[&'a Candidate]) -> Placement<'a> {
         let first_choice = if body.closure_returns.is_some() {
             Treatment::Closures

@@ -9,7 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use fallbacks::{Key, Lessons, WrittenFile};
+use fallbacks::{Fallbacks, Key, WrittenFile};
 use instrument::{BodyPlan, Treatment, instrument};
 use itertools::Itertools;
 
@@ -22,7 +22,7 @@ use crate::operators::survey::ItemKind;
 use crate::os::control;
 use crate::os::control::Control;
 use crate::plan::Candidate;
-use crate::subject::workdir::{Bench, Built};
+use crate::subject::workdir::{Built, Workdir};
 use crate::wire;
 
 /// Of the files that hold faulty copies.
@@ -37,7 +37,7 @@ pub struct Slot {
 
 /// An instrumented build.
 #[derive(Default)]
-pub struct Switchboard {
+pub struct Schemata {
     slots: HashMap<String, Slot>,
     regions: HashMap<Key, usize>,
     /// Those whose coverage is recorded, by their numbers.
@@ -50,7 +50,7 @@ pub struct Switchboard {
     pub watched: HashSet<usize>,
 }
 
-impl Switchboard {
+impl Schemata {
     /// None where reach cannot be known.
     pub fn region(&self, candidate: &Candidate) -> Option<usize> {
         let (source, run_time) = candidate.run_time?;
@@ -83,11 +83,11 @@ pub struct Request<'a> {
 
 /// Fails with the compiler's message if nothing that it can undo is to blame.
 pub fn build(
-    bench: &mut Bench,
+    workdir: &mut Workdir,
     request: &Request,
-) -> Result<std::result::Result<(Switchboard, Built), String>> {
-    let at_build_time = Control::create(bench.folder.join("control"))?;
-    bench.env = vec![
+) -> Result<std::result::Result<(Schemata, Built), String>> {
+    let at_build_time = Control::create(workdir.folder.join("control"))?;
+    workdir.env = vec![
         (tools::RUNTIME, request.runtime.to_owned()),
         (
             tools::IDLE,
@@ -98,27 +98,27 @@ pub fn build(
         (wire::CONTROL_VARIABLE, at_build_time.path.clone()),
     ];
     // Regions keep their numbers from round to round, since not every crate is built again.
-    let probes = Probes::of(bench, request);
+    let probes = Probes::of(workdir, request);
     at_build_time.arm(0, u64::MAX, probes.count, 0)?;
-    let mut lessons = Lessons::default();
-    lessons.all_stay_const = !request.may_remove_const;
-    if !bench.subject.project.options.no_doctests {
-        lessons.must_stay_const = request.sources.called_by_documented_constants();
+    let mut fallbacks = Fallbacks::default();
+    fallbacks.all_stay_const = !request.may_remove_const;
+    if !workdir.subject.project.options.no_doctests {
+        fallbacks.must_stay_const = request.sources.called_by_documented_constants();
     }
     loop {
-        let (mut board, files) = write_sources(bench, request, &probes, &lessons)?;
-        match bench.build()? {
+        let (mut schemata, files) = write_sources(workdir, request, &probes, &fallbacks)?;
+        match workdir.build()? {
             Ok(built) => {
                 // Code that a build script or macro runs must have its fault in while that runs.
                 let run_by_build: HashSet<usize> =
                     at_build_time.trace()?.regions.into_iter().collect();
-                board
+                schemata
                     .regions
                     .retain(|_, number| !run_by_build.contains(number));
-                return Ok(Ok((board, built)));
+                return Ok(Ok((schemata, built)));
             }
-            Err(broken) if !lessons.learn(&broken.errors, &files, board.has_removed_const) => {
-                return Ok(Err(bench.in_users_paths(&broken.message)));
+            Err(broken) if !fallbacks.learn(&broken.errors, &files, schemata.has_removed_const) => {
+                return Ok(Err(workdir.in_users_paths(&broken.message)));
             }
             Err(_) => {}
         }
@@ -134,7 +134,7 @@ struct Probes {
 }
 
 impl Probes {
-    fn of(bench: &Bench, request: &Request) -> Probes {
+    fn of(workdir: &Workdir, request: &Request) -> Probes {
         let mut probes = Probes::default();
         let mut add = |is_branch: bool, body: Key, at: usize| {
             let numbers = if is_branch {
@@ -153,7 +153,7 @@ impl Probes {
         };
         // Coverage comes first, so that its numbers do not depend on the faults.
         for (number, source) in request.sources.files.iter().enumerate() {
-            if request.with_coverage && bench.subject.config.admits(&source.file) {
+            if request.with_coverage && workdir.subject.config.admits(&source.file) {
                 let statements = source
                     .survey
                     .regions
@@ -181,15 +181,15 @@ impl Probes {
 }
 
 fn write_sources<'a>(
-    bench: &Bench,
+    workdir: &Workdir,
     request: &Request<'a>,
     probes: &Probes,
-    lessons: &Lessons,
-) -> Result<(Switchboard, HashMap<PathBuf, WrittenFile<'a>>)> {
+    fallbacks: &Fallbacks,
+) -> Result<(Schemata, HashMap<PathBuf, WrittenFile<'a>>)> {
     let sources = &request.sources.files;
     let evaluated = request
         .sources
-        .evaluated_functions(&lessons.must_stay_const);
+        .evaluated_functions(&fallbacks.must_stay_const);
     let const_keyword = |source: usize, item: usize| {
         let item = &sources[source].survey.items[item];
         let ItemKind::ConstFunction { keyword } = &item.kind else {
@@ -197,25 +197,25 @@ fn write_sources<'a>(
         };
         Some((
             keyword.clone(),
-            lessons.all_stay_const || evaluated.contains(sources[source].name_of(item)),
+            fallbacks.all_stay_const || evaluated.contains(sources[source].name_of(item)),
         ))
     };
-    let mut board = Switchboard {
+    let mut schemata = Schemata {
         region_count: probes.count,
-        ..Switchboard::default()
+        ..Schemata::default()
     };
     let mut by_body = BTreeMap::<Key, Vec<&Candidate>>::new();
     for &(source, body) in probes.regions.keys().chain(probes.branches.keys()) {
         let keyword = const_keyword(source, sources[source].survey.bodies[body].item);
         if keyword.as_ref().is_none_or(|(_, stays)| !stays) {
-            board.has_removed_const |= keyword.is_some();
+            schemata.has_removed_const |= keyword.is_some();
             by_body.insert((source, body), Vec::new());
         }
     }
     for (number, source) in sources.iter().enumerate().filter(|_| request.with_entries) {
         let bodies = source.survey.bodies.iter();
         let private = bodies.positions(|body| {
-            bench.subject.config.admits(&source.file)
+            workdir.subject.config.admits(&source.file)
                 && source.survey.items[body.item].private_code.is_some()
         });
         by_body.extend(private.map(|body| ((number, body), Vec::new())));
@@ -229,30 +229,32 @@ fn write_sources<'a>(
     }
     let (mut files, mut next_slot) = (HashMap::new(), 1);
     for (number, source) in sources.iter().enumerate() {
-        let path = bench.subject.file_in(&bench.tree, &source.file);
+        let path = workdir.subject.file_in(&workdir.tree, &source.file);
         let (mut plans, mut placements) = (Vec::new(), Vec::new());
         for (&key, candidates) in by_body.range((number, 0)..(number + 1, 0)) {
             let body = &source.survey.bodies[key.1];
-            let placed = lessons.place(key, body, candidates);
+            let placed = fallbacks.place(key, body, candidates);
             let (treatment, copied) = (placed.treatment, &placed.copied);
             let [regions, branches] = [&probes.regions, &probes.branches]
                 .map(|numbers| numbers.get(&key).into_iter().flatten());
             if treatment != Treatment::Untouched {
-                board.watched.insert(source.first_item + body.item);
-                board
+                schemata.watched.insert(source.first_item + body.item);
+                schemata
                     .regions
                     .extend(regions.clone().map(|(&at, &probe)| ((number, at), probe)));
                 let statements = regions.clone().filter(|(at, _)| {
                     request.with_coverage && source.survey.regions[**at].is_counted
                 });
-                board.statements.extend(statements.map(|(_, probe)| probe));
-                board
+                schemata
+                    .statements
+                    .extend(statements.map(|(_, probe)| probe));
+                schemata
                     .branches
                     .extend(branches.clone().map(|(_, probe)| probe));
             }
             let control = next_slot;
             next_slot += 1 + copied.len() as u32;
-            board.slots.extend(
+            schemata.slots.extend(
                 copied
                     .iter()
                     .zip(control + 1..)
@@ -284,7 +286,7 @@ fn write_sources<'a>(
         // Callers of a function that is no longer `const` cannot stay so either.
         let removable =
             (0..source.survey.items.len()).filter_map(|item| const_keyword(number, item));
-        let removable = removable.filter(|(_, stays)| board.has_removed_const && !stays);
+        let removable = removable.filter(|(_, stays)| schemata.has_removed_const && !stays);
         let blanks: Vec<Edit> = removable
             .map(|(keyword, _)| Edit::new(keyword, "     "))
             .collect();
@@ -311,5 +313,5 @@ fn write_sources<'a>(
             );
         }
     }
-    Ok((board, files))
+    Ok((schemata, files))
 }
