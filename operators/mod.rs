@@ -19,7 +19,8 @@ mod variable;
 
 use survey::Spot;
 
-use crate::domain::fault::{Class, Edit};
+use crate::domain::edit::Edit;
+use crate::domain::fault::Class;
 
 pub struct Operator {
     pub class: Class,

@@ -28,4 +28,4 @@ mod suites;
 #[path = "lang/rust/runtime/wire.rs"]
 mod wire;
 
-pub use cli::main;
+pub use crate::cli::main;

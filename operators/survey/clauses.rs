@@ -16,7 +16,7 @@ use super::guards::leaves_no_temporary;
 use super::items::Walker;
 use super::spot::precedence;
 use super::{binds_a_pattern, range_of};
-use crate::domain::fault::Edit;
+use crate::domain::edit::Edit;
 
 #[derive(Debug)]
 pub struct Clause {

@@ -21,7 +21,8 @@ pub use outline::{Node, outline};
 pub use spot::{Role, Spot, binds_a_pattern};
 use syn::spanned::Spanned;
 
-use crate::domain::fault::{Class, Edit};
+use crate::domain::edit::Edit;
+use crate::domain::fault::Class;
 
 #[derive(Debug, Default)]
 pub struct Survey {

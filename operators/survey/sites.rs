@@ -6,7 +6,8 @@ use syn::Expr;
 
 use super::items::Walker;
 use super::{Guard, Role, RunTime, Site, Spot, guards};
-use crate::domain::fault::{Class, Edit};
+use crate::domain::edit::Edit;
+use crate::domain::fault::Class;
 use crate::operators::{MAX_PROPOSALS, OPERATORS, Operator};
 
 const ATTRIBUTE: Class = Class::numbered(7);

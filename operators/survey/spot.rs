@@ -5,7 +5,7 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr};
 
 use super::{Index, range_of};
-use crate::domain::fault::Edit;
+use crate::domain::edit::Edit;
 
 /// What an expression is for.
 #[derive(Clone, Copy, Debug, PartialEq)]

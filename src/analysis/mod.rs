@@ -23,7 +23,8 @@ use serde::Serialize;
 use strength::Strengths;
 pub use suite::Suite;
 
-use crate::domain::fault::{Class, Status};
+use crate::domain::fault::Class;
+use crate::domain::verdict::Status;
 use crate::store::{Oracle, Run};
 
 /// With `--first-kill` there is no matrix, and so only `classes` and `score`.

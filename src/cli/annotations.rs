@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::tables;
-use crate::domain::fault::Status;
+use crate::domain::verdict::Status;
 use crate::report::survivors;
 use crate::store::Run;
 

@@ -8,11 +8,12 @@ use regex::Regex;
 
 use crate::domain::error::{Error, Result};
 use crate::domain::fault::Class;
+use crate::domain::share::Count;
 use crate::domain::{parallel, text};
 use crate::jobs::run::{Choice, Origin};
 use crate::lang::rust::project::CargoOptions;
 use crate::operators::OPERATORS;
-use crate::plan::{Changes, Count, Filter};
+use crate::plan::{Changes, Filter};
 use crate::subject::Subject;
 use crate::suites::covering::listing::Scope;
 use crate::suites::model::limits::MAX_STRENGTH;

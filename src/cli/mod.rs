@@ -26,7 +26,7 @@ use std::process::ExitCode;
 use arguments::{Arguments, Command};
 use clap::FromArgMatches;
 
-use crate::domain::error::{At, Error, Result};
+use crate::domain::error::{At, ErrorKind, Result};
 use crate::lang::rust::{benchmarks, tools};
 use crate::os;
 use crate::os::reaper;
@@ -58,10 +58,10 @@ pub fn main() -> ExitCode {
     };
     result.unwrap_or_else(|error| {
         let _ = writeln!(io::stderr(), "error: {error}");
-        ExitCode::from(match error {
-            Error::Input(_) | Error::File { .. } => 2,
-            Error::Subject(_) => 3,
-            Error::Interrupted => 130,
+        ExitCode::from(match error.kind() {
+            ErrorKind::Input | ErrorKind::Machine => 2,
+            ErrorKind::Subject => 3,
+            ErrorKind::Interrupted => 130,
         })
     })
 }

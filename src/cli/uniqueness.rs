@@ -7,8 +7,8 @@ use itertools::Itertools;
 use super::table::percent;
 use crate::analysis::correlation::{FAULTS, SAMPLES};
 use crate::analysis::{Analysis, COVERAGE_SUITES, Headline};
-use crate::domain::fault::Status;
 use crate::domain::text::counted;
+use crate::domain::verdict::Status;
 use crate::report::table::{Rounded, Table, row};
 use crate::store::Run;
 

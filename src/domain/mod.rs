@@ -1,11 +1,16 @@
 //! The vocabulary that every other module shares.
 
+pub mod action;
 pub mod coverage;
+pub mod edit;
 pub mod error;
 pub mod event;
 pub mod fault;
 pub mod key;
 pub mod parallel;
+pub mod share;
 pub mod template;
 pub mod test_set;
 pub mod text;
+pub mod verdict;
+pub mod viability;

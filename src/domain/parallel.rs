@@ -8,15 +8,15 @@ use super::error::Result;
 
 /// Does `work` for each job, with each worker on a thread of its own. Results come in the order
 /// of the jobs. After an error no further job is started.
-pub fn map<W: Send, J: Sync, R: Send>(
-    workers: &mut [W],
+pub fn map<W: Sync, J: Sync, R: Send>(
+    workers: &[W],
     jobs: &[J],
-    work: impl Fn(&mut W, &J) -> Result<R> + Sync,
+    work: impl Fn(&W, &J) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
     let next = AtomicUsize::new(0);
     let results = Mutex::new(Vec::with_capacity(jobs.len()));
     std::thread::scope(|scope| {
-        for worker in workers.iter_mut().take(jobs.len()) {
+        for worker in workers.iter().take(jobs.len()) {
             scope.spawn(|| {
                 while let at = next.fetch_add(1, Relaxed)
                     && let Some(job) = jobs.get(at)
@@ -49,26 +49,26 @@ pub fn lock<T>(shared: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::error::Error;
+    use crate::domain::error::Interrupted;
 
     #[test]
     fn results_keep_the_order_of_the_jobs() {
         let jobs: Vec<u32> = (0..500).collect();
-        assert_eq!(map(&mut [(); 4], &jobs, |_, &n| Ok(n)).unwrap(), jobs);
+        assert_eq!(map(&[(); 4], &jobs, |_, &n| Ok(n)).unwrap(), jobs);
     }
 
     #[test]
     fn an_error_stops_the_jobs_after_it() {
-        let mut done = [0];
-        let result = map(&mut done, &[1, 2, 3], |done, &n| {
-            *done += 1;
+        let done = [AtomicUsize::new(0)];
+        let result = map(&done, &[1, 2, 3], |done, &n| {
+            done.fetch_add(1, Relaxed);
             if n == 2 {
-                Err(Error::Interrupted)
+                Err(Interrupted.into())
             } else {
                 Ok(())
             }
         });
         assert!(result.is_err());
-        assert_eq!(done, [2]);
+        assert_eq!(done[0].load(Relaxed), 2);
     }
 }

@@ -3,14 +3,15 @@
 use crate::domain::error::{Error, Result};
 use crate::domain::event::Events;
 use crate::domain::fault::Fault;
+use crate::domain::share::Count;
 use crate::domain::text::counted;
+use crate::domain::viability::Fits;
 use crate::judge::baseline::Baseline;
 use crate::judge::original::Rig;
 use crate::judge::reach::{Reach, Wanted};
 use crate::lang::rust::marked;
-use crate::lang::rust::probe::Fits;
 use crate::lang::rust::sources::Sources;
-use crate::plan::{Candidate, Catalogue, Count, Filter, Plan};
+use crate::plan::{Candidate, Catalogue, Filter, Plan};
 use crate::subject::Subject;
 use crate::subject::workdir::Workdir;
 

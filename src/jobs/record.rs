@@ -6,21 +6,20 @@ use std::fs;
 use std::time::SystemTime;
 
 use super::run::Settings;
+use crate::domain::action::Action;
 use crate::domain::error::Result;
 use crate::domain::key;
 use crate::domain::key::Encode;
 use crate::domain::template::Piece;
+use crate::domain::verdict::{Engine, Outcome};
 use crate::judge::baseline::Baseline;
-use crate::judge::engine::Engine;
 use crate::judge::original::Rig;
 use crate::judge::pool::{Case, Harness};
 use crate::operators::survey::ItemKind;
 use crate::plan::Candidate;
-use crate::store::{
-    Journal, Judged, Metrics, Oracle, Outcome, Output, Pool, PoolUnit, Run, Test, Unbuilt,
-};
+use crate::store::{Journal, Judged, Metrics, Oracle, Output, Pool, PoolUnit, Run, Test, Unbuilt};
 use crate::subject::Subject;
-use crate::subject::config::{Action, Config};
+use crate::subject::config::Config;
 use crate::suites::covering::listing::Scope;
 
 /// Everything that a verdict depends on. One stored under another fingerprint is never reused.

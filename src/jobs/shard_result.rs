@@ -6,7 +6,9 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::domain::fault::Fault;
-use crate::plan::{self, Candidate, Catalogue, Share};
+use crate::domain::share::Share;
+use crate::plan;
+use crate::plan::{Candidate, Catalogue};
 use crate::store::{Draw, Oracle, Run};
 
 /// Part of the stored format of a shard.

@@ -7,7 +7,6 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use super::baseline::Baseline;
-use super::engine::Engine;
 use super::observation::{Ending, Observation};
 use super::original;
 use super::original::Rig;
@@ -17,13 +16,15 @@ use super::search::Group;
 use super::worker::{Conditions, TestLimits, Worker};
 use crate::domain::error::Result;
 use crate::domain::event::Events;
-use crate::domain::fault::{Fault, Status};
+use crate::domain::fault::Fault;
 use crate::domain::parallel;
 use crate::domain::parallel::lock;
+use crate::domain::share::Count;
 use crate::domain::test_set::TestSet;
+use crate::domain::verdict::{Engine, Status};
 use crate::jobs::run::{Choice, Settings};
 use crate::lang::rust::sources::Sources;
-use crate::plan::{Catalogue, Count, Filter, Shard};
+use crate::plan::{Catalogue, Filter, Shard};
 use crate::store::Store;
 use crate::subject::Subject;
 

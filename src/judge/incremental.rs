@@ -8,21 +8,20 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use super::baseline::Baseline;
-use super::engine::Engine;
 use super::original::Rig;
+use crate::domain::edit::{Edit, edited};
 use crate::domain::error::Result;
-use crate::domain::fault;
-use crate::domain::fault::Edit;
 use crate::domain::key::{Encode, short_hash};
 use crate::domain::parallel::lock;
 use crate::domain::test_set::TestSet;
+use crate::domain::verdict::{Engine, Verdict};
+use crate::domain::viability::Fits;
 use crate::jobs::record;
 use crate::jobs::run::Settings;
-use crate::lang::rust::probe::Fits;
 use crate::lang::rust::sources::{Source, Sources};
 use crate::os::control;
 use crate::plan::Candidate;
-use crate::store::{Finding, Findings, Store, Verdict};
+use crate::store::{Finding, Findings, Store};
 
 /// The default has nothing, and keeps nothing.
 #[derive(Default)]
@@ -160,7 +159,7 @@ fn skeleton(rig: &Rig, settings: &Settings) -> String {
             let lines = knows_places.then(|| source.text[range.clone()].matches('\n').count());
             Edit::new(range, lines.encoded())
         };
-        blake3::hash(fault::edited(&source.text, &Vec::from_iter(code.map(gap))).as_bytes())
+        blake3::hash(edited(&source.text, &Vec::from_iter(code.map(gap))).as_bytes())
     };
     let bare: HashMap<&Path, _> = files
         .iter()

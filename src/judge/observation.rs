@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::domain::fault::How;
 use crate::domain::key::Encode;
+use crate::domain::verdict::How;
 use crate::os::control::Trace;
 use crate::os::{End, Finished};
 use crate::wire;

@@ -7,6 +7,7 @@ use regex::bytes::Regex;
 
 use super::observation::{Ending, Observation};
 use super::worker::{Conditions, Purpose, TestLimits, Worker};
+use crate::domain::action::{Action, Request};
 use crate::domain::error::{Error, Result};
 use crate::lang::rust::calls::Linker;
 use crate::lang::rust::libtest::{OwnTest, Trial};
@@ -20,7 +21,7 @@ use crate::runners::lcov::Collector;
 use crate::runners::logs::Logs;
 use crate::runners::test_command::{Reported, Tester};
 use crate::subject::Subject;
-use crate::subject::config::{Action, Request, Unit};
+use crate::subject::config::Unit;
 use crate::subject::workdir::{Built, Workdir};
 use crate::suites::uniqueness::masked;
 

@@ -9,7 +9,7 @@ use super::observation::Observation;
 use super::original::Rig;
 use crate::domain::error::Result;
 use crate::domain::parallel::lock;
-use crate::store::Verdict;
+use crate::domain::verdict::Verdict;
 
 /// How often a test is run again on the original: one that has wavered, and one on whose word
 /// alone a fault was detected.

@@ -10,9 +10,10 @@ use super::baseline::{self, Baseline};
 use super::original::Rig;
 use super::worker::{Conditions, Purpose};
 use crate::domain::error::Result;
-use crate::domain::fault::{Fault, How, Ids};
+use crate::domain::fault::{Fault, Ids};
 use crate::domain::test_set::TestSet;
-use crate::store::{Judged, Verdict};
+use crate::domain::verdict::{How, Verdict};
+use crate::store::Judged;
 
 const MESSAGE_LENGTH: usize = 300;
 

@@ -1,7 +1,6 @@
 //! Goes on judging faults, and measuring coverage, until the journal has all that the plan needs.
 
 use super::baseline::Baseline;
-use super::engine::Engine;
 use super::original::Rig;
 use super::reach::{Reach, Wanted};
 use super::search::Judge;
@@ -9,10 +8,11 @@ use super::{incremental, quarantine};
 use crate::domain::error::Result;
 use crate::domain::fault::Fault;
 use crate::domain::text::counted;
+use crate::domain::verdict::{Engine, Outcome};
 use crate::jobs::run::Settings;
 use crate::plan::{self, Candidate, Catalogue};
 use crate::runners::lcov;
-use crate::store::{Finding, Journal, Outcome};
+use crate::store::{Finding, Journal};
 
 /// The workdir must still hold the original.
 pub fn measure_by_lcov(

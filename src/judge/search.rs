@@ -14,13 +14,14 @@ use super::reach::Reach;
 use super::trial::Trial;
 use super::worker::Worker;
 use crate::domain::error::Result;
-use crate::domain::fault::{Fault, How};
+use crate::domain::fault::Fault;
 use crate::domain::parallel;
 use crate::domain::parallel::lock;
 use crate::domain::test_set::TestSet;
+use crate::domain::verdict::{How, Outcome, Verdict};
 use crate::lang::rust::constants;
 use crate::plan::Candidate;
-use crate::store::{Finding, Outcome, Verdict};
+use crate::store::Finding;
 use crate::wire::ALL_CONTROLS;
 
 const WIDEST_ROUND: usize = 256;

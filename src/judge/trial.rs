@@ -9,7 +9,7 @@ use super::observation::{Ending, Observation};
 use super::pool::Harness;
 use super::worker::{Conditions, TestLimits, Worker};
 use crate::domain::error::Result;
-use crate::domain::fault::How;
+use crate::domain::verdict::How;
 
 /// The step budget is this many times a test's steps on the original, plus a floor that grows
 /// with its time limit.

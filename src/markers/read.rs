@@ -10,8 +10,9 @@ use regex::Regex;
 
 use super::Texts;
 use super::lexer::{self, Kind, Span};
+use crate::domain::edit::{Edit, splice};
 use crate::domain::error::{At, Error, Result};
-use crate::domain::fault::{Change, Edit, Fault};
+use crate::domain::fault::{Change, Fault};
 use crate::domain::text::Lines;
 use crate::domain::{fault, text};
 
@@ -61,7 +62,7 @@ pub fn faults(texts: &Texts) -> Result<Vec<Fault>> {
                 .push(Edit::new(on_this_line, ""));
         }
         let unmarked = |(line, comments): (usize, Vec<Edit>)| {
-            (line, fault::splice(text, lines.range(line), &comments))
+            (line, splice(text, lines.range(line), &comments))
         };
         let originals: HashMap<usize, String> =
             comments_on_line.into_iter().map(unmarked).collect();

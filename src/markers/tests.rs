@@ -2,7 +2,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::domain::fault::{Change, Fault, edited};
+use crate::domain::edit::edited;
+use crate::domain::fault::{Change, Fault};
 use crate::operators::survey;
 
 fn one(file: &str, text: &str) -> Texts {

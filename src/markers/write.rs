@@ -8,9 +8,9 @@ use regex::Regex;
 
 use super::lexer::{self, Kind, Span};
 use super::{Texts, faults};
+use crate::domain::edit::{Edit, edited, splice};
 use crate::domain::error::Result;
-use crate::domain::fault;
-use crate::domain::fault::{Change, Edit, Fault};
+use crate::domain::fault::{Change, Fault};
 use crate::domain::text::Lines;
 
 /// The texts with a marker for each change, and the number of the first fault: they are numbered
@@ -37,7 +37,7 @@ pub fn mark(texts: &Texts, planned: &[&Fault]) -> Result<(Texts, usize)> {
             marker(number, &change.edit, text, &lines, &spans)
         };
         let insertions: Vec<Edit> = changes.iter().map(marker).collect();
-        (file.to_owned(), fault::edited(text, &insertions))
+        (file.to_owned(), edited(text, &insertions))
     });
     Ok((marked.collect(), first))
 }
@@ -54,7 +54,7 @@ pub fn unmarked(code: &str) -> Cow<'_, str> {
 fn marker(number: usize, edit: &Edit, text: &str, lines: &Lines, spans: &[Span]) -> Edit {
     let (first, last) = (lines.number(edit.range.start), lines.number(edit.range.end));
     let whole = lines.range(first).start..lines.range(last).end;
-    let code = fault::splice(text, whole.clone(), [edit]);
+    let code = splice(text, whole.clone(), [edit]);
     let around = |at: usize| {
         let span = spans[..spans.partition_point(|span| span.range.start < at)].last()?;
         (at < span.range.end && span.kind != Kind::LineComment).then_some(span)

@@ -10,10 +10,10 @@ use include_dir::{Dir, include_dir};
 use itertools::Itertools;
 
 use super::Limits;
+use crate::domain::action::Action;
 use crate::domain::error::{At, Error, Result};
 use crate::lang::rust::compiler::Compilation;
 use crate::subject::Subject;
-use crate::subject::config::Action;
 use crate::wire::{self, Reader, Writer};
 
 static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/lang/rust/runtime");

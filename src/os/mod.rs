@@ -27,7 +27,7 @@ use rustix::process::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::domain::error::{At, Error, Result};
+use crate::domain::error::{At, Result};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -51,7 +51,7 @@ pub fn forbid_core_dumps() {
 
 pub fn check_interrupt() -> Result<()> {
     match INTERRUPTED.load(Ordering::Relaxed) {
-        true => Err(Error::Interrupted),
+        true => Err(crate::domain::error::Interrupted.into()),
         false => Ok(()),
     }
 }

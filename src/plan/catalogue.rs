@@ -4,11 +4,13 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Filter;
+use crate::domain::edit::Edit;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
-use crate::domain::fault::{Change, Class, Edit, Fault, Ids};
+use crate::domain::fault::{Change, Class, Fault, Ids};
 use crate::domain::text::Lines;
-use crate::lang::rust::probe::{Fits, Prober, Proposal};
+use crate::domain::viability::Fits;
+use crate::lang::rust::probe::{Prober, Proposal};
 use crate::lang::rust::skips::Skips;
 use crate::lang::rust::sources::{Source, Sources};
 use crate::operators::survey::{Guard, RunTime, Site};

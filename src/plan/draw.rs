@@ -7,18 +7,10 @@ use std::collections::{BTreeMap, HashSet};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
-use serde::{Deserialize, Serialize};
 
 use super::{Candidate, Catalogue, Opportunity};
 use crate::domain::fault::Class;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Count {
-    All,
-    #[serde(untagged)]
-    Exactly(usize),
-}
+use crate::domain::share::{Count, Share};
 
 pub struct Plan<'a> {
     /// In the order of their places.
@@ -28,14 +20,6 @@ pub struct Plan<'a> {
     pub shares: Vec<Share>,
     /// How many faults there were to draw from.
     pub population: usize,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Share {
-    pub class: Option<Class>,
-    pub opportunities: usize,
-    /// N·f/F, before rounding.
-    pub due: f64,
 }
 
 /// A fault in `unbuildable` gives way to the next draw of its class.
@@ -158,7 +142,8 @@ fn apportion(total: usize, weights: &[usize], supplies: &[usize]) -> Vec<usize> 
 #[cfg(test)]
 pub mod tests {
     use super::*;
-    use crate::domain::fault::{Change, Edit, Fault};
+    use crate::domain::edit::Edit;
+    use crate::domain::fault::{Change, Fault};
 
     /// Sites of class 1, each with three faults named `site.fault`.
     pub fn catalogue(sites: usize) -> Catalogue {

@@ -8,6 +8,6 @@ pub mod shard;
 
 pub use catalogue::{Candidate, Catalogue, Opportunity};
 pub use changes::Changes;
-pub use draw::{Count, Plan, Share, draw, sort_by_place};
+pub use draw::{Plan, draw, sort_by_place};
 pub use filter::Filter;
 pub use shard::{Shard, wanted};

@@ -7,7 +7,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::draw::orders;
-use super::{Candidate, Catalogue, Count, draw, sort_by_place};
+use super::{Candidate, Catalogue, draw, sort_by_place};
+use crate::domain::share::Count;
 
 /// The `number`th of `of` parts, from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use similar::udiff::UnifiedHunkHeader;
 use similar::{Algorithm, ChangeTag};
 
-use crate::domain::fault;
+use crate::domain::edit::{edited, splice};
 use crate::domain::fault::Fault;
 use crate::markers;
 
@@ -15,7 +15,7 @@ const CONTEXT_LINES: usize = 3;
 pub fn of(fault: &Fault, sources: &BTreeMap<String, String>) -> String {
     let mut diff = String::new();
     for file in fault.files() {
-        let faulty = fault::edited(&sources[file], fault.edits_in(file));
+        let faulty = edited(&sources[file], fault.edits_in(file));
         // `patch` ends a line only at a line feed; `similar` would end one at a lone CR too.
         let [old, new] =
             [&sources[file], &faulty].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
@@ -58,7 +58,7 @@ pub fn changed_lines(fault: &Fault, sources: &BTreeMap<String, String>) -> Vec<S
                 .find('\n')
                 .map_or(text.len(), |at| range.end + at)
         };
-        let faulty = fault::splice(text, start..end, [&change.edit]);
+        let faulty = splice(text, start..end, [&change.edit]);
         let [old, new] = [&text[start..end], &faulty].map(|code| code.lines().collect::<Vec<_>>());
         for operation in similar::capture_diff_slices(Algorithm::Myers, &old, &new) {
             let lines = operation

@@ -8,8 +8,9 @@ use super::table::{Rounded, Table, row};
 use super::{plot, tables};
 use crate::analysis::correlation::{FAULTS, SAMPLES};
 use crate::analysis::{Analysis, COVERAGE_SUITES, ClassTally, Headline};
-use crate::domain::fault::{Class, Status};
+use crate::domain::fault::Class;
 use crate::domain::text::counted;
+use crate::domain::verdict::Status;
 use crate::store::{Judged, Oracle, Run};
 
 const CONTEXT_LINES: usize = 100;

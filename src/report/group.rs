@@ -8,7 +8,7 @@ use super::plot::{self, Ink, Point};
 use super::table::{Rounded, Table, row};
 use crate::analysis::study::Study;
 use crate::analysis::{Analysis, COVERAGE_SUITES, Headline, Suite, stats};
-use crate::domain::fault::Status;
+use crate::domain::verdict::Status;
 use crate::store::Run;
 
 /// The answer is the smallest suite that finds this share of the detected faults.

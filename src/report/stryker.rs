@@ -6,10 +6,11 @@ use std::io::{self, Write};
 use serde::ser::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::domain::fault::{Fault, How, Status};
+use crate::domain::fault::Fault;
 use crate::domain::test_set::TestSet;
 use crate::domain::text::Lines;
-use crate::store::{Run, Unbuilt, Verdict};
+use crate::domain::verdict::{How, Status, Verdict};
+use crate::store::{Run, Unbuilt};
 
 /// Only one file's mutants are held at a time.
 struct Files<'a>(&'a Run);

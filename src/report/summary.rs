@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::tables;
 use crate::analysis::{Analysis, Headline};
-use crate::domain::fault::Status;
+use crate::domain::verdict::Status;
 use crate::store::{Judged, Run, Unbuilt};
 
 pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<()> {

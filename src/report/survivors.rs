@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use super::diff;
-use crate::domain::fault::Status;
 use crate::domain::text::counted;
-use crate::store::{Judged, Run, Verdict};
+use crate::domain::verdict::{Status, Verdict};
+use crate::store::{Judged, Run};
 
 const TESTS_IN_FILE: usize = 50;
 

@@ -7,9 +7,10 @@ use crate::analysis::stats::Spread;
 use crate::analysis::strength::Strength;
 use crate::analysis::{Analysis, Minimal, Overlap, Suite};
 use crate::domain::coverage::{Measure, Partition};
-use crate::domain::fault::{Class, Fault, Status};
+use crate::domain::fault::{Class, Fault};
 use crate::domain::text::as_cell;
-use crate::store::{Judged, Pool, Run, Verdict};
+use crate::domain::verdict::{Status, Verdict};
+use crate::store::{Judged, Pool, Run};
 use crate::suites::uniqueness::Criterion;
 
 const PLAN_COLUMNS: [&str; 7] = [

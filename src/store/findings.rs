@@ -7,10 +7,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{FOLDER, FORMAT, Store, Verdict};
+use super::{FOLDER, FORMAT, Store};
 use crate::domain::error::Result;
 use crate::domain::test_set::TestSet;
-use crate::lang::rust::probe::Fits;
+use crate::domain::verdict::Verdict;
+use crate::domain::viability::Fits;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Findings {

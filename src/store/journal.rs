@@ -8,18 +8,10 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::{SetAside, Verdict};
 use crate::domain::coverage::Coverage;
 use crate::domain::error::{At, Result};
 use crate::domain::parallel::lock;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Judged(Verdict),
-    /// With the compiler's message.
-    DoesNotBuild(String),
-}
+use crate::domain::verdict::{Outcome, SetAside, Verdict};
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]

@@ -13,9 +13,9 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 pub use findings::{Finding, Findings};
-pub use journal::{Journal, Outcome};
+pub use journal::Journal;
 pub use pool::{Output, Pool, PoolUnit, Test};
-pub use run::{Audit, Difference, Draw, Judged, Metrics, Oracle, Run, SetAside, Unbuilt, Verdict};
+pub use run::{Audit, Difference, Draw, Judged, Metrics, Oracle, Run, Unbuilt};
 use serde::Deserialize;
 
 use crate::domain::error::{At, Error, Result};

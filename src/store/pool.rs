@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::domain::action::Action;
 use crate::domain::coverage::Coverage;
-use crate::subject::config::Action;
 use crate::suites::model::Frames;
 use crate::suites::uniqueness::{Classes, Classifier};
 

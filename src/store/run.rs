@@ -1,16 +1,16 @@
 //! A finished run, from which every table is computed. This is a stored format: add fields with
 //! defaults, and change none.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Pool, PoolUnit};
-use crate::domain::fault::{Fault, How, Status};
+use crate::domain::fault::Fault;
+use crate::domain::share::{Count, Share};
 use crate::domain::test_set::TestSet;
-use crate::judge::engine::Engine;
-use crate::plan::{Count, Share};
+use crate::domain::verdict::{Engine, SetAside, Status, Verdict};
 use crate::suites::covering::listing::Scope;
 use crate::suites::model::limits::MAX_STRENGTH;
 use crate::suites::uniqueness::Subtypes;
@@ -86,27 +86,10 @@ fn pairwise() -> usize {
     2
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct SetAside {
-    pub test: String,
-    pub reason: String,
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Judged {
     pub fault: Fault,
     pub verdict: Verdict,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Verdict {
-    pub status: Status,
-    pub how: BTreeSet<How>,
-    pub revealing: TestSet,
-    /// The tests that run its site, where that is known.
-    pub reaching: Option<TestSet>,
-    /// It had a build of its own.
-    pub rebuilt: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -129,42 +112,6 @@ pub struct Difference {
 pub struct Unbuilt {
     pub fault: Fault,
     pub message: String,
-}
-
-impl Verdict {
-    /// Renumbers its tests for a pool of just those, which are ascending.
-    pub fn keep_only(&mut self, pool: &[usize]) {
-        let renumbered = |tests: &TestSet| {
-            tests
-                .iter()
-                .filter_map(|test| pool.binary_search(&test).ok())
-                .collect()
-        };
-        let kept = Verdict::new(
-            renumbered(&self.revealing),
-            self.how.clone(),
-            self.reaching.as_ref().map(renumbered),
-        );
-        *self = Verdict {
-            rebuilt: self.rebuilt,
-            ..kept
-        };
-    }
-
-    pub fn new(revealing: TestSet, how: BTreeSet<How>, reaching: Option<TestSet>) -> Verdict {
-        let status = match &reaching {
-            _ if !revealing.is_empty() => Status::Detected,
-            Some(tests) if tests.is_empty() => Status::Unreached,
-            _ => Status::Survived,
-        };
-        Verdict {
-            status,
-            how,
-            revealing,
-            reaching,
-            rebuilt: false,
-        }
-    }
 }
 
 impl Run {

@@ -11,8 +11,8 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
+use crate::domain::edit::edited;
 use crate::domain::error::{At, Error, Result};
-use crate::domain::fault;
 use crate::domain::fault::Fault;
 use crate::markers::Texts;
 
@@ -51,7 +51,7 @@ pub fn apply(root: &Path, fault: &Fault, texts: &Texts) -> Result<()> {
     let changed = |file: &str| Changed {
         file: file.into(),
         original: texts[file].clone(),
-        faulty: fault::edited(&texts[file], fault.edits_in(file)),
+        faulty: edited(&texts[file], fault.edits_in(file)),
         link: fs::read_link(root.join(file)).ok(),
     };
     let record = Record {

@@ -13,10 +13,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use config::{Action, Config, Unit};
+use config::{Config, Unit};
 use scratch::Scratch;
 pub use tree::{Tree, copy_folder, files_matching};
 
+use crate::domain::action::Action;
 use crate::domain::error::{At, Error, Result};
 use crate::domain::fault::Fault;
 use crate::domain::text;

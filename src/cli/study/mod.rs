@@ -18,7 +18,7 @@ use super::progress::Progress;
 use super::{job, print};
 use crate::analysis::study as studies;
 use crate::analysis::study::{Case, Record};
-use crate::domain::error::{At, Error, Result};
+use crate::domain::error::{At, Error, ErrorKind, Result};
 use crate::domain::event::Events;
 use crate::domain::text::{counted, listed};
 use crate::jobs::run::Settings;
@@ -178,8 +178,8 @@ fn check_subjects(study: &StudyFile, file: &Path) -> Result<Vec<Option<String>>>
         .and_then(|subject| job.settings(&subject).map(|_| subject.digest))
     {
         Ok(digest) => Ok(Some(digest)),
-        Err(Error::Subject(_)) => Ok(None),
-        Err(Error::Input(cause)) => Err(Error::Input(format!(
+        Err(error) if error.kind() == ErrorKind::Subject => Ok(None),
+        Err(cause) if cause.kind() == ErrorKind::Input => Err(Error::Input(format!(
             "{}: {}: {cause}",
             file.display(),
             case.label()
@@ -231,7 +231,7 @@ fn run_shard(study: &StudyFile, shard: Shard, out: &Path) -> Result<(PathBuf, us
             )
         });
         parts.push(match part {
-            Err(error) if error.is_the_subjects() => {
+            Err(error) if !error.stops_every_job() => {
                 events.notice(format!("failed, and the study goes on: {error}"));
                 Part::Failed(error.to_string())
             }

@@ -12,8 +12,9 @@ use super::submission::Submission;
 use super::{Terms, read_json, write_json};
 use crate::domain::error::{Error, Result};
 use crate::domain::event::Events;
-use crate::domain::fault::{Fault, Status};
+use crate::domain::fault::Fault;
 use crate::domain::text::counted;
+use crate::domain::verdict::Status;
 use crate::operators::OPERATORS;
 use crate::report::diff;
 

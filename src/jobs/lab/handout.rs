@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::key::{Key, Use};
 use super::{HANDOUT, Terms, read_json, write_file, write_json, write_table};
+use crate::domain::action::{Action, Fields};
 use crate::domain::error::{At, Error, Result};
 use crate::domain::fault::Fault;
 use crate::domain::template;
@@ -18,8 +19,8 @@ use crate::domain::text::counted;
 use crate::lang::rust::project;
 use crate::report::table::{Table, row};
 use crate::subject;
-use crate::subject::Subject;
-use crate::subject::config::{self, Action, Fields, Unit};
+use crate::subject::config::Unit;
+use crate::subject::{Subject, config};
 
 pub const PRIVATE: &str = ".seed-lab";
 const PRACTICE: &str = "practice.json";

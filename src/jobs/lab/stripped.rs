@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::{KEY, grade, handout, key, write_file};
+use crate::domain::edit::{Edit, edited};
 use crate::domain::error::{At, Result};
-use crate::domain::fault;
-use crate::domain::fault::{Edit, Fault};
+use crate::domain::fault::Fault;
 use crate::domain::text::Lines;
 use crate::markers;
 use crate::operators::survey;
@@ -45,7 +45,7 @@ impl Stripped {
             edits.sort_by_key(|edit| (edit.range.start, std::cmp::Reverse(edit.range.end)));
             edits.dedup_by(|inner, outer| inner.range.start < outer.range.end);
             if !edits.is_empty() {
-                write_file(&path, fault::edited(&text, &edits))?;
+                write_file(&path, edited(&text, &edits))?;
                 removals.insert(file.clone(), edits);
                 originals.insert(file, text);
             }

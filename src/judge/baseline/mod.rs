@@ -15,12 +15,11 @@ use super::outputs;
 use super::pool::Harness;
 use super::quarantine::Quarantine;
 use super::worker::{Conditions, TestLimits, Worker};
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::Events;
-use crate::domain::fault::How;
 use crate::domain::parallel;
 use crate::domain::parallel::lock;
-use crate::store::SetAside;
+use crate::domain::verdict::{How, SetAside};
 
 /// A test hangs when it takes this many times its time on the original, plus a floor.
 const HANG_FACTOR: u32 = 10;
@@ -169,7 +168,8 @@ impl Baseline {
             Ok(()) if self.set_aside.len() == set_aside => {
                 return Ok(true);
             }
-            Ok(()) | Err(Error::Subject(_)) => {}
+            Ok(()) => {}
+            Err(error) if error.kind() == ErrorKind::Subject => {}
             Err(error) => return Err(error),
         }
         self.expected.truncate(known);

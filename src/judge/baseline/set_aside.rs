@@ -6,11 +6,11 @@ use super::{Baseline, Newcomers, names};
 use crate::domain::error::{Error, Result};
 use crate::domain::event::Events;
 use crate::domain::text::counted;
+use crate::domain::verdict::SetAside;
 use crate::judge::observation::Ending;
 use crate::judge::outputs;
 use crate::judge::pool::{Case, Harness};
 use crate::judge::worker::{OUTPUT_CAP, TestLimits, Worker};
-use crate::store::SetAside;
 
 impl Baseline {
     pub fn set_aside_unstable(

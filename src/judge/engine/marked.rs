@@ -3,8 +3,8 @@
 
 use std::collections::HashMap;
 
+use crate::domain::edit::edited;
 use crate::domain::error::Result;
-use crate::domain::fault;
 use crate::domain::fault::Fault;
 use crate::markers::{self, Texts};
 use crate::subject::Subject;
@@ -49,7 +49,7 @@ impl Marked {
 
     pub fn apply(&self, id: &str, workdir: &Workdir) -> Result<()> {
         let fault = &self.by_id[id];
-        let edited = |file| fault::edited(&self.texts[file], fault.edits_in(file));
+        let edited = |file| edited(&self.texts[file], fault.edits_in(file));
         fault
             .files()
             .into_iter()

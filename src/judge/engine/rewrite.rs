@@ -54,37 +54,37 @@ pub fn each<R: Send>(
     rebuilders
         .iter()
         .try_for_each(|rebuilder| marked.install(&rebuilder.workdir))?;
-    let mut workers: Vec<_> = workers.iter().zip(rebuilders).collect();
-    parallel::map(
-        &mut workers,
-        faults,
-        |(worker, Rebuilder { workdir, harness }), candidate| {
-            marked.apply(&candidate.fault.id, workdir)?;
-            let linked = match workdir.build()? {
-                Ok(built) => {
-                    let harness = match harness {
-                        Some(known) => known,
-                        None => harness.insert(first.like(workdir, &built)?),
-                    };
-                    harness
-                        .relink(workdir, &built, tools.linker())?
-                        .map(|()| Rebuilt {
-                            workdir,
-                            harness,
-                            worker,
-                        })
-                }
-                Err(broken) => Err(broken.message),
-            };
-            if linked.is_err() {
-                worker.refuse_if_full()?;
+    let mut workers: Vec<_> = workers
+        .iter()
+        .zip(rebuilders.iter_mut().map(std::sync::Mutex::new))
+        .collect();
+    parallel::map(&mut workers, faults, |(worker, own), candidate| {
+        let Rebuilder { workdir, harness } = &mut **parallel::lock(own);
+        marked.apply(&candidate.fault.id, workdir)?;
+        let linked = match workdir.build()? {
+            Ok(built) => {
+                let harness = match harness {
+                    Some(known) => known,
+                    None => harness.insert(first.like(workdir, &built)?),
+                };
+                harness
+                    .relink(workdir, &built, tools.linker())?
+                    .map(|()| Rebuilt {
+                        workdir,
+                        harness,
+                        worker,
+                    })
             }
-            let result = work(
-                candidate,
-                linked.map_err(|message| workdir.in_users_paths(&message)),
-            )?;
-            marked.revert(&candidate.fault.id, workdir)?;
-            Ok(result)
-        },
-    )
+            Err(broken) => Err(broken.message),
+        };
+        if linked.is_err() {
+            worker.refuse_if_full()?;
+        }
+        let result = work(
+            candidate,
+            linked.map_err(|message| workdir.in_users_paths(&message)),
+        )?;
+        marked.revert(&candidate.fault.id, workdir)?;
+        Ok(result)
+    })
 }

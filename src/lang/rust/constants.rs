@@ -7,9 +7,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::sources::Sources;
+use crate::domain::edit::{Edit, edited, splice};
 use crate::domain::error::Result;
-use crate::domain::fault;
-use crate::domain::fault::Edit;
 use crate::operators::survey::ItemKind;
 use crate::os::Limits;
 use crate::plan::Candidate;
@@ -43,7 +42,7 @@ pub fn unchanged(
         .copy_to(workdir.fresh_folder("constants")?)?;
     for (&at, edits) in &comparisons {
         let source = &sources.files[at];
-        subject.write(&tree, &source.file, &fault::edited(&source.text, edits))?;
+        subject.write(&tree, &source.file, &edited(&source.text, edits))?;
     }
     let limits = Limits {
         time: workdir.time_limit,
@@ -81,7 +80,7 @@ fn comparison(sources: &Sources, candidate: &Candidate, number: usize) -> Option
         .captures(&source.text[item.name.end..item.range.end])
         .filter(|_| item.kind == ItemKind::Constant && !item.is_associated)?;
     let (kind, value) = (&head[1], item.name.end + head[0].len()..item.range.end);
-    let faulty = fault::splice(&source.text, value.clone(), [&candidate.fault.place().edit]);
+    let faulty = splice(&source.text, value.clone(), [&candidate.fault.place().edit]);
     let text = format!(
         "const _: () = {{ let __seed_original: {kind} = {} let __seed_faulty: {kind} = {faulty} \
          if __seed_original == __seed_faulty {{ panic!(\"seed-same-{number}\") }} panic!(\"seed-other-{number}\") }};",

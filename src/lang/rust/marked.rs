@@ -5,13 +5,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::probe::{Fits, Prober, Proposal};
+use super::probe::{Prober, Proposal};
 use super::sources::Sources;
+use crate::domain::edit::splice;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
-use crate::domain::fault;
 use crate::domain::fault::Fault;
 use crate::domain::text::Lines;
+use crate::domain::viability::Fits;
 use crate::markers;
 use crate::plan::{Candidate, Catalogue, Filter, Opportunity};
 use crate::subject::workdir::Workdir;
@@ -102,7 +103,7 @@ fn proposal_like(marker: &Fault, sources: &Sources) -> Option<Proposal> {
     let (site, edit, _) = edits.find(|(_, _, made)| {
         replaced.start <= made.range.start
             && made.range.end <= replaced.end
-            && markers::unmarked(&fault::splice(&source.text, replaced.clone(), [*made])).trim()
+            && markers::unmarked(&splice(&source.text, replaced.clone(), [*made])).trim()
                 == change.edit.replacement.trim()
     })?;
     Some(Proposal {

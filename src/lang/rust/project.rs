@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Metadata, Package};
 
-use crate::domain::error::{At, Error, Result};
+use crate::domain::error::{At, Error, ErrorKind, Result};
 use crate::domain::key::Encode;
 use crate::domain::{key, text};
 use crate::os::{CommandSpec, Limits};
@@ -289,7 +289,7 @@ fn folders_needed(first: Metadata) -> Result<BTreeSet<PathBuf>> {
             if folders.insert(path.clone()) && path.exists() {
                 // One inside a folder that is copied anyway may not be readable on its own.
                 match metadata(&path) {
-                    Err(Error::Subject(_)) if is_covered => {}
+                    Err(error) if is_covered && error.kind() == ErrorKind::Subject => {}
                     read => workspaces.push(read?),
                 }
             }

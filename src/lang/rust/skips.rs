@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::domain::fault::{Class, Edit};
+use crate::domain::edit::Edit;
+use crate::domain::fault::Class;
 use crate::domain::text::Lines;
 use crate::markers::lexer::{self, Kind, Span};
 use crate::operators::survey::{self, Node};

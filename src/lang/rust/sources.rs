@@ -7,9 +7,9 @@ use cargo_metadata::{Package, Target};
 use regex::{Captures, Regex};
 
 use super::compiler::Compilation;
+use crate::domain::edit::Edit;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
-use crate::domain::fault::Edit;
 use crate::domain::key::{Encode, short_hash};
 use crate::operators::survey::{self, Cfg, Index, Item, ItemKind, Survey};
 use crate::subject::workdir::Workdir;

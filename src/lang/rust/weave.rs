@@ -5,8 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::domain::fault;
-use crate::domain::fault::Edit;
+use crate::domain::edit::{Edit, splice};
 use crate::operators::survey::{Clause, Guard, Usage};
 
 pub struct Woven<O> {
@@ -190,7 +189,7 @@ pub fn faulty_copy(text: &str, range: Range<usize>, insertions: &[Edit], edit: &
     let is_clear = |other: &&Edit| {
         other.range.start <= edit.range.start || edit.range.end <= other.range.start
     };
-    fault::splice(
+    splice(
         text,
         range,
         insertions.iter().filter(is_clear).chain([edit]),

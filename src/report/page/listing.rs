@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::domain::fault::{Class, Fault, Status};
+use crate::domain::fault::{Class, Fault};
 use crate::domain::text::Lines;
+use crate::domain::verdict::Status;
 use crate::report::diff;
 
 /// A browser lays out one part at a time.

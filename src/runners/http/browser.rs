@@ -7,11 +7,11 @@ use ureq::http::{self, header};
 use ureq::{Agent, Body};
 use url::{Url, form_urlencoded};
 
+use crate::domain::action::{Fields, Request};
 use crate::domain::template;
 use crate::domain::template::Piece;
 use crate::judge::observation::{Ending, Observation};
 use crate::judge::worker::OUTPUT_CAP;
-use crate::subject::config::{Fields, Request};
 use crate::suites::uniqueness::markup;
 use crate::suites::uniqueness::markup::Token;
 

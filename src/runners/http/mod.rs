@@ -12,6 +12,7 @@ use browser::{Browser, HOST, Silence};
 
 use super::command::Command;
 use super::logs::Logs;
+use crate::domain::action::Request;
 use crate::domain::error::{Error, Result};
 use crate::domain::parallel::lock;
 use crate::domain::template;
@@ -20,7 +21,7 @@ use crate::judge::worker::{Conditions, Purpose, TestLimits, Worker};
 use crate::os;
 pub use crate::os::port::Port;
 use crate::os::{Daemon, End, Limits};
-use crate::subject::config::{Request, Reset, Server};
+use crate::subject::config::{Reset, Server};
 use crate::subject::workdir::{Built, Workdir};
 
 /// A server has this long to listen: on the original, and with a fault, beside a multiple of its

@@ -13,10 +13,10 @@ pub use output::{Lcov, Output};
 use output::{WrittenCoverage, WrittenOutput};
 use serde::Deserialize;
 use toml::Spanned;
+pub use unit::Unit;
 use unit::WrittenUnit;
-pub use unit::{Action, Unit};
 use web::WrittenServer;
-pub use web::{Fields, Request, Reset, Server};
+pub use web::{Reset, Server};
 
 use crate::domain::error::{Error, Result};
 use crate::domain::text;

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use toml::Spanned;
 
 use super::Reader;
-use super::web::{Request, WrittenRequest};
+use super::web::WrittenRequest;
+use crate::domain::action::{Action, Request};
 use crate::domain::error::{Error, Result};
 use crate::domain::template::Piece;
 use crate::domain::{template, text};
@@ -21,14 +22,6 @@ pub struct Unit {
     pub action: Action,
     /// The action's place in `seed.toml`, for messages.
     pub place: String,
-}
-
-/// Part of the stored format of a run.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Action {
-    Call(Vec<Piece>),
-    Command(Vec<Vec<Piece>>),
-    Requests(Vec<Request>),
 }
 
 impl Unit {

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use super::{Action, Reader, Unit};
+use super::{Reader, Unit};
+use crate::domain::action::{Action, Fields, Request};
 use crate::domain::error::{Error, Result};
 use crate::domain::template;
 use crate::domain::template::Piece;
@@ -27,33 +28,6 @@ pub enum Reset {
     Request(Request),
     /// The server keeps no state but what cookies lead to.
     Nothing,
-}
-
-/// Names, each with the template of its value.
-pub type Fields = Vec<(String, Vec<Piece>)>;
-
-/// Part of the stored format of a run.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Request {
-    pub method: String,
-    pub path: Vec<Piece>,
-    pub query: Fields,
-    pub form: Fields,
-    pub json: Fields,
-    pub headers: Fields,
-    /// The last page's hidden inputs are sent too.
-    pub keep_hidden: bool,
-}
-
-impl Request {
-    pub fn templates(&self) -> impl Iterator<Item = &Vec<Piece>> {
-        let fields = [&self.query, &self.form, &self.json, &self.headers];
-        fields
-            .into_iter()
-            .flatten()
-            .map(|(_, value)| value)
-            .chain([&self.path])
-    }
 }
 
 #[derive(Deserialize)]

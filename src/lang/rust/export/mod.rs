@@ -16,11 +16,11 @@ use std::fmt::Write;
 use itertools::Itertools;
 use proc_macro2::Literal;
 
+use crate::domain::action::Action;
 use crate::domain::error::{Error, Result};
 use crate::domain::template;
 use crate::domain::template::Piece;
 use crate::store::{Output, Pool, PoolUnit, Run};
-use crate::subject::config::Action;
 
 const MODULES: [(&str, &str); 2] = [
     ("checks", include_str!("checks.rs")),

@@ -1,8 +1,8 @@
 //! Tries proposals in the items themselves, many at a time.
 
 use super::{Job, Proposal};
+use crate::domain::edit::edited;
 use crate::domain::error::Result;
-use crate::domain::fault;
 use crate::subject::Tree;
 
 impl Job<'_> {
@@ -33,7 +33,7 @@ impl Job<'_> {
             .map(|own| {
                 (
                     own[0].source,
-                    fault::edited(&self.source(&own[0]).text, own.iter().map(|p| self.edit(p))),
+                    edited(&self.source(&own[0]).text, own.iter().map(|p| self.edit(p))),
                 )
             })
             .collect();

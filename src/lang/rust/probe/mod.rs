@@ -20,16 +20,16 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use itertools::Itertools;
 use questions::Question;
 use siblings::Answer;
-pub use state::Fits;
 use state::{State, States, is_same_site, next_due};
 use types::Types;
 
 use super::compiler::CompileError;
 use super::sources::{Source, Sources};
+use crate::domain::edit::Edit;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
-use crate::domain::fault::Edit;
 use crate::domain::parallel;
+use crate::domain::viability::Fits;
 use crate::operators::survey::{Clause, Guard, Item, ItemKind, Site};
 use crate::os::Limits;
 use crate::subject::Tree;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::siblings::Answer;
 use super::{Job, Proposal, State, types};
-use crate::domain::fault;
+use crate::domain::edit::splice;
 use crate::lang::rust::sources::Source;
 use crate::lang::rust::weave::{Arm, Guards, Woven, Wrap, weave};
 use crate::operators::survey::{Body, Guard, Usage};
@@ -61,7 +61,7 @@ impl Question {
         let wraps = match self {
             Question::Control => Vec::new(),
             Question::Copy(proposal) => {
-                return Woven::plain(fault::splice(text, within, [job.edit(proposal)]));
+                return Woven::plain(splice(text, within, [job.edit(proposal)]));
             }
             Question::Twin(proposal) => {
                 let body = job
@@ -69,7 +69,7 @@ impl Question {
                     .run_time
                     .map(|at| &source.survey.bodies[at.body]);
                 let twin = |body: &Body| {
-                    let faulty = fault::splice(text, body.range.clone(), [job.edit(proposal)]);
+                    let faulty = splice(text, body.range.clone(), [job.edit(proposal)]);
                     Wrap {
                         range: body.range.clone(),
                         rank: 0,
@@ -97,7 +97,7 @@ impl Question {
                             Zone::Unedited(at),
                         )
                     });
-                    let faulty = fault::splice(text, clause.range.clone(), [job.edit(proposal)]);
+                    let faulty = splice(text, clause.range.clone(), [job.edit(proposal)]);
                     opening.append(zone(trial(&clause.usage, &faulty), Zone::Faulty(*proposal)));
                     if is_first {
                         opening.append(zone("*();".into(), Zone::Spoiler));

@@ -6,9 +6,8 @@ use itertools::Itertools;
 
 use super::questions::{Question, Zone};
 use super::{Job, Key};
+use crate::domain::edit::{Edit, splice};
 use crate::domain::error::Result;
-use crate::domain::fault;
-use crate::domain::fault::Edit;
 use crate::lang::rust::compiler::CompileError;
 use crate::lang::rust::weave::{Woven, Wrap, weave};
 use crate::subject::Tree;
@@ -197,7 +196,7 @@ impl Job<'_> {
                 .unique_attributes
                 .iter()
                 .map(|range| Edit::new(range.clone(), ""));
-            let head = fault::splice(
+            let head = splice(
                 &source.text,
                 item.range.start..item.name.start,
                 &Vec::from_iter(dropped.filter(|edit| edit.range.end <= item.name.start)),

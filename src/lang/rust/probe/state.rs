@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use super::Proposal;
+use crate::domain::viability::Fit;
 use crate::operators::survey::{Guard, Site};
 
 /// What is known of a proposal, and so what is to be asked next.
@@ -20,18 +20,6 @@ pub enum State {
 }
 
 pub type States = BTreeMap<Proposal, State>;
-
-/// A settled state, as it is stored for a later run.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Fit {
-    Fails,
-    Alone,
-    Guarded,
-}
-
-/// By [`Sources::key_of`](crate::lang::rust::sources::Sources::key_of).
-pub type Fits = BTreeMap<u64, Fit>;
 
 impl State {
     pub fn at_first(site: &Site, known: Option<&Fit>) -> State {

@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use crate::domain::fault::Edit;
+use crate::domain::edit::Edit;
 use crate::lang::rust::weave::{Arm, Guards, Woven, Wrap, faulty_copy, weave};
 use crate::operators::survey::{Body, Branch, Clause, Guard, Region, Taken};
 use crate::wire::ALL_CONTROLS;

@@ -15,9 +15,8 @@ use itertools::Itertools;
 
 use super::sources::Sources;
 use super::tools;
+use crate::domain::edit::{Edit, edited};
 use crate::domain::error::{At, Result};
-use crate::domain::fault;
-use crate::domain::fault::Edit;
 use crate::operators::survey::ItemKind;
 use crate::os::control;
 use crate::os::control::Control;
@@ -291,7 +290,7 @@ fn write_sources<'a>(
             .map(|(keyword, _)| Edit::new(keyword, "     "))
             .collect();
         let (main, included) = instrument(
-            &fault::edited(&source.text, &blanks),
+            &edited(&source.text, &blanks),
             &source.survey.clauses,
             &plans,
         );
