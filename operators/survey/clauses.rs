@@ -211,9 +211,10 @@ impl Finder<'_> {
     }
 
     fn condition(&mut self, expr: &Expr) {
-        match binds_a_pattern(expr) {
-            true => self.visit_expr(expr),
-            false => self.outcome(expr, Some(&Usage::Typed("bool".into())), false),
+        if binds_a_pattern(expr) {
+            self.visit_expr(expr)
+        } else {
+            self.outcome(expr, Some(&Usage::Typed("bool".into())), false)
         }
     }
 

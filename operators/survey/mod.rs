@@ -163,9 +163,10 @@ fn with_syntax<T>(source: &str, read: impl FnOnce(&syn::File) -> T) -> Result<T,
     let is_shebang = code
         .strip_prefix("#!")
         .is_some_and(|rest| !rest.trim_start().starts_with('['));
-    let code = match is_shebang {
-        true => &code[code.find('\n').unwrap_or(code.len())..],
-        false => code,
+    let code = if is_shebang {
+        &code[code.find('\n').unwrap_or(code.len())..]
+    } else {
+        code
     };
     let padded = " ".repeat(source.len() - code.len()) + code;
     let result = match syn::parse_str(&padded) {

@@ -106,9 +106,10 @@ pub(super) fn precedence(symbol: &str) -> u8 {
 }
 
 fn wrapped(text: &str, needed: bool) -> String {
-    match needed {
-        true => format!("({text})"),
-        false => text.to_owned(),
+    if needed {
+        format!("({text})")
+    } else {
+        text.to_owned()
     }
 }
 

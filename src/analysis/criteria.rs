@@ -69,13 +69,14 @@ pub fn of<'a>(run: &'a Run, classes: &OutputClasses) -> (Vec<Criterion<'a>>, Vec
     ));
     for strength in 2..=run.strength {
         let name = t_way(strength);
-        match pool.units.is_empty() {
-            true => lacks(
+        if pool.units.is_empty() {
+            lacks(
                 &name,
                 "a subject's own tests have no model of their inputs",
                 "no --inputs were given",
-            ),
-            false => criteria.push(combinatorial(name, pool, strength, run.seed)),
+            )
+        } else {
+            criteria.push(combinatorial(name, pool, strength, run.seed))
         }
     }
     let mut after_a_run = Vec::new();

@@ -151,9 +151,10 @@ impl Score {
 
 /// All twelve classes, with or without opportunities; or those that the markers have.
 fn tally(run: &Run) -> Vec<ClassTally> {
-    let classes: Vec<Option<Class>> = match run.is_marked || run.oracle != Oracle::Seeded {
-        true => run.shares.iter().map(|share| share.class).collect(),
-        false => Class::all().map(Some).collect(),
+    let classes: Vec<Option<Class>> = if run.is_marked || run.oracle != Oracle::Seeded {
+        run.shares.iter().map(|share| share.class).collect()
+    } else {
+        Class::all().map(Some).collect()
     };
     let row = |class: Option<Class>| {
         let share = run.shares.iter().find(|share| share.class == class);

@@ -280,26 +280,30 @@ fn peer(
         ("--list", "--jobs 1")
     };
     let faults = count(list.to_owned())?;
-    let shard = match is_gamma {
-        true => format!("--shard-count {} --shard-index 0", faults.div_ceil(sample)),
-        false => format!(
+    let shard = if is_gamma {
+        format!("--shard-count {} --shard-index 0", faults.div_ceil(sample))
+    } else {
+        format!(
             "--shard 0/{} --sharding round-robin",
             faults.div_ceil(sample)
-        ),
+        )
     };
-    let has_begun = |processes: &[String]| match is_gamma {
-        true => processes.iter().any(|process| {
-            let variables = String::from_utf8_lossy(
-                &fs::read(format!("/proc/{process}/environ")).unwrap_or_default(),
-            )
-            .into_owned();
-            variables.split('\0').any(|variable| {
-                variable
-                    .strip_prefix("GAMMA_ACTIVE=")
-                    .is_some_and(|mutant| !["", "0"].contains(&mutant))
+    let has_begun = |processes: &[String]| {
+        if is_gamma {
+            processes.iter().any(|process| {
+                let variables = String::from_utf8_lossy(
+                    &fs::read(format!("/proc/{process}/environ")).unwrap_or_default(),
+                )
+                .into_owned();
+                variables.split('\0').any(|variable| {
+                    variable
+                        .strip_prefix("GAMMA_ACTIVE=")
+                        .is_some_and(|mutant| !["", "0"].contains(&mutant))
+                })
             })
-        }),
-        false => root.join("mutants.out/outcomes.json").exists(),
+        } else {
+            root.join("mutants.out/outcomes.json").exists()
+        }
     };
     let (judged, log) = (
         count(format!("{list} {shard}"))?,
@@ -318,12 +322,13 @@ fn peer(
         },
     )?;
     // cargo-mutants exits with 2 for missed mutants, and 3 for timeouts.
-    match cost.code == Some(0) || (!is_gamma && matches!(cost.code, Some(2 | 3))) {
-        true => Ok(Measured {
+    if cost.code == Some(0) || (!is_gamma && matches!(cost.code, Some(2 | 3))) {
+        Ok(Measured {
             faults,
             judged,
             cost,
-        }),
-        false => Err(format!("{tool} failed; see {}.log", root.display()).into()),
+        })
+    } else {
+        Err(format!("{tool} failed; see {}.log", root.display()).into())
     }
 }

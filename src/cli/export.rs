@@ -62,9 +62,10 @@ pub fn run(flags: &Export) -> Result<()> {
     };
     let file = export::test_file(&run, &suite.suite, &suite.chosen)?;
     print(|out| out.write_all(file.as_bytes()))?;
-    let needs = match run.pool.masks.is_empty() {
-        true => "",
-        false => "; their masks need `cargo add --dev regex`",
+    let needs = if run.pool.masks.is_empty() {
+        ""
+    } else {
+        "; their masks need `cargo add --dev regex`"
     };
     let (tests, faults) = (
         counted(suite.tests, "test"),

@@ -72,13 +72,14 @@ pub fn run(flags: &Init) -> Result<()> {
             out,
             "The pool is now the units' rows, and not the crate's own tests."
         )?;
-        match others.is_empty() {
-            true => Ok(()),
-            false => writeln!(
+        if others.is_empty() {
+            Ok(())
+        } else {
+            writeln!(
                 out,
                 "`--function NAME` adds another: {}",
                 listed(&others, OTHERS_SHOWN)
-            ),
+            )
         }
     })
 }

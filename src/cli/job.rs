@@ -129,9 +129,12 @@ pub fn exit_code(unmet: &[String]) -> ExitCode {
 pub fn present(store: &Store, run: &Run, as_json: bool) -> Result<Analysis> {
     let analysis = analysis::analyse(run);
     report::write(store, run, &analysis)?;
-    print(|out| match as_json {
-        true => report::summary::write(run, &analysis, out),
-        false => tables::write(run, &analysis, &store.out, out),
+    print(|out| {
+        if as_json {
+            report::summary::write(run, &analysis, out)
+        } else {
+            tables::write(run, &analysis, &store.out, out)
+        }
     })?;
     Ok(analysis)
 }

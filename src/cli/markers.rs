@@ -71,9 +71,10 @@ pub fn apply(apply: &Apply) -> Result<()> {
     let faults = markers::faults(&texts)?;
     let (listed, shown): (Vec<&Fault>, _) = (faults.iter().collect(), root.display());
     let position = fault::find(&apply.fault, &listed).map_err(|cause| {
-        Error::Input(match faults.is_empty() {
-            true => format!("{shown} has no markers; `seed mark` writes a copy that has"),
-            false => format!("{cause}; `seed list --app {shown} --count all` lists the markers"),
+        Error::Input(if faults.is_empty() {
+            format!("{shown} has no markers; `seed mark` writes a copy that has")
+        } else {
+            format!("{cause}; `seed list --app {shown} --count all` lists the markers")
         })
     })?;
     applied::apply(root, &faults[position], &texts)?;
@@ -96,11 +97,12 @@ pub fn revert(revert: &Revert) -> Result<()> {
 }
 
 fn folder(app: &Path) -> Result<&Path> {
-    match app.is_dir() {
-        true => Ok(app),
-        false => Err(Error::Input(format!(
+    if app.is_dir() {
+        Ok(app)
+    } else {
+        Err(Error::Input(format!(
             "--app {} is not a folder; name one with marked sources, as `seed mark` writes",
             app.display()
-        ))),
+        )))
     }
 }

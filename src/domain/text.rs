@@ -11,9 +11,10 @@ use super::error::{At, Error, Result};
 pub fn read(path: &Path, shown: &str) -> Result<String> {
     let bytes = fs::read(path).map_err(|why| Error::Input(format!("{shown}: {why}")))?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    match malformed {
-        true => Err(not_utf8(&text, shown)),
-        false => Ok(text.into_owned()),
+    if malformed {
+        Err(not_utf8(&text, shown))
+    } else {
+        Ok(text.into_owned())
     }
 }
 
@@ -82,9 +83,10 @@ pub fn toml_error(error: &toml::de::Error, file: &str, text: &str) -> Error {
 /// A spreadsheet would run a cell that opens like a formula, so such a cell gets an apostrophe
 /// first. So does one that has only apostrophes before that, which keeps the rule reversible.
 pub fn as_cell(text: &str) -> Cow<'_, str> {
-    match looks_like_a_formula(text) {
-        true => format!("'{text}").into(),
-        false => text.into(),
+    if looks_like_a_formula(text) {
+        format!("'{text}").into()
+    } else {
+        text.into()
     }
 }
 

@@ -51,11 +51,12 @@ impl Choice {
                 "there are no opportunities for a fault in {name}: its tests are built with no library or binary of the chosen packages"
             )));
         } else if self.origin == Some(Origin::Generated) {
-            return match is_cargo {
-                true => Ok(Vec::new()),
-                false => Err(Error::Input(format!(
+            return if is_cargo {
+                Ok(Vec::new())
+            } else {
+                Err(Error::Input(format!(
                     "faults are generated only for what cargo builds; place markers in {name} by hand"
-                ))),
+                )))
             };
         }
         let markers = marked::markers_of(subject, sources)?;
@@ -81,11 +82,10 @@ impl Choice {
         fits: &mut Fits,
         events: Events,
     ) -> Result<Catalogue> {
-        let catalogue = match markers.is_empty() {
-            true => Catalogue::generate(workdir, sources, &self.filter, fits, self.jobs, events)?,
-            false => {
-                Catalogue::of_markers(markers, workdir, sources, &self.filter, self.jobs, events)?
-            }
+        let catalogue = if markers.is_empty() {
+            Catalogue::generate(workdir, sources, &self.filter, fits, self.jobs, events)?
+        } else {
+            Catalogue::of_markers(markers, workdir, sources, &self.filter, self.jobs, events)?
         };
         let advice = "Tests and code that is not built are never seeded; check --file, --function, --classes and `sources` in seed.toml, or try `--sites all`";
         self.refuse_empty(&catalogue, workdir.subject, advice)?;
@@ -133,12 +133,13 @@ impl Choice {
 
     /// A change that leaves nothing to seed is no mistake, and must not fail a build.
     fn refuse_empty(&self, catalogue: &Catalogue, subject: &Subject, advice: &str) -> Result<()> {
-        match catalogue.opportunities.is_empty() && self.filter.changes.is_none() {
-            true => Err(Error::Input(format!(
+        if catalogue.opportunities.is_empty() && self.filter.changes.is_none() {
+            Err(Error::Input(format!(
                 "there are no opportunities for a fault in {}. {advice}",
                 subject.name
-            ))),
-            false => Ok(()),
+            )))
+        } else {
+            Ok(())
         }
     }
 

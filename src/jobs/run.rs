@@ -42,9 +42,10 @@ pub struct Settings {
 
 /// The plan alone. No test is run, unless it is to see what the tests reach.
 pub fn list(subject: &Subject, choice: &Choice, events: Events) -> Result<Vec<Fault>> {
-    let (workdir, built) = match subject.project.is_cargo() {
-        true => original::first_build(subject, events)?,
-        false => (Workdir::create(subject, "bench")?, Built::default()),
+    let (workdir, built) = if subject.project.is_cargo() {
+        original::first_build(subject, events)?
+    } else {
+        (Workdir::create(subject, "bench")?, Built::default())
     };
     let sources = Sources::discover(&workdir, events)?;
     let markers = choice.markers(subject, &sources, events)?;

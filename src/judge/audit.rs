@@ -96,13 +96,14 @@ fn compare(
         }
     }
     let names = super::baseline::names(rebuilt.harness, &differing);
-    let cause = match is_explained {
-        true => format!("with this fault built in, these tests pass or fail at random: {names}"),
-        false => format!(
+    let cause = if is_explained {
+        format!("with this fault built in, these tests pass or fail at random: {names}")
+    } else {
+        format!(
             "{} tests reveal it when switched on and {} when rewritten; they differ on {names}",
             claimed.len(),
             found.len()
-        ),
+        )
     };
     Ok(Some(Difference {
         fault: candidate.fault.id.clone(),

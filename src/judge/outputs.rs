@@ -126,9 +126,10 @@ impl<'a> Difference<'a> {
         if first == second && first.matches(r"\d+").count() > 1 && first.contains([':', '-', '/']) {
             return first;
         }
-        let word = match first == second && !self.words.concat().contains(char::is_alphabetic) {
-            true => first,
-            false => r"[\w:./+-]+".to_owned(),
+        let word = if first == second && !self.words.concat().contains(char::is_alphabetic) {
+            first
+        } else {
+            r"[\w:./+-]+".to_owned()
         };
         // The word before it and what lies between, else the same after it.
         let is_between = |c: char| !c.is_alphanumeric();

@@ -114,11 +114,12 @@ impl<'s> Harness<'s> {
             let kept: HashSet<String> = self.names().collect();
             harness.keep_only(&kept);
         }
-        match self.names().eq(harness.names()) {
-            true => Ok(harness),
-            false => Err(Error::Subject(
+        if self.names().eq(harness.names()) {
+            Ok(harness)
+        } else {
+            Err(Error::Subject(
                 "two builds of the subject have different tests".into(),
-            )),
+            ))
         }
     }
 
@@ -131,12 +132,13 @@ impl<'s> Harness<'s> {
             .flat_map(|(unit, declared)| {
                 (0..declared.frames.frames.len()).map(move |frame| Case::Row { unit, frame })
             });
-        let tests = match config.units.is_empty() && config.test.is_none() {
-            true => libtest::discover(workdir, built)?
+        let tests = if config.units.is_empty() && config.test.is_none() {
+            libtest::discover(workdir, built)?
                 .into_iter()
                 .map(Case::Own)
-                .collect(),
-            false => rows.collect(),
+                .collect()
+        } else {
+            rows.collect()
         };
         Ok(Harness {
             units: &config.units,
@@ -388,9 +390,12 @@ impl<'s> Harness<'s> {
             Purpose::Errors => &[],
             _ => &self.masks[..],
         };
-        let [output, earlier] = [seen.output, seen.earlier].map(|text| match text.is_empty() {
-            true => text,
-            false => masked(text.into(), masks).into_owned(),
+        let [output, earlier] = [seen.output, seen.earlier].map(|text| {
+            if text.is_empty() {
+                text
+            } else {
+                masked(text.into(), masks).into_owned()
+            }
         });
         Observation {
             output,

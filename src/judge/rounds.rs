@@ -36,9 +36,10 @@ pub fn measure_by_probes(
     journal: &Journal,
     settings: &Settings,
 ) -> Result<()> {
-    match lacks_coverage(journal, settings) && rig.can_instrument() {
-        true => reach_of(&[], &[], rig, baseline, journal, settings).map(drop),
-        false => Ok(()),
+    if lacks_coverage(journal, settings) && rig.can_instrument() {
+        reach_of(&[], &[], rig, baseline, journal, settings).map(drop)
+    } else {
+        Ok(())
     }
 }
 

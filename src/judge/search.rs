@@ -141,12 +141,13 @@ impl Judge<'_> {
             Vec::new(),
         );
         for (number, &candidate) in faults.iter().enumerate() {
-            match unchanged.contains(&number) {
-                true => record(
+            if unchanged.contains(&number) {
+                record(
                     &candidate.fault,
                     Outcome::Judged(self.verdict(candidate, &[])),
-                )?,
-                false => left.push(candidate),
+                )?
+            } else {
+                left.push(candidate)
             }
         }
         Ok(left)

@@ -133,9 +133,10 @@ impl Trial<'_> {
                 return allowance;
             };
             let floor = allowance.time.as_millis() as u64 * STEPS_PER_MILLISECOND_OF_LIMIT;
-            let steps = match self.first_kill {
-                true => steps[test] * FACTOR_BEFORE_WAITING + STEPS_BEFORE_WAITING,
-                false => steps[test] * BUDGET_FACTOR + floor,
+            let steps = if self.first_kill {
+                steps[test] * FACTOR_BEFORE_WAITING + STEPS_BEFORE_WAITING
+            } else {
+                steps[test] * BUDGET_FACTOR + floor
             };
             TestLimits { steps, ..allowance }
         };
@@ -152,9 +153,10 @@ impl Trial<'_> {
                 if self.baseline.expected[test].revealed_by(&seen).is_some() {
                     found.push((test, seen.ending));
                 }
-                match self.has_enough(&found) {
-                    true => ControlFlow::Break(()),
-                    false => ControlFlow::Continue(()),
+                if self.has_enough(&found) {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
                 }
             };
             let turn = if self.harness.is_one_command() {
@@ -213,9 +215,10 @@ impl Trial<'_> {
             .collect();
         let confirmed = self.by_the_clock().differing(&sample)?;
         let runs_away = |(_, ending): &(usize, Ending)| ending.is_runaway();
-        match confirmed.len() == sample.len() && confirmed.iter().all(runs_away) {
-            true => found.extend(rest.into_iter().map(|test| (test, confirmed[0].1))),
-            false => found.extend(self.by_the_clock().differing(&rest)?),
+        if confirmed.len() == sample.len() && confirmed.iter().all(runs_away) {
+            found.extend(rest.into_iter().map(|test| (test, confirmed[0].1)))
+        } else {
+            found.extend(self.by_the_clock().differing(&rest)?)
         }
         found.extend(confirmed);
         Ok(())

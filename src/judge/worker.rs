@@ -134,9 +134,10 @@ impl Worker {
     /// A test that fails on a full disk has revealed nothing.
     pub fn refuse_if_full(&self) -> Result<()> {
         let disk = rustix::fs::statvfs(&self.folder).at(&self.folder)?;
-        match disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < LEAST_FREE_BYTES {
-            true => Err(rustix::io::Errno::NOSPC).at(&self.folder),
-            false => Ok(()),
+        if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < LEAST_FREE_BYTES {
+            Err(rustix::io::Errno::NOSPC).at(&self.folder)
+        } else {
+            Ok(())
         }
     }
 

@@ -41,12 +41,13 @@ pub fn build(subject: &Subject, like: &Compilation) -> Result<PathBuf> {
     let built = rustc
         .args([&folder.join("lib.rs"), Path::new("-o"), &library])
         .run(Limits::NONE)?;
-    match built.succeeded() {
-        true => Ok(library),
-        false => Err(Error::Subject(format!(
+    if built.succeeded() {
+        Ok(library)
+    } else {
+        Err(Error::Subject(format!(
             "the subject's toolchain cannot build seed's runtime, which needs Rust 1.82 or later:\n{}",
             built.stderr_text()
-        ))),
+        )))
     }
 }
 

@@ -50,9 +50,10 @@ pub fn forbid_core_dumps() {
 }
 
 pub fn check_interrupt() -> Result<()> {
-    match INTERRUPTED.load(Ordering::Relaxed) {
-        true => Err(crate::domain::error::Interrupted.into()),
-        false => Ok(()),
+    if INTERRUPTED.load(Ordering::Relaxed) {
+        Err(crate::domain::error::Interrupted.into())
+    } else {
+        Ok(())
     }
 }
 
@@ -157,9 +158,10 @@ impl CommandSpec {
 
     /// A relative path is taken from the folder in which the program runs.
     fn located(&self) -> OsString {
-        match self.program.as_encoded_bytes().contains(&b'/') {
-            true => self.dir.join(&self.program).into(),
-            false => self.program.clone(),
+        if self.program.as_encoded_bytes().contains(&b'/') {
+            self.dir.join(&self.program).into()
+        } else {
+            self.program.clone()
         }
     }
 

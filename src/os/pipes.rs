@@ -136,9 +136,10 @@ impl Stream {
         pipe.read_exact(&mut self.bytes[kept..])?;
         if let Some(excess @ 1..) = self.bytes.len().checked_sub(self.cap) {
             self.is_cut = true;
-            match self.keeps_end {
-                true => drop(self.bytes.drain(..excess)),
-                false => self.bytes.truncate(self.cap),
+            if self.keeps_end {
+                drop(self.bytes.drain(..excess))
+            } else {
+                self.bytes.truncate(self.cap)
             }
         }
         Ok(())

@@ -55,9 +55,10 @@ impl Usage {
         let cpu = Duration::from_secs(totals.cpu_ticks) / ticks_per_second;
         let used = cpu.saturating_sub(std::mem::replace(&mut self.counted_cpu, cpu));
         // The floor ends a process whose time is hidden from us, as its orphans' time is.
-        self.time += match totals.is_runnable {
-            true => used.clamp(passed / 50, passed),
-            false => passed,
+        self.time += if totals.is_runnable {
+            used.clamp(passed / 50, passed)
+        } else {
+            passed
         };
         let memory = totals.resident_pages * rustix::param::page_size() as u64;
         self.peak_memory = self.peak_memory.max(memory);

@@ -27,9 +27,10 @@ impl Changes {
     /// `typed` is a diff file, a git revision, or a range of revisions.
     pub fn read(typed: &str, subject: &Subject) -> Result<Changes> {
         let path = Path::new(typed);
-        let (diff, new_files) = match path.exists() && !path.is_dir() {
-            true => (fs::read(path).at(path)?, BTreeSet::new()),
-            false => ask_git(typed, &subject.root)?,
+        let (diff, new_files) = if path.exists() && !path.is_dir() {
+            (fs::read(path).at(path)?, BTreeSet::new())
+        } else {
+            ask_git(typed, &subject.root)?
         };
         let wrong = |cause: String| Error::Input(format!("--in-diff {typed}: {cause}"));
         let text = encoding_rs::UTF_8.decode(&diff).0.replace("\r\n", "\n");
@@ -59,12 +60,13 @@ fn ask_git(revision: &str, root: &Path) -> Result<(Vec<u8>, BTreeSet<String>)> {
             .args(settings)
             .args(args)
             .run(Limits::NONE)?;
-        match answer.succeeded() {
-            true => Ok(answer.stdout),
-            false => Err(Error::Input(format!(
+        if answer.succeeded() {
+            Ok(answer.stdout)
+        } else {
+            Err(Error::Input(format!(
                 "--in-diff: `{revision}` is not a file, and git cannot compare with it (in a shallow clone, fetch it first): {}",
                 answer.stderr_text().lines().next().unwrap_or_default()
-            ))),
+            )))
         }
     };
     let is_range = revision.contains("..");
@@ -81,9 +83,10 @@ fn ask_git(revision: &str, root: &Path) -> Result<(Vec<u8>, BTreeSet<String>)> {
     diff.extend((!is_range).then_some("--merge-base"));
     diff.extend(["--end-of-options", revision, "--"]);
     let diff = git(&diff)?;
-    let untracked = match is_range {
-        true => Vec::new(),
-        false => git(&["ls-files", "--others", "--exclude-standard", "-z"])?,
+    let untracked = if is_range {
+        Vec::new()
+    } else {
+        git(&["ls-files", "--others", "--exclude-standard", "-z"])?
     };
     Ok((
         diff,

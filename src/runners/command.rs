@@ -25,9 +25,10 @@ impl Command {
         place: &str,
         words: &[Vec<Piece>],
     ) -> Result<Command> {
-        let binary = match words.iter().flatten().any(|piece| *piece == Piece::Binary) {
-            true => binary(workdir, built, place)?,
-            false => String::new(),
+        let binary = if words.iter().flatten().any(|piece| *piece == Piece::Binary) {
+            binary(workdir, built, place)?
+        } else {
+            String::new()
         };
         Ok(Command {
             words: words.to_vec(),

@@ -67,9 +67,10 @@ impl Shelter {
         };
         mend()?;
         let result = run()?;
-        match mend()? {
-            true => lock(&self.writers).insert(who),
-            false => lock(&self.writers).remove(&who),
+        if mend()? {
+            lock(&self.writers).insert(who)
+        } else {
+            lock(&self.writers).remove(&who)
         };
         Ok(result)
     }

@@ -130,9 +130,10 @@ impl Store {
     /// Unless there is none by the old fingerprint, or one by the new.
     pub fn rename_journal(&self, old: &str, new: &str) -> Result<()> {
         let [old, new] = [old, new].map(|fingerprint| self.journal_path(fingerprint));
-        match old.exists() && !new.exists() {
-            true => fs::rename(&old, new).at(old),
-            false => Ok(()),
+        if old.exists() && !new.exists() {
+            fs::rename(&old, new).at(old)
+        } else {
+            Ok(())
         }
     }
 
@@ -290,12 +291,13 @@ fn refuse_newer(out: &Path, bytes: &[u8]) -> Result<()> {
 
 /// `known` is the latest format of its kind that this version reads.
 pub fn refuse_format(path: &Path, format: u32, known: u32) -> Result<()> {
-    match format > known {
-        true => Err(Error::Input(format!(
+    if format > known {
+        Err(Error::Input(format!(
             "{} was written by a newer seed (format {format}; this one reads {known}); upgrade to open it",
             path.display()
-        ))),
-        false => Ok(()),
+        )))
+    } else {
+        Ok(())
     }
 }
 

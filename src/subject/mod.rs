@@ -60,9 +60,10 @@ impl Subject {
             return Err(no_project(&root));
         }
         let config = config::load(&root, scope)?;
-        let project = match has_manifest && config.build.is_none() {
-            true => Project::inspect(&root, options)?,
-            false => Project::plain(&root, options)?,
+        let project = if has_manifest && config.build.is_none() {
+            Project::inspect(&root, options)?
+        } else {
+            Project::plain(&root, options)?
         };
         let is_call = |unit: &&Unit| matches!(unit.action, Action::Call(_));
         if let Some(unit) = config

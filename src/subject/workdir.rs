@@ -144,9 +144,10 @@ impl<'s> Workdir<'s> {
     /// One of the user's commands. Any cargo that it starts finds this workdir's build.
     pub fn command(&self, words: &[String]) -> CommandSpec {
         let launch = CommandSpec::new(&words[0], self.root()).args(&words[1..]);
-        match self.subject.project.is_cargo() {
-            true => self.with_build_settings(launch, &self.folder.join("compilations")),
-            false => launch,
+        if self.subject.project.is_cargo() {
+            self.with_build_settings(launch, &self.folder.join("compilations"))
+        } else {
+            launch
         }
     }
 
@@ -181,12 +182,12 @@ impl<'s> Workdir<'s> {
 
     fn build_command(&self) -> CommandSpec {
         let (project, records) = (&self.subject.project, self.folder.join("compilations"));
-        let cargo = match self.subject.config.units.is_empty() {
-            true => self
-                .cargo("test", &project.tested, &records)
+        let cargo = if self.subject.config.units.is_empty() {
+            self.cargo("test", &project.tested, &records)
                 .args(["--no-run", "--no-fail-fast"])
-                .args(project.chosen_targets()),
-            false => self.cargo("build", &project.seeded, &records),
+                .args(project.chosen_targets())
+        } else {
+            self.cargo("build", &project.seeded, &records)
         };
         cargo.args(["--message-format=json"])
     }

@@ -70,9 +70,10 @@ pub fn suite(
 /// As PICT writes it, without quotes, unless it could not be read back.
 fn tab_separated(cell: &str) -> Cow<'_, str> {
     let is_left_open = cell.starts_with('"') && cell.matches('"').count() % 2 == 1;
-    match cell.contains(['\t', '\n', '\r']) || cell.trim() != cell || is_left_open {
-        true => format!("\"{}\"", cell.replace('"', "\"\"")).into(),
-        false => cell.into(),
+    if cell.contains(['\t', '\n', '\r']) || cell.trim() != cell || is_left_open {
+        format!("\"{}\"", cell.replace('"', "\"\"")).into()
+    } else {
+        cell.into()
     }
 }
 

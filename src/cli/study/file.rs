@@ -145,13 +145,14 @@ fn word(value: &Value) -> String {
 
 impl Reader<'_> {
     fn error(&self, span: Range<usize>, cause: impl std::fmt::Display) -> Error {
-        match span.is_empty() {
-            true => Error::Input(format!("{}: {cause}", self.shown)),
-            false => Error::Input(format!(
+        if span.is_empty() {
+            Error::Input(format!("{}: {cause}", self.shown))
+        } else {
+            Error::Input(format!(
                 "{}:{}: {cause}",
                 self.shown,
                 self.lines.number(span.start)
-            )),
+            ))
         }
     }
 

@@ -323,15 +323,16 @@ fn run_on_slurm(
         .filter(|(_, folder)| !folder.join(shards::RECEIPT).exists())
         .map(|(shard, _)| shard)
         .collect_vec();
-    match unfinished.is_empty() {
-        true => Ok(Some(
+    if unfinished.is_empty() {
+        Ok(Some(
             folders.into_iter().map(|(_, folder)| folder).collect(),
-        )),
-        false => Err(Error::Input(format!(
+        ))
+    } else {
+        Err(Error::Input(format!(
             "shard {} did not finish; the logs are in {}. Run the same command to submit only what is missing",
             listed(unfinished, 20),
             cluster.logs().display()
-        ))),
+        )))
     }
 }
 
@@ -370,9 +371,12 @@ fn present(store: &Store, record: Record, as_json: bool) -> Result<studies::Stud
         )?;
     }
     report::study::write(store, &study, &comparisons)?;
-    print(|to| match as_json {
-        true => report::study::summary(&study, &comparisons, to),
-        false => tables::write(&study, &comparisons, &store.out, to),
+    print(|to| {
+        if as_json {
+            report::study::summary(&study, &comparisons, to)
+        } else {
+            tables::write(&study, &comparisons, &store.out, to)
+        }
     })?;
     for (case, cause) in study.failed() {
         let _ = writeln!(

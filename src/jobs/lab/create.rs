@@ -193,16 +193,17 @@ fn write_lab(
         jobs: settings.choice.jobs,
         events,
     };
-    let (size, kept) = match is_submittable {
-        true => found_by(&grader, &submitted, &faults)?,
-        false => (
+    let (size, kept) = if is_submittable {
+        found_by(&grader, &submitted, &faults)?
+    } else {
+        (
             run.pool
                 .tests
                 .iter()
                 .filter(|test| test.unit != "doc")
                 .count(),
             (0..faults.len()).collect(),
-        ),
+        )
     };
     terms.budget = terms.budget.or(order.is_tight.then_some(size));
     if terms.budget.is_some_and(|budget| size > budget) {
@@ -244,11 +245,10 @@ fn write_lab(
         .task
         .map_or_else(|| TASK.replace("NAME", &terms.name), str::to_owned);
     handout::create(&out.join(HANDOUT), &subject, &terms, &task)?;
-    let outcome = match is_submittable {
-        true => " It scores 100.",
-        false => {
-            " They are the crate's unit tests, which may reach code that students' tests cannot: only with --solution are full marks sure to be possible."
-        }
+    let outcome = if is_submittable {
+        " It scores 100."
+    } else {
+        " They are the crate's unit tests, which may reach code that students' tests cannot: only with --solution are full marks sure to be possible."
     };
     let reference = format!(
         "The reference solution has {}, and finds every fault of the key.{outcome}",

@@ -187,12 +187,13 @@ fn handed_in(folder: &Path, out: &Path) -> Result<BTreeMap<String, (String, Vec<
             .1
             .push(path);
     }
-    match students.is_empty() {
-        true => Err(Error::Input(format!(
+    if students.is_empty() {
+        Err(Error::Input(format!(
             "{} is empty; {advice}",
             folder.display()
-        ))),
-        false => Ok(students),
+        )))
+    } else {
+        Ok(students)
     }
 }
 

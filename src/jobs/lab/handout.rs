@@ -161,16 +161,17 @@ fn rules(terms: &Terms, practice: usize, example: &str) -> String {
         0 => "all its frames".to_owned(),
         strength => format!("its {} suite", crate::analysis::t_way(strength)),
     };
-    let kinds = match example.ends_with(".rs") {
-        true => "Hand in Rust tests: a file, or a folder of files, that could lie in the crate's `tests` folder.".to_owned(),
-        false => format!(
+    let kinds = if example.ends_with(".rs") {
+        "Hand in Rust tests: a file, or a folder of files, that could lie in the crate's `tests` folder.".to_owned()
+    } else {
+        format!(
             "Hand in a file, or a folder of files, of any of these kinds:\n\n\
-             - A model in PICT, TSL, AllPairs or ACTS. It stands for {suite}.\n\
-             - A table, saved as `.csv` or `.tsv`: the parameters' names, then a row for each test.\n\
-             - For a subject in Rust, tests in a `.rs` file, as in a crate's `tests` folder.\n\n\
-             Name a file after its unit, or give a table a `unit` column. A row needs no expected result: it\n\
-             finds a fault when the faulty program answers it differently."
-        ),
+         - A model in PICT, TSL, AllPairs or ACTS. It stands for {suite}.\n\
+         - A table, saved as `.csv` or `.tsv`: the parameters' names, then a row for each test.\n\
+         - For a subject in Rust, tests in a `.rs` file, as in a crate's `tests` folder.\n\n\
+         Name a file after its unit, or give a table a `unit` column. A row needs no expected result: it\n\
+         finds a fault when the faulty program answers it differently."
+        )
     };
     let budget = terms.budget.map(|budget| format!("\nThe budget is {}: with more, the score is multiplied by {budget} and divided by their number.", counted(budget, "test")));
     format!(

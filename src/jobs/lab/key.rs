@@ -163,12 +163,13 @@ impl Key {
                 rows,
             ),
         )?;
-        match self.students.is_empty() {
-            true => Ok(()),
-            false => write_table(
+        if self.students.is_empty() {
+            Ok(())
+        } else {
+            write_table(
                 &self.folder.join(STUDENTS),
                 &Table::new("student", self.students.iter().map(|student| row![student])),
-            ),
+            )
         }
     }
 
@@ -256,11 +257,12 @@ fn read_list(path: &Path, bank: &Bank) -> Result<Vec<Use>> {
             })?
             .1;
     }
-    match uses.contains(&Use::Held) {
-        true => Ok(uses),
-        false => Err(wrong(
+    if uses.contains(&Use::Held) {
+        Ok(uses)
+    } else {
+        Err(wrong(
             "no fault is `held`, so there is nothing to grade".into(),
-        )),
+        ))
     }
 }
 

@@ -265,9 +265,10 @@ impl Grader<'_> {
             .iter()
             .flat_map(|entry| entry.targets.clone())
             .collect();
-        let examined = match subject.project.options.test_targets.is_empty() {
-            true => Vec::new(),
-            false => self.examine(&subject, faults, &entries)?,
+        let examined = if subject.project.options.test_targets.is_empty() {
+            Vec::new()
+        } else {
+            self.examine(&subject, faults, &entries)?
         };
         if with_rust.len() > 1 && examined.iter().any(|own| own.has_unbuilt) {
             // Whose tests stop compiling with the fault shows only when they are built apart.

@@ -70,9 +70,10 @@ impl Submission {
             } else {
                 file.path().strip_prefix(top).unwrap_or(file.path())
             };
-            let added = match file.file_type().is_file() {
-                true => submission.add(file.path(), name, units, strength),
-                false => Err(format!("{} is not a plain file", name.display())),
+            let added = if file.file_type().is_file() {
+                submission.add(file.path(), name, units, strength)
+            } else {
+                Err(format!("{} is not a plain file", name.display()))
             };
             submission.notes.extend(added.err());
         }
@@ -291,14 +292,15 @@ pub fn rows_of(frames: &Frames, file: &Path, units: &[Unit]) -> Result<Vec<Row>,
             .iter()
             .map(|column| column.map(value).cloned().unwrap_or_default())
             .collect_vec();
-        match values
+        if values
             .iter()
             .all(|value| value.len() <= MOST_VALUE_BYTES && !value.contains('\0'))
         {
-            true => Ok((unit, values)),
-            false => Err(format!(
+            Ok((unit, values))
+        } else {
+            Err(format!(
                 "a value has a zero byte, or more than {MOST_VALUE_BYTES} bytes"
-            )),
+            ))
         }
     };
     frames.frames.iter().map(row).collect()

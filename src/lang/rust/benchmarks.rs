@@ -25,9 +25,10 @@ const LIST: &str = "unused-crates";
 /// Returns the crates that are left out of this workdir's builds, and those of its copies.
 pub fn leave_out(workdir: &Workdir) -> Result<Vec<String>> {
     let subject = workdir.subject;
-    let unused = match subject.config.units.is_empty() && subject.config.test.is_none() {
-        true => unused_crates(workdir)?,
-        false => Vec::new(),
+    let unused = if subject.config.units.is_empty() && subject.config.test.is_none() {
+        unused_crates(workdir)?
+    } else {
+        Vec::new()
     };
     if unused.is_empty() {
         return Ok(unused);

@@ -185,13 +185,14 @@ pub fn observe(
         observations.truncate(row);
         observations.push(observation);
     }
-    match finished.succeeded() && observations.len() == rows.len() {
-        true => Ok(observations),
-        false => Err(std::io::Error::other(format!(
+    if finished.succeeded() && observations.len() == rows.len() {
+        Ok(observations)
+    } else {
+        Err(std::io::Error::other(format!(
             "the driver failed: {}",
             finished.stderr_text()
         )))
-        .at(&driver.program),
+        .at(&driver.program)
     }
 }
 

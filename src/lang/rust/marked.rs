@@ -43,13 +43,14 @@ impl Catalogue {
             .map(|marker| proposal_like(marker, sources))
             .collect();
         let known = Vec::from_iter(proposals.iter().flatten().copied());
-        let compiling = match known.is_empty() {
-            true => BTreeMap::new(),
-            false => Prober::new(workdir, sources, jobs, events)?.compiling(
+        let compiling = if known.is_empty() {
+            BTreeMap::new()
+        } else {
+            Prober::new(workdir, sources, jobs, events)?.compiling(
                 &known,
                 usize::MAX,
                 &mut Fits::new(),
-            )?,
+            )?
         };
         let mut lines = HashMap::new();
         let candidates =

@@ -69,9 +69,12 @@ pub fn capture_test(command: &[OsString]) -> io::Result<()> {
         return record(program, args, |_| Ok(())).map(drop);
     };
     // A merged doctest executable calls us back, with no arguments, for each test in it.
-    let kept = record(program, args, |record| match program.is_empty() {
-        true => Ok(()),
-        false => fs::copy(program, record.with_extension("exe")).map(drop),
+    let kept = record(program, args, |record| {
+        if program.is_empty() {
+            Ok(())
+        } else {
+            fs::copy(program, record.with_extension("exe")).map(drop)
+        }
     })?;
     // The test's name has just been written to the log, so this lands beside it.
     let name = kept.file_stem().unwrap_or_default().to_string_lossy();

@@ -58,9 +58,10 @@ impl<O: Copy> Wrap<O> {
     /// Makes a clause the end of a larger expression, wherever it stands.
     pub fn of_clause(text: &str, clause: &Clause, opening: Woven<O>, closing: &str) -> Self {
         // What ends in a brace may stand without a comma or semicolon; all else may precede `else`.
-        let (open, close) = match text[clause.range.clone()].ends_with('}') {
-            true => ("{", "}"),
-            false => ("({", "})"),
+        let (open, close) = if text[clause.range.clone()].ends_with('}') {
+            ("{", "}")
+        } else {
+            ("({", "})")
         };
         let mut before = Woven::plain(open);
         before.append(opening);

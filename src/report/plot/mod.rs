@@ -162,23 +162,22 @@ impl Axis {
 
     fn ticks(&self) -> Vec<(f64, String)> {
         let [low, high] = self.values;
-        let values: Vec<f64> = match self.is_logarithmic {
-            true => {
-                let factors: &[f64] = if high / low > 300.0 {
-                    &[1.0]
-                } else {
-                    &[1.0, 2.0, 5.0]
-                };
-                (0..10)
-                    .flat_map(|power| factors.iter().map(move |factor| factor * 10f64.powi(power)))
-                    .collect()
-            }
-            false => (0..12)
+        let values: Vec<f64> = if self.is_logarithmic {
+            let factors: &[f64] = if high / low > 300.0 {
+                &[1.0]
+            } else {
+                &[1.0, 2.0, 5.0]
+            };
+            (0..10)
+                .flat_map(|power| factors.iter().map(move |factor| factor * 10f64.powi(power)))
+                .collect()
+        } else {
+            (0..12)
                 .map(|at| {
                     ((low / Axis::step(high - low)).floor() + f64::from(at))
                         * Axis::step(high - low)
                 })
-                .collect(),
+                .collect()
         };
         let shown = values
             .into_iter()

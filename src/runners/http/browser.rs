@@ -126,12 +126,13 @@ impl Browser {
             path.push(if path.contains('?') { '&' } else { '?' });
             path += &encoded(query);
         }
-        let body = match json.is_empty() {
-            true => ("application/x-www-form-urlencoded", encoded(form)),
-            false => (
+        let body = if json.is_empty() {
+            ("application/x-www-form-urlencoded", encoded(form))
+        } else {
+            (
                 "application/json",
                 serde_json::Value::from_iter(json).to_string(),
-            ),
+            )
         };
         Message {
             method: request.method.clone(),

@@ -115,11 +115,11 @@ impl<'s> Site<'s> {
     }
 
     fn reset_from_outside(&self, worker: &Worker) -> Result<()> {
-        match self.resets_from_outside() {
-            true => self
-                .run_reset(worker, 0)?
-                .map_err(|printed| self.reset_error(&printed)),
-            false => Ok(()),
+        if self.resets_from_outside() {
+            self.run_reset(worker, 0)?
+                .map_err(|printed| self.reset_error(&printed))
+        } else {
+            Ok(())
         }
     }
 
@@ -163,9 +163,10 @@ impl Visit<'_> {
     }
 
     fn on_a_new_server(&self, row: &Row) -> Result<(Option<Daemon>, Observation)> {
-        let patience = match self.conditions.is_original {
-            true => START_LIMIT,
-            false => START_FLOOR + row.allowance.start * START_FACTOR,
+        let patience = if self.conditions.is_original {
+            START_LIMIT
+        } else {
+            START_FLOOR + row.allowance.start * START_FACTOR
         };
         // A server that exits at once may only have found its port taken.
         for _ in 0..2 {
@@ -226,12 +227,12 @@ impl Visit<'_> {
     /// part of a test would run code that the test does not.
     fn attempt(&self, server: &Daemon, row: &Row, is_first: bool) -> Result<Option<Observation>> {
         let (port, allowance) = (self.worker.port()?, row.allowance);
-        let warm_up = match is_first {
-            true => allowance.start,
-            false => self
-                .worker
+        let warm_up = if is_first {
+            allowance.start
+        } else {
+            self.worker
                 .arm(allowance, self.conditions)
-                .map(|()| Duration::ZERO)?,
+                .map(|()| Duration::ZERO)?
         };
         let limits = Limits {
             time: allowance.time + warm_up,

@@ -160,20 +160,22 @@ impl Reader<'_> {
     }
 
     fn words(&self, command: &Spanned<Vec<String>>) -> Result<Vec<String>> {
-        match command.get_ref().is_empty() {
-            true => Err(self.error(command.span(), "this command is empty; name a program")),
-            false => Ok(command.get_ref().clone()),
+        if command.get_ref().is_empty() {
+            Err(self.error(command.span(), "this command is empty; name a program"))
+        } else {
+            Ok(command.get_ref().clone())
         }
     }
 
     fn existing(&self, name: &Spanned<String>) -> Result<PathBuf> {
         let path = crate::lang::rust::neighbours::resolved(&self.root.join(name.get_ref()));
-        match path.exists() {
-            true => Ok(path),
-            false => Err(self.error(
+        if path.exists() {
+            Ok(path)
+        } else {
+            Err(self.error(
                 name.span(),
                 format!("there is no {} to copy", path.display()),
-            )),
+            ))
         }
     }
 

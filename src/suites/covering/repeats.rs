@@ -51,15 +51,16 @@ pub fn suites(
         }
         let mut suite = Vec::new();
         for ((problem, rows), &effort) in problems.iter().zip(&first).zip(&efforts) {
-            suite.extend(match can_relabel {
-                true => relabelled(rows.clone(), rules),
-                false => search::shrink(
+            suite.extend(if can_relabel {
+                relabelled(rows.clone(), rules)
+            } else {
+                search::shrink(
                     problem,
                     ipog::cover(problem, &[], rules)?,
                     rows.len(),
                     effort,
                     rules,
-                ),
+                )
             });
         }
         suite.sort_unstable();

@@ -272,13 +272,14 @@ impl<const OTHERS: usize> Search<OTHERS> {
         {
             return;
         }
-        let is_valid = match insist {
-            true => rules.force(values, cells, |at| {
+        let is_valid = if insist {
+            rules.force(values, cells, |at| {
                 (free_from[at] != NEVER).then_some(losses[at])
-            }),
-            false => rules.nudge(values, cells, |at| {
+            })
+        } else {
+            rules.nudge(values, cells, |at| {
                 (free_from[at] <= moves).then_some(losses[at])
-            }),
+            })
         };
         let changed = || rules.edit.0.iter().map(|cell| cell.0);
         let rank = rank(&mut changed());

@@ -138,9 +138,10 @@ impl Clauses {
                         .filter(move |&v| among.contains(v) == inside)
                         .map(|v| values[v])
                 };
-                match 2 * among.count_ones(..) <= values.len() {
-                    true => self.any(those(true).collect()),
-                    false => !self.any(those(false).collect()),
+                if 2 * among.count_ones(..) <= values.len() {
+                    self.any(those(true).collect())
+                } else {
+                    !self.any(those(false).collect())
                 }
             }
             Condition::Not(inner) => !self.literal(inner)?,

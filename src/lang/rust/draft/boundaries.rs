@@ -120,9 +120,10 @@ fn integer(name: &str, compared: &Compared) -> Option<Vec<Choice>> {
             .ok()
             .filter(|bits| [8, 16, 32, 64, 128].contains(bits))?,
     };
-    let (least, most) = match name.starts_with('i') {
-        true => (i128::MIN >> (128 - bits), u128::MAX >> (129 - bits)),
-        false => (0, u128::MAX >> (128 - bits)),
+    let (least, most) = if name.starts_with('i') {
+        (i128::MIN >> (128 - bits), u128::MAX >> (129 - bits))
+    } else {
+        (0, u128::MAX >> (128 - bits))
     };
     let fits = |&number: &i128| number >= least && number.max(0) as u128 <= most;
     let inner = [-1, 0, 1, 2].into_iter().chain(around(&compared.numbers));
@@ -210,9 +211,10 @@ impl Finder<'_> {
             Lit::Char(character) => (None, Some(character.value().to_string())),
             _ => return,
         };
-        match is_length {
-            true => self.found.lengths.extend(number),
-            false => self.found.numbers.extend(number),
+        if is_length {
+            self.found.lengths.extend(number)
+        } else {
+            self.found.numbers.extend(number)
         }
         // A model's value stays on one line.
         self.found

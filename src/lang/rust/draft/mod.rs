@@ -101,13 +101,14 @@ impl Draft {
         for (name, choices) in &self.parameters {
             model += &format!("\n{name}:\n");
             for (name, value) in choices {
-                let line = match name == value {
-                    true => format!("{name}."),
-                    false => format!(
+                let line = if name == value {
+                    format!("{name}.")
+                } else {
+                    format!(
                         "{:20}[value \"{}\"]",
                         format!("{name}. "),
                         value.replace('\\', "\\\\").replace('"', "\\\"")
-                    ),
+                    )
                 };
                 model += &format!("    {line}\n");
             }

@@ -11,9 +11,12 @@ impl Job<'_> {
         proposals.sort_by_key(|proposal| (proposal.source, self.edit(proposal).range.start));
         let mut layers: Vec<Vec<Proposal>> = Vec::new();
         for proposal in proposals {
-            let fits_after = |last: &Proposal| match last.source == proposal.source {
-                true => self.edit(last).range.end <= self.edit(&proposal).range.start,
-                false => self.source(last).compilation == self.source(&proposal).compilation,
+            let fits_after = |last: &Proposal| {
+                if last.source == proposal.source {
+                    self.edit(last).range.end <= self.edit(&proposal).range.start
+                } else {
+                    self.source(last).compilation == self.source(&proposal).compilation
+                }
             };
             match layers
                 .iter_mut()

@@ -175,10 +175,10 @@ impl Watch {
 }
 
 fn bytes(range: Range<usize>) -> &'static [u8] {
-    match range.is_empty() {
-        true => &[],
-        // SAFETY: it lies in a mapping that can be read, and no other thread runs.
-        false => unsafe { std::slice::from_raw_parts(range.start as *const u8, range.len()) },
+    if range.is_empty() {
+        &[]
+    } else {
+        unsafe { std::slice::from_raw_parts(range.start as *const u8, range.len()) }
     }
 }
 

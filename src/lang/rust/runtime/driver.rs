@@ -184,8 +184,9 @@ fn cause_of_death(errors: &Path) -> u64 {
         return wire::OVERRAN;
     }
     let printed = fs::read(errors).unwrap_or_default();
-    match String::from_utf8_lossy(&printed).contains(wire::ALLOCATION_FAILED) {
-        true => wire::OUT_OF_MEMORY,
-        false => wire::CRASHED,
+    if String::from_utf8_lossy(&printed).contains(wire::ALLOCATION_FAILED) {
+        wire::OUT_OF_MEMORY
+    } else {
+        wire::CRASHED
     }
 }

@@ -170,16 +170,17 @@ impl Starters {
     fn resize(&mut self, count: usize, rng: &mut ChaCha8Rng) {
         while self.rows.len() != count {
             self.fewest_missed = self.orbits.len();
-            let (row, change) = match self.rows.len() < count {
-                true => (
+            let (row, change) = if self.rows.len() < count {
+                (
                     self.numbering
                         .0
                         .iter()
                         .map(|&size| below(rng, size as usize) as u32)
                         .collect(),
                     1,
-                ),
-                false => (self.rows.swap_remove(0), -1),
+                )
+            } else {
+                (self.rows.swap_remove(0), -1)
             };
             for (column, sets) in self.sets_with.iter().enumerate() {
                 self.steps += sets.len() as u64;

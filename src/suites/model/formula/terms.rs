@@ -132,14 +132,13 @@ impl Parser<'_> {
             && !orderings.contains(&Some(Ordering::Equal))
         {
             let known = || column.values.iter().map(Value::text);
-            let hint = text.map(
-                |text| match known().any(|value| value == format!("\"{text}\"")) {
-                    true => {
-                        " (the quotes in its list are part of the value; remove them)".to_owned()
-                    }
-                    false => suggestion(text, known()),
-                },
-            );
+            let hint = text.map(|text| {
+                if known().any(|value| value == format!("\"{text}\"")) {
+                    " (the quotes in its list are part of the value; remove them)".to_owned()
+                } else {
+                    suggestion(text, known())
+                }
+            });
             let cause = format!(
                 "`{name}` has no value {literal}{}, so it never equals that",
                 hint.unwrap_or_default()

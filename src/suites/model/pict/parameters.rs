@@ -142,9 +142,10 @@ impl Reader<'_> {
             ..
         } = self.notation;
         // An empty first name means that the bars are the value, as in `||`.
-        let names: Vec<&str> = match aliases.starts_with(alias_separator) {
-            true => vec![aliases],
-            false => aliases.split(alias_separator).map(str::trim).collect(),
+        let names: Vec<&str> = if aliases.starts_with(alias_separator) {
+            vec![aliases]
+        } else {
+            aliases.split(alias_separator).map(str::trim).collect()
         };
         let unmarked = |name: &&str| {
             name.strip_prefix(negative_prefix)
