@@ -3,7 +3,7 @@
 //!
 //! The product is the `seed` command; see the README. This library is only its body.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod analysis;
 mod cli;
@@ -21,11 +21,5 @@ mod runners;
 mod store;
 mod subject;
 mod suites;
-#[allow(
-    dead_code,
-    reason = "shared with the runtime, which uses its other half"
-)]
-#[path = "lang/rust/runtime/wire.rs"]
-mod wire;
 
-pub use crate::cli::main;
+pub use cli::main;

@@ -1,83 +1,21 @@
-//! Commands and flags, and their translation into the core's own settings.
+//! The flags of the main job and of the commands that share them, and their translation into settings.
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use globset::{Glob, GlobSetBuilder};
+use clap::{Args, ValueEnum};
+use globset::Glob;
 use regex::Regex;
 
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Cause, Result};
 use crate::domain::fault::Class;
 use crate::domain::share::Count;
+use crate::domain::verdict::Engine;
 use crate::domain::{parallel, text};
-use crate::jobs::run::{Choice, Origin};
-use crate::lang::rust::project::CargoOptions;
+use crate::jobs::{Choice, Origin, Settings};
+use crate::lang;
 use crate::operators::OPERATORS;
-use crate::plan::{Changes, Filter};
-use crate::subject::Subject;
 use crate::suites::covering::listing::Scope;
 use crate::suites::model::limits::MAX_STRENGTH;
-use crate::{os, store};
-
-#[derive(Parser)]
-#[command(name = "seed", version, about, args_conflicts_with_subcommands = true)]
-pub struct Arguments {
-    #[command(subcommand)]
-    pub command: Option<Command>,
-    #[command(flatten)]
-    pub job: Job,
-}
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// The main job, which plain `seed` does too: seed faults, run the tests, compare suites
-    #[command(
-        after_help = "Examples:\n  seed --app terpcalc --count 20\n  seed --count all --first-kill --fail-under 80"
-    )]
-    Run(Box<Job>),
-    /// Print the planned faults, and run no test
-    #[command(after_help = "Example:\n  seed list --app terpcalc --count 20 --format csv")]
-    List(List),
-    /// Show one fault of a run: its diff, who reveals it, and why a suite missed it
-    #[command(after_help = "Example:\n  seed show reports/my-crate src/lib.rs:12")]
-    Show(Show),
-    /// Write a copy of the subject with the planned faults as markers
-    #[command(after_help = "Example:\n  seed mark --app terpcalc --count 20 --out marked")]
-    Mark(Mark),
-    /// Apply one marked fault in place
-    #[command(after_help = "Example:\n  seed apply 7 --app marked")]
-    Apply(Apply),
-    /// Put back the original after `apply`
-    #[command(after_help = "Example:\n  seed revert --app marked")]
-    Revert(Revert),
-    /// Print a small suite for a PICT, TSL, AllPairs or ACTS model, or check one
-    Cover(super::cover::Cover),
-    /// Draft a unit and its model from a function, or unpack a built-in subject
-    Init(super::init::Init),
-    /// Print a suite of a run as a Rust test file
-    Export(super::export::Export),
-    /// Class saved pages or other outputs by their uniqueness
-    Unique(super::outputs::Unique),
-    /// Make the same tables from another tool's matrix
-    Analyze(super::outputs::Analyze),
-    /// Run many subjects, seeds and settings from one file, here or on Slurm
-    Study(super::study::Study),
-    /// Join the shards of a study
-    Merge(super::study::Merge),
-    /// Write the tables and pages of a stored run or study again
-    Report(super::study::Report),
-    /// Set, check and grade a course lab
-    #[command(subcommand, after_help = super::lab::EXAMPLES)]
-    Lab(super::lab::Lab),
-    /// Print the completions for a shell
-    #[command(
-        after_help = "Example:\n  seed completions bash > ~/.local/share/bash-completion/completions/seed"
-    )]
-    Completions { shell: clap_complete::Shell },
-    /// Print the man page
-    #[command(after_help = "Example:\n  seed man > ~/.local/share/man/man1/seed.1")]
-    Man,
-}
 
 #[derive(Args, Clone, Debug)]
 pub struct Job {
@@ -278,65 +216,67 @@ impl Faults {
         self.seed.unwrap_or(Scope::default().seed)
     }
 
-    pub fn open_subject(&self) -> Result<Subject> {
-        os::catch_interrupts();
-        os::forbid_core_dumps();
-        let scope = Scope {
-            strength: self.strength.into(),
-            seed: self.seed(),
-        };
-        Subject::open(&self.app, &self.cargo.options(), scope, &store::is_result)
-    }
-
-    pub fn choice(&self, subject: &Subject) -> Result<Choice> {
-        let mut globs = GlobSetBuilder::new();
-        for glob in &self.file {
-            let relative = glob.glob().trim_start_matches("./").trim_end_matches('/');
-            // A folder stands for the files under it.
-            for pattern in [relative.to_owned(), format!("{relative}/**")] {
-                globs.add(
-                    Glob::new(&pattern).map_err(|why| Error::Input(format!("--file: {why}")))?,
-                );
-            }
-        }
-        let globs = globs
-            .build()
-            .map_err(|why| Error::Input(format!("--file: {why}")))?;
-
-        Ok(Choice {
-            filter: Filter {
-                classes: self.classes.clone(),
-                all_sites: self.sites == Sites::All,
-                files: Some(globs).filter(|globs| !globs.is_empty()),
-                functions: self.function.clone(),
-                changes: self
-                    .in_diff
-                    .as_ref()
-                    .map(|typed| Changes::read(typed, subject))
-                    .transpose()?,
+    pub fn choice(&self) -> Choice {
+        Choice {
+            app: self.app.clone(),
+            options: lang::Options {
+                rust: self.cargo.options(),
             },
             origin: self.origin.map(|name| match name {
                 OriginName::Generated => Origin::Generated,
                 OriginName::Markers => Origin::Markers,
                 OriginName::Errors => Origin::Errors,
             }),
+            classes: self.classes.clone(),
+            all_sites: self.sites == Sites::All,
+            files: self.file.clone(),
+            functions: self.function.clone(),
+            in_diff: self.in_diff.clone(),
             only_reached: self.reached,
             count: self.count,
             seed: self.seed(),
+            strength: self.strength.into(),
             jobs: self.jobs.map_or_else(parallel::processors, usize::from),
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("--audit checks the switch engine against rewriting; leave out `--engine rewrite`")]
+struct NothingToAudit;
+
+impl Cause for NothingToAudit {}
+
+impl Job {
+    pub fn settings(&self) -> Result<Settings> {
+        if self.audit.is_some() && self.engine == EngineName::Rewrite {
+            return Err(NothingToAudit.into());
+        }
+        Ok(Settings {
+            engine: match self.engine {
+                EngineName::Switch => Engine::Switch,
+                EngineName::Rewrite => Engine::Rewrite,
+            },
+            first_kill: self.first_kill,
+            with_coverage: !(self.no_coverage || self.first_kill),
+            audit: self.audit.map(|count| match count {
+                Count::All => usize::MAX,
+                Count::Exactly(count) => count,
+            }),
+            ..self.faults.choice().into()
         })
     }
 }
 
 impl Cargo {
-    fn options(&self) -> CargoOptions {
+    fn options(&self) -> lang::rust::Options {
         let switches = [
             (self.all_features, "--all-features"),
             (self.no_default_features, "--no-default-features"),
             (self.release, "--release"),
         ];
         let features = self.features.iter().flat_map(|list| list.split([',', ' ']));
-        CargoOptions {
+        lang::rust::Options {
             packages: self.package.clone(),
             whole_workspace: self.workspace,
             test_packages: self.test_package.clone(),

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::arguments::Arguments;
+use super::commands::Arguments;
 
 /// It fits a terminal of 80 by 24.
 const OVERVIEW: &str = "\

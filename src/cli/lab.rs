@@ -7,20 +7,17 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::arguments::{Faults, jobs};
-use super::progress::Progress;
-use super::{is_in_use, print};
-use crate::domain::error::{Error, Result};
+use super::progress::with_progress;
+use super::{context, print};
+use crate::analysis;
+use crate::domain::context::Context;
+use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::parallel;
-use crate::domain::verdict::Engine;
-use crate::jobs::lab;
-use crate::jobs::lab::check::Hint;
-use crate::jobs::lab::create::Order;
-use crate::jobs::lab::{HANDOUT, KEY, check, create, grade, ready};
-use crate::jobs::run::{Origin, Settings};
-use crate::plan::Shard;
+use crate::jobs::lab::check::{self, Hint};
+use crate::jobs::lab::create::{self, Order};
+use crate::jobs::lab::{self, HANDOUT, KEY, grade, ready};
 use crate::suites::model::limits::MAX_STRENGTH;
-use crate::{analysis, os};
 
 #[derive(Subcommand)]
 pub enum Lab {
@@ -140,13 +137,15 @@ fn strength_or_all(typed: &str) -> std::result::Result<usize, String> {
 }
 
 pub fn run(command: &Lab) -> Result<()> {
-    os::catch_interrupts();
-    os::forbid_core_dumps();
-    let progress = Progress::new();
-    let events = Events(&|event| progress.show(event));
+    let said = with_progress(|events| outcome(command, &context()?, events))?;
+    print(|out| writeln!(out, "{said}"))
+}
+
+/// Does the command, and returns what to tell the user.
+fn outcome(command: &Lab, context: &Context, events: Events) -> Result<String> {
     let jobs = |jobs: Option<u16>| jobs.map_or_else(parallel::processors, usize::from);
-    let said = match command {
-        Lab::New(flags) => new(flags, events)?,
+    Ok(match command {
+        Lab::New(flags) => new(flags, context, events)?,
         Lab::Refresh(flags) => lab::refresh(&flags.lab)?,
         Lab::Check(flags) => {
             let hint = flags
@@ -159,6 +158,7 @@ pub fn run(command: &Lab) -> Result<()> {
                     hint,
                     jobs: jobs(flags.jobs),
                 },
+                context,
                 events,
             )?
         }
@@ -168,6 +168,7 @@ pub fn run(command: &Lab) -> Result<()> {
                 &flags.submissions,
                 &flags.out,
                 jobs(flags.jobs),
+                context,
                 events,
             )?;
             grades
@@ -183,24 +184,11 @@ pub fn run(command: &Lab) -> Result<()> {
                 flags.out.display()
             )
         }
-    };
-    drop(progress);
-    print(|out| writeln!(out, "{said}"))
+    })
 }
 
-fn new(flags: &New, events: Events) -> Result<String> {
+fn new(flags: &New, context: &Context, events: Events) -> Result<String> {
     let (out, mut faults) = (&flags.out, flags.faults.clone());
-    if is_in_use(out) {
-        return Err(Error::Input(format!(
-            "--out {} is in use; name a new or empty folder",
-            out.display()
-        )));
-    } else if let Some(missing) = flags.solution.as_ref().filter(|path| !path.exists()) {
-        return Err(Error::Input(format!(
-            "--solution: there is no {}",
-            missing.display()
-        )));
-    }
     let suite = flags.suite.as_ref().map_or_else(
         || analysis::t_way(faults.strength.into()),
         |name| name.to_lowercase(),
@@ -239,24 +227,7 @@ fn new(flags: &New, events: Events) -> Result<String> {
     );
     // With the usual seed, `seed list` would show students the held faults.
     faults.seed = faults.seed.or_else(|| Some(RandomState::new().hash_one(0)));
-    let subject = faults.open_subject()?;
-    let choice = faults.choice(&subject)?;
-    if choice.origin == Some(Origin::Errors) {
-        return Err(Error::Input(
-            "a lab needs seeded faults; leave out `--faults errors`".into(),
-        ));
-    }
-    let settings = Settings {
-        seeds: vec![choice.seed],
-        shard: Shard::WHOLE,
-        engine: Engine::Switch,
-        first_kill: false,
-        with_coverage: analysis::COVERAGE_SUITES.contains(&&*order.suite),
-        strength: faults.strength.into(),
-        audit: None,
-        choice,
-    };
-    let made = create::create(subject, settings, &order, out, events)?;
+    let made = create::create(faults.choice(), &order, out, context, events)?;
     let [handout, key] = [HANDOUT, KEY].map(|name| out.join(name));
     Ok(format!(
         "{made}\nGive students {}, and keep {} from them.\nTo grade: seed lab grade {} SUBMISSIONS --out grades",

@@ -1,7 +1,8 @@
 //! The command line: arguments, progress, messages and exit codes. Nothing else prints.
 
 mod annotations;
-mod arguments;
+pub mod arguments;
+mod commands;
 mod cover;
 mod export;
 mod help;
@@ -22,40 +23,32 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
-use arguments::{Arguments, Command};
 use clap::FromArgMatches;
+use commands::{Arguments, Command};
 
+use crate::domain::context::{Cancellation, Context};
 use crate::domain::error::{At, ErrorKind, Result};
-use crate::lang::rust::{benchmarks, tools};
-use crate::os;
-use crate::os::reaper;
+use crate::domain::parallel;
+use crate::lang;
+use crate::os::{self, reaper};
 
-/// Parsing and walking source code recurses as deep as the code nests.
-const STACK_BYTES: usize = 512 << 20;
+/// Set by Ctrl-C, SIGTERM and SIGHUP, once a command that starts processes has asked for that.
+static INTERRUPT: OnceLock<Cancellation> = OnceLock::new();
 
 /// Runs the `seed` command with this process's arguments.
 pub fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
-    let result = match as_tool(&words) {
-        Some(result) => result.map(|()| ExitCode::SUCCESS).at(&words[0]),
-        None => {
-            let thread = std::thread::Builder::new()
-                .stack_size(STACK_BYTES)
-                .spawn(|| {
-                    let matches =
-                        help::command().get_matches_from(cover::without_pict_options(words));
-                    dispatch(
-                        Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()),
-                    )
-                });
-            thread.at("seed").and_then(|thread| {
-                thread
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            })
-        }
-    };
+    as_helper(&words).unwrap_or_else(|| {
+        exit_code(parallel::with_large_stack(|| {
+            let matches = help::command().get_matches_from(cover::without_pict_options(words));
+            dispatch(Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
+        }))
+    })
+}
+
+fn exit_code(result: Result<ExitCode>) -> ExitCode {
     result.unwrap_or_else(|error| {
         let _ = writeln!(io::stderr(), "error: {error}");
         ExitCode::from(match error.kind() {
@@ -66,16 +59,31 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// A run starts this same program under other names, to do small jobs for it.
-fn as_tool(words: &[OsString]) -> Option<io::Result<()>> {
-    let (name, rest) = words.split_first()?;
-    match (Path::new(name).file_name()?.to_str()?, rest) {
-        (tools::COMPILER, _) => Some(tools::wrap_compiler(rest)),
-        (tools::RUNNER, _) => Some(tools::capture_test(rest)),
-        (tools::SPARER, _) => Some(benchmarks::wrap_compiler(Path::new(name), rest)),
-        (reaper::NAME, [tag, scratch]) => Some(reaper::serve(tag.to_str()?, Path::new(scratch))),
-        _ => None,
-    }
+/// A job starts this same program under other names, to do small tasks for it. If this process is
+/// one of those, this does the task.
+pub fn as_helper(words: &[OsString]) -> Option<ExitCode> {
+    let (own, rest) = words.split_first()?;
+    let done = match (Path::new(own).file_name()?.to_str()?, rest) {
+        (reaper::NAME, [tag, scratch]) => reaper::serve(tag.to_str()?, Path::new(scratch)),
+        (name, _) => lang::as_helper(name, words)?,
+    };
+    Some(exit_code(done.map(|()| ExitCode::SUCCESS).at(own)))
+}
+
+/// For a command that starts processes. From here on, a signal ends the job in good order.
+fn context() -> Result<Context> {
+    os::forbid_core_dumps();
+    let cancellation = INTERRUPT.get_or_init(|| {
+        let cancellation = Cancellation::default();
+        let handled = cancellation.clone();
+        // Without a handler the default action still ends us, and the reaper cleans up.
+        let _ = ctrlc::set_handler(move || handled.cancel());
+        cancellation
+    });
+    Ok(Context {
+        executable: std::env::current_exe().at("seed")?,
+        cancellation: cancellation.clone(),
+    })
 }
 
 fn dispatch(arguments: Arguments) -> Result<ExitCode> {
@@ -102,14 +110,9 @@ fn dispatch(arguments: Arguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Whether something other than an empty folder is there.
-fn is_in_use(path: &Path) -> bool {
-    path.exists() && !std::fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none())
-}
-
 /// Writes to standard output. A reader that has stopped reading is no error.
 fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    os::check_interrupt()?;
+    INTERRUPT.get().map_or(Ok(()), Cancellation::check)?;
     let mut out = io::BufWriter::new(io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

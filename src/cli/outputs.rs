@@ -10,9 +10,9 @@ use walkdir::WalkDir;
 use super::arguments::strength;
 use super::{job, print};
 use crate::analysis::import;
-use crate::domain::error::{At, Error, Result};
+use crate::domain::error::{At, Cause, Result};
 use crate::domain::text::as_cell;
-use crate::store::Store;
+use crate::jobs;
 use crate::suites::covering::listing::Scope;
 use crate::suites::uniqueness::{Classifier, Criterion, Subtypes};
 
@@ -71,10 +71,20 @@ struct Classing {
     subtype: Vec<String>,
 }
 
+#[derive(Debug, thiserror::Error)]
+enum OutputsError {
+    #[error("--subtype: {0}")]
+    BadSubtype(regex::Error),
+    #[error("{} holds no files; name saved outputs, or a folder of them", .0.display())]
+    NoFiles(PathBuf),
+}
+
+impl Cause for OutputsError {}
+
 impl Classing {
     fn classifier(&self) -> Result<Classifier> {
-        let subtypes = Subtypes::of_patterns(&self.subtype)
-            .map_err(|why| Error::Input(format!("--subtype: {why}")))?;
+        let subtypes =
+            Subtypes::of_patterns(&self.subtype).map_err(|why| OutputsError::BadSubtype(why))?;
         Ok(Classifier::new(self.mask.clone(), subtypes))
     }
 }
@@ -87,10 +97,7 @@ pub fn unique(flags: &Unique) -> Result<()> {
             rows.push((classifier.classes(&fs::read(&path).at(&path)?), path));
         }
         if rows.len() == before {
-            return Err(Error::Input(format!(
-                "{} holds no files; name saved outputs, or a folder of them",
-                given.display()
-            )));
+            return Err(OutputsError::NoFiles(given.clone()).into());
         }
     }
     print(|out| {
@@ -114,7 +121,7 @@ pub fn unique(flags: &Unique) -> Result<()> {
     })
 }
 
-/// In the order of their names, without the hidden files of a folder.
+/// The file itself, or a folder's files in the order of their names, without the hidden ones.
 fn files_under(given: &Path) -> Result<Vec<PathBuf>> {
     if !given.is_dir() {
         return Ok(vec![given.to_owned()]);
@@ -138,44 +145,10 @@ pub fn analyze(flags: &Analyze) -> Result<()> {
         coverage: flags.coverage.clone(),
         inputs: flags.inputs.clone(),
     };
-    let store = Store::open(&flags.out)?;
-    let out = flags.out.canonicalize().at(&flags.out)?;
-    if flags
-        .matrix
-        .canonicalize()
-        .is_ok_and(|matrix| matrix.parent() == Some(&out))
-        && flags.matrix.ends_with("matrix.csv")
-    {
-        return Err(Error::Input(format!(
-            "the results would replace {}; choose another --out",
-            flags.matrix.display()
-        )));
-    }
     let scope = Scope {
         strength: flags.strength.into(),
         seed: flags.seed,
     };
-    let run = import::run(
-        &files,
-        name_of(&flags.matrix),
-        flags.classing.classifier()?,
-        scope,
-    )?;
-    store.save(&run, None)?;
-    job::present(&store, &run, flags.json).map(drop)
-}
-
-/// That of its folder, if the file's own says nothing.
-fn name_of(matrix: &Path) -> String {
-    let folder = matrix
-        .canonicalize()
-        .ok()
-        .and_then(|path| Some(path.parent()?.file_name()?.to_owned()));
-    let own = matrix.file_stem().unwrap_or_default();
-    folder
-        .as_deref()
-        .filter(|_| own == "matrix")
-        .unwrap_or(own)
-        .to_string_lossy()
-        .into_owned()
+    let reported = jobs::analyze::analyze(&files, flags.classing.classifier()?, scope, &flags.out)?;
+    job::present(&reported, flags.json)
 }

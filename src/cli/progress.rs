@@ -6,36 +6,35 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::domain::event::Event;
+use crate::domain::event::{Event, Events};
 use crate::domain::parallel::lock;
 
 const LOG_EVERY: Duration = Duration::from_secs(15);
 
-pub struct Progress {
+/// Shows the events of `work`, and clears the bar afterwards.
+pub fn with_progress<T>(work: impl FnOnce(Events) -> T) -> T {
+    let progress = Progress::new();
+    work(Events(&|event| progress.show(event)))
+}
+
+struct Progress {
     bar: ProgressBar,
-    /// Goes before each stage and notice.
-    prefix: String,
     last_logged: Mutex<Instant>,
 }
 
 impl Progress {
-    pub fn new() -> Progress {
-        Progress::within(String::new())
-    }
-
-    pub fn within(prefix: String) -> Progress {
+    fn new() -> Progress {
         let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr());
         if io::stderr().is_terminal() {
             bar.enable_steady_tick(Duration::from_millis(200));
         }
         Progress {
             bar,
-            prefix,
             last_logged: Mutex::new(Instant::now()),
         }
     }
 
-    pub fn show(&self, event: Event) {
+    fn show(&self, event: Event) {
         match event {
             Event::Stage { total: Some(0), .. } => {}
             Event::Stage { name, total } => {
@@ -46,7 +45,7 @@ impl Progress {
                 self.bar
                     .set_style(ProgressStyle::with_template(template).expect("a valid template"));
                 self.bar.set_length(total.unwrap_or(0) as u64);
-                let name = format!("{}{name}", self.prefix);
+
                 self.bar.set_message(name.clone());
                 self.bar.reset();
                 self.log(&name);
@@ -68,7 +67,7 @@ impl Progress {
             }
             Event::Notice(text) => self
                 .bar
-                .suspend(|| drop(writeln!(io::stderr(), "note: {}{text}", self.prefix))),
+                .suspend(|| drop(writeln!(io::stderr(), "note: {text}"))),
         }
     }
 

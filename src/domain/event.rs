@@ -1,12 +1,20 @@
-//! What the core tells the command line while it works.
+//! What a job tells its caller while it works.
 
+/// What a job is doing. The texts are for people, and their wording may change.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Event {
-    /// A stage begins; `total` is its number of steps, where that is known.
+    /// A stage begins.
+    #[non_exhaustive]
     Stage {
+        /// Such as "judging faults".
         name: String,
+        /// Its number of steps, where that is known.
         total: Option<usize>,
     },
+    /// This many more steps of the stage are done.
     Advanced(usize),
+    /// Something that the user should know, such as that a test was set aside.
     Notice(String),
 }
 
@@ -14,6 +22,8 @@ pub enum Event {
 pub struct Events<'a>(pub &'a (dyn Fn(Event) + Sync));
 
 impl Events<'_> {
+    pub const SILENT: Events<'static> = Events(&|_| {});
+
     pub fn stage(self, name: impl Into<String>, total: Option<usize>) {
         let name = name.into();
         (self.0)(Event::Stage { name, total });

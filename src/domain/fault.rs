@@ -84,8 +84,8 @@ pub struct Fault {
 }
 
 impl Fault {
-    /// One that is no edit. An error's kind stands for the original, and its message for the
-    /// replacement. A line of 0 is not known.
+    /// A fault that was found rather than seeded, and so has no edit. The error's kind stands for the
+    /// original, and its message for the replacement. `line` is 0 if it is not known.
     pub fn unseeded(id: String, file: String, line: usize, kind: String, message: String) -> Fault {
         let change = Change {
             file,
@@ -105,7 +105,7 @@ impl Fault {
         &self.changes[0]
     }
 
-    /// Whether its edits lie within these texts, in order: a damaged file's may not.
+    /// Whether its edits lie within these texts, in order. They may not, if it was read from a damaged file.
     pub fn applies_to(&self, sources: &BTreeMap<String, String>) -> bool {
         let is_in_text = |change: &Change| {
             sources

@@ -8,6 +8,9 @@ use std::time::SystemTime;
 
 use itertools::Itertools;
 
+/// The version of `seed` itself.
+pub const TOOL_VERSION: &str = env!("CARGO_PKG_VERSION");
+
 pub trait Encode {
     fn encoded(&self) -> String;
 }

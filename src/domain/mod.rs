@@ -1,6 +1,7 @@
 //! The vocabulary that every other module shares.
 
 pub mod action;
+pub mod context;
 pub mod coverage;
 pub mod edit;
 pub mod error;

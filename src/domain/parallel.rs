@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::error::Result;
+use super::error::{At, Result};
 
 /// Does `work` for each job, with each worker on a thread of its own. Results come in the order
 /// of the jobs. After an error no further job is started.
@@ -33,6 +33,18 @@ pub fn map<W: Sync, J: Sync, R: Send>(
     let mut results = std::mem::take(&mut *lock(&results));
     results.sort_by_key(|(at, _)| *at);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Runs `work` on a thread with room to parse source code, which recurses as deep as the code nests.
+pub fn with_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    const STACK_BYTES: usize = 512 << 20;
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        let thread = thread.spawn_scoped(scope, work).at("a new thread")?;
+        thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 pub fn processors() -> usize {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-/// The placeholder for the crate's binary.
+/// The placeholder for the subject's own executable.
 pub const BINARY: &str = "bin";
 
 /// Part of the stored format of a run.
@@ -83,7 +83,7 @@ pub fn has_values(words: &[Vec<Piece>]) -> bool {
         .any(|piece| matches!(piece, Piece::Value { .. }))
 }
 
-/// The text, with `values` for the parameters and `binary` for the crate's binary.
+/// The text, with `values` for the parameters and `binary` for the subject's own executable.
 pub fn fill(pieces: &[Piece], values: &[&str], binary: &str) -> String {
     let texts = pieces.iter().map(|piece| match piece {
         Piece::Text(text) => text,
@@ -91,19 +91,6 @@ pub fn fill(pieces: &[Piece], values: &[&str], binary: &str) -> String {
         Piece::Binary => binary,
     });
     texts.collect()
-}
-
-/// A call's Rust text, with `value_macro!(position, type)` for each placeholder.
-pub fn as_call(pieces: &[Piece], value_macro: &str) -> String {
-    let text = |piece: &Piece| match piece {
-        Piece::Text(text) => text.clone(),
-        Piece::Value { parameter, as_type } => format!(
-            "{value_macro}!({parameter}, {})",
-            as_type.as_deref().unwrap_or("_")
-        ),
-        Piece::Binary => String::new(),
-    };
-    pieces.iter().map(text).collect()
 }
 
 #[cfg(test)]

@@ -5,11 +5,26 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
-use super::error::{At, Error, Result};
+use super::error::{At, Cause, Error, Result};
+
+#[derive(Debug, thiserror::Error)]
+enum TextError {
+    #[error("{file}:{line}: this is not UTF-8 text; save the file as UTF-8")]
+    NotUtf8 { file: String, line: usize },
+    #[error("{file}:{line}: {cause}\n    {text}")]
+    Toml {
+        file: String,
+        line: usize,
+        cause: String,
+        text: String,
+    },
+}
+
+impl Cause for TextError {}
 
 /// Reads a settings or model file. `shown` is its name in messages.
 pub fn read(path: &Path, shown: &str) -> Result<String> {
-    let bytes = fs::read(path).map_err(|why| Error::Input(format!("{shown}: {why}")))?;
+    let bytes = fs::read(path).at(shown)?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed {
         Err(not_utf8(&text, shown))
@@ -24,12 +39,14 @@ pub fn read_source(path: &Path, shown: &str) -> Result<String> {
         .map_err(|error| not_utf8(&String::from_utf8_lossy(error.as_bytes()), shown))
 }
 
-fn not_utf8(mended: &str, shown: &str) -> Error {
-    let at = mended.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
-    let line = Lines::new(mended).number(at);
-    Error::Input(format!(
-        "{shown}:{line}: this is not UTF-8 text; save the file as UTF-8"
-    ))
+fn not_utf8(decoded: &str, shown: &str) -> Error {
+    let at = decoded.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+    let line = Lines::new(decoded).number(at);
+    TextError::NotUtf8 {
+        file: shown.to_owned(),
+        line,
+    }
+    .into()
 }
 
 /// The known name that `typed` is most likely a slip for.
@@ -74,10 +91,13 @@ pub fn toml_error(error: &toml::de::Error, file: &str, text: &str) -> Error {
         }
         _ => error.message().to_owned(),
     };
-    Error::Input(format!(
-        "{file}:{number}: {cause}\n    {}",
-        lines.text(number).trim()
-    ))
+    TextError::Toml {
+        file: file.to_owned(),
+        line: number,
+        cause,
+        text: lines.text(number).trim().to_owned(),
+    }
+    .into()
 }
 
 /// A spreadsheet would run a cell that opens like a formula, so such a cell gets an apostrophe
@@ -140,13 +160,13 @@ impl<'a> Lines<'a> {
         self.starts.partition_point(|&start| start <= offset).max(1)
     }
 
-    /// In characters, from 1.
+    /// The column of an offset, in characters from 1.
     pub fn column(&self, offset: usize) -> usize {
         let start = self.starts[self.number(offset) - 1];
         self.text[start..offset.max(start)].chars().count() + 1
     }
 
-    /// In UTF-16 units, from 1.
+    /// The same in UTF-16 units, as JavaScript counts.
     pub fn utf16_column(&self, offset: usize) -> usize {
         let start = self.starts[self.number(offset) - 1];
         self.text[start..offset.max(start)].encode_utf16().count() + 1
@@ -162,6 +182,12 @@ impl<'a> Lines<'a> {
     pub fn text(&self, number: usize) -> &'a str {
         &self.text[self.range(number)]
     }
+}
+
+/// A TOML file that its owner has accepted already, so that there is nothing to report.
+pub fn read_toml(path: &Path) -> toml::Table {
+    let text = fs::read_to_string(path).unwrap_or_default();
+    text.parse().unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -1,27 +1,43 @@
-//! Which faults there are to draw from, as the user has chosen.
+//! The subject and the faults that the user has chosen.
 
-use crate::domain::error::{Error, Result};
+use std::collections::HashSet;
+
+use globset::{Glob, GlobSetBuilder};
+use regex::Regex;
+
+use super::app::App;
+use crate::domain::context::Context;
+use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
-use crate::domain::fault::Fault;
+use crate::domain::fault::{Class, Fault};
 use crate::domain::share::Count;
 use crate::domain::text::counted;
 use crate::domain::viability::Fits;
-use crate::judge::baseline::Baseline;
-use crate::judge::original::Rig;
-use crate::judge::reach::{Reach, Wanted};
-use crate::lang::rust::marked;
-use crate::lang::rust::sources::Sources;
-use crate::plan::{Candidate, Catalogue, Filter, Plan};
+use crate::judge::{Language, Original, Planning};
+use crate::plan::{self, Candidate, Catalogue, Changes, Filter, Plan};
 use crate::subject::Subject;
-use crate::subject::workdir::Workdir;
+use crate::suites::covering::listing::Scope;
+use crate::{lang, markers};
 
+#[derive(Clone)]
 pub struct Choice {
+    /// A built-in subject's name or a folder.
+    pub app: String,
+    pub options: lang::Options,
     /// None for markers where the sources have them.
     pub origin: Option<Origin>,
-    pub filter: Filter,
+    /// Empty for all.
+    pub classes: Vec<Class>,
+    pub all_sites: bool,
+    pub files: Vec<Glob>,
+    pub functions: Option<Regex>,
+    /// A revision or a diff file.
+    pub in_diff: Option<String>,
     pub only_reached: bool,
     pub count: Count,
     pub seed: u64,
+    /// The highest strength of a suite.
+    pub strength: usize,
     pub jobs: usize,
 }
 
@@ -33,39 +49,84 @@ pub enum Origin {
     Errors,
 }
 
+#[derive(Debug, thiserror::Error)]
+enum ChoiceError {
+    #[error("--file: {0}")]
+    BadGlob(globset::Error),
+    #[error("`--faults errors` seeds nothing, so it has no plan; it is for the main job")]
+    ErrorsHaveNoPlan,
+    #[error(
+        "{name} has no markers. Put `/*FAULT01 code */` or `# FAULT01 code` after a line that `code` should replace, and check `sources` in seed.toml"
+    )]
+    NoMarkers { name: String },
+    #[error(
+        "there are no opportunities for a fault in {name}. Tests and code that is not built are never seeded; check --file, --function, --classes and `sources` in seed.toml, or try `--sites all`"
+    )]
+    NoOpportunities { name: String },
+    #[error(
+        "there are no opportunities for a fault in {name}. No test runs any site; leave out --reached"
+    )]
+    NothingReached { name: String },
+}
+
+impl Cause for ChoiceError {}
+
 impl Choice {
+    pub(super) fn scope(&self) -> Scope {
+        Scope {
+            strength: self.strength,
+            seed: self.seed,
+        }
+    }
+
+    pub(super) fn open(&self, context: &Context) -> Result<App> {
+        App::open(&self.app, &self.options, self.scope(), context)
+    }
+
+    pub(super) fn filter(&self, subject: &Subject) -> Result<Filter> {
+        let mut globs = GlobSetBuilder::new();
+        for glob in &self.files {
+            let relative = glob.glob().trim_start_matches("./").trim_end_matches('/');
+            // A folder stands for the files under it.
+            for pattern in [relative.to_owned(), format!("{relative}/**")] {
+                globs.add(Glob::new(&pattern).map_err(ChoiceError::BadGlob)?);
+            }
+        }
+        let globs = globs.build().map_err(ChoiceError::BadGlob)?;
+        let is_source =
+            |file: &str| subject.config.sources.is_some() || markers::knows_language(file);
+        let changes =
+            |typed: &String| Changes::read(typed, &subject.root, is_source, subject.supervisor());
+        Ok(Filter {
+            classes: self.classes.clone(),
+            all_sites: self.all_sites,
+            files: Some(globs).filter(|globs| !globs.is_empty()),
+            functions: self.functions.clone(),
+            changes: self.in_diff.as_ref().map(changes).transpose()?,
+        })
+    }
+
     /// The subject's markers, if they are to be its faults; else none.
-    pub fn markers(
+    pub(super) fn markers(
         &self,
-        subject: &Subject,
-        sources: &Sources,
+        app: &App,
+        language: &dyn Language,
         events: Events,
     ) -> Result<Vec<Fault>> {
-        let (name, is_cargo) = (&subject.name, subject.project.is_cargo());
+        let (name, generates) = (&app.subject.name, app.project.generates_faults());
         if self.origin == Some(Origin::Errors) {
-            return Err(Error::Input(
-                "`--faults errors` seeds nothing, so it has no plan; it is for the main job".into(),
-            ));
-        } else if is_cargo && sources.compilations.is_empty() {
-            return Err(Error::Input(format!(
-                "there are no opportunities for a fault in {name}: its tests are built with no library or binary of the chosen packages"
-            )));
-        } else if self.origin == Some(Origin::Generated) {
-            return if is_cargo {
-                Ok(Vec::new())
-            } else {
-                Err(Error::Input(format!(
-                    "faults are generated only for what cargo builds; place markers in {name} by hand"
-                )))
-            };
+            return Err(ChoiceError::ErrorsHaveNoPlan.into());
         }
-        let markers = marked::markers_of(subject, sources)?;
-        if markers.is_empty() && (self.origin.is_some() || !is_cargo) {
-            return Err(Error::Input(format!(
-                "{name} has no markers. Put `/*FAULT01 code */` or `# FAULT01 code` after a line that `code` should replace, \
-                 and check `sources` in seed.toml"
-            )));
-        } else if !markers.is_empty() && self.origin.is_none() && is_cargo {
+        language.check_seedable()?;
+        match self.origin {
+            Some(Origin::Generated) if generates => return Ok(Vec::new()),
+            Some(Origin::Generated) => return Err(lang::rust::cannot_generate(name)),
+            _ => {}
+        }
+        let (markers, may_generate) = (language.markers()?, generates && self.origin.is_none());
+        if markers.is_empty() && !may_generate {
+            return Err(ChoiceError::NoMarkers { name: name.clone() }.into());
+        } else if !markers.is_empty() && may_generate {
             let count = counted(markers.len(), "marked fault");
             events.notice(format!(
                 "using the {count} in the sources; `--faults generated` would ignore them"
@@ -74,76 +135,75 @@ impl Choice {
         Ok(markers)
     }
 
-    pub fn catalogue(
+    pub(super) fn catalogue(
         &self,
+        subject: &Subject,
+        language: &mut dyn Language,
         markers: Vec<Fault>,
-        workdir: &Workdir,
-        sources: &Sources,
+        planning: Planning,
         fits: &mut Fits,
-        events: Events,
     ) -> Result<Catalogue> {
-        let catalogue = if markers.is_empty() {
-            Catalogue::generate(workdir, sources, &self.filter, fits, self.jobs, events)?
-        } else {
-            Catalogue::of_markers(markers, workdir, sources, &self.filter, self.jobs, events)?
-        };
-        let advice = "Tests and code that is not built are never seeded; check --file, --function, --classes and `sources` in seed.toml, or try `--sites all`";
-        self.refuse_empty(&catalogue, workdir.subject, advice)?;
+        let catalogue = language.faults(markers, planning, fits)?;
+        if self.is_mistake(&catalogue) {
+            return Err(ChoiceError::NoOpportunities {
+                name: subject.name.clone(),
+            }
+            .into());
+        }
         Ok(catalogue)
     }
 
     /// Drops the sites that no test runs. One whose reach is unknown is kept.
-    pub fn keep_reached(
+    pub(super) fn keep_reached(
         &self,
+        subject: &Subject,
         catalogue: &mut Catalogue,
-        rig: &mut Rig,
-        baseline: &mut Baseline,
+        original: &mut Original,
     ) -> Result<()> {
         let sites: Vec<&Candidate> = catalogue
             .opportunities
             .iter()
             .map(|site| &site.faults[0])
             .collect();
-        let reach = Reach::measure(rig, baseline, &sites, Wanted::default())?;
-        let is_run = |site: &Candidate| {
-            reach
-                .tests(site)
-                .is_none_or(|tests| tests.iter().any(|test| baseline.has(test)))
-        };
+        let reached = original.reaches(&sites)?;
+        let mut is_kept = reached.iter().map(|is_reached| is_reached.unwrap_or(true));
         catalogue
             .opportunities
-            .retain(|site| is_run(&site.faults[0]));
-        let unknown = catalogue
-            .opportunities
+            .retain(|_| is_kept.next() == Some(true));
+        let unknown = reached
             .iter()
-            .filter(|site| reach.tests(&site.faults[0]).is_none())
+            .filter(|is_reached| is_reached.is_none())
             .count();
         if unknown > 0 {
-            rig.events.notice(format!(
-                "--reached keeps {} whose reach is not known",
-                counted(unknown, "site")
-            ));
+            let sites = counted(unknown, "site");
+            original
+                .pool
+                .events
+                .notice(format!("--reached keeps {sites} whose reach is not known"));
         }
-        self.refuse_empty(
-            catalogue,
-            rig.workdir.subject,
-            "No test runs any site; leave out --reached",
-        )
+        if self.is_mistake(catalogue) {
+            return Err(ChoiceError::NothingReached {
+                name: subject.name.clone(),
+            }
+            .into());
+        }
+        Ok(())
     }
 
-    /// A change that leaves nothing to seed is no mistake, and must not fail a build.
-    fn refuse_empty(&self, catalogue: &Catalogue, subject: &Subject, advice: &str) -> Result<()> {
-        if catalogue.opportunities.is_empty() && self.filter.changes.is_none() {
-            Err(Error::Input(format!(
-                "there are no opportunities for a fault in {}. {advice}",
-                subject.name
-            )))
-        } else {
-            Ok(())
-        }
+    /// A diff that leaves nothing to seed is no mistake, and must not fail a build.
+    fn is_mistake(&self, catalogue: &Catalogue) -> bool {
+        catalogue.opportunities.is_empty() && self.in_diff.is_none()
     }
 
-    pub fn notice_shortfall(&self, plan: &Plan, events: Events) {
+    pub(super) fn draw<'c>(
+        &self,
+        catalogue: &'c Catalogue,
+        unbuildable: &HashSet<String>,
+    ) -> Plan<'c> {
+        plan::draw(catalogue, self.count, self.seed, unbuildable)
+    }
+
+    pub(super) fn notice_shortfall(&self, plan: &Plan, events: Events) {
         match (self.count, plan.faults.len()) {
             (_, 0) if plan.unbuilt.is_empty() => {
                 events.notice("the changed lines have no opportunities for a fault")

@@ -1,8 +1,20 @@
 //! What a user can ask for, each as a function that reads as its steps.
 
-pub mod choice;
+pub mod analyze;
+mod app;
+mod choice;
+pub mod export;
+mod grading;
+pub mod init;
+mod keys;
 pub mod lab;
-pub mod record;
+pub mod list;
+pub mod markers;
+mod record;
 pub mod run;
-pub mod shard_result;
+mod settings;
+mod shard_result;
 pub mod study;
+
+pub use choice::{Choice, Origin};
+pub use settings::Settings;

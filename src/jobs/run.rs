@@ -1,217 +1,280 @@
 //! The main job: plans the faults, runs the pool against each, and records the matrix.
 
-use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
-pub use super::choice::{Choice, Origin};
-use super::record;
-pub use super::record::request_key;
+use super::app::{App, find_tests};
+use super::choice::Origin;
+use super::keys;
+use super::record::Recorder;
+use super::settings::Settings;
 use super::shard_result::ShardResult;
-use crate::domain::error::{Error, Result};
+use crate::analysis::{self, Analysis};
+use crate::domain::context::Context;
+use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
-use crate::domain::fault::Fault;
+use crate::domain::text::counted;
 use crate::domain::verdict::Engine;
-use crate::domain::viability::Fits;
-use crate::judge::baseline::Baseline;
-use crate::judge::incremental::Cache;
-use crate::judge::original::Rig;
-use crate::judge::reach::Reach;
-use crate::judge::rounds::{judge_all, measure_by_lcov, measure_by_probes};
-use crate::judge::search::Judge;
-use crate::judge::{audit, original, real_errors};
-use crate::lang::rust::probe::Prober;
-use crate::lang::rust::sources::Sources;
-use crate::plan;
-use crate::plan::{Catalogue, Shard};
-use crate::store::{Journal, Run, Store};
-use crate::subject::Subject;
-use crate::subject::workdir::{Built, Workdir};
+use crate::judge::{Cache, Judge, Options, Original, Planning, real_errors};
+use crate::lang::Need;
+use crate::plan::{self, Catalogue};
+use crate::report;
+use crate::runners::lcov;
+use crate::store::{self, Journal, Run, Store, Unbuilt};
 
-pub struct Settings {
-    pub choice: Choice,
-    /// The faults that any of these draws are judged. The first is the choice's.
-    pub seeds: Vec<u64>,
-    pub shard: Shard,
-    pub engine: Engine,
-    pub first_kill: bool,
-    pub with_coverage: bool,
-    /// The highest strength of a suite.
-    pub strength: usize,
-    /// How many of the switch engine's verdicts to check by rewriting.
-    pub audit: Option<usize>,
+const MESSAGE_LINES: usize = 12;
+
+/// A run whose files have been written.
+pub struct Reported {
+    pub out: PathBuf,
+    pub run: Run,
+    pub analysis: Analysis,
 }
 
-/// The plan alone. No test is run, unless it is to see what the tests reach.
-pub fn list(subject: &Subject, choice: &Choice, events: Events) -> Result<Vec<Fault>> {
-    let (workdir, built) = if subject.project.is_cargo() {
-        original::first_build(subject, events)?
-    } else {
-        (Workdir::create(subject, "bench")?, Built::default())
-    };
-    let sources = Sources::discover(&workdir, events)?;
-    let markers = choice.markers(subject, &sources, events)?;
-    let mut catalogue = choice.catalogue(markers, &workdir, &sources, &mut Fits::new(), events)?;
-    if !(choice.only_reached && subject.project.is_cargo()) {
-        return plan_that_builds(&catalogue, &workdir, &sources, choice, events);
-    }
-    let mut rig = Rig::new(workdir, &built, sources, choice.jobs, events)?;
-    let mut baseline = Baseline::take(&mut rig)?;
-    choice.keep_reached(&mut catalogue, &mut rig, &mut baseline)?;
-    rig.restore()?;
-    plan_that_builds(&catalogue, &rig.workdir, &rig.tools.sources, choice, events)
-}
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "`--faults errors` needs units in seed.toml, and patterns that tell an error, such as:\n    [output]\n    errors = [\"php\", \"sql\"]"
+)]
+struct NoErrorPatterns;
 
-/// A run learns which faults give way by building them. Here the type probe stands in for that.
-fn plan_that_builds(
-    catalogue: &Catalogue,
-    workdir: &Workdir,
-    sources: &Sources,
-    choice: &Choice,
+impl Cause for NoErrorPatterns {}
+
+/// `out` is `reports/<name>` unless it is given.
+pub fn run(
+    settings: &Settings,
+    out: Option<&Path>,
+    context: &Context,
     events: Events,
-) -> Result<Vec<Fault>> {
-    let (mut unbuildable, mut probed) = (HashSet::new(), HashSet::new());
-    let mut prober = Prober::new(workdir, sources, choice.jobs, events)?;
-    loop {
-        let plan = plan::draw(catalogue, choice.count, choice.seed, &unbuildable);
-        let drawn = plan
-            .faults
-            .iter()
-            .filter_map(|candidate| Some((candidate.proposal?, &candidate.fault.id)));
-        let unsure: Vec<_> = drawn
-            .filter(|(proposal, _)| probed.insert(*proposal))
-            .collect();
-        if unsure.is_empty() {
-            choice.notice_shortfall(&plan, events);
-            return Ok(plan
-                .faults
-                .iter()
-                .map(|candidate| candidate.fault.clone())
-                .collect());
+) -> Result<Reported> {
+    let app = settings.choice.open(context)?;
+    let usual = Path::new("reports").join(&app.subject.name);
+    let store = Store::open(out.unwrap_or(&usual))?;
+    app.warn_of_models(events);
+    let key = keys::request(&app, settings);
+    let run = match key.as_ref().and_then(|key| store.finished(key)) {
+        Some(run) => {
+            events.notice("nothing has changed, so these are the stored verdicts");
+            run
         }
-        let compiling = prober.confirm(unsure.iter().map(|(proposal, _)| *proposal).collect())?;
-        let failed = unsure
-            .into_iter()
-            .filter(|(proposal, _)| !compiling.contains(proposal));
-        unbuildable.extend(failed.map(|(_, id)| id.clone()));
-    }
+        None => {
+            let run = judge_one_seed(&app, settings, &store, events)?;
+            store.save(&run, key.as_deref()).map(|()| run)?
+        }
+    };
+    notice_unbuilt(&run, events);
+    write_files(&store, run)
 }
 
-/// The whole job, for one seed.
-pub fn run(subject: &Subject, settings: &Settings, store: &Store, events: Events) -> Result<Run> {
-    let run = judge(subject, settings, store, events)?.into_run(&settings.seeds);
+/// Writes the files of a stored run again.
+pub fn report(out: &Path) -> Result<Reported> {
+    let run = store::load(out)?;
+    write_files(&Store::open(out)?, run)
+}
+
+pub(super) fn write_files(store: &Store, run: Run) -> Result<Reported> {
+    let analysis = analysis::analyse(&run);
+    report::write(store, &run, &analysis)?;
+    Ok(Reported {
+        out: store.out.clone(),
+        run,
+        analysis,
+    })
+}
+
+pub(super) fn judge_one_seed(
+    app: &App,
+    settings: &Settings,
+    store: &Store,
+    events: Events,
+) -> Result<Run> {
+    let run = judge_shard(app, settings, store, events)?.into_run(&settings.seeds);
     Ok(Run {
         draws: Vec::new(),
         ..run.expect("every drawn fault has been judged")
     })
 }
 
-pub fn judge(
-    subject: &Subject,
+pub(super) fn judge_shard(
+    app: &App,
     settings: &Settings,
     store: &Store,
     events: Events,
 ) -> Result<ShardResult> {
-    let choice = &settings.choice;
+    let (choice, subject) = (&settings.choice, &app.subject);
+    let filter = choice.filter(subject)?;
     if choice.origin == Some(Origin::Errors) {
+        let run = count_errors(app, settings, store, events)?;
         return Ok(ShardResult {
-            run: count_errors(subject, settings, store, events)?,
+            run,
             catalogue: Catalogue::default(),
         });
     }
-    let (workdir, built) = original::first_build(subject, events)?;
-    let sources = Sources::discover(&workdir, events)?;
-    let markers = choice.markers(subject, &sources, events)?;
-    let mut rig = Rig::new(workdir, &built, sources, choice.jobs, events)?;
-    let mut baseline = Baseline::take_before_doctests(&mut rig)?;
-    rig.carryover = Cache::open(store, &rig, settings, &baseline);
-    let journal = open_journal(store, &mut rig, &mut baseline, settings)?;
-    baseline.resume(&rig.harness, &journal.set_aside(), events)?;
-    let mut catalogue = rig.carryover.with_fits(|fits| {
-        choice.catalogue(markers, &rig.workdir, &rig.tools.sources, fits, events)
+    let workers = app.workers(choice.jobs)?;
+    let mut language = app.load(Need::Tests, events)?;
+    let markers = choice.markers(app, &*language, events)?;
+    let pool = find_tests(&mut *language, &workers, events)?;
+    let mut original = Original::new(language, pool)?;
+    let cache = open_cache(app, settings, store, &original);
+    let journal = open_journal(app, settings, store, &mut original)?;
+
+    let planning = Planning {
+        filter: &filter,
+        jobs: choice.jobs,
+        events,
+    };
+    let mut catalogue = cache.with_fits(|fits| {
+        choice.catalogue(subject, &mut *original.language, markers, planning, fits)
     })?;
-    rig.is_marked = catalogue.is_marked;
-    measure_by_lcov(&mut rig, &baseline, &journal, settings)?;
+    measure_by_lcov(app, settings, &original, &journal)?;
     if choice.only_reached {
-        choice.keep_reached(&mut catalogue, &mut rig, &mut baseline)?;
+        choice.keep_reached(subject, &mut catalogue, &mut original)?;
     }
-    let wanted = judge_all(&catalogue, &mut rig, &mut baseline, &journal, settings)?;
-    baseline.add_doctests(&mut rig)?;
-    rig.carryover.save(store, &baseline)?;
-    choice.notice_shortfall(
-        &plan::draw(
+
+    let mut judge = Judge::new(
+        &mut original,
+        &journal,
+        &cache,
+        options(settings, catalogue.is_marked),
+    );
+    let wanted = judge.judge_all(|unbuildable| {
+        plan::wanted(
             &catalogue,
             choice.count,
-            choice.seed,
-            &journal.unbuildable(),
-        ),
-        events,
-    );
-    measure_by_probes(&mut rig, &mut baseline, &journal, settings)?;
-    let mut run = record::assemble(&rig, settings, &baseline, &wanted, &journal)?;
-    if let Some(count) = settings.audit {
-        let judge = Judge {
-            baseline: &baseline,
-            reach: &Reach::default(),
-            groups: &[],
-            first_kill: settings.first_kill,
-        };
-        run.audit = Some(audit::audit(
-            &mut rig,
-            judge,
-            &wanted,
-            &journal,
-            count,
-            choice.seed,
-        )?);
-    }
+            &settings.seeds,
+            settings.shard,
+            unbuildable,
+        )
+    })?;
+    judge.save_cache(store)?;
+    choice.notice_shortfall(&choice.draw(&catalogue, &journal.unbuildable()), events);
+    judge.measure_coverage()?;
+    let audit = settings
+        .audit
+        .map(|count| judge.audit(&wanted, count, choice.seed))
+        .transpose()?;
+    drop(judge);
+
+    let recorder = Recorder {
+        app,
+        settings,
+        original: &original,
+        journal: &journal,
+    };
+    let run = Run {
+        audit,
+        ..recorder.seeded(&wanted, catalogue.is_marked)?
+    };
     Ok(ShardResult { run, catalogue })
 }
 
-/// Doctests wait for the instrumented build, unless something needs them before it.
-fn open_journal(
-    store: &Store,
-    rig: &mut Rig,
-    baseline: &mut Baseline,
-    settings: &Settings,
-) -> Result<Journal> {
-    let fingerprint = record::fingerprint(rig, settings, baseline);
-    if store.may_have_older_journals() {
-        baseline.add_doctests(rig)?;
-        store.rename_journal(&record::fingerprint(rig, settings, baseline), &fingerprint)?;
+fn count_errors(app: &App, settings: &Settings, store: &Store, events: Events) -> Result<Run> {
+    let config = &app.subject.config;
+    if config.output.errors.is_empty() || config.units.is_empty() {
+        return Err(NoErrorPatterns.into());
     }
-    let journal = store.journal(&fingerprint)?;
-    if !journal.is_empty() || rig.workdir.subject.config.lcov.is_some() {
-        baseline.add_doctests(rig)?;
-    }
-    Ok(journal)
-}
-
-fn count_errors(
-    subject: &Subject,
-    settings: &Settings,
-    store: &Store,
-    events: Events,
-) -> Result<Run> {
-    if subject.config.output.errors.is_empty() || subject.config.units.is_empty() {
-        return Err(Error::Input(
-            "`--faults errors` needs units in seed.toml, and patterns that tell an error, such as:\n    [output]\n    errors = [\"php\", \"sql\"]".into(),
-        ));
-    }
-    let (workdir, built) = original::first_build(subject, events)?;
-    let sources = Sources::discover(&workdir, events)?;
-    let mut rig = Rig::new(workdir, &built, sources, settings.choice.jobs, events)?;
-    let mut baseline = Baseline::take(&mut rig)?;
-    let journal = store.journal(&record::fingerprint(&rig, settings, &baseline))?;
-    let mut errors = real_errors::find(&mut rig, &baseline)?;
-    measure_by_lcov(&mut rig, &baseline, &journal, settings)?;
-    measure_by_probes(&mut rig, &mut baseline, &journal, settings)?;
+    let workers = app.workers(settings.choice.jobs)?;
+    let mut language = app.load(Need::Tests, events)?;
+    let pool = find_tests(&mut *language, &workers, events)?;
+    let mut original = Original::new(language, pool)?;
+    let journal = store.journal(&keys::journal(app, settings, &original))?;
+    let mut errors = real_errors::find(&original, &config.output)?;
+    measure_by_lcov(app, settings, &original, &journal)?;
+    Judge::new(
+        &mut original,
+        &journal,
+        &Cache::default(),
+        options(settings, false),
+    )
+    .measure_coverage()?;
     errors.retain(|error| {
         error
             .verdict
             .revealing
             .iter()
-            .any(|test| baseline.has(test))
+            .any(|test| original.baseline.has(test))
     });
-    Ok(record::of_faults(
-        &rig, settings, &baseline, errors, &journal,
-    ))
+    let recorder = Recorder {
+        app,
+        settings,
+        original: &original,
+        journal: &journal,
+    };
+    Ok(recorder.found(errors))
+}
+
+fn options(settings: &Settings, is_marked: bool) -> Options<'static> {
+    Options {
+        engine: settings.engine,
+        first_kill: settings.first_kill,
+        with_coverage: settings.with_coverage,
+        is_marked,
+        groups: &[],
+    }
+}
+
+fn open_cache(app: &App, settings: &Settings, store: &Store, original: &Original) -> Cache {
+    match original.language.outline() {
+        Some(outline) if settings.engine == Engine::Switch => {
+            let skeleton = keys::skeleton(app, settings, original, &outline);
+            Cache::open(store, skeleton, outline.functions, original)
+        }
+        _ => Cache::default(),
+    }
+}
+
+fn open_journal(
+    app: &App,
+    settings: &Settings,
+    store: &Store,
+    original: &mut Original,
+) -> Result<Journal> {
+    let key = keys::journal(app, settings, original);
+    // An earlier version counted the deferred tests in the key.
+    if store.may_have_older_journals() {
+        original.add_deferred_tests()?;
+        store.rename_journal(&keys::journal(app, settings, original), &key)?;
+    }
+    let journal = store.journal(&key)?;
+    // Stored verdicts and lcov files are about every test.
+    if !journal.is_empty() || app.subject.config.lcov.is_some() {
+        original.add_deferred_tests()?;
+    }
+    original.resume(&journal.set_aside()).map(|()| journal)
+}
+
+fn measure_by_lcov(
+    app: &App,
+    settings: &Settings,
+    original: &Original,
+    journal: &Journal,
+) -> Result<()> {
+    match &app.subject.config.lcov {
+        Some(files) if settings.with_coverage && !journal.has_coverage() => {
+            journal.keep_coverage(lcov::measure(original, files)?)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A marker is someone's work, so each that does not build is named.
+fn notice_unbuilt(run: &Run, events: Events) {
+    if run.is_marked {
+        for Unbuilt { fault, message } in &run.unbuilt {
+            let (place, lines) = (
+                fault.place(),
+                Vec::from_iter(message.lines().take(MESSAGE_LINES)),
+            );
+            events.notice(format!(
+                "{}:{}: fault {} does not build, and is not scored:\n    {}",
+                place.file,
+                place.line,
+                fault.id,
+                lines.join("\n    ")
+            ));
+        }
+    } else if !run.unbuilt.is_empty() {
+        events.notice(format!(
+            "{} did not build and gave way; see `not_built` in summary.json",
+            counted(run.unbuilt.len(), "drawn fault")
+        ));
+    }
 }

@@ -95,6 +95,7 @@ fn in_order<'a: 'b, 'b>(faults: impl Iterator<Item = &'b &'a Candidate>) -> Vec<
     faults
 }
 
+/// Those of `known` that are wanted, in that order. Fails with the id of one that is missing.
 fn picked<T>(
     wanted: &[&Candidate],
     known: Vec<T>,

@@ -4,29 +4,29 @@ use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::engine::rewrite;
-use super::engine::rewrite::Rebuilt;
-use super::original::Rig;
-use super::search::Judge;
+use super::engine::Rewrite;
+use super::original::Original;
+use super::pool::Pool;
+use super::search;
 use super::trial::Trial;
 use crate::domain::error::Result;
+use crate::domain::parallel;
 use crate::domain::test_set::TestSet;
 use crate::plan::Candidate;
 use crate::store::{Audit, Difference, Journal};
 
 /// How often a test on which the engines differ is run again, to see whether it is random.
 const REPEATS: usize = 24;
-/// Apart from the streams of the draw, which are the classes' numbers.
+/// Of the random generator. The draw uses the streams that have the classes' numbers.
 const STREAM: u64 = 100;
 
-pub fn audit(
-    rig: &mut Rig,
-    judge: Judge,
-    faults: &[&Candidate],
+/// Up to `count` of the faults that were judged without a build of their own.
+pub fn sample<'c>(
+    faults: &[&'c Candidate],
     journal: &Journal,
     count: usize,
     seed: u64,
-) -> Result<Audit> {
+) -> Vec<&'c Candidate> {
     let mut switched = faults.to_vec();
     switched.retain(|candidate| {
         journal
@@ -35,23 +35,40 @@ pub fn audit(
     });
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     rng.set_stream(STREAM);
-    let sample: Vec<&Candidate> = switched.sample(&mut rng, count).copied().collect();
-    let events = rig.events;
+    switched.sample(&mut rng, count).copied().collect()
+}
+
+pub fn compare(
+    original: &Original,
+    rewrite: &Rewrite,
+    sample: &[&Candidate],
+    journal: &Journal,
+    first_kill: bool,
+) -> Result<Audit> {
+    let events = original.pool.events;
     events.stage("auditing by rewriting", Some(sample.len()));
-    let differences = rewrite::each(rig, &sample, |candidate, rebuilt| {
-        let id = candidate.fault.id.clone();
+    let differences = parallel::map(original.pool.workers, sample, |worker, candidate| {
+        let id = &candidate.fault.id;
         let claimed = journal
-            .verdict(&id)
+            .verdict(id)
             .map(|verdict| verdict.revealing)
             .unwrap_or_default();
-        let difference = match rebuilt {
-            Ok(rebuilt) => compare(judge, rebuilt, candidate, &claimed)?,
-            Err(message) => Some(Difference {
-                fault: id,
-                is_explained: false,
-                cause: format!("it does not build on its own:\n{message}"),
-            }),
+        let check = |pool: &Pool| {
+            difference(
+                Trial::new(pool, &original.baseline, worker, first_kill),
+                id,
+                &claimed,
+            )
         };
+        let difference = rewrite
+            .with_build(worker, candidate, check)?
+            .unwrap_or_else(|message| {
+                Some(Difference {
+                    fault: id.clone(),
+                    is_explained: false,
+                    cause: format!("it does not build on its own:\n{message}"),
+                })
+            });
         events.advance(1);
         Ok(difference)
     })?;
@@ -61,41 +78,20 @@ pub fn audit(
     })
 }
 
-fn compare(
-    judge: Judge,
-    mut rebuilt: Rebuilt,
-    candidate: &Candidate,
-    claimed: &TestSet,
-) -> Result<Option<Difference>> {
-    let found: TestSet = judge
-        .revealing_in(&mut rebuilt, candidate)?
-        .iter()
-        .map(|(test, _)| *test)
-        .collect();
-    let mut differing = judge.baseline.pool.clone();
+/// `claimed` are the tests that revealed the fault when it was switched on.
+fn difference(trial: Trial, fault: &str, claimed: &TestSet) -> Result<Option<Difference>> {
+    let tests = search::in_order(trial.baseline, trial.first_kill);
+    let found = Rewrite::search_all(trial, &tests, &|trial, tests| trial.revealing(tests))?;
+    let found: TestSet = found.iter().map(|(test, _)| *test).collect();
+    let mut differing = trial.baseline.kept.clone();
     differing.retain(|&test| claimed.contains(test) != found.contains(test));
-    if differing.is_empty() || (judge.first_kill && claimed.is_empty() == found.is_empty()) {
+    if differing.is_empty() || (trial.first_kill && claimed.is_empty() == found.is_empty()) {
         return Ok(None);
     }
-    let trial = Trial {
-        first_kill: false,
-        alone: true,
-        ..judge.trial(rebuilt.harness, rebuilt.worker)
-    };
-    // One test that never gives the switch engine's answer is proof enough.
-    let mut is_explained = true;
-    for &test in &differing {
-        let mut answers =
-            (0..REPEATS).map(|_| trial.differing(&[test]).map(|cells| !cells.is_empty()));
-        is_explained = answers
-            .find(|reveals| !matches!(reveals, Ok(reveals) if *reveals != claimed.contains(test)))
-            .transpose()?
-            .is_some();
-        if !is_explained {
-            break;
-        }
-    }
-    let names = super::baseline::names(rebuilt.harness, &differing);
+    let (is_explained, names) = (
+        are_random(trial, &differing, claimed)?,
+        trial.pool.names(&differing),
+    );
     let cause = if is_explained {
         format!("with this fault built in, these tests pass or fail at random: {names}")
     } else {
@@ -106,8 +102,26 @@ fn compare(
         )
     };
     Ok(Some(Difference {
-        fault: candidate.fault.id.clone(),
+        fault: fault.to_owned(),
         is_explained,
         cause,
     }))
+}
+
+/// Whether each of the tests sometimes gives the switch engine's answer here too.
+fn are_random(trial: Trial, tests: &[usize], claimed: &TestSet) -> Result<bool> {
+    let trial = Trial {
+        first_kill: false,
+        alone: true,
+        ..trial
+    };
+    'tests: for &test in tests {
+        for _ in 0..REPEATS {
+            if trial.differing(&[test])?.is_empty() != claimed.contains(test) {
+                continue 'tests;
+            }
+        }
+        return Ok(false);
+    }
+    Ok(true)
 }

@@ -3,47 +3,37 @@
 //! If only the code inside some functions has changed, a run of a test that never entered them
 //! would go just as it did. Any other change of any file carries nothing over.
 
-use std::collections::HashMap;
-use std::path::Path;
 use std::sync::Mutex;
 
 use super::baseline::Baseline;
-use super::original::Rig;
-use crate::domain::edit::{Edit, edited};
+use super::original::Original;
 use crate::domain::error::Result;
 use crate::domain::key::{Encode, short_hash};
 use crate::domain::parallel::lock;
 use crate::domain::test_set::TestSet;
-use crate::domain::verdict::{Engine, Verdict};
+use crate::domain::verdict::Verdict;
 use crate::domain::viability::Fits;
-use crate::jobs::record;
-use crate::jobs::run::Settings;
-use crate::lang::rust::sources::{Source, Sources};
 use crate::os::control;
 use crate::plan::Candidate;
 use crate::store::{Finding, Findings, Store};
 
-/// The default has nothing, and keeps nothing.
+/// What the last run found that still holds, and what this one finds. The default is disabled.
 #[derive(Default)]
 pub struct Cache(Option<Mutex<Findings>>);
 
 impl Cache {
-    pub fn open(store: &Store, rig: &Rig, settings: &Settings, baseline: &Baseline) -> Cache {
-        let sources = &rig.tools.sources;
-        if settings.engine != Engine::Switch
-            || !rig.can_instrument()
-            || sources.may_run_at_build_time()
-        {
-            return Cache::default();
-        }
+    /// `skeleton` is a hash of all that verdicts depend on, except the insides of functions;
+    /// `functions` has a hash of each of those.
+    pub fn open(
+        store: &Store,
+        skeleton: String,
+        functions: Vec<u64>,
+        original: &Original,
+    ) -> Cache {
         let mut now = Findings {
-            skeleton: skeleton(rig, settings),
-            items: sources
-                .files
-                .iter()
-                .flat_map(|source| source.item_hashes.clone())
-                .collect(),
-            tests: observations(rig, baseline),
+            skeleton,
+            items: functions,
+            tests: observations(original),
             ..Findings::default()
         };
         if let Some(mut earlier) = store.findings()
@@ -65,40 +55,40 @@ impl Cache {
         Cache(Some(Mutex::new(now)))
     }
 
-    pub fn is_kept(&self) -> bool {
+    pub(super) fn is_enabled(&self) -> bool {
         self.0.is_some()
     }
 
-    pub fn with_fits<T>(&self, probe: impl FnOnce(&mut Fits) -> T) -> T {
+    /// Lets the planner read and replace what is known of which faults build.
+    pub fn with_fits<T>(&self, plan: impl FnOnce(&mut Fits) -> T) -> T {
         match &self.0 {
-            Some(findings) => probe(&mut lock(findings).fits),
-            None => probe(&mut Fits::new()),
+            Some(findings) => plan(&mut lock(findings).fits),
+            None => plan(&mut Fits::new()),
         }
     }
 
-    /// It is forgotten, unless it is noted again.
-    pub fn take(&self, sources: &Sources, candidate: &Candidate) -> Option<Finding> {
-        lock(self.0.as_ref()?)
-            .verdicts
-            .remove(&key(sources, candidate)?)
+    /// Removes the fault's cached verdict, and returns it.
+    pub(super) fn take(&self, fault: &Candidate) -> Option<Finding> {
+        lock(self.0.as_ref()?).verdicts.remove(&fault.run_time?.key)
     }
 
-    pub fn note(&self, sources: &Sources, candidate: &Candidate, finding: Finding) {
-        if let (Some(findings), Some(key)) = (&self.0, key(sources, candidate)) {
-            lock(findings).verdicts.insert(key, finding);
+    pub(super) fn keep(&self, fault: &Candidate, finding: Finding) {
+        if let (Some(findings), Some(at)) = (&self.0, fault.run_time) {
+            lock(findings).verdicts.insert(at.key, finding);
         }
     }
 
-    /// Verdicts say nothing of a test that was set aside, and a later run may want it back.
-    pub fn save(&self, store: &Store, baseline: &Baseline) -> Result<()> {
+    /// Leaves out the faults that a set-aside test reaches: their verdicts say nothing of that test,
+    /// and a later run may keep it.
+    pub(super) fn save(&self, store: &Store, baseline: &Baseline) -> Result<()> {
         let Some(findings) = &self.0 else {
             return Ok(());
         };
         let mut findings = lock(findings);
-        let is_whole = |tests: &TestSet| tests.iter().all(|test| baseline.has(test));
+        let are_kept = |tests: &TestSet| tests.iter().all(|test| baseline.has(test));
         findings
             .verdicts
-            .retain(|_, finding| finding.verdict.reaching.as_ref().is_some_and(is_whole));
+            .retain(|_, finding| finding.verdict.reaching.as_ref().is_some_and(are_kept));
         store.save_findings(&findings)
     }
 }
@@ -117,58 +107,21 @@ pub fn still_holding(earlier: &Verdict, reaching: &TestSet, first_kill: bool) ->
     })
 }
 
-fn key(sources: &Sources, candidate: &Candidate) -> Option<u64> {
-    let (source, at) = candidate.run_time?;
-    let item = sources.files[source].survey.bodies[at.body].item;
-    Some(sources.key_of((source, item), &candidate.fault.place().edit))
-}
-
 fn differing(earlier: &[u64], now: &[u64]) -> impl Iterator<Item = usize> {
     (0..now.len()).filter(|&at| earlier[at] != now[at])
 }
 
-/// A hash of what each test does on the original. Doctests only pass, and may not be compiled yet.
-fn observations(rig: &Rig, baseline: &Baseline) -> Vec<u64> {
+/// A hash of what each test does on the original. Deferred tests may not have been found yet.
+fn observations(Original { pool, baseline, .. }: &Original) -> Vec<u64> {
     let hash = |test: usize| {
         let expected = &baseline.expected[test];
         let outputs = vec![short_hash(&expected.output), short_hash(&expected.earlier)];
         let seen = baseline.has(test).then_some((expected.ending, outputs));
-        short_hash((rig.harness.name(test), seen).encoded())
+        short_hash((&pool.test(test).name, seen).encoded())
     };
-    (0..baseline.expected.len())
-        .filter(|&test| !rig.harness.is_doctest(test))
+    let tests = 0..baseline.expected.len();
+    tests
+        .filter(|&test| !pool.is_deferred(test))
         .map(hash)
         .collect()
-}
-
-/// Lines keep their numbers in it if the subject may ask for them.
-fn skeleton(rig: &Rig, settings: &Settings) -> String {
-    let (subject, files) = (rig.workdir.subject, &rig.tools.sources.files);
-    let knows_places = files.iter().any(|source| {
-        ["line!", "column!", "Location::caller", ".location()"]
-            .iter()
-            .any(|sign| source.text.contains(sign))
-    });
-    let bare = |source: &Source| {
-        let code = source
-            .survey
-            .items
-            .iter()
-            .filter_map(|item| item.private_code.clone());
-        let gap = |range: std::ops::Range<usize>| {
-            let lines = knows_places.then(|| source.text[range.clone()].matches('\n').count());
-            Edit::new(range, lines.encoded())
-        };
-        blake3::hash(edited(&source.text, &Vec::from_iter(code.map(gap))).as_bytes())
-    };
-    let bare: HashMap<&Path, _> = files
-        .iter()
-        .map(|source| (Path::new(&source.file), bare(source)))
-        .collect();
-    let mut hasher = record::circumstances(rig, settings, "");
-    for (path, whole) in &subject.file_hashes {
-        let name = path.strip_prefix(&subject.root).unwrap_or(path);
-        hasher.update((name, bare.get(name).unwrap_or(whole)).encoded().as_bytes());
-    }
-    hasher.finalize().to_string()
 }

@@ -1,18 +1,38 @@
-//! Decides which tests reveal each fault.
+//! Decides which tests reveal each fault. It knows no language and starts no process: it works
+//! through a [`Language`], the [`Runner`]s of its tests, and an `Engine` that makes one fault active.
 
-pub mod audit;
-pub mod baseline;
-pub mod engine;
-pub mod grading;
-pub mod incremental;
-pub mod observation;
-pub mod original;
-pub mod outputs;
-pub mod pool;
-pub mod quarantine;
-pub mod reach;
+mod audit;
+mod baseline;
+mod engine;
+mod flaky_output;
+mod incremental;
+mod language;
+mod observation;
+mod original;
+mod pool;
+mod quarantine;
+mod reach;
 pub mod real_errors;
-pub mod rounds;
-pub mod search;
-pub mod trial;
-pub mod worker;
+mod rounds;
+mod runner;
+pub mod screening;
+mod search;
+#[cfg(test)]
+mod tests;
+mod trial;
+mod worker;
+
+pub use incremental::Cache;
+pub use language::{
+    Attempt, BuildKey, DoesNotBuild, Instrumentation, Language, Outline, Planning, Schemata, Slot,
+};
+pub use observation::{Ending, Observation};
+pub use original::Original;
+pub use pool::{Authors, Pool};
+pub use rounds::{Judge, Options};
+pub use runner::{
+    Capabilities, Conditions, OUTPUT_CAP, Purpose, Row, Runner, Runners, Sharing, Task, TestCase,
+    TestLimits,
+};
+pub use search::Group;
+pub use worker::Worker;

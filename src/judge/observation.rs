@@ -5,14 +5,10 @@ use std::time::Duration;
 use crate::domain::key::Encode;
 use crate::domain::verdict::How;
 use crate::os::control::Trace;
-use crate::os::{End, Finished};
-use crate::wire;
-
-const REMARKS_KEPT: usize = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ending {
-    /// A call returned, or one of the crate's own tests passed.
+    /// A call returned, or one of the subject's own tests passed.
     Normal,
     Failed,
     Panicked,
@@ -23,7 +19,7 @@ pub enum Ending {
     Answered(u16),
     /// The server exits before it listens.
     Unstarted,
-    /// It neither listens nor exits.
+    /// The server neither listens nor exits.
     Stalled,
     /// A command or server gave more output than is kept.
     Flooded,
@@ -40,7 +36,7 @@ pub struct Observation {
     pub output: Vec<u8>,
     /// A web test's responses before the last, each with its status.
     pub earlier: Vec<u8>,
-    /// What it printed besides, to show the user.
+    /// What else it printed, to show the user.
     pub remarks: String,
     pub time: Duration,
     /// If a server was started for this test, the time from then to the test's end.
@@ -66,7 +62,7 @@ impl Observation {
         }
     }
 
-    /// Makes way for a web test's next response.
+    /// Moves a web test's last response into `earlier`, to make room for the next.
     pub fn follow_with(&mut self, ending: Ending) {
         if self.ending != Ending::Normal {
             self.earlier.extend(self.ending.encoded().bytes());
@@ -75,43 +71,6 @@ impl Observation {
             self.earlier.push(b'\n');
         }
         self.ending = ending;
-    }
-
-    /// Of a process that passes or fails.
-    pub fn of_test(finished: &Finished, should_fail: bool) -> Observation {
-        let of_code = |code| {
-            if (code != 0) == should_fail {
-                Ending::Normal
-            } else {
-                Ending::Failed
-            }
-        };
-        let mut observation = Observation::of_process(finished, of_code);
-        if observation.ending != Ending::Normal {
-            let printed = &finished.stdout[..finished.stdout.len().min(REMARKS_KEPT)];
-            observation
-                .remarks
-                .insert_str(0, &String::from_utf8_lossy(printed));
-        }
-        observation
-    }
-
-    /// `of_code` says what an exit code means for this kind of test.
-    pub fn of_process(finished: &Finished, of_code: impl Fn(i32) -> Ending) -> Observation {
-        let remarks = finished.stderr_text();
-        let ending = match (finished.end, finished.code()) {
-            (End::OutOfTime, _) => Ending::Hung,
-            (End::OutOfMemory, _) => Ending::OutOfMemory,
-            (_, Some(code)) => of_code(code),
-            (_, None) if remarks.contains(wire::ALLOCATION_FAILED) => Ending::OutOfMemory,
-            (_, None) => Ending::Crashed,
-        };
-        Observation {
-            remarks,
-            time: finished.time,
-            memory: finished.peak_memory,
-            ..Observation::new(ending)
-        }
     }
 }
 
@@ -157,6 +116,7 @@ impl Ending {
     }
 }
 
+/// These names are hashed into stored keys, so they stay as they are.
 impl Encode for Ending {
     fn encoded(&self) -> String {
         let name = match self {

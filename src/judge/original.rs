@@ -1,136 +1,126 @@
-//! Everything that is set up once for a run: the first workdir, its pool, and the workers' workers.
+//! The subject with no fault active: its first working copy, its pool and its baseline.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::collections::HashSet;
 
-use super::engine::rewrite::Rebuilder;
-use super::incremental::Cache;
-use super::pool::Harness;
-use super::search::Group;
-use super::worker::Worker;
-use crate::domain::error::{Error, Result};
-use crate::domain::event::Events;
-use crate::lang::rust::calls::Linker;
-use crate::lang::rust::dependency_cache::DependencyCache;
-use crate::lang::rust::sources::Sources;
-use crate::lang::rust::{benchmarks, libtest};
-use crate::os::control;
-use crate::subject::Subject;
-use crate::subject::workdir::{Built, Workdir};
+use super::baseline::Baseline;
+use super::language::{Instrumentation, Language};
+use super::pool::Pool;
+use super::reach::Reach;
+use crate::domain::error::Result;
+use crate::domain::verdict::SetAside;
+use crate::plan::Candidate;
 
-pub struct Rig<'s> {
-    pub workdir: Workdir<'s>,
-    pub harness: Harness<'s>,
-    /// Test executables in which the pool has no test.
-    pub idle: Vec<PathBuf>,
-    pub workers: Vec<Worker>,
-    pub rebuilders: Vec<Rebuilder<'s>>,
-    pub tools: Tools,
-    /// The faults are the subject's own markers.
-    pub is_marked: bool,
-    /// If there are any, a fault is tried only until each group that it counts for has revealed it.
-    pub groups: Vec<Group>,
-    pub carryover: Cache,
-    pub events: Events<'s>,
+pub struct Original<'s> {
+    pub language: Box<dyn Language<'s> + 's>,
+    pub pool: Pool<'s>,
+    pub baseline: Baseline,
 }
 
-/// What every workdir of a run shares.
-pub struct Tools {
-    pub sources: Sources,
-    /// Empty where the subject cannot be instrumented.
-    pub runtime: PathBuf,
+/// What an instrumented build is for, besides reach.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Wanted<'a> {
+    /// The faults to build in; None if the switch engine is not to be used at all.
+    pub switched: Option<&'a [&'a Candidate]>,
+    pub with_entries: bool,
+    pub with_coverage: bool,
 }
 
-impl Tools {
-    pub fn linker(&self) -> Linker<'_> {
-        Linker {
-            compilations: &self.sources.compilations,
-            runtime: &self.runtime,
-        }
-    }
-}
-
-/// Builds the unseeded subject.
-pub fn first_build<'s>(subject: &'s Subject, events: Events) -> Result<(Workdir<'s>, Built)> {
-    events.stage(format!("building {}", subject.name), None);
-    let mut workdir = Workdir::create(subject, "bench")?;
-    let left_out = benchmarks::leave_out(&workdir)?;
-    let mut cache = DependencyCache::of(&workdir, &left_out);
-    let built = match cache.as_ref().and_then(|cache| cache.build(&workdir)) {
-        Some(built) => built,
-        None if left_out.is_empty() => workdir.build_unseeded()?,
-        None => workdir.build()?.or_else(|_| {
-            cache = None;
-            benchmarks::put_back(&workdir).and_then(|()| workdir.build_unseeded())
-        })?,
-    };
-    cache.and_then(|cache| cache.keep(&workdir, &built));
-    // Only a fault that makes the compiler loop should ever come near this.
-    workdir.time_limit = Duration::from_secs(60) + built.time * 20;
-    Ok((workdir, built))
-}
-
-impl<'s> Rig<'s> {
-    pub fn new(
-        workdir: Workdir<'s>,
-        built: &Built,
-        sources: Sources,
-        jobs: usize,
-        events: Events<'s>,
-    ) -> Result<Rig<'s>> {
-        let subject = workdir.subject;
-        if !subject.project.is_cargo()
-            && subject.config.units.is_empty()
-            && subject.config.test.is_none()
-        {
-            return Err(Error::Input(
-                "seed.toml gives no tests; add a `test` command, or a `[[unit]]` with a `command`"
-                    .into(),
-            ));
-        }
-        events.stage("finding the tests", None);
-        // What a test command builds and starts is out of our sight.
-        let like = sources
-            .compilations
-            .first()
-            .filter(|_| subject.config.test.is_none());
-        let runtime = like
-            .map(|like| control::build(subject, like))
-            .transpose()?
-            .unwrap_or_default();
-        let tools = Tools { runtime, sources };
-        let workers: Vec<Worker> = (0..jobs)
-            .map(|number| Worker::create(subject, number, jobs))
-            .collect::<Result<_>>()?;
-        let harness = Harness::discover(&workdir, built, tools.linker(), &workers[0])?;
-        Ok(Rig {
-            idle: libtest::idle_executables(built, &harness),
-            harness,
-            workers,
-            rebuilders: Vec::new(),
-            workdir,
-            tools,
-            is_marked: false,
-            groups: Vec::new(),
-            carryover: Cache::default(),
-            events,
+impl<'s> Original<'s> {
+    /// Takes the baseline. `pool` has the runners of the language's unseeded build.
+    pub fn new(language: Box<dyn Language<'s> + 's>, mut pool: Pool<'s>) -> Result<Original<'s>> {
+        Ok(Original {
+            baseline: Baseline::take(&mut pool, language.keeps_state())?,
+            language,
+            pool,
         })
     }
 
-    pub fn can_instrument(&self) -> bool {
-        !self.tools.runtime.as_os_str().is_empty()
+    /// Deferred tests otherwise wait for the instrumented build.
+    pub fn add_deferred_tests(&mut self) -> Result<()> {
+        self.baseline.add_deferred(&mut self.pool)
     }
 
-    /// Takes the instrumentation out of the workdir.
+    /// Sets aside the tests that an earlier part of this run did.
+    pub fn resume(&mut self, set_aside: &[SetAside]) -> Result<()> {
+        self.baseline.resume(&self.pool, set_aside)
+    }
+
+    /// For each fault, whether a kept test runs its site; None where that is not known.
+    pub fn reaches(&mut self, faults: &[&Candidate]) -> Result<Vec<Option<bool>>> {
+        let reach = self.instrument(faults, Wanted::default())?;
+        let is_run = |fault: &&Candidate| {
+            Some(
+                reach
+                    .tests(fault)?
+                    .iter()
+                    .any(|test| self.baseline.has(test)),
+            )
+        };
+        Ok(faults.iter().map(is_run).collect())
+    }
+
+    /// Takes the instrumentation out of the working copy.
     pub fn restore(&mut self) -> Result<()> {
-        for source in &self.tools.sources.files {
-            self.workdir.write(&source.file, &source.text)?;
+        self.language.restore()?;
+        self.pool.set_runners(self.language.runners()??);
+        Ok(())
+    }
+
+    /// Instruments the working copy for these faults. It is trusted only if, with no fault on, every
+    /// test does just what it did on the original. Otherwise nothing is known, and faults are rebuilt.
+    pub(super) fn instrument(&mut self, faults: &[&Candidate], wanted: Wanted) -> Result<Reach> {
+        let mut sites = faults.iter().filter_map(|fault| fault.run_time).peekable();
+        if !self.language.can_instrument() || (sites.peek().is_none() && !wanted.with_coverage) {
+            return self.add_deferred_tests().map(|()| Reach::default());
         }
-        self.workdir.env.clear();
-        let built = self.workdir.build_unseeded()?;
-        self.harness
-            .relink(&self.workdir, &built, self.tools.linker())?
-            .map_err(Error::Input)?;
-        self.harness.recompile_doctests(&self.workdir)
+        // A deferred test may be named by its line.
+        if wanted.switched.is_none() || sites.any(|site| site.moves_lines) {
+            self.add_deferred_tests()?;
+        }
+        let switched = wanted.switched.into_iter().flatten();
+        let mut request = Instrumentation {
+            faults,
+            switched: HashSet::from_iter(switched.map(|candidate| &*candidate.fault.id)),
+            with_entries: wanted.with_entries,
+            with_coverage: wanted.with_coverage,
+            is_cautious: false,
+        };
+        let stage = match wanted.switched {
+            Some(_) => "building the faults in",
+            None => "building to see what the tests reach",
+        };
+        let trouble = loop {
+            self.pool.events.stage(stage, None);
+            let schemata = match self.language.instrument(&request)? {
+                Ok(schemata) => schemata,
+                Err(message) => break format!("it does not build:\n{message}"),
+            };
+            let took_risks = schemata.took_risks;
+            let trouble = match self.language.runners()? {
+                Ok(runners) => {
+                    self.pool.set_runners(runners);
+                    if !self.pool.has_deferred() && !self.baseline.try_deferred(&mut self.pool)? {
+                        self.restore()?;
+                        self.add_deferred_tests()?;
+                        continue;
+                    }
+                    match Reach::record(&self.pool, &mut self.baseline, schemata)? {
+                        Ok(reach) => return Ok(reach),
+                        Err(tests) => format!(
+                            "it changes what these tests do: {}",
+                            self.pool.names(&tests)
+                        ),
+                    }
+                }
+                Err(message) => message.0,
+            };
+            if !took_risks {
+                break trouble;
+            }
+            request.is_cautious = true;
+        };
+        self.pool.events.notice(format!("every fault will be built on its own, which is slow, since the instrumented subject is not to be trusted: {trouble}"));
+        self.restore()?;
+        self.add_deferred_tests().map(|()| Reach::default())
     }
 }

@@ -1,383 +1,241 @@
-//! The pool as one workdir has built it: runs any of its tests, whatever their kind.
+//! Every test there is, numbered, with the runners of one build.
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use regex::bytes::Regex;
+use super::observation::Observation;
+use super::runner::{Conditions, Purpose, Runner, Runners, Sharing, Task, TestCase, TestLimits};
+use super::worker::Worker;
+use crate::domain::error::Result;
+use crate::domain::event::Events;
+use crate::domain::parallel;
 
-use super::observation::{Ending, Observation};
-use super::worker::{Conditions, Purpose, TestLimits, Worker};
-use crate::domain::action::{Action, Request};
-use crate::domain::error::{Error, Result};
-use crate::lang::rust::calls::Linker;
-use crate::lang::rust::libtest::{OwnTest, Trial};
-use crate::lang::rust::{calls, doctests, libtest};
-use crate::os::CommandSpec;
-use crate::runners::command::Command;
-use crate::runners::http;
-use crate::runners::http::Site;
-use crate::runners::in_workdir::Shelter;
-use crate::runners::lcov::Collector;
-use crate::runners::logs::Logs;
-use crate::runners::test_command::{Reported, Tester};
-use crate::subject::Subject;
-use crate::subject::config::Unit;
-use crate::subject::workdir::{Built, Workdir};
-use crate::suites::uniqueness::masked;
+/// The most tests in one batch, which bounds the outputs held at once.
+const LARGEST_BATCH: usize = 4096;
+/// Where the caller may stop early, batches start at this size and grow.
+const FIRST_BATCH: usize = 8;
+/// When all workers share a pass, each takes this many tests at a time.
+const TESTS_PER_TURN: usize = 512;
+const NAMES_SHOWN: usize = 5;
 
-/// Rows for one start of a driver, which bounds the outputs held at once.
-const MOST_ROWS: usize = 4096;
-
-pub struct Harness<'s> {
-    units: &'s [Unit],
-    /// Our own folders come first, since they differ from worker to worker.
-    masks: Vec<Regex>,
-    site: Option<Site<'s>>,
-    logs: Logs<'s>,
-    collector: Option<Collector<'s>>,
-    /// For each unit.
-    programs: Vec<Program<'s>>,
-    tester: Option<Tester>,
-    shelter: Shelter,
-    /// Its programs hold the runtime, which can fork them.
-    is_instrumented: bool,
-    pub tests: Vec<Case>,
-    pub lacks_doctests: bool,
-    /// Present where the tests are strangers': what one may take on the original. One that misbehaves
-    /// is then set aside, and stops nothing.
-    pub patience: Option<TestLimits>,
+pub struct Pool<'s> {
+    runners: Runners<'s>,
+    tests: Vec<Entry>,
+    /// Whether the tests of deferred runners have been found yet.
+    has_deferred: bool,
+    pub authors: Authors,
+    pub workers: &'s [Worker],
+    pub events: Events<'s>,
 }
 
 #[derive(Clone)]
-pub enum Case {
-    Own(OwnTest),
-    /// By the user's test command.
-    Reported(Reported),
-    Row {
-        unit: usize,
-        frame: usize,
-    },
+struct Entry {
+    case: TestCase,
+    runner: usize,
+    /// Among the tests that its runner found, and how many those were.
+    position: usize,
+    out_of: usize,
 }
 
-enum Program<'s> {
-    Requests(&'s [Request]),
-    Driver(CommandSpec),
-    Command(Command),
+/// Whose the tests are, which decides what becomes of one that is unsound on the original.
+#[derive(Clone, Copy)]
+pub enum Authors {
+    /// It stops the run, so that it can be mended.
+    Maintainers,
+    /// It is set aside, and stops nothing. A test may take this much on the original.
+    Students(TestLimits),
 }
 
-impl<'s> Harness<'s> {
-    /// `workdir` has just been built, unseeded. Doctests are left for [`Harness::add_doctests`].
+impl<'s> Pool<'s> {
+    /// Finds all tests but the deferred ones.
     pub fn discover(
-        workdir: &Workdir<'s>,
-        built: &Built,
-        linker: Linker,
-        worker: &Worker,
-    ) -> Result<Harness<'s>> {
-        let mut harness = Harness::unlinked(workdir, built)?;
-        harness.lacks_doctests = harness.units.is_empty() && harness.tester.is_none();
-        harness
-            .relink(workdir, built, linker)?
-            .map_err(Error::Input)?;
-        if let Some(tester) = &harness.tester {
-            let reported = harness.shelter.run(0, || tester.discover(worker))?;
-            harness
-                .tests
-                .extend(reported.into_iter().map(Case::Reported));
-        }
-        Ok(harness)
-    }
-
-    /// Compiles them as the workdir now is, unless that has been done.
-    pub fn add_doctests(&mut self, workdir: &Workdir) -> Result<()> {
-        if self.lacks_doctests {
-            let doctests = doctests::capture(workdir)?.map_err(|why| {
-                Error::Subject(format!(
-                    "rustdoc cannot find the doctests; mend that, or pass --no-doctests:\n{why}"
-                ))
-            })?;
-            self.tests.extend(doctests.into_iter().map(Case::Own));
-            self.lacks_doctests = false;
-        }
-        Ok(())
-    }
-
-    /// The same pool in another workdir. It still needs [`Harness::relink`] and
-    /// [`Harness::recompile_doctests`].
-    pub fn like(&self, workdir: &Workdir<'s>, built: &Built) -> Result<Harness<'s>> {
-        let mut harness = Harness::unlinked(workdir, built)?;
-        let carried =
-            (0..self.tests.len()).filter(|&test| self.is_doctest(test) || self.tester.is_some());
-        harness
-            .tests
-            .extend(carried.map(|test| self.tests[test].clone()));
-        if self.patience.is_some() {
-            let kept: HashSet<String> = self.names().collect();
-            harness.keep_only(&kept);
-        }
-        if self.names().eq(harness.names()) {
-            Ok(harness)
-        } else {
-            Err(Error::Subject(
-                "two builds of the subject have different tests".into(),
-            ))
-        }
-    }
-
-    fn unlinked(workdir: &Workdir<'s>, built: &Built) -> Result<Harness<'s>> {
-        let config = &workdir.subject.config;
-        let rows = config
-            .units
-            .iter()
-            .enumerate()
-            .flat_map(|(unit, declared)| {
-                (0..declared.frames.frames.len()).map(move |frame| Case::Row { unit, frame })
-            });
-        let tests = if config.units.is_empty() && config.test.is_none() {
-            libtest::discover(workdir, built)?
-                .into_iter()
-                .map(Case::Own)
-                .collect()
-        } else {
-            rows.collect()
+        runners: Runners<'s>,
+        workers: &'s [Worker],
+        events: Events<'s>,
+    ) -> Result<Pool<'s>> {
+        let mut pool = Pool {
+            has_deferred: runners
+                .iter()
+                .all(|runner| !runner.capabilities().is_deferred),
+            runners,
+            tests: Vec::new(),
+            authors: Authors::Maintainers,
+            workers,
+            events,
         };
-        Ok(Harness {
-            units: &config.units,
-            masks: masks(workdir.subject),
-            site: None,
-            logs: Logs::of(workdir),
-            collector: Collector::of(workdir),
-            programs: Vec::new(),
-            tester: config
-                .test
-                .as_ref()
-                .map(|command| Tester::new(workdir, command)),
-            shelter: Shelter::new(workdir)?,
-            tests,
-            is_instrumented: false,
-            lacks_doctests: false,
-            patience: None,
-        })
+        pool.add_tests(false).map(|()| pool)
     }
 
-    /// Follows a new build of the workdir. Fails with the message if a call no longer compiles.
-    pub fn relink(
-        &mut self,
-        workdir: &Workdir<'s>,
-        built: &Built,
-        linker: Linker,
-    ) -> Result<std::result::Result<(), String>> {
-        self.shelter.remember(built)?;
-        self.is_instrumented = !workdir.env.is_empty();
-        self.programs.clear();
-        self.site = workdir
-            .subject
-            .config
-            .server
-            .as_ref()
-            .map(|server| Site::new(workdir, built, server))
-            .transpose()?;
-        for (number, unit) in self.units.iter().enumerate() {
-            self.programs.push(match &unit.action {
-                Action::Command(words) => {
-                    Program::Command(Command::new(workdir, built, &unit.place, words)?)
-                }
-                Action::Requests(requests) => Program::Requests(requests),
-                Action::Call(pieces) => {
-                    match calls::link(workdir, built, linker, number, pieces)? {
-                        Ok(driver) => Program::Driver(driver),
-                        Err(message) => {
-                            let is_open = message.contains("type annotations needed");
-                            let hint = if is_open {
-                                "\nWhere a parameter is generic, name the type: `{name as &str}`."
-                            } else {
-                                ""
-                            };
-                            return Ok(Err(format!(
-                                "{}: the `call` of unit `{}` does not compile:\n{message}{hint}",
-                                unit.place, unit.name
-                            )));
-                        }
-                    }
-                }
-            });
-        }
-        Ok(Ok(()))
-    }
-
-    /// Doctests are linked when they are compiled, so a new build needs new ones.
-    pub fn recompile_doctests(&mut self, workdir: &Workdir) -> Result<()> {
-        let count = (0..self.tests.len())
-            .filter(|&test| self.is_doctest(test))
-            .count();
-        if count == 0 {
-            return Ok(());
-        }
-        let captured = doctests::capture(workdir)?
-            .ok()
-            .filter(|captured| captured.len() == count);
-        let mut trials = captured.into_iter().flatten().map(|test| test.trial);
-        let first = self.tests.len() - count;
-        for case in &mut self.tests[first..] {
-            if let Case::Own(test) = case {
-                test.trial = trials.next().unwrap_or(Trial::Decided { passed: false });
+    fn add_tests(&mut self, deferred: bool) -> Result<()> {
+        for (runner, own) in self.runners.iter().enumerate() {
+            if own.capabilities().is_deferred == deferred {
+                let found = own.tests(&self.workers[0])?;
+                let out_of = found.len();
+                let entry = |(position, case)| Entry {
+                    case,
+                    runner,
+                    position,
+                    out_of,
+                };
+                self.tests.extend(found.into_iter().enumerate().map(entry));
             }
         }
         Ok(())
     }
 
-    pub fn name(&self, test: usize) -> String {
-        match &self.tests[test] {
-            Case::Own(test) => test.name.clone(),
-            Case::Reported(test) => test.name.clone(),
-            Case::Row { unit, frame } => format!("{}-{}", self.units[*unit].name, frame + 1),
+    pub fn has_deferred(&self) -> bool {
+        self.has_deferred
+    }
+
+    /// Finds the deferred tests in the present build, unless they have been found.
+    pub fn add_deferred(&mut self) -> Result<()> {
+        if !self.has_deferred {
+            self.add_tests(true)?;
+            self.has_deferred = true;
+        }
+        Ok(())
+    }
+
+    /// Forgets them, so that they can be found in another build.
+    pub(super) fn remove_deferred(&mut self) {
+        let runners = &self.runners;
+        self.tests
+            .retain(|test| !runners[test.runner].capabilities().is_deferred);
+        self.has_deferred = false;
+    }
+
+    /// Follows a new build of the same working copy.
+    pub(super) fn set_runners(&mut self, runners: Runners<'s>) {
+        self.runners = runners;
+    }
+
+    /// The same tests in another working copy.
+    pub(super) fn with_runners(&self, runners: Runners<'s>) -> Pool<'s> {
+        Pool {
+            runners,
+            tests: self.tests.clone(),
+            ..*self
         }
     }
 
     pub fn keep_only(&mut self, names: &HashSet<String>) {
-        let mut is_kept =
-            Vec::from_iter(self.names().map(|name| names.contains(&name))).into_iter();
-        self.tests.retain(|_| is_kept.next() == Some(true));
+        self.tests.retain(|test| names.contains(&test.case.name));
     }
 
-    pub fn on_the_original(&self) -> TestLimits {
-        self.patience.unwrap_or(TestLimits::ON_THE_ORIGINAL)
+    pub fn len(&self) -> usize {
+        self.tests.len()
     }
 
-    pub fn names(&self) -> impl Iterator<Item = String> {
-        (0..self.tests.len()).map(|test| self.name(test))
+    pub fn is_empty(&self) -> bool {
+        self.tests.is_empty()
     }
 
-    pub fn unit(&self, test: usize) -> &str {
-        match &self.tests[test] {
-            Case::Own(test) => &test.unit,
-            Case::Reported(test) => &test.unit,
-            Case::Row { unit, .. } => &self.units[*unit].name,
+    pub fn test(&self, test: usize) -> &TestCase {
+        &self.tests[test].case
+    }
+
+    pub fn tests(&self) -> impl Iterator<Item = &TestCase> {
+        self.tests.iter().map(|test| &test.case)
+    }
+
+    /// The first few of their names, for a message.
+    pub(super) fn names(&self, tests: &[usize]) -> String {
+        let shown = tests.iter().take(NAMES_SHOWN);
+        let mut names: Vec<String> = shown.map(|&test| self.test(test).name.clone()).collect();
+        if tests.len() > NAMES_SHOWN {
+            names.push(format!("and {} more", tests.len() - NAMES_SHOWN));
+        }
+        names.join(", ")
+    }
+
+    fn runner(&self, test: usize) -> &dyn Runner {
+        &*self.runners[self.tests[test].runner]
+    }
+
+    pub(super) fn sharing(&self, test: usize) -> Sharing {
+        self.runner(test).capabilities().sharing
+    }
+
+    pub(super) fn is_deferred(&self, test: usize) -> bool {
+        self.runner(test).capabilities().is_deferred
+    }
+
+    pub(super) fn is_call(&self, test: usize) -> bool {
+        self.sharing(test) == Sharing::Process
+    }
+
+    pub(super) fn is_web(&self, test: usize) -> bool {
+        matches!(self.sharing(test), Sharing::Server { .. })
+    }
+
+    /// Whether some server answers one test after another, unless the conditions forbid it.
+    pub(super) fn keeps_servers(&self) -> bool {
+        let mut runners = self.runners.iter();
+        runners.any(|runner| runner.capabilities().sharing == Sharing::Server { is_kept: true })
+    }
+
+    /// Whether both tests can be in one batch.
+    pub(super) fn run_together(&self, a: usize, b: usize) -> bool {
+        self.tests[a].runner == self.tests[b].runner && self.sharing(a) != Sharing::Nothing
+    }
+
+    fn limits_on_the_original(&self) -> TestLimits {
+        match self.authors {
+            Authors::Maintainers => TestLimits::ON_THE_ORIGINAL,
+            Authors::Students(limits) => limits,
         }
     }
 
-    /// Whether every test is run by one start of the user's test command.
-    pub fn is_one_command(&self) -> bool {
-        self.tester.is_some()
-    }
-
-    /// Whether one process runs both tests.
-    pub fn run_together(&self, a: usize, b: usize) -> bool {
-        self.is_one_command()
-            || (self.is_call(a) && self.driver_of(a) == self.driver_of(b))
-            || (self.is_web(a) && self.is_web(b))
-    }
-
-    pub fn is_web(&self, test: usize) -> bool {
-        matches!(self.tests[test], Case::Row { unit, .. } if matches!(self.units[unit].action, Action::Requests(_)))
-    }
-
-    /// Whether a server answers one test after another, unless the conditions forbid it.
-    pub fn keeps_servers(&self) -> bool {
-        self.site
-            .as_ref()
-            .is_some_and(|site| !site.restarts_for_each_test())
-    }
-
-    pub fn is_doctest(&self, test: usize) -> bool {
-        matches!(&self.tests[test], Case::Own(test) if test.unit == doctests::UNIT)
-    }
-
-    pub fn is_call(&self, test: usize) -> bool {
-        self.driver_of(test).is_some()
-    }
-
-    fn driver_of(&self, test: usize) -> Option<usize> {
-        match self.tests[test] {
-            Case::Row { unit, .. } if matches!(self.units[unit].action, Action::Call(_)) => {
-                Some(unit)
-            }
-            _ => None,
+    fn task(&self, test: usize, limits: TestLimits) -> Task<'_> {
+        let Entry { case, position, .. } = &self.tests[test];
+        Task {
+            test: case,
+            position: *position,
+            limits,
         }
     }
 
-    fn values(&self, test: usize) -> Vec<&'s str> {
-        let Case::Row { unit, frame } = self.tests[test] else {
-            return Vec::new();
-        };
-        let frames = &self.units[unit].frames;
-        let chosen = frames.parameters.iter().zip(&frames.frames[frame].values);
-        chosen
-            .map(|(parameter, &value)| parameter.values[value as usize].as_str())
-            .collect()
-    }
-
-    /// Runs the tests in order, until `seen` has seen enough.
-    pub fn observe(
+    /// Runs the tests in order on one worker, until `seen` has seen enough.
+    pub(super) fn run(
         &self,
         worker: &Worker,
         mut tests: &[usize],
         conditions: Conditions,
-        allowance: &dyn Fn(usize) -> TestLimits,
+        limits: &dyn Fn(usize) -> TestLimits,
         seen: &mut dyn FnMut(usize, Observation) -> ControlFlow<()>,
     ) -> Result<()> {
-        let mut batch_size = if conditions.may_stop { 8 } else { MOST_ROWS };
+        let mut batch_size = if conditions.may_stop {
+            FIRST_BATCH
+        } else {
+            LARGEST_BATCH
+        };
         while let Some(&first) = tests.first() {
-            let restarts = self.is_web(first) && (conditions.restarts || !self.keeps_servers());
-            let most = if self.is_one_command() {
-                usize::MAX
-            } else if restarts || conditions.purpose == Purpose::Lcov {
-                1
-            } else {
-                batch_size
+            let most = match self.sharing(first) {
+                Sharing::Command => usize::MAX,
+                Sharing::Server { is_kept } if conditions.restarts || !is_kept => 1,
+                _ if conditions.purpose == Purpose::Lcov => 1,
+                _ => batch_size,
             };
-            let others = tests[1..]
-                .iter()
-                .take(most - 1)
-                .take_while(|&&test| self.run_together(first, test));
-            let batch;
-            (batch, tests) = tests.split_at(1 + others.count());
-            batch_size = MOST_ROWS.min(batch_size * 4);
-            let who = match self.tests[first] {
-                Case::Own(_) => first,
-                Case::Reported(_) => 0,
-                Case::Row { unit, .. } => unit,
-            };
-            let observations = self.shelter.run(who, || {
-                // A fork server maps the control file once, so it cannot record reach.
-                let conditions = Conditions {
-                    forks: (self.is_instrumented && conditions.regions == 0)
-                        .then(|| self.shelter.edition()),
-                    ..conditions
-                };
-                let start = || self.start(worker, batch, conditions, allowance);
-                let observations = match self
-                    .collector
-                    .as_ref()
-                    .filter(|_| conditions.purpose == Purpose::Lcov)
-                {
-                    Some(collector) => collector.around(
-                        worker,
-                        &Vec::from_iter(batch.iter().map(|&test| self.name(test))),
-                        start,
-                    ),
-                    None => start(),
-                };
-                worker.tidy().and(observations)
-            })?;
-            let mut observed: Vec<_> = batch.iter().copied().zip(observations).collect();
+            let others = tests[1..].iter().take(most - 1);
+            let others = others.take_while(|&&test| self.run_together(first, test));
+            let batch = &tests[..1 + others.count()];
+            batch_size = LARGEST_BATCH.min(batch_size * 4);
+            let tasks = Vec::from_iter(batch.iter().map(|&test| self.task(test, limits(test))));
+            self.runner(first).prepare(self.tests[first].out_of)?;
+            let mut observations = self.runner(first).run(worker, &tasks, conditions)?;
             // A server that does not start for one test starts for none.
-            if let Some((_, last)) = observed
+            if let Some(last) = observations
                 .last()
-                .filter(|(_, last)| last.ending.is_unstarted())
+                .filter(|last| last.ending.is_unstarted())
                 .cloned()
             {
-                let others;
-                (others, tests) =
-                    tests.split_at(tests.iter().take_while(|&&test| self.is_web(test)).count());
-                observed.extend(
-                    batch[observed.len()..]
-                        .iter()
-                        .chain(others)
-                        .map(|&test| (test, last.clone())),
-                );
+                let web_tests = tests.iter().take_while(|&&test| self.is_web(test));
+                observations.resize(web_tests.count(), last);
             }
-            for (test, observation) in observed {
-                if seen(test, self.masked(observation, conditions)).is_break() {
+            let done;
+            (done, tests) = tests.split_at(observations.len().max(batch.len()));
+            for (&test, observation) in done.iter().zip(observations) {
+                if seen(test, observation).is_break() {
                     return Ok(());
                 }
             }
@@ -385,111 +243,40 @@ impl<'s> Harness<'s> {
         Ok(())
     }
 
-    fn masked(&self, seen: Observation, conditions: Conditions) -> Observation {
-        let masks = match conditions.purpose {
-            Purpose::Errors => &[],
-            _ => &self.masks[..],
-        };
-        let [output, earlier] = [seen.output, seen.earlier].map(|text| {
-            if text.is_empty() {
-                text
-            } else {
-                masked(text.into(), masks).into_owned()
-            }
-        });
-        Observation {
-            output,
-            earlier,
-            ..seen
-        }
-    }
-
-    /// One observation for each test of a batch that runs together.
-    fn start(
+    /// Runs tests with no fault active, shared among `workers`. Returns what `keep` makes of each
+    /// observation, in order.
+    pub fn run_on_the_original<T: Send>(
         &self,
-        worker: &Worker,
-        batch: &[usize],
+        workers: &[Worker],
+        tests: &[usize],
         conditions: Conditions,
-        allowance: &dyn Fn(usize) -> TestLimits,
-    ) -> Result<Vec<Observation>> {
-        let first = batch[0];
-        match (&self.tests[first], &self.tester) {
-            (Case::Own(test), _) => Ok(vec![test.trial.observe(
-                worker,
-                allowance(first),
-                conditions,
-            )?]),
-            (Case::Row { unit, .. }, _) => match &self.programs[*unit] {
-                Program::Command(command) => {
-                    let marks = self.logs.mark(conditions, None);
-                    let mut seen = command.observe(
-                        worker,
-                        &self.values(first),
-                        allowance(first),
-                        conditions,
-                    )?;
-                    seen.remarks += &marks.added();
-                    Ok(vec![seen])
-                }
-                Program::Requests(_) => {
-                    let rows = batch.iter().filter_map(|&test| match self.tests[test] {
-                        Case::Row { unit, .. }
-                            if let Program::Requests(requests) = self.programs[unit] =>
-                        {
-                            Some(http::Row {
-                                requests,
-                                values: self.values(test),
-                                allowance: allowance(test),
-                            })
-                        }
-                        _ => None,
-                    });
-                    self.site
-                        .as_ref()
-                        .expect("requests come with a server")
-                        .observe(worker, &Vec::from_iter(rows), conditions)
-                }
-                Program::Driver(driver) => {
-                    let rows: Vec<_> = batch
-                        .iter()
-                        .map(|&test| (self.values(test), allowance(test)))
-                        .collect();
-                    calls::observe(driver, worker, &rows, conditions)
-                }
-            },
-            (Case::Reported(_), tester) => {
-                let reported = batch.iter().filter_map(|&test| match &self.tests[test] {
-                    Case::Reported(reported) => Some(reported),
-                    _ => None,
-                });
-                let tester = tester.as_ref().expect("only a tester reports tests");
-                tester.observe(
-                    worker,
-                    &Vec::from_iter(reported),
-                    allowance(first),
-                    conditions,
-                )
-            }
-        }
+        events: Events,
+        keep: impl Fn(usize, Observation) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let conditions = Conditions {
+            is_original: true,
+            ..conditions
+        };
+        let is_one_turn = |&a: &usize, &b: &usize| {
+            self.run_together(a, b)
+                && (self.sharing(a) == Sharing::Command || a / TESTS_PER_TURN == b / TESTS_PER_TURN)
+        };
+        let turns: Vec<&[usize]> = tests.chunk_by(is_one_turn).collect();
+        let kept = parallel::map(workers, &turns, |worker, turn| {
+            let (mut kept, limits) = (Vec::new(), |_| self.limits_on_the_original());
+            self.run(worker, turn, conditions, &limits, &mut |test, seen| {
+                kept.push(keep(test, seen));
+                events.advance(1);
+                ControlFlow::Continue(())
+            })?;
+            Ok(kept)
+        })?;
+        Ok(kept.into_iter().flatten().collect())
     }
 
-    /// Whether the test's executable passes when it runs all its tests, as `cargo test` has it.
-    pub fn passes_in_company(&self, worker: &Worker, test: usize) -> Result<bool> {
-        let Case::Own(OwnTest { trial, .. }) = &self.tests[test] else {
-            return Ok(false);
-        };
-        let Some(all) = trial.in_company() else {
-            return Ok(false);
-        };
-        let run = || all.observe(worker, self.on_the_original(), Conditions::default());
-        Ok(self.shelter.run(test, run)?.ending == Ending::Normal)
+    /// See [`Runner::passes_together`].
+    pub(super) fn passes_together(&self, test: usize) -> Result<bool> {
+        let task = self.task(test, self.limits_on_the_original());
+        self.runner(test).passes_together(&self.workers[0], task)
     }
-}
-
-fn masks(subject: &Subject) -> Vec<Regex> {
-    let scratch = regex::escape(&subject.scratch.path.to_string_lossy());
-    let own = Regex::new(&format!("{scratch}(/[a-z]+[0-9]*/tree|/worker[0-9]+)?"));
-    own.into_iter()
-        .chain(subject.config.output.masks.iter().cloned())
-        .collect()
 }

@@ -6,14 +6,14 @@ use std::ops::Range;
 
 use regex::bytes::Regex;
 
-use super::baseline::{self, Baseline};
-use super::original::Rig;
-use super::worker::{Conditions, Purpose};
+use super::original::Original;
+use super::runner::{Conditions, Purpose};
 use crate::domain::error::Result;
 use crate::domain::fault::{Fault, Ids};
 use crate::domain::test_set::TestSet;
 use crate::domain::verdict::{How, Verdict};
 use crate::store::Judged;
+use crate::subject::config::Output;
 
 const MESSAGE_LENGTH: usize = 300;
 
@@ -25,34 +25,37 @@ struct Reported {
     kind: String,
 }
 
-pub fn find(rig: &mut Rig, baseline: &Baseline) -> Result<Vec<Judged>> {
-    let (harness, output) = (&rig.harness, &rig.workdir.subject.config.output);
-    let root = format!("{}/", rig.workdir.root().display());
-    rig.events
-        .stage("looking for errors", Some(baseline.pool.len()));
+pub fn find(original: &Original, output: &Output) -> Result<Vec<Judged>> {
+    let Original {
+        language,
+        pool,
+        baseline,
+    } = original;
+    let root = format!("{}/", language.root().display());
+    pool.events
+        .stage("looking for errors", Some(baseline.kept.len()));
     let conditions = Conditions {
         purpose: Purpose::Errors,
         ..baseline.conditions()
     };
     // A log outside the subject's folder is one file for all workers.
     let is_shared = output.logs.iter().any(|log| log.glob().starts_with('/'));
-    let workers = if is_shared { 1 } else { rig.workers.len() };
-    let found = baseline::pass(
-        harness,
-        &mut rig.workers[..workers],
-        &baseline.pool,
+    let workers = if is_shared { 1 } else { pool.workers.len() };
+    let found = pool.run_on_the_original(
+        &pool.workers[..workers],
+        &baseline.kept,
         conditions,
-        rig.events,
+        pool.events,
         |test, seen| {
             let texts = [&seen.earlier[..], &seen.output, seen.remarks.as_bytes()];
             let errors = texts
                 .into_iter()
-                .flat_map(|text| errors_in(text, &output.errors, &root, harness.unit(test)));
+                .flat_map(|text| errors_in(text, &output.errors, &root, &pool.test(test).unit));
             errors.collect::<Vec<_>>()
         },
     )?;
     let mut errors = BTreeMap::<Reported, (String, TestSet)>::new();
-    for (&test, reported) in baseline.pool.iter().zip(found) {
+    for (&test, reported) in baseline.kept.iter().zip(found) {
         for (error, message) in reported {
             errors
                 .entry(error)
@@ -74,7 +77,7 @@ pub fn find(rig: &mut Rig, baseline: &Baseline) -> Result<Vec<Judged>> {
     Ok(judged.collect())
 }
 
-/// Each with its message. Text that an earlier pattern took is not matched again: an SQL error
+/// The errors in a text, each with its message. Text that an earlier pattern took is not matched again: an SQL error
 /// inside a PHP error is one fault.
 fn errors_in(text: &[u8], patterns: &[Regex], root: &str, unit: &str) -> Vec<(Reported, String)> {
     let (mut errors, mut taken) = (Vec::new(), Vec::<Range<usize>>::new());

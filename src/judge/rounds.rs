@@ -1,188 +1,255 @@
-//! Goes on judging faults, and measuring coverage, until the journal has all that the plan needs.
+//! Judges faults in rounds, until the journal has a verdict on each that the plan needs.
 
-use super::baseline::Baseline;
-use super::original::Rig;
-use super::reach::{Reach, Wanted};
-use super::search::Judge;
-use super::{incremental, quarantine};
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::audit;
+use super::engine::{Copies, Engine, Rewrite, Switch, Tried};
+use super::incremental::{self, Cache};
+use super::original::{Original, Wanted};
+use super::reach::Reach;
+use super::search::{self, Group};
+use super::trial::{Revealing, Trial};
 use crate::domain::error::Result;
-use crate::domain::fault::Fault;
+use crate::domain::parallel;
 use crate::domain::text::counted;
-use crate::domain::verdict::{Engine, Outcome};
-use crate::jobs::run::Settings;
-use crate::plan::{self, Candidate, Catalogue};
-use crate::runners::lcov;
-use crate::store::{Finding, Journal};
+use crate::domain::verdict::{self, Outcome, Verdict};
+use crate::plan::Candidate;
+use crate::store::{Audit, Finding, Journal, Store};
 
-/// The workdir must still hold the original.
-pub fn measure_by_lcov(
-    rig: &mut Rig,
-    baseline: &Baseline,
-    journal: &Journal,
-    settings: &Settings,
-) -> Result<()> {
-    match &rig.workdir.subject.config.lcov {
-        Some(lcov) if lacks_coverage(journal, settings) => {
-            journal.keep_coverage(lcov::measure(rig, baseline, lcov)?)
-        }
-        _ => Ok(()),
-    }
+/// One worker takes up to this many faults of a function in a row, and tries first the tests that
+/// revealed the earlier ones. So the order does not depend on how the workers take turns.
+const LONGEST_SERIES: usize = 24;
+
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    pub engine: verdict::Engine,
+    /// Stop at each fault's first revealing test.
+    pub first_kill: bool,
+    pub with_coverage: bool,
+    /// The faults are the subject's own markers.
+    pub is_marked: bool,
+    /// If there are any, a fault is tried only until each group that it counts for has revealed it.
+    pub groups: &'a [Group],
 }
 
-/// Coverage usually comes with the faults' reach. This is for a run that needed none.
-pub fn measure_by_probes(
-    rig: &mut Rig,
-    baseline: &mut Baseline,
-    journal: &Journal,
-    settings: &Settings,
-) -> Result<()> {
-    if lacks_coverage(journal, settings) && rig.can_instrument() {
-        reach_of(&[], &[], rig, baseline, journal, settings).map(drop)
-    } else {
+pub struct Judge<'a, 's> {
+    original: &'a mut Original<'s>,
+    journal: &'a Journal,
+    cache: &'a Cache,
+    options: Options<'a>,
+    copies: Copies<'s>,
+}
+
+impl<'a, 's> Judge<'a, 's> {
+    pub fn new(
+        original: &'a mut Original<'s>,
+        journal: &'a Journal,
+        cache: &'a Cache,
+        options: Options<'a>,
+    ) -> Judge<'a, 's> {
+        Judge {
+            copies: Copies::new(original.pool.workers.len()),
+            original,
+            journal,
+            cache,
+            options,
+        }
+    }
+
+    /// `plan` gives the faults that are wanted, given the ids of those that do not build. It is asked
+    /// again until all have outcomes; and a fault that a flaky test revealed is judged again without
+    /// that test. Returns the last plan.
+    pub fn judge_all<'c>(
+        &mut self,
+        plan: impl Fn(&HashSet<String>) -> Vec<&'c Candidate>,
+    ) -> Result<Vec<&'c Candidate>> {
+        let journal = self.journal;
+        loop {
+            let unbuildable = journal.unbuildable();
+            let wanted = plan(&unbuildable);
+            let mut faults = wanted.clone();
+            faults.retain(|candidate| !unbuildable.contains(&candidate.fault.id));
+            let verdict_on = |candidate: &&Candidate| journal.verdict(&candidate.fault.id);
+            let verdicts: Vec<_> = faults.iter().filter_map(verdict_on).collect();
+            let Original { pool, baseline, .. } = self.original;
+            if verdicts.len() == faults.len() {
+                baseline.recheck(pool, &verdicts)?;
+                journal.keep_set_aside(&baseline.set_aside)?;
+            }
+            let is_sound =
+                |verdict: Verdict| verdict.revealing.iter().all(|test| baseline.has(test));
+            let mut due = faults.clone();
+            due.retain(|candidate| !verdict_on(candidate).is_some_and(is_sound));
+            if due.is_empty() {
+                return self.original.add_deferred_tests().map(|()| wanted);
+            } else if due.len() < faults.len() && journal.is_untouched() {
+                let known = counted(faults.len() - due.len(), "verdict");
+                pool.events
+                    .notice(format!("going on from {known} stored earlier"));
+            }
+            self.round(&due)?;
+        }
+    }
+
+    /// Stores what a run after an edit can reuse.
+    pub fn save_cache(&self, store: &Store) -> Result<()> {
+        self.cache.save(store, &self.original.baseline)
+    }
+
+    /// Coverage usually comes with the faults' reach. This is for a run that needed none.
+    pub fn measure_coverage(&mut self) -> Result<()> {
+        if self.lacks_coverage() {
+            self.instrument(&[], &[])?;
+        }
+        Ok(())
+    }
+
+    /// Judges up to `count` of the faults that were switched on again, by rewriting.
+    pub fn audit(&self, faults: &[&Candidate], count: usize, seed: u64) -> Result<Audit> {
+        let sample = audit::sample(faults, self.journal, count, seed);
+        let rewrite = Rewrite::new(self.original, &self.copies, &sample, self.options.is_marked)?;
+        audit::compare(
+            self.original,
+            &rewrite,
+            &sample,
+            self.journal,
+            self.options.first_kill,
+        )
+    }
+
+    fn lacks_coverage(&self) -> bool {
+        self.options.with_coverage
+            && !self.journal.has_coverage()
+            && self.original.language.can_instrument()
+    }
+
+    fn instrument(&mut self, faults: &[&Candidate], switched: &[&Candidate]) -> Result<Reach> {
+        let is_switching = self.options.engine == verdict::Engine::Switch && !faults.is_empty();
+        let wanted = Wanted {
+            switched: is_switching.then_some(switched),
+            with_entries: self.cache.is_enabled(),
+            with_coverage: self.lacks_coverage(),
+        };
+        let reach = self.original.instrument(faults, wanted)?;
+        self.journal
+            .keep_set_aside(&self.original.baseline.set_aside)?;
+        // If the faults did not build, the probes alone still may.
+        let coverage = reach.coverage();
+        if wanted.with_coverage && (coverage.is_some() || faults.is_empty()) {
+            self.journal.keep_coverage(coverage.unwrap_or_default())?;
+        }
+        Ok(reach)
+    }
+
+    fn round(&mut self, faults: &[&Candidate]) -> Result<()> {
+        let (mut due, mut cached) = (Vec::new(), Vec::new());
+        for &candidate in faults {
+            match self.cache.take(candidate) {
+                Some(finding) => cached.push((candidate, finding)),
+                None => due.push(candidate),
+            }
+        }
+        let reach = self.instrument(faults, &due)?;
+        self.reuse(cached, &reach)?;
+        let events = self.original.pool.events;
+        if self.options.engine == verdict::Engine::Switch {
+            let switchable = due.iter().filter(|fault| reach.slot(fault).is_some());
+            events.stage("judging faults", Some(switchable.count()));
+            let body = |fault: &Candidate| fault.run_time.map(|at| at.body);
+            let functions = due.chunk_by(|a, b| self.options.first_kill && body(a) == body(b));
+            let series = functions.flat_map(|faults| faults.chunks(LONGEST_SERIES));
+            due = self.judge_with(&Switch::new(&reach), &series.collect_vec(), &reach)?;
+            let unchanged = self.original.language.unchanged(&due)?;
+            for fault in due.extract_if(.., |candidate| unchanged.contains(&candidate.fault.id)) {
+                self.record(fault, Outcome::Judged(verdict(&Vec::new(), fault, &reach)))?;
+            }
+        }
+        if !due.is_empty() {
+            events.stage(
+                format!("rebuilding for {}", counted(due.len(), "fault")),
+                Some(due.len()),
+            );
+            let rewrite = Rewrite::new(self.original, &self.copies, &due, self.options.is_marked)?;
+            self.judge_with(&rewrite, &due.chunks(1).collect_vec(), &reach)?;
+        }
+        Ok(())
+    }
+
+    /// Shares the series among the workers. Returns the faults that the engine declined.
+    fn judge_with<'c>(
+        &self,
+        engine: &dyn Engine,
+        series: &[&[&'c Candidate]],
+        reach: &Reach,
+    ) -> Result<Vec<&'c Candidate>> {
+        let (Original { pool, baseline, .. }, options) = (&*self.original, self.options);
+        let tests = search::in_order(baseline, options.first_kill);
+        let declined = parallel::map(pool.workers, series, |worker, series| {
+            let trial = Trial::new(pool, baseline, worker, options.first_kill);
+            let (mut declined, mut likely) = (Vec::new(), Vec::new());
+            for &fault in *series {
+                let search = |trial: Trial, tests: &[usize]| match options.groups {
+                    [] => trial.revealing(&search::promoted(baseline, tests, &likely)),
+                    groups => search::by_groups(trial, groups, &fault.fault.id, tests),
+                };
+                match engine.with_fault(trial, fault, &tests, &search)? {
+                    Tried::Switched(revealing, entered) => {
+                        likely.extend(revealing.first().map(|(test, _)| *test));
+                        let verdict = verdict(&revealing, fault, reach);
+                        self.record(fault, Outcome::Judged(verdict.clone()))?;
+                        self.cache.keep(fault, Finding { verdict, entered });
+                    }
+                    Tried::Rebuilt(revealing) => {
+                        let mut verdict = verdict(&revealing, fault, reach);
+                        verdict.rebuilt = true;
+                        self.record(fault, Outcome::Judged(verdict))?;
+                    }
+                    Tried::DoesNotBuild(message) => {
+                        self.record(fault, Outcome::DoesNotBuild(message))?
+                    }
+                    Tried::Declined => declined.push(fault),
+                }
+            }
+            Ok(declined)
+        })?;
+        Ok(declined.into_iter().flatten().collect())
+    }
+
+    fn record(&self, fault: &Candidate, outcome: Outcome) -> Result<()> {
+        self.journal.append(&fault.fault.id, outcome)?;
+        self.original.pool.events.advance(1);
+        Ok(())
+    }
+
+    /// A fault whose cached verdict does not hold after all is left for the next round.
+    fn reuse(&self, cached: Vec<(&Candidate, Finding)>, reach: &Reach) -> Result<()> {
+        let mut count = 0;
+        for (fault, Finding { verdict, entered }) in cached {
+            let holding =
+                |reaching| incremental::still_holding(&verdict, reaching, self.options.first_kill);
+            if let Some(verdict) = reach.tests(fault).and_then(holding) {
+                self.journal
+                    .append(&fault.fault.id, Outcome::Judged(verdict.clone()))?;
+                self.cache.keep(fault, Finding { verdict, entered });
+                count += 1;
+            }
+        }
+        if count > 0 {
+            self.original.pool.events.notice(format!(
+                "keeping {}, whose tests ran none of the code that has changed",
+                counted(count, "earlier verdict")
+            ));
+        }
         Ok(())
     }
 }
 
-fn lacks_coverage(journal: &Journal, settings: &Settings) -> bool {
-    settings.with_coverage && !journal.has_coverage()
-}
-
-fn reach_of(
-    faults: &[&Candidate],
-    copied: &[&Candidate],
-    rig: &mut Rig,
-    baseline: &mut Baseline,
-    journal: &Journal,
-    settings: &Settings,
-) -> Result<Reach> {
-    let wanted = Wanted {
-        copied: (settings.engine == Engine::Switch && !faults.is_empty()).then_some(copied),
-        with_coverage: lacks_coverage(journal, settings) && rig.can_instrument(),
-    };
-    let mut reach = Reach::measure(rig, baseline, faults, wanted)?;
-    journal.keep_set_aside(&baseline.set_aside)?;
-    // Probes alone may build where the faults did not.
-    if wanted.with_coverage && (reach.coverage.is_some() || faults.is_empty()) {
-        journal.keep_coverage(reach.coverage.take().unwrap_or_default())?;
-    }
-    Ok(reach)
-}
-
-/// Goes on until the plan is settled. A fault that does not build gives way to another, and one
-/// that an unstable test revealed is judged again without it.
-pub fn judge_all<'c>(
-    catalogue: &'c Catalogue,
-    rig: &mut Rig,
-    baseline: &mut Baseline,
-    journal: &Journal,
-    settings: &Settings,
-) -> Result<Vec<&'c Candidate>> {
-    let choice = &settings.choice;
-    loop {
-        let unbuildable = journal.unbuildable();
-        let wanted = plan::wanted(
-            catalogue,
-            choice.count,
-            &settings.seeds,
-            settings.shard,
-            &unbuildable,
-        );
-        let mut faults = wanted.clone();
-        faults.retain(|candidate| !unbuildable.contains(&candidate.fault.id));
-        let verdict_on = |candidate: &&Candidate| journal.verdict(&candidate.fault.id);
-        let verdicts: Vec<_> = faults.iter().filter_map(verdict_on).collect();
-        if verdicts.len() == faults.len() {
-            quarantine::settle(rig, baseline, &verdicts)?;
-            journal.keep_set_aside(&baseline.set_aside)?;
-        }
-        let mut due = faults.clone();
-        due.retain(|candidate| {
-            verdict_on(candidate)
-                .is_none_or(|verdict| !verdict.revealing.iter().all(|test| baseline.has(test)))
-        });
-        if due.is_empty() {
-            return Ok(wanted);
-        } else if due.len() < faults.len() && journal.is_untouched() {
-            let known = counted(faults.len() - due.len(), "verdict");
-            rig.events
-                .notice(format!("going on from {known} stored earlier"));
-        }
-        judge_each(due, rig, baseline, journal, settings)?;
-    }
-}
-
-fn judge_each(
-    mut due: Vec<&Candidate>,
-    rig: &mut Rig,
-    baseline: &mut Baseline,
-    journal: &Journal,
-    settings: &Settings,
-) -> Result<()> {
-    let (events, is_switched) = (rig.events, settings.engine == Engine::Switch);
-    let (all, mut earlier) = (due.clone(), Vec::new());
-    due.retain(|&candidate| {
-        let finding = rig.carryover.take(&rig.tools.sources, candidate);
-        finding
-            .map(|finding| earlier.push((candidate, finding)))
-            .is_none()
-    });
-    let reach = reach_of(&all, &due, rig, baseline, journal, settings)?;
-    carry_over(earlier, rig, &reach, journal, settings)?;
-    let groups = rig.groups.clone();
-    let judge = Judge {
-        groups: &groups,
-        baseline,
-        reach: &reach,
-        first_kill: settings.first_kill,
-    };
-    let record = |fault: &Fault, outcome: Outcome| {
-        journal
-            .append(&fault.id, outcome)
-            .map(|()| events.advance(1))
-    };
-    if is_switched {
-        events.stage(
-            "judging faults",
-            Some(due.iter().filter(|c| reach.slot(c).is_some()).count()),
-        );
-        due = judge.by_switching(rig, &due, &record)?;
-        due = judge.by_comparing_constants(rig, &due, &record)?;
-    }
-    if !due.is_empty() {
-        events.stage(
-            format!("rebuilding for {}", counted(due.len(), "fault")),
-            Some(due.len()),
-        );
-        judge.by_rewriting(rig, &due, &record)?;
-    }
-    Ok(())
-}
-
-/// A fault whose earlier verdict does not hold after all is left for the next round.
-fn carry_over(
-    earlier: Vec<(&Candidate, Finding)>,
-    rig: &Rig,
-    reach: &Reach,
-    journal: &Journal,
-    settings: &Settings,
-) -> Result<()> {
-    let mut count = 0;
-    for (candidate, Finding { verdict, entered }) in earlier {
-        let reaching = reach.tests(candidate);
-        if let Some(verdict) = reaching
-            .and_then(|tests| incremental::still_holding(&verdict, tests, settings.first_kill))
-        {
-            journal.append(&candidate.fault.id, Outcome::Judged(verdict.clone()))?;
-            rig.carryover
-                .note(&rig.tools.sources, candidate, Finding { verdict, entered });
-            count += 1;
-        }
-    }
-    if count > 0 {
-        let kept = counted(count, "earlier verdict");
-        rig.events.notice(format!(
-            "keeping {kept}, whose tests ran none of the code that has changed"
-        ));
-    }
-    Ok(())
+fn verdict(revealing: &Revealing, fault: &Candidate, reach: &Reach) -> Verdict {
+    Verdict::new(
+        revealing.iter().map(|(test, _)| *test).collect(),
+        revealing.iter().map(|(_, how)| *how).collect(),
+        reach.tests(fault).cloned(),
+    )
 }

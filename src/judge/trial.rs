@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use super::baseline::Baseline;
 use super::observation::{Ending, Observation};
-use super::pool::Harness;
-use super::worker::{Conditions, TestLimits, Worker};
+use super::pool::Pool;
+use super::runner::{Conditions, Sharing, TestLimits};
+use super::worker::Worker;
 use crate::domain::error::Result;
 use crate::domain::verdict::How;
 
@@ -15,19 +16,21 @@ use crate::domain::verdict::How;
 /// with its time limit.
 const BUDGET_FACTOR: u64 = 20;
 const STEPS_PER_MILLISECOND_OF_LIMIT: u64 = 2_000;
-/// Where only the first revealing test is wanted, a test past this budget waits for the others.
+/// Where only the first revealing test is wanted, a test that passes this smaller budget is put off
+/// until the others have been tried.
 const FACTOR_BEFORE_WAITING: u64 = 3;
 const STEPS_BEFORE_WAITING: u64 = 20_000;
 /// How long the clock may spend on confirming that one fault's overruns are hangs.
 const CONFIRMATION_TIME: Duration = Duration::from_secs(1);
-/// A stall of the machine can pass for the hang of a call or request; so few hangs are each tried again.
+/// A stall of the machine can look like the hang of a call or request. Where no more than this many
+/// tests hang, each is run again.
 const FEW_HANGS: usize = 8;
-/// Where so few tests reveal a fault, each is run again; where more do, the first is.
-const FEW_WITNESSES: usize = 3;
+/// Where no more than this many tests reveal a fault, each is run again; where more do, the first is.
+const FEW_REVEALERS: usize = 3;
 
 #[derive(Clone, Copy)]
 pub struct Trial<'a> {
-    pub harness: &'a Harness<'a>,
+    pub pool: &'a Pool<'a>,
     pub baseline: &'a Baseline,
     pub worker: &'a Worker,
     pub slot: u32,
@@ -38,12 +41,34 @@ pub struct Trial<'a> {
     pub alone: bool,
 }
 
-impl Trial<'_> {
-    pub fn revealing(self, tests: &[usize]) -> Result<Vec<(usize, How)>> {
+/// Each test that reveals a fault, with how it does.
+pub type Revealing = Vec<(usize, How)>;
+
+impl<'a> Trial<'a> {
+    /// With no fault switched on, and no step budget.
+    pub fn new(
+        pool: &'a Pool,
+        baseline: &'a Baseline,
+        worker: &'a Worker,
+        first_kill: bool,
+    ) -> Trial<'a> {
+        Trial {
+            pool,
+            baseline,
+            worker,
+            slot: 0,
+            steps: None,
+            first_kill,
+            alone: false,
+        }
+    }
+
+    /// Those of the tests that reveal the fault, once hangs and chance have been ruled out.
+    pub fn revealing(self, tests: &[usize]) -> Result<Revealing> {
         let mut found = self.differing(tests)?;
         self.confirm_overruns(&mut found)?;
         let is_doubtful = |(test, ending): &(usize, Ending)| {
-            *ending == Ending::Hung && (self.harness.is_call(*test) || self.harness.is_web(*test))
+            *ending == Ending::Hung && (self.pool.is_call(*test) || self.pool.is_web(*test))
         };
         let doubtful: Vec<usize> = found
             .iter()
@@ -66,7 +91,7 @@ impl Trial<'_> {
             ));
         }
         if !found.is_empty() {
-            self.worker.refuse_if_full()?;
+            self.worker.require_free_space()?;
         }
         Ok(found
             .into_iter()
@@ -78,16 +103,18 @@ impl Trial<'_> {
     fn refuted(self, found: &[(usize, Ending)]) -> Result<Vec<usize>> {
         let quarantine = &self.baseline.quarantine;
         // A test command may have been slow only because it had something to build.
-        let is_worth_it = |ending: Ending| !ending.is_runaway() || self.harness.is_one_command();
-        let witnesses: Vec<usize> = found
+        let is_worth_it = |test: usize, ending: Ending| {
+            !ending.is_runaway() || self.pool.sharing(test) == Sharing::Command
+        };
+        let revealers: Vec<usize> = found
             .iter()
-            .filter(|(_, ending)| is_worth_it(*ending))
+            .filter(|(test, ending)| is_worth_it(*test, *ending))
             .map(|(test, _)| *test)
             .collect();
-        let (first, rest): (Vec<usize>, Vec<usize>) = witnesses.iter().partition(|&&test| {
-            witnesses.len() <= FEW_WITNESSES
-                || test == witnesses[0]
-                || (self.harness.is_web(test) && Some(&test) == witnesses.last())
+        let (first, rest): (Vec<usize>, Vec<usize>) = revealers.iter().partition(|&&test| {
+            revealers.len() <= FEW_REVEALERS
+                || test == revealers[0]
+                || (self.pool.is_web(test) && Some(&test) == revealers.last())
                 || quarantine.is_suspect(test)
         });
         let again = Trial {
@@ -104,12 +131,12 @@ impl Trial<'_> {
             tests.retain(|test| !revealing.contains(test));
             Ok(tests)
         };
-        let mut wavering: Vec<usize> = silent(first)?;
-        if !wavering.is_empty() {
-            wavering.extend(silent(rest)?);
+        let mut unsteady: Vec<usize> = silent(first)?;
+        if !unsteady.is_empty() {
+            unsteady.extend(silent(rest)?);
         }
-        quarantine.suspect(&wavering);
-        silent(wavering)
+        quarantine.suspect(&unsteady);
+        silent(unsteady)
     }
 
     fn has_enough(self, found: &[(usize, Ending)]) -> bool {
@@ -119,6 +146,7 @@ impl Trial<'_> {
                 .is_some_and(|(_, ending)| *ending != Ending::Overran)
     }
 
+    /// Without the step budget, so that only the time limit can stop a test.
     fn by_the_clock(self) -> Self {
         Trial {
             steps: None,
@@ -126,19 +154,20 @@ impl Trial<'_> {
         }
     }
 
+    /// Runs each test once, and returns those that do not do what is expected.
     pub fn differing(self, tests: &[usize]) -> Result<Vec<(usize, Ending)>> {
-        let allowance = |test: usize| {
-            let allowance = self.baseline.expected[test].allowance;
+        let limits = |test: usize| {
+            let limits = self.baseline.expected[test].limits;
             let Some(steps) = self.steps else {
-                return allowance;
+                return limits;
             };
-            let floor = allowance.time.as_millis() as u64 * STEPS_PER_MILLISECOND_OF_LIMIT;
+            let floor = limits.time.as_millis() as u64 * STEPS_PER_MILLISECOND_OF_LIMIT;
             let steps = if self.first_kill {
                 steps[test] * FACTOR_BEFORE_WAITING + STEPS_BEFORE_WAITING
             } else {
                 steps[test] * BUDGET_FACTOR + floor
             };
-            TestLimits { steps, ..allowance }
+            TestLimits { steps, ..limits }
         };
         let conditions = Conditions {
             slot: self.slot,
@@ -148,7 +177,7 @@ impl Trial<'_> {
             ..self.baseline.conditions()
         };
         let mut found = Vec::new();
-        for batch in tests.chunk_by(|&a, &b| self.harness.run_together(a, b)) {
+        for batch in tests.chunk_by(|&a, &b| self.pool.run_together(a, b)) {
             let mut note = |test: usize, seen: Observation| {
                 if self.baseline.expected[test].revealed_by(&seen).is_some() {
                     found.push((test, seen.ending));
@@ -159,15 +188,15 @@ impl Trial<'_> {
                     ControlFlow::Continue(())
                 }
             };
-            let turn = if self.harness.is_one_command() {
+            let turn = if self.pool.sharing(batch[0]) == Sharing::Command {
                 0
             } else {
                 batch[0]
             };
-            let alone = self.alone && !self.harness.is_call(turn);
+            let alone = self.alone && !self.pool.is_call(turn);
             self.baseline.quarantine.in_turn(turn, alone, || {
-                self.harness
-                    .observe(self.worker, batch, conditions, &allowance, &mut note)
+                self.pool
+                    .run(self.worker, batch, conditions, &limits, &mut note)
             })?;
             if self.has_enough(&found) {
                 break;
@@ -192,7 +221,7 @@ impl Trial<'_> {
             })?);
             return Ok(());
         }
-        let limit = |test: &usize| self.baseline.expected[*test].allowance.time;
+        let limit = |test: &usize| self.baseline.expected[*test].limits.time;
         let Some(cheapest) = overran
             .iter()
             .copied()

@@ -1,3 +1,96 @@
-//! The languages that `seed` can seed, a folder each.
+//! The languages that `seed` can seed, a folder each. This module tells which one a subject is in.
 
+mod plain;
 pub mod rust;
+
+use std::ffi::OsString;
+use std::io;
+
+pub use rust::Selection;
+use rust::lab::{StudentFile, StudentTests};
+
+use crate::domain::error::Result;
+use crate::domain::event::Events;
+use crate::domain::key::Encode;
+use crate::judge::Language;
+use crate::subject::{Folder, Layout, Subject};
+
+/// The flags that belong to one language or another.
+#[derive(Clone, Default)]
+pub struct Options {
+    pub rust: rust::Options,
+}
+
+impl Encode for Options {
+    fn encoded(&self) -> String {
+        let Options { rust } = self;
+        rust.encoded()
+    }
+}
+
+/// What a language has learnt of a subject's folder, before anything is copied or built.
+pub trait Project: Sync {
+    fn layout(&self) -> Layout;
+
+    /// Makes the first working copy, and builds the original in it as far as `need` requires.
+    fn load<'s>(
+        &'s self,
+        subject: &'s Subject,
+        need: Need,
+        events: Events,
+    ) -> Result<Box<dyn Language<'s> + 's>>;
+
+    /// Otherwise its only faults are markers.
+    fn generates_faults(&self) -> bool {
+        false
+    }
+
+    /// The compiler's version, where the language itself does all the building.
+    fn toolchain(&self) -> Option<&str> {
+        None
+    }
+
+    /// The name of the executable that `{bin}` stands for.
+    fn binary(&self) -> Option<&str> {
+        None
+    }
+
+    /// What a lab must store in order to build the subject in the same way.
+    fn selection(&self) -> Selection {
+        Selection::default()
+    }
+
+    /// Makes students' test files the subject's only tests. None if the language takes none.
+    fn use_student_tests(
+        &mut self,
+        _subject: &Subject,
+        _files: &[StudentFile],
+        _events: Events,
+    ) -> Result<Option<Vec<StudentTests>>> {
+        Ok(None)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    Plan,
+    Tests,
+}
+
+pub fn find(folder: &Folder, options: &Options) -> Result<Box<dyn Project>> {
+    if rust::builds(folder)? {
+        Ok(Box::new(rust::CargoProject::inspect(
+            &folder.root,
+            &options.rust,
+            &folder.scratch.supervisor,
+        )?))
+    } else {
+        rust::refuse_what_needs_it(folder, &options.rust)?;
+        Ok(Box::new(plain::PlainProject::new(&folder.root)))
+    }
+}
+
+/// Does the work of a helper process, if a language started this program as one.
+pub fn as_helper(name: &str, words: &[OsString]) -> Option<io::Result<()>> {
+    rust::as_helper(name, words)
+}

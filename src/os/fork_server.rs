@@ -1,8 +1,9 @@
-//! Our side of the runtime's fork server: runs an instrumented program without loading it each time.
+//! Our side of a fork server: an instrumented program that is loaded once, stops before any of its
+//! own code has run, and forks for each test. The messages are described in `protocol`.
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
@@ -10,55 +11,57 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group};
-
-use super::{CommandSpec, End, Finished, Limits, Pipes};
-use crate::wire::{FORK_SERVER_VARIABLE, REQUEST_BYTES};
+use super::command::{CommandSpec, End, Finished, Limits};
+use super::pipes::Pipes;
+use super::protocol::{FORK_SERVER_VARIABLE, REQUEST_BYTES};
+use super::supervisor::{Child, Supervisor};
+use super::usage::Usage;
 
 const START_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct ForkServer {
-    child: duct::Handle,
-    leader: Pid,
+    child: Child,
     socket: UnixStream,
     pipes: Pipes,
-    /// A run has left processes or been stopped, so the group must go.
+    /// A test was stopped or left processes behind, so the whole group must be ended.
     pub is_spent: bool,
 }
 
 impl ForkServer {
-    /// Whether the program holds the runtime. One that does not would just run.
-    pub fn is_in(launch: &CommandSpec) -> bool {
+    /// Whether the program has a fork server in it. One that has none would just run.
+    pub fn is_in(spec: &CommandSpec) -> bool {
         let name = regex::bytes::Regex::new(&FORK_SERVER_VARIABLE.to_string_lossy());
         name.is_ok_and(|name| {
-            fs::read(launch.located())
+            fs::read(spec.located())
                 .is_ok_and(|program| program.starts_with(b"\x7fELF") && name.is_match(&program))
         })
     }
 
-    pub fn start(launch: &CommandSpec) -> io::Result<ForkServer> {
-        let ((mut socket, theirs), (pipes, ends)) = (UnixStream::pair()?, Pipes::new()?);
-        let asked = launch
-            .clone()
-            .env(OsStr::from_bytes(FORK_SERVER_VARIABLE.to_bytes()), "1");
-        let (child, leader) = asked.spawn(Some(theirs.into()), ends)?;
-        let is_ready = socket
-            .set_read_timeout(Some(START_LIMIT))
-            .and_then(|()| socket.read_exact(&mut [0]));
-        let fork_server = ForkServer {
+    /// None if the program declines, as it does where the system refuses what it needs.
+    pub fn start(supervisor: &Supervisor, spec: &CommandSpec) -> Option<ForkServer> {
+        let ((mut socket, theirs), (pipes, ends)) = (UnixStream::pair().ok()?, Pipes::new().ok()?);
+        let variable = OsStr::from_bytes(FORK_SERVER_VARIABLE.to_bytes());
+        let spec = spec.clone().env(variable, "1");
+        let child = supervisor.spawn(&spec, Some(theirs.into()), ends).ok()?;
+        socket.set_read_timeout(Some(START_LIMIT)).ok()?;
+        socket.read_exact(&mut [0]).ok()?;
+        Some(ForkServer {
             child,
-            leader,
             socket,
             pipes,
             is_spent: false,
-        };
-        is_ready.map(|()| fork_server)
+        })
     }
 
-    /// `launch` differs from the first only in the text of its arguments. None if it must be
-    /// started in the usual way after all.
-    pub fn run(&mut self, launch: &CommandSpec, limits: Limits) -> Option<Finished> {
-        let words = launch.args.iter().map(|word| word.as_bytes());
+    /// `spec` differs from the one it was started with only in the text of its arguments. None if
+    /// the test must be started in the usual way after all.
+    pub fn run(
+        &mut self,
+        supervisor: &Supervisor,
+        spec: &CommandSpec,
+        limits: Limits,
+    ) -> Option<Finished> {
+        let words = spec.args.iter().map(|word| word.as_bytes());
         let mut request: Vec<u8> = words
             .clone()
             .flat_map(|word| [word, &[0]])
@@ -70,27 +73,20 @@ impl ForkServer {
         }
         request.resize(REQUEST_BYTES, 0);
         self.is_spent = true;
-        let started = Instant::now();
+        let usage = Usage::new(supervisor.platform, self.child.leader, Instant::now());
         self.socket.write_all(&request).ok()?;
-        let mut watched = self
+        let watched = self
             .pipes
-            .watch(self.leader, self.socket.as_fd(), started, limits)
+            .watch(self.socket.as_fd(), usage, limits, &supervisor.cancellation)
             .ok()?;
-        super::check_interrupt().ok()?;
-        if let Some(limit) = watched.passed.take() {
-            return Some(watched.ending(limit));
+        supervisor.cancellation.check().ok()?;
+        if let Some(limit) = watched.limit_passed {
+            return Some(watched.finished(limit));
         }
         let mut answer = [[0; 4]; 2];
         self.socket.read_exact(answer.as_flattened_mut()).ok()?;
-        let [status, has_left_some] = answer.map(i32::from_ne_bytes);
-        self.is_spent = has_left_some != 0;
-        Some(watched.ending(End::Exited(ExitStatus::from_raw(status))))
-    }
-}
-
-impl Drop for ForkServer {
-    fn drop(&mut self) {
-        let _ = kill_process_group(self.leader, Signal::KILL);
-        let _ = self.child.wait();
+        let [status, has_left_processes] = answer.map(i32::from_ne_bytes);
+        self.is_spent = has_left_processes != 0;
+        Some(watched.finished(End::Exited(ExitStatus::from_raw(status))))
     }
 }

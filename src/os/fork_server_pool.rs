@@ -3,18 +3,20 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 
-use super::{CommandSpec, Finished, ForkServer, Limits};
+use super::command::{CommandSpec, Finished, Limits};
+use super::fork_server::ForkServer;
+use super::supervisor::Supervisor;
 
 /// A program that has been started this often will probably be started again.
 const STARTS_BEFORE_FORKING: usize = 3;
-/// Of all workers together. Each holds three of the 1,024 descriptors that a process usually has.
+/// For all workers together. Each holds three of the 1,024 descriptors that a process usually has.
 const MOST_SERVERS: usize = 200;
 
 pub struct ForkServerPool {
     most: usize,
-    /// That of the workdir whose programs these are.
-    edition: u64,
-    /// By a launch with its arguments left blank.
+    /// Changes when the programs may have, as after a build.
+    generation: u64,
+    /// By their commands, with the arguments left blank.
     programs: HashMap<CommandSpec, Program>,
 }
 
@@ -28,19 +30,25 @@ impl ForkServerPool {
     pub fn new(workers: usize) -> ForkServerPool {
         ForkServerPool {
             most: MOST_SERVERS / workers,
-            edition: 0,
+            generation: 0,
             programs: HashMap::new(),
         }
     }
 
     /// None if the program is to be started in the usual way.
-    pub fn run(&mut self, edition: u64, launch: &CommandSpec, limits: Limits) -> Option<Finished> {
-        if std::mem::replace(&mut self.edition, edition) != edition {
+    pub fn run(
+        &mut self,
+        supervisor: &Supervisor,
+        generation: u64,
+        spec: &CommandSpec,
+        limits: Limits,
+    ) -> Option<Finished> {
+        if std::mem::replace(&mut self.generation, generation) != generation {
             self.programs.clear();
         }
         let blank = CommandSpec {
-            args: vec![OsString::new(); launch.args.len()],
-            ..launch.clone()
+            args: vec![OsString::new(); spec.args.len()],
+            ..spec.clone()
         };
         let has_room = self.programs.len() < self.most;
         if !has_room && !self.programs.contains_key(&blank) {
@@ -50,8 +58,8 @@ impl ForkServerPool {
         if let Program::Started(count) = program {
             *program = match *count {
                 ..STARTS_BEFORE_FORKING => Program::Started(*count + 1),
-                STARTS_BEFORE_FORKING if !ForkServer::is_in(launch) => Program::CannotFork,
-                _ => ForkServer::start(launch)
+                STARTS_BEFORE_FORKING if !ForkServer::is_in(spec) => Program::CannotFork,
+                _ => ForkServer::start(supervisor, spec)
                     .map(Box::new)
                     .map_or(Program::CannotFork, Program::Forks),
             };
@@ -59,7 +67,7 @@ impl ForkServerPool {
         let Program::Forks(fork_server) = program else {
             return None;
         };
-        let finished = fork_server.run(launch, limits);
+        let finished = fork_server.run(supervisor, spec, limits);
         if fork_server.is_spent {
             *program = Program::Started(STARTS_BEFORE_FORKING + 1);
         }

@@ -2,25 +2,24 @@
 
 use std::io::{self, PipeReader, Read};
 use std::os::fd::{BorrowedFd, OwnedFd};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::Pid;
 
+use super::command::{End, Finished, Limits};
 use super::usage::Usage;
-use super::{End, Finished, LOOK_EVERY, Limits, check_interrupt};
+use crate::domain::context::{CHECK_EVERY, Cancellation};
 
 const STDERR_KEPT: usize = 32 << 10;
 /// Most tests end within this time, and a pipe holds what they print. Waking for each of their
 /// writes would cost as much as they do.
-const UNDISTURBED: Duration = Duration::from_millis(2);
+const FIRST_WAIT: Duration = Duration::from_millis(2);
 
 /// Standard output and standard error.
 pub struct Pipes([PipeReader; 2]);
 
 pub struct Watched {
-    /// The limit that it passed, if any.
-    pub passed: Option<End>,
+    pub limit_passed: Option<End>,
     streams: [Stream; 2],
     time: Duration,
     peak_memory: u64,
@@ -36,7 +35,7 @@ struct Stream {
 }
 
 impl Pipes {
-    /// With the ends that the child writes to.
+    /// Also returns the ends that the child writes to.
     pub fn new() -> io::Result<(Pipes, [OwnedFd; 2])> {
         let ((stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?);
         Ok((
@@ -48,10 +47,10 @@ impl Pipes {
     /// Returns once `done` can be read, a limit is passed, or we are interrupted.
     pub fn watch(
         &self,
-        leader: Pid,
         done: BorrowedFd,
-        started: Instant,
+        mut usage: Usage,
         limits: Limits,
+        cancellation: &Cancellation,
     ) -> io::Result<Watched> {
         let mut streams = [
             Stream {
@@ -64,8 +63,8 @@ impl Pipes {
                 ..Stream::default()
             },
         ];
-        let (mut usage, mut passed, mut is_early) = (Usage::new(leader, started), None, true);
-        while passed.is_none() && check_interrupt().is_ok() {
+        let (mut passed, mut is_early) = (None, true);
+        while passed.is_none() && cancellation.check().is_ok() {
             let open = (0..2)
                 .filter(|&at| !is_early && !streams[at].is_closed)
                 .collect::<Vec<_>>();
@@ -75,9 +74,9 @@ impl Pipes {
                 .collect();
             waited.push(PollFd::new(&done, PollFlags::IN));
             let timeout = if std::mem::take(&mut is_early) {
-                UNDISTURBED
+                FIRST_WAIT
             } else {
-                LOOK_EVERY
+                CHECK_EVERY
             };
             match poll(
                 &mut waited,
@@ -90,7 +89,7 @@ impl Pipes {
                 streams
                     .iter_mut()
                     .zip(&self.0)
-                    .try_for_each(|(stream, pipe)| stream.take_what_is_there(pipe))?;
+                    .try_for_each(|(stream, pipe)| stream.read_available(pipe))?;
                 break;
             }
             for (&at, _) in open
@@ -98,23 +97,23 @@ impl Pipes {
                 .zip(&waited)
                 .filter(|(_, fd)| !fd.revents().is_empty())
             {
-                streams[at].take_what_is_there(&self.0[at])?;
+                streams[at].read_available(&self.0[at])?;
             }
-            if usage.since_last_look() >= LOOK_EVERY {
+            if usage.since_last_sample() >= CHECK_EVERY {
                 passed = usage.limit_passed(limits);
             }
         }
         Ok(Watched {
-            passed,
+            limit_passed: passed,
             streams,
-            time: started.elapsed(),
-            peak_memory: usage.peak_memory,
+            time: usage.started.elapsed(),
+            peak_memory: usage.peak_memory(),
         })
     }
 }
 
 impl Watched {
-    pub fn ending(self, end: End) -> Finished {
+    pub fn finished(self, end: End) -> Finished {
         let [stdout, stderr] = self.streams;
         Finished {
             end,
@@ -129,7 +128,7 @@ impl Watched {
 
 impl Stream {
     /// Never blocks: a process that the child left behind may hold the pipe open.
-    fn take_what_is_there(&mut self, mut pipe: &PipeReader) -> io::Result<()> {
+    fn read_available(&mut self, mut pipe: &PipeReader) -> io::Result<()> {
         let (kept, waiting) = (self.bytes.len(), rustix::io::ioctl_fionread(pipe)? as usize);
         self.is_closed = waiting == 0;
         self.bytes.resize(kept + waiting, 0);

@@ -2,28 +2,24 @@
 
 use std::borrow::Cow;
 use std::io;
-use std::net::TcpListener;
-use std::os::linux::net::SocketAddrExt;
-use std::os::unix::net::{SocketAddr, UnixDatagram};
+use std::net::{TcpListener, UdpSocket};
 
 use regex::bytes::Regex;
 
-use crate::runners::http::browser::HOST;
+pub const LOOPBACK: &str = "127.0.0.1";
 
 pub struct Port {
     pub number: u16,
     in_addresses: Regex,
-    /// The port itself is free between two servers, so a name in the abstract namespace holds it.
-    _claim: UnixDatagram,
+    /// The TCP port is free between two servers, so the UDP port of the same number reserves it.
+    _claim: UdpSocket,
 }
 
 impl Port {
     pub fn claim() -> io::Result<Port> {
         loop {
-            let number = TcpListener::bind((HOST, 0))?.local_addr()?.port();
-            match UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(format!(
-                "seed-port-{number}"
-            ))?) {
+            let number = TcpListener::bind((LOOPBACK, 0))?.local_addr()?.port();
+            match UdpSocket::bind((LOOPBACK, number)) {
                 Err(error) if error.kind() == io::ErrorKind::AddrInUse => {}
                 claim => {
                     let pattern =

@@ -1,104 +1,115 @@
-//! How much time and memory a process and its descendants have used, read from `/proc`.
+//! The time and memory that a process and its descendants are charged with.
 
-use std::fs;
 use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
-use super::{End, Limits};
+use super::command::{End, Limits};
+use super::platform::{Platform, Sample};
+
+/// A runnable process is charged at least this part of the elapsed time. That ends one whose
+/// processor time is hidden from us, as its orphans' time is.
+const LEAST_SHARE: u32 = 50;
+/// Where the system does not say what a process waits for, one that has had no processor time for
+/// this long is taken to be asleep.
+const LONGEST_QUEUEING: Duration = Duration::from_secs(1);
 
 pub struct Usage {
+    platform: &'static dyn Platform,
     leader: Pid,
-    last_look: Instant,
-    /// Processor time that has been counted into `time` or forgiven.
-    counted_cpu: Duration,
-    /// Elapsed time, less that spent queueing for a processor: a busy machine makes no hangs.
-    time: Duration,
-    pub peak_memory: u64,
+    pub started: Instant,
+    last_sample: Instant,
+    account: Account,
 }
 
 #[derive(Default)]
-struct Totals {
-    cpu_ticks: u64,
-    resident_pages: u64,
-    is_runnable: bool,
+struct Account {
+    /// Elapsed time, less that spent queueing for a processor, so that a busy machine makes no hangs.
+    time: Duration,
+    peak_memory: u64,
+    /// Processor time at the last sample, and how long it has not grown.
+    cpu: Duration,
+    idle: Duration,
 }
 
 impl Usage {
-    pub fn new(leader: Pid, started: Instant) -> Usage {
+    pub fn new(platform: &'static dyn Platform, leader: Pid, started: Instant) -> Usage {
         Usage {
+            platform,
             leader,
-            last_look: started,
-            counted_cpu: Duration::ZERO,
-            time: Duration::ZERO,
-            peak_memory: 0,
+            started,
+            last_sample: started,
+            account: Account::default(),
         }
     }
 
-    pub fn since_last_look(&self) -> Duration {
-        self.last_look.elapsed()
+    pub fn since_last_sample(&self) -> Duration {
+        self.last_sample.elapsed()
     }
 
+    pub fn peak_memory(&self) -> u64 {
+        self.account.peak_memory
+    }
+
+    /// Takes a sample, and says which limit has been passed, if any.
     pub fn limit_passed(&mut self, limits: Limits) -> Option<End> {
-        self.look();
-        if self.peak_memory > limits.memory {
+        let elapsed = std::mem::replace(&mut self.last_sample, Instant::now()).elapsed();
+        self.account.add(elapsed, self.platform.sample(self.leader));
+        if self.account.peak_memory > limits.memory {
             Some(End::OutOfMemory)
         } else {
-            (self.time > limits.time).then_some(End::OutOfTime)
+            (self.account.time > limits.time).then_some(End::OutOfTime)
         }
     }
+}
 
-    fn look(&mut self) {
-        let passed = std::mem::replace(&mut self.last_look, Instant::now()).elapsed();
-        let totals = Totals::of(self.leader);
-        let ticks_per_second = rustix::param::clock_ticks_per_second() as u32;
-        let cpu = Duration::from_secs(totals.cpu_ticks) / ticks_per_second;
-        let used = cpu.saturating_sub(std::mem::replace(&mut self.counted_cpu, cpu));
-        // The floor ends a process whose time is hidden from us, as its orphans' time is.
-        self.time += if totals.is_runnable {
-            used.clamp(passed / 50, passed)
+impl Account {
+    fn add(&mut self, elapsed: Duration, sample: Sample) {
+        let used = sample.cpu.saturating_sub(self.cpu);
+        self.cpu = sample.cpu;
+        self.idle = if used.is_zero() {
+            self.idle + elapsed
         } else {
-            passed
+            Duration::ZERO
         };
-        let memory = totals.resident_pages * rustix::param::page_size() as u64;
-        self.peak_memory = self.peak_memory.max(memory);
+        self.time += if sample.is_runnable.unwrap_or(self.idle < LONGEST_QUEUEING) {
+            used.clamp(elapsed / LEAST_SHARE, elapsed)
+        } else {
+            elapsed
+        };
+        self.peak_memory = self.peak_memory.max(sample.resident_bytes);
     }
 }
 
-/// Whether the process or any descendant has work to do.
-pub fn is_busy(leader: Pid) -> bool {
-    Totals::of(leader).is_runnable
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl Totals {
-    fn of(leader: Pid) -> Totals {
-        let mut totals = Totals::default();
-        let mut processes = vec![leader.as_raw_nonzero().to_string()];
-        while let Some(process) = processes.pop() {
-            totals.add(&process, &mut processes);
+    /// In milliseconds, for ten samples half a second apart.
+    fn charged(cpu_each: u64, is_runnable: Option<bool>) -> u128 {
+        let mut account = Account::default();
+        for count in 1..=10 {
+            let sample = Sample {
+                cpu: Duration::from_millis(count * cpu_each),
+                resident_bytes: 0,
+                is_runnable,
+            };
+            account.add(Duration::from_millis(500), sample);
         }
-        totals
+        account.time.as_millis()
     }
 
-    /// Field numbers are those of proc_pid_stat(5). A process may vanish at any point.
-    fn add(&mut self, process: &str, children: &mut Vec<String>) -> Option<()> {
-        let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
-        let number = |field| field_of(&stat, field)?.parse::<u64>().ok();
-        self.cpu_ticks += (14..=17).filter_map(number).sum::<u64>();
-        self.resident_pages += number(24)?;
-        for thread in fs::read_dir(format!("/proc/{process}/task"))
-            .ok()?
-            .flatten()
-        {
-            let read = |name| fs::read_to_string(thread.path().join(name)).unwrap_or_default();
-            self.is_runnable |= matches!(field_of(&read("stat"), 3), Some("R" | "D"));
-            children.extend(read("children").split_whitespace().map(str::to_owned));
-        }
-        Some(())
+    #[test]
+    fn sleeping_and_computing_are_charged_but_queueing_for_a_processor_is_not() {
+        assert_eq!(charged(0, Some(false)), 5000);
+        assert_eq!(charged(100, Some(true)), 1000);
+        assert_eq!(charged(1000, Some(true)), 5000);
+        assert_eq!(charged(0, Some(true)), 100);
     }
-}
 
-fn field_of(stat: &str, number: usize) -> Option<&str> {
-    let (_name, rest) = stat.rsplit_once(") ")?;
-    rest.split(' ').nth(number - 3)
+    #[test]
+    fn where_the_state_is_unknown_a_long_stop_is_taken_for_sleep() {
+        assert_eq!(charged(100, None), 1000);
+        assert_eq!(charged(0, None), 4510);
+    }
 }

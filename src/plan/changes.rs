@@ -7,12 +7,10 @@ use std::path::Path;
 use diffy::Line;
 use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
 
-use crate::domain::error::{At, Error, Result};
-use crate::markers;
-use crate::os::{CommandSpec, Limits};
-use crate::subject::Subject;
+use crate::domain::error::{At, Cause, Result};
+use crate::os::{CommandSpec, Limits, Supervisor};
 
-/// By the name of the subject's file.
+/// The changed lines of each of the subject's files.
 #[derive(Clone, Debug, Default)]
 pub struct Changes {
     lines: BTreeMap<String, BTreeSet<usize>>,
@@ -23,22 +21,42 @@ pub struct Changes {
 /// The number and text of each added line, by the path that the diff gives its file.
 type Added = BTreeMap<String, Vec<(usize, String)>>;
 
+#[derive(Debug, thiserror::Error)]
+enum DiffError {
+    #[error(
+        "--in-diff: `{revision}` is not a file, and git cannot compare with it (in a shallow clone, fetch it first): {cause}"
+    )]
+    NoSuchRevision { revision: String, cause: String },
+    #[error("--in-diff {typed}: {cause}")]
+    Unusable { typed: String, cause: String },
+}
+
+impl Cause for DiffError {}
+
 impl Changes {
-    /// `typed` is a diff file, a git revision, or a range of revisions.
-    pub fn read(typed: &str, subject: &Subject) -> Result<Changes> {
+    /// `typed` is a diff file, a git revision, or a range of revisions. Only the files that
+    /// `is_source` picks are read.
+    pub fn read(
+        typed: &str,
+        root: &Path,
+        is_source: impl Fn(&str) -> bool,
+        supervisor: &Supervisor,
+    ) -> Result<Changes> {
         let path = Path::new(typed);
         let (diff, new_files) = if path.exists() && !path.is_dir() {
             (fs::read(path).at(path)?, BTreeSet::new())
         } else {
-            ask_git(typed, &subject.root)?
+            ask_git(typed, root, supervisor)?
         };
-        let wrong = |cause: String| Error::Input(format!("--in-diff {typed}: {cause}"));
+        let wrong = |cause: String| DiffError::Unusable {
+            typed: typed.to_owned(),
+            cause,
+        };
         let text = encoding_rs::UTF_8.decode(&diff).0.replace("\r\n", "\n");
         let mut added = added_lines(&text).map_err(wrong)?;
-        let sources = subject.config.sources.as_ref();
-        added.retain(|file, _| sources.is_some() || markers::knows_language(file));
+        added.retain(|file, _| is_source(file));
         Ok(Changes {
-            lines: located(&added, subject).map_err(wrong)?,
+            lines: located(&added, root).map_err(wrong)?,
             new_files,
         })
     }
@@ -52,21 +70,30 @@ impl Changes {
     }
 }
 
-fn ask_git(revision: &str, root: &Path) -> Result<(Vec<u8>, BTreeSet<String>)> {
-    let git = |args: &[&str]| {
+fn ask_git(
+    revision: &str,
+    root: &Path,
+    supervisor: &Supervisor,
+) -> Result<(Vec<u8>, BTreeSet<String>)> {
+    let git = |args: &[&str]| -> Result<Vec<u8>> {
         // Left to itself, git would refresh the user's index.
         let settings = ["-c", "diff.autoRefreshIndex=false", "--no-optional-locks"];
-        let answer = CommandSpec::new("git", root)
-            .args(settings)
-            .args(args)
-            .run(Limits::NONE)?;
+        let git = CommandSpec::new("git", root).args(settings).args(args);
+        let answer = supervisor.run(&git, Limits::NONE)?;
         if answer.succeeded() {
             Ok(answer.stdout)
         } else {
-            Err(Error::Input(format!(
-                "--in-diff: `{revision}` is not a file, and git cannot compare with it (in a shallow clone, fetch it first): {}",
-                answer.stderr_text().lines().next().unwrap_or_default()
-            )))
+            let cause = answer
+                .stderr_text()
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .to_owned();
+            Err(DiffError::NoSuchRevision {
+                revision: revision.to_owned(),
+                cause,
+            }
+            .into())
         }
     };
     let is_range = revision.contains("..");
@@ -152,14 +179,10 @@ fn added_lines(diff: &str) -> std::result::Result<Added, String> {
 /// prefix. The reading that is taken is the first under which its lines are really there.
 fn located(
     added: &Added,
-    subject: &Subject,
+    root: &Path,
 ) -> std::result::Result<BTreeMap<String, BTreeSet<usize>>, String> {
     let mut first_mismatch = None;
-    for (base, prefixes) in subject
-        .root
-        .ancestors()
-        .flat_map(|base| [(base, 1), (base, 0)])
-    {
+    for (base, prefixes) in root.ancestors().flat_map(|base| [(base, 1), (base, 0)]) {
         let present = added.iter().filter_map(|(file, lines)| {
             let path = base.join(file.splitn(prefixes + 1, '/').nth(prefixes)?);
             Some((fs::read(&path).ok()?, path, lines))
@@ -180,7 +203,7 @@ fn located(
         });
         if mismatch.is_none() && !present.is_empty() {
             let named = present.iter().filter_map(|(_, path, lines)| {
-                let name = path.strip_prefix(&subject.root).ok()?.to_str()?.to_owned();
+                let name = path.strip_prefix(root).ok()?.to_str()?.to_owned();
                 Some((name, lines.iter().map(|(number, _)| *number).collect()))
             });
             return Ok(named.collect());

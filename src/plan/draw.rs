@@ -15,14 +15,14 @@ use crate::domain::share::{Count, Share};
 pub struct Plan<'a> {
     /// In the order of their places.
     pub faults: Vec<&'a Candidate>,
-    /// Those that were drawn, but gave way.
+    /// Those that were drawn but do not build, and were replaced by later draws.
     pub unbuilt: Vec<&'a Candidate>,
     pub shares: Vec<Share>,
     /// How many faults there were to draw from.
     pub population: usize,
 }
 
-/// A fault in `unbuildable` gives way to the next draw of its class.
+/// A fault in `unbuildable` is replaced by the next draw of its class.
 pub fn draw<'a>(
     catalogue: &'a Catalogue,
     count: Count,
@@ -74,7 +74,7 @@ pub fn draw<'a>(
     }
 }
 
-/// Also drops repeats.
+/// Sorts by file and position, and drops repeats.
 pub fn sort_by_place(faults: &mut Vec<&Candidate>) {
     faults.sort_by_key(|Candidate { fault, .. }| {
         (
@@ -162,11 +162,7 @@ pub mod tests {
                 class,
                 changes,
             };
-            Candidate {
-                fault,
-                proposal: None,
-                run_time: None,
-            }
+            Candidate::from(fault)
         };
         let site = |site| Opportunity {
             class,

@@ -1,12 +1,12 @@
-//! Which faults to seed: discovery, the type probe, apportionment and the draw.
+//! Which faults to seed: the catalogue of all that there are, the user's filters, and the draw.
 
-pub mod catalogue;
-pub mod changes;
-pub mod draw;
-pub mod filter;
-pub mod shard;
+mod catalogue;
+mod changes;
+mod draw;
+mod filter;
+mod shard;
 
-pub use catalogue::{Candidate, Catalogue, Opportunity};
+pub use catalogue::{Candidate, Catalogue, Opportunity, RunTime};
 pub use changes::Changes;
 pub use draw::{Plan, draw, sort_by_place};
 pub use filter::Filter;

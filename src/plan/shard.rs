@@ -26,8 +26,9 @@ impl Shard {
         (1..=of).map(move |number| Shard { number, of })
     }
 
-    /// With subjects turned by their positions, no shard gets the odd fault of each.
-    pub fn turned(self, by: usize) -> Shard {
+    /// The shard `by` places on. Each subject of a study is rotated by its position, so that the faults
+    /// left over from an even split do not all fall to the first shard.
+    pub fn rotated(self, by: usize) -> Shard {
         Shard {
             number: (self.number - 1 + by) % self.of + 1,
             ..self

@@ -2,16 +2,18 @@
 
 use std::path::PathBuf;
 
-use cargo_metadata::TargetKind;
+use super::logs::Logs;
+use super::process::{self, Process};
+use super::{Build, rows};
+use crate::domain::error::Result;
+use crate::domain::template::{self, Piece};
+use crate::judge::{
+    Capabilities, Conditions, Ending, Observation, Runner, Sharing, Task, TestCase, Worker,
+};
+use crate::os::{CommandSpec, Finished};
+use crate::subject::config::{ConfigError, Unit};
 
-use crate::domain::error::{Error, Result};
-use crate::domain::template;
-use crate::domain::template::Piece;
-use crate::judge::observation::{Ending, Observation};
-use crate::judge::worker::{Conditions, TestLimits, Worker};
-use crate::os::CommandSpec;
-use crate::subject::workdir::{Built, Workdir};
-
+/// A command with placeholders for values.
 pub struct Command {
     words: Vec<Vec<Piece>>,
     dir: PathBuf,
@@ -19,71 +21,90 @@ pub struct Command {
 }
 
 impl Command {
-    pub fn new(
-        workdir: &Workdir,
-        built: &Built,
-        place: &str,
-        words: &[Vec<Piece>],
-    ) -> Result<Command> {
-        let binary = if words.iter().flatten().any(|piece| *piece == Piece::Binary) {
-            binary(workdir, built, place)?
-        } else {
-            String::new()
-        };
+    /// `place` is its place in `seed.toml`.
+    pub fn new(build: &dyn Build, place: &str, words: &[Vec<Piece>]) -> Result<Command> {
+        let mut binary = String::new();
+        if words.iter().flatten().any(|piece| *piece == Piece::Binary) {
+            binary = build.binary().map_err(|cause| ConfigError {
+                place: place.to_owned(),
+                cause: format!("`{{bin}}` stands for the crate's binary, but it {cause}"),
+            })?;
+        }
         Ok(Command {
             words: words.to_vec(),
-            dir: workdir.root(),
+            dir: build.workdir().root(),
             binary,
         })
     }
 
-    pub fn launch(&self, values: &[&str]) -> CommandSpec {
+    pub fn with_values(&self, values: &[&str]) -> CommandSpec {
         let fill = |word: &Vec<Piece>| template::fill(word, values, &self.binary);
         CommandSpec::new(fill(&self.words[0]), &self.dir).args(self.words[1..].iter().map(fill))
     }
+}
 
-    pub fn observe(
-        &self,
-        worker: &Worker,
-        values: &[&str],
-        allowance: TestLimits,
-        conditions: Conditions,
-    ) -> Result<Observation> {
-        worker.run(self.launch(values), allowance, conditions, |finished| {
-            let of_code = |code| {
-                if finished.is_cut {
-                    Ending::Flooded
-                } else {
-                    Ending::Exited(code)
-                }
-            };
-            let observation = Observation::of_process(&finished, of_code);
-            Observation {
-                output: finished.stdout,
-                ..observation
-            }
+pub struct CommandRunner<'s> {
+    units: &'s [Unit],
+    unit: usize,
+    command: Command,
+    logs: Logs<'s>,
+}
+
+impl<'s> CommandRunner<'s> {
+    pub fn new(
+        build: &dyn Build<'s>,
+        unit: usize,
+        words: &[Vec<Piece>],
+    ) -> Result<CommandRunner<'s>> {
+        let units = &build.workdir().subject.config.units;
+        Ok(CommandRunner {
+            units,
+            unit,
+            command: Command::new(build, &units[unit].place, words)?,
+            logs: Logs::of(build.workdir()),
         })
     }
 }
 
-/// The one that `cargo run` would start.
-fn binary(workdir: &Workdir, built: &Built, place: &str) -> Result<String> {
-    let binaries = built
-        .artifacts
-        .iter()
-        .filter(|artifact| artifact.target.kind.contains(&TargetKind::Bin));
-    let mut binaries: Vec<_> = binaries
-        .filter_map(|artifact| Some((&artifact.target.name, artifact.executable.as_ref()?)))
-        .collect();
-    if let Some(chosen) = workdir.subject.project.default_run() {
-        binaries.retain(|(name, _)| *name == chosen);
+impl Runner for CommandRunner<'_> {
+    fn capabilities(&self) -> Capabilities {
+        Sharing::Nothing.into()
     }
-    let cause = match binaries[..] {
-        [(_, path)] => return Ok(path.to_string()),
-        [] => "has none",
-        _ => "has several; set `default-run` in Cargo.toml, or name one by its path under `target`",
+
+    fn tests(&self, _: &Worker) -> Result<Vec<TestCase>> {
+        Ok(rows::tests(self.units, self.unit))
+    }
+
+    fn run(
+        &self,
+        worker: &Worker,
+        tasks: &[Task],
+        conditions: Conditions,
+    ) -> Result<Vec<Observation>> {
+        let run = |task: &Task| {
+            let spec = self
+                .command
+                .with_values(&rows::values(self.units, task.test));
+            let marks = self.logs.mark(conditions, None);
+            let mut seen = Process::from(spec).run(worker, task.limits, conditions, observation)?;
+            seen.remarks += &marks.added();
+            Ok(seen)
+        };
+        tasks.iter().map(run).collect()
+    }
+}
+
+fn observation(finished: Finished) -> Observation {
+    let of_code = |code| {
+        if finished.is_cut {
+            Ending::Flooded
+        } else {
+            Ending::Exited(code)
+        }
     };
-    Err(Error::Input(format!(
-        "{place}: `{{bin}}` stands for the crate's binary, but it {cause}"
-    )))
+    let seen = process::observation(&finished, of_code);
+    Observation {
+        output: finished.stdout,
+        ..seen
+    }
 }

@@ -4,18 +4,27 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
+use super::{Build, process};
 use crate::analysis::import::lcov::Tracefiles;
 use crate::domain::coverage::Coverage;
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Cause, Result};
 use crate::domain::parallel::lock;
-use crate::judge::baseline;
-use crate::judge::baseline::Baseline;
-use crate::judge::observation::Observation;
-use crate::judge::original::Rig;
-use crate::judge::worker::{Conditions, Purpose, Worker};
+use crate::judge::{Conditions, Observation, Original, Purpose, Task, Worker};
 use crate::os::{CommandSpec, Limits};
 use crate::subject::config::Lcov;
-use crate::subject::workdir::Workdir;
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{place}: test {test} left no `{file}`. Have the program write it, to the path in SEED_LCOV, or add a `collect` command that does.\n{printed}"
+)]
+struct NoLcovFile {
+    place: String,
+    test: String,
+    file: String,
+    printed: String,
+}
+
+impl Cause for NoLcovFile {}
 
 pub struct Collector<'s> {
     settings: &'s Lcov,
@@ -24,41 +33,46 @@ pub struct Collector<'s> {
 }
 
 impl<'s> Collector<'s> {
-    pub fn of(workdir: &Workdir<'s>) -> Option<Collector<'s>> {
+    pub fn of(build: &dyn Build<'s>) -> Option<Collector<'s>> {
+        let workdir = build.workdir();
         let settings = workdir.subject.config.lcov.as_ref()?;
         Some(Collector {
             settings,
             root: workdir.root(),
-            collect: settings
-                .collect
-                .as_ref()
-                .map(|words| workdir.command(words)),
+            collect: settings.collect.as_ref().map(|words| build.command(words)),
         })
     }
 
-    /// Adds its file to the observation of each named test that `run` runs.
+    /// Adds its file to the observation of each test that `run` runs.
     pub fn around(
         &self,
         worker: &Worker,
-        names: &[String],
+        tasks: &[Task],
         run: impl Fn() -> Result<Vec<Observation>>,
     ) -> Result<Vec<Observation>> {
-        let file = |name: &String| self.root.join(self.settings.file.replace(Lcov::TEST, name));
+        let file = |task: &Task| {
+            self.root
+                .join(self.settings.file.replace(Lcov::TEST, &task.test.name))
+        };
         // One that is named after its test may have been made beforehand.
         if !self.settings.file.contains(Lcov::TEST) {
-            let _ = fs::remove_file(file(&names[0]));
+            let _ = fs::remove_file(file(&tasks[0]));
         }
-        *lock(&worker.lcov) = Some(file(&names[0]));
+        *lock(&worker.lcov) = Some(file(&tasks[0]));
         let observations = run();
         let collected = self
             .collect
             .clone()
-            .map(|launch| worker.prepare(launch).run(Limits::NONE))
+            .map(|spec| {
+                worker
+                    .supervisor
+                    .run(&process::for_worker(spec, worker), Limits::NONE)
+            })
             .transpose();
         *lock(&worker.lcov) = None;
         let (mut observations, collected) = (observations?, collected?);
-        for (seen, name) in observations.iter_mut().zip(names) {
-            seen.lcov = fs::read(file(name)).ok();
+        for (seen, task) in observations.iter_mut().zip(tasks) {
+            seen.lcov = fs::read(file(task)).ok();
             seen.remarks.extend(
                 collected
                     .iter()
@@ -69,32 +83,37 @@ impl<'s> Collector<'s> {
     }
 }
 
-/// For every test, set aside or not.
-pub fn measure(rig: &mut Rig, baseline: &Baseline, settings: &Lcov) -> Result<Coverage> {
-    let (harness, root) = (&rig.harness, format!("{}/", rig.workdir.root().display()));
-    rig.events
-        .stage("measuring coverage", Some(baseline.pool.len()));
+/// Runs each kept test to see what it covers. The working copy must not be instrumented.
+pub fn measure(original: &Original, settings: &Lcov) -> Result<Coverage> {
+    let Original {
+        language,
+        pool,
+        baseline,
+    } = original;
+    let root = format!("{}/", language.root().display());
+    pool.events
+        .stage("measuring coverage", Some(baseline.kept.len()));
     let conditions = Conditions {
         purpose: Purpose::Lcov,
         ..baseline.conditions()
     };
-    let tracefiles = Mutex::new(Tracefiles::new(harness.tests.len()));
+    let tracefiles = Mutex::new(Tracefiles::new(pool.len()));
     // One worker, since all would write the same file.
-    let read = baseline::pass(
-        harness,
-        &mut rig.workers[..1],
-        &baseline.pool,
+    let read = pool.run_on_the_original(
+        &pool.workers[..1],
+        &baseline.kept,
         conditions,
-        rig.events,
+        pool.events,
         |test, seen| {
-            let name = settings.file.replace(Lcov::TEST, &harness.name(test));
+            let name = settings.file.replace(Lcov::TEST, &pool.test(test).name);
             let Some(written) = seen.lcov else {
-                return Err(Error::Input(format!(
-                    "{}: test {} left no `{name}`. Have the program write it, to the path in SEED_LCOV, or add a `collect` command that does.\n{}",
-                    settings.place,
-                    harness.name(test),
-                    seen.remarks
-                )));
+                return Err(NoLcovFile {
+                    place: settings.place.clone(),
+                    test: pool.test(test).name.clone(),
+                    file: name,
+                    printed: seen.remarks,
+                }
+                .into());
             };
             lock(&tracefiles).add(
                 test,

@@ -6,9 +6,8 @@ use std::path::PathBuf;
 
 use globset::Glob;
 
-use crate::judge::worker::{Conditions, OUTPUT_CAP, Purpose};
-use crate::subject::files_matching;
-use crate::subject::workdir::Workdir;
+use crate::judge::{Conditions, OUTPUT_CAP, Purpose};
+use crate::subject::{Workdir, files_matching};
 
 pub struct Logs<'s> {
     root: PathBuf,
@@ -30,7 +29,7 @@ impl<'s> Logs<'s> {
         }
     }
 
-    /// Logs are read only where errors are looked for.
+    /// Notes how long the logs are now, `also` among them. They are read only where errors are looked for.
     pub fn mark(&self, conditions: Conditions, also: Option<PathBuf>) -> Marks<'_> {
         if conditions.purpose != Purpose::Errors {
             return Marks::default();

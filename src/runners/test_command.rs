@@ -1,82 +1,82 @@
 //! The user's own test command as the pool: one row for its exit status, or a row for each test
 //! in the JUnit XML that it writes.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
 use globset::Glob;
 
-use crate::domain::error::{At, Error, Result};
-use crate::judge::observation::{Ending, Observation};
-use crate::judge::worker::{Conditions, TestLimits, Worker};
+use super::Build;
+use super::junit::{Mark, Marks, NO_UNIT, Reported, read_report};
+use super::process::{self, Process};
+use crate::domain::error::{At, Cause, ErrorKind, Result};
+use crate::judge::{
+    Capabilities, Conditions, Ending, Observation, Runner, Sharing, Task, TestCase, TestLimits,
+    Worker,
+};
 use crate::os::CommandSpec;
 use crate::subject::config::TestCommand;
 use crate::subject::files_matching;
-use crate::subject::workdir::Workdir;
 
-/// The name and unit of the one row that stands for the exit status.
-const WHOLE: &str = "test";
-
-pub struct Tester {
-    launch: CommandSpec,
+pub struct TestCommandRunner {
+    spec: CommandSpec,
     junit: Option<Glob>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Reported {
-    pub unit: String,
-    pub name: String,
+#[derive(Debug, thiserror::Error)]
+enum ReportError {
+    #[error(
+        "the `test` command reported no test in `{glob}`, with no fault in the subject. It printed:\n{printed}"
+    )]
+    NoTests { glob: Glob, printed: String },
+    #[error("{} is not JUnit XML: {source}", file.display())]
+    NotXml {
+        file: PathBuf,
+        source: roxmltree::Error,
+    },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Mark {
-    Passed,
-    Failed,
-    Skipped,
+impl Cause for ReportError {
+    fn kind(&self) -> ErrorKind {
+        ErrorKind::Subject
+    }
 }
 
-type Marks = BTreeMap<Reported, Mark>;
-
-impl Tester {
-    pub fn new(workdir: &Workdir, command: &TestCommand) -> Tester {
-        Tester {
-            launch: workdir.command(&command.words),
-            junit: command.junit.clone(),
-        }
+impl Runner for TestCommandRunner {
+    fn capabilities(&self) -> Capabilities {
+        Sharing::Command.into()
     }
 
-    /// `workdir` holds the original.
-    pub fn discover(&self, worker: &Worker) -> Result<Vec<Reported>> {
-        let Some(junit) = &self.junit else {
-            return Ok(vec![Reported {
-                unit: WHOLE.into(),
-                name: WHOLE.into(),
-            }]);
+    fn tests(&self, worker: &Worker) -> Result<Vec<TestCase>> {
+        let case = |unit, name| TestCase {
+            name,
+            unit,
+            row: None,
         };
-        let (seen, marks) = self.run(worker, TestLimits::ON_THE_ORIGINAL, Conditions::default())?;
-        match marks.map_err(Error::Subject)? {
-            marks if marks.is_empty() => Err(Error::Subject(format!(
-                "the `test` command reported no test in `{junit}`, with no fault in the subject. It printed:\n{}",
-                seen.remarks
-            ))),
-            marks => Ok(marks
-                .into_iter()
-                .filter(|(_, mark)| *mark != Mark::Skipped)
-                .map(|(test, _)| test)
-                .collect()),
+        let Some(junit) = &self.junit else {
+            return Ok(vec![case(NO_UNIT.into(), NO_UNIT.into())]);
+        };
+        let (seen, marks) =
+            self.run_command(worker, TestLimits::ON_THE_ORIGINAL, Conditions::default())?;
+        let marks = marks?;
+        if marks.is_empty() {
+            return Err(ReportError::NoTests {
+                glob: junit.clone(),
+                printed: seen.remarks,
+            }
+            .into());
         }
+        let run = marks.into_iter().filter(|(_, mark)| *mark != Mark::Skipped);
+        Ok(run.map(|(test, _)| case(test.unit, test.name)).collect())
     }
 
-    /// One run of the command gives an observation of each of the tests.
-    pub fn observe(
+    fn run(
         &self,
         worker: &Worker,
-        tests: &[&Reported],
-        allowance: TestLimits,
+        tasks: &[Task],
         conditions: Conditions,
     ) -> Result<Vec<Observation>> {
-        let (whole, marks) = self.run(worker, allowance, conditions)?;
+        let (whole, marks) = self.run_command(worker, tasks[0].limits, conditions)?;
         if self.junit.is_none() {
             return Ok(vec![whole]);
         }
@@ -87,8 +87,12 @@ impl Tester {
             Ending::Failed => marks.values().any(|mark| *mark == Mark::Failed),
             _ => false,
         };
-        let observation = |test: &&Reported| {
-            let ending = match (marks.get(test), whole.ending) {
+        let observation = |Task { test, .. }: &Task| {
+            let test = Reported {
+                unit: test.unit.clone(),
+                name: test.name.clone(),
+            };
+            let ending = match (marks.get(&test), whole.ending) {
                 (Some(Mark::Failed), _) => Ending::Failed,
                 (Some(_), _) if is_explained => Ending::Normal,
                 (_, Ending::Normal | Ending::Failed) => Ending::Crashed,
@@ -106,30 +110,39 @@ impl Tester {
                 ..Observation::new(ending)
             }
         };
-        Ok(tests.iter().map(observation).collect())
+        Ok(tasks.iter().map(observation).collect())
+    }
+}
+
+impl TestCommandRunner {
+    pub fn new(build: &dyn Build, command: &TestCommand) -> TestCommandRunner {
+        TestCommandRunner {
+            spec: build.command(&command.words),
+            junit: command.junit.clone(),
+        }
     }
 
-    fn run(
+    /// What the whole command did, and what its reports say.
+    fn run_command(
         &self,
         worker: &Worker,
-        allowance: TestLimits,
+        limits: TestLimits,
         conditions: Conditions,
-    ) -> Result<(Observation, std::result::Result<Marks, String>)> {
+    ) -> Result<(Observation, std::result::Result<Marks, ReportError>)> {
         for stale in self.reports() {
             fs::remove_file(&stale).at(&stale)?;
         }
-        let whole = worker.run(self.launch.clone(), allowance, conditions, |finished| {
-            Observation::of_test(&finished, false)
-        })?;
+        let read = |finished| process::pass_or_fail(&finished, false);
+        let whole = Process::from(self.spec.clone()).run(worker, limits, conditions, read)?;
         let mut marks = Marks::new();
         let read = self.reports().iter().try_for_each(|report| {
-            let name = report
-                .strip_prefix(&self.launch.dir)
+            let file = report
+                .strip_prefix(&self.spec.dir)
                 .unwrap_or(report)
-                .display();
+                .to_owned();
             let bytes = fs::read(report).unwrap_or_default();
             read_report(&encoding_rs::UTF_8.decode(&bytes).0, &mut marks)
-                .map_err(|why| format!("{name} is not JUnit XML: {why}"))
+                .map_err(|source| ReportError::NotXml { file, source })
         });
         Ok((whole, read.map(|()| marks)))
     }
@@ -137,69 +150,7 @@ impl Tester {
     fn reports(&self) -> Vec<PathBuf> {
         self.junit
             .iter()
-            .flat_map(|junit| files_matching(&self.launch.dir, junit))
+            .flat_map(|junit| files_matching(&self.spec.dir, junit))
             .collect()
-    }
-}
-
-fn read_report(xml: &str, marks: &mut Marks) -> std::result::Result<(), roxmltree::Error> {
-    let document = roxmltree::Document::parse(xml)?;
-    for case in document
-        .descendants()
-        .filter(|node| node.has_tag_name("testcase"))
-    {
-        let suite = case.parent().and_then(|suite| suite.attribute("name"));
-        let unit = case
-            .attribute("classname")
-            .filter(|name| !name.is_empty())
-            .or(suite)
-            .unwrap_or(WHOLE);
-        let name = format!("{unit}.{}", case.attribute("name").unwrap_or_default());
-        let has = |tag: &str| case.children().any(|child| child.has_tag_name(tag));
-        let mark = match (has("failure") || has("error"), has("skipped")) {
-            (true, _) => Mark::Failed,
-            (_, true) => Mark::Skipped,
-            _ => Mark::Passed,
-        };
-        // Tests of one name may come in any order, so they make one row.
-        let known = marks
-            .entry(Reported {
-                unit: unit.to_owned(),
-                name,
-            })
-            .or_insert(mark);
-        if mark == Mark::Failed || *known == Mark::Skipped {
-            *known = mark;
-        }
-    }
-    Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_failure_or_an_error_fails_its_row() {
-        let xml = r#"<testsuites><testsuite name="s">
-            <testcase classname="A" name="x &amp; y"><system-out>failure</system-out></testcase>
-            <testcase classname="A" name="twice"><error/></testcase><testcase classname="A" name="twice"/>
-            <testcase name="off"><skipped/></testcase><testcase name="red"><failure/></testcase>
-        </testsuite></testsuites>"#;
-        let mut marks = Marks::new();
-        read_report(xml, &mut marks).unwrap();
-        let rows: Vec<_> = marks
-            .iter()
-            .map(|(test, mark)| (test.name.as_str(), *mark))
-            .collect();
-        assert_eq!(
-            rows,
-            [
-                ("A.twice", Mark::Failed),
-                ("A.x & y", Mark::Passed),
-                ("s.off", Mark::Skipped),
-                ("s.red", Mark::Failed)
-            ]
-        );
     }
 }

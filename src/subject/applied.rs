@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use crate::domain::edit::edited;
-use crate::domain::error::{At, Error, Result};
+use crate::domain::error::{At, Cause, Error, Result};
 use crate::domain::fault::Fault;
 use crate::markers::Texts;
 
@@ -36,14 +36,35 @@ struct Changed {
     link: Option<PathBuf>,
 }
 
+#[derive(Debug, thiserror::Error)]
+enum AppliedError {
+    #[error("fault {fault} is applied in {0}; first run `seed revert --app {0}`", root.display())]
+    StillApplied { fault: String, root: PathBuf },
+    #[error(
+        "{} has been edited since fault {fault} was applied, so nothing was reverted. Undo those edits and revert again; \
+         or make this change by hand, then delete {}:\n{diff}",
+        file.display(), record.display()
+    )]
+    EditedMeanwhile {
+        file: PathBuf,
+        fault: String,
+        record: PathBuf,
+        diff: String,
+    },
+    #[error("{}, which records an applied fault, cannot be used: {cause}", record.display())]
+    UnusableRecord { record: PathBuf, cause: String },
+}
+
+impl Cause for AppliedError {}
+
 pub fn refuse_if_applied(root: &Path) -> Result<()> {
     match read_record(root)? {
         None => Ok(()),
-        Some(record) => Err(Error::Input(format!(
-            "fault {} is applied in {root}; first run `seed revert --app {root}`",
-            record.fault,
-            root = root.display()
-        ))),
+        Some(record) => Err(AppliedError::StillApplied {
+            fault: record.fault,
+            root: root.to_owned(),
+        }
+        .into()),
     }
 }
 
@@ -108,13 +129,13 @@ pub fn revert(root: &Path) -> Result<Option<String>> {
 
 fn edited_meanwhile(root: &Path, fault: &str, changed: &Changed) -> Error {
     let undoing = similar::TextDiff::from_lines(&changed.faulty, &changed.original);
-    Error::Input(format!(
-        "{} has been edited since fault {fault} was applied, so nothing was reverted. Undo those edits and revert again; \
-         or make this change by hand, then delete {}:\n{}",
-        changed.file.display(),
-        root.join(RECORD).display(),
-        undoing.unified_diff().context_radius(1)
-    ))
+    AppliedError::EditedMeanwhile {
+        file: changed.file.clone(),
+        fault: fault.to_owned(),
+        record: root.join(RECORD),
+        diff: undoing.unified_diff().context_radius(1).to_string(),
+    }
+    .into()
 }
 
 fn read_record(root: &Path) -> Result<Option<Record>> {
@@ -123,10 +144,10 @@ fn read_record(root: &Path) -> Result<Option<Record>> {
         return Ok(None);
     }
     let unusable = |cause: &dyn std::fmt::Display| {
-        Error::Input(format!(
-            "{}, which records an applied fault, cannot be used: {cause}",
-            path.display()
-        ))
+        Error::from(AppliedError::UnusableRecord {
+            record: path.clone(),
+            cause: cause.to_string(),
+        })
     };
     let record: Record =
         serde_json::from_slice(&fs::read(&path).at(&path)?).map_err(|why| unusable(&why))?;

@@ -19,8 +19,8 @@ pub fn unpack(name: &str, into: &Path) -> Result<()> {
         folders.extend(folder.dirs());
         for file in folder.files() {
             let mut path = into.join(file.path().strip_prefix(name).unwrap_or(file.path()));
-            // `cargo package` drops any folder that holds a manifest under its real name.
-            if path.ends_with("Cargo.toml.in") {
+            // A manifest has this ending here, or its folder would be left out of our own package.
+            if path.extension() == Some("in".as_ref()) {
                 path.set_extension("");
             }
             fs::create_dir_all(path.parent().unwrap_or(into)).at(&path)?;

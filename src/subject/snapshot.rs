@@ -1,23 +1,19 @@
-//! Keeps a workdir as it was built. A faulty test may overwrite or delete the files around it, and
+//! Keeps a working copy as it was built. A faulty test may overwrite or delete the files around it, and
 //! every later verdict would be wrong if that were not noticed and undone.
 
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
-use std::os::fd::OwnedFd;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
 use walkdir::WalkDir;
 
+use super::folder::BUILD_OUTPUT_TAG;
 use super::tree::{self, Tree};
-use super::workdir::Workdir;
 use crate::domain::error::{At, Result};
-use crate::os::reaper;
-
-/// Cargo writes it into every target folder and never changes it.
-const TARGET_TAG: &str = "CACHEDIR.TAG";
+use crate::os::files::remove;
+use crate::os::platform::{FileWatch, Platform};
 
 #[derive(Clone, PartialEq)]
 enum Entry {
@@ -37,34 +33,40 @@ pub struct Snapshot {
     pristine: Tree,
     /// Holds the files that differ from the pristine ones.
     spares: Tree,
-    /// Cargo's output, which tests may use as they please, but for `built`.
-    target: Option<PathBuf>,
+    /// A folder that tests may use as they please, except for the files in `built`.
+    build_output: Option<PathBuf>,
     built: Vec<PathBuf>,
     entries: BTreeMap<PathBuf, Entry>,
-    /// Has something to read once anything is touched. Without one, every file is looked at.
-    alarm: Option<OwnedFd>,
+    /// Without one, every file is looked at after every test.
+    watch: Option<Box<dyn FileWatch>>,
 }
 
 impl Snapshot {
-    pub fn new(workdir: &Workdir) -> Result<Snapshot> {
-        Ok(Snapshot {
-            workdir: workdir.tree.clone(),
-            pristine: workdir.subject.pristine.clone(),
-            spares: Tree {
-                top: workdir.fresh_folder("spares")?,
-            },
-            target: workdir.subject.project.is_cargo().then(|| workdir.target()),
+    pub fn new(
+        workdir: Tree,
+        pristine: Tree,
+        spares: Tree,
+        build_output: Option<PathBuf>,
+        platform: &dyn Platform,
+    ) -> Snapshot {
+        Snapshot {
+            workdir,
+            pristine,
+            spares,
+            build_output,
             built: Vec::new(),
             entries: BTreeMap::new(),
-            alarm: inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC).ok(),
-        })
+            watch: platform.watch_files(),
+        }
     }
 
-    /// Takes the workdir as it is now for the one to keep.
-    pub fn remember(&mut self, executables: impl Iterator<Item = PathBuf>) -> Result<()> {
-        self.built = executables
-            .chain(self.target.iter().map(|target| target.join(TARGET_TAG)))
-            .collect();
+    /// Records the working copy as it is now, as the state to go back to.
+    pub fn take(&mut self, executables: impl Iterator<Item = PathBuf>) -> Result<()> {
+        let tag = self
+            .build_output
+            .iter()
+            .map(|folder| folder.join(BUILD_OUTPUT_TAG));
+        self.built = executables.chain(tag).collect();
         let now = self.scan();
         for (path, entry) in &now {
             let is_new =
@@ -74,33 +76,33 @@ impl Snapshot {
             }
         }
         self.entries = now;
-        self.set_alarm();
+        self.watch_all();
         Ok(())
     }
 
-    /// Stays true until the workdir is mended.
-    pub fn is_disturbed(&self) -> bool {
-        match &self.alarm {
-            Some(alarm) => rustix::io::ioctl_fionread(alarm) != Ok(0),
+    /// Whether anything has been touched since the last `take` or `restore`.
+    pub fn has_changed(&self) -> bool {
+        match &self.watch {
+            Some(watch) => watch.has_changes(),
             None => self.scan() != self.entries,
         }
     }
 
-    /// Says whether anything had been touched.
-    pub fn mend(&mut self) -> Result<bool> {
-        if !self.is_disturbed() {
+    /// Undoes any change, and says whether there was one.
+    pub fn restore(&mut self) -> Result<bool> {
+        if !self.has_changed() {
             return Ok(false);
         }
         // Folders first, since a test may have locked us out of them.
         for (path, entry) in &self.entries {
-            if matches!(entry, Entry::Folder { .. }) && look_at(path).as_ref() != Some(entry) {
-                self.restore(path, entry)?;
+            if matches!(entry, Entry::Folder { .. }) && entry_at(path).as_ref() != Some(entry) {
+                self.restore_entry(path, entry)?;
             }
         }
         let mut now = self.scan();
-        // Whatever damaged the tag went through all of cargo's output, which cargo would trust.
-        if let Some(target) = &self.target
-            && let tag = target.join(TARGET_TAG)
+        // Whatever damaged the tag went through all of the build output, which the build tool would trust.
+        if let Some(target) = &self.build_output
+            && let tag = target.join(BUILD_OUTPUT_TAG)
             && now.get(&tag) != self.entries.get(&tag)
         {
             remove(target);
@@ -108,21 +110,21 @@ impl Snapshot {
         }
         now.keys()
             .filter(|path| !self.entries.contains_key(*path))
-            .for_each(|path| remove(path));
+            .for_each(|path| _ = remove(path));
         for (path, entry) in self
             .entries
             .iter()
             .filter(|(path, entry)| now.get(*path) != Some(entry))
         {
-            self.restore(path, entry)?;
+            self.restore_entry(path, entry)?;
         }
-        self.set_alarm();
+        self.watch_all();
         Ok(true)
     }
 
-    fn restore(&self, path: &Path, entry: &Entry) -> Result<()> {
+    fn restore_entry(&self, path: &Path, entry: &Entry) -> Result<()> {
         if !matches!(
-            (entry, look_at(path)),
+            (entry, entry_at(path)),
             (Entry::Folder { .. }, Some(Entry::Folder { .. }))
         ) {
             remove(path);
@@ -149,33 +151,25 @@ impl Snapshot {
     }
 
     fn is_pristine(&self, path: &Path, entry: &Entry) -> bool {
-        look_at(&self.counterpart(&self.pristine, path)).as_ref() == Some(entry)
+        entry_at(&self.counterpart(&self.pristine, path)).as_ref() == Some(entry)
     }
 
     fn scan(&self) -> BTreeMap<PathBuf, Entry> {
         let walk = WalkDir::new(&self.workdir.top).into_iter();
-        let walk = walk.filter_entry(|entry| Some(entry.path()) != self.target.as_deref());
+        let walk = walk.filter_entry(|entry| Some(entry.path()) != self.build_output.as_deref());
         let paths = walk
             .flatten()
             .map(|entry| entry.into_path())
             .chain(self.built.iter().cloned());
         paths
-            .filter_map(|path| look_at(&path).map(|entry| (path, entry)))
+            .filter_map(|path| entry_at(&path).map(|entry| (path, entry)))
             .collect()
     }
 
-    fn set_alarm(&mut self) {
-        let Some(alarm) = &self.alarm else {
+    fn watch_all(&mut self) {
+        let Some(watch) = &self.watch else {
             return;
         };
-        let changes = WatchFlags::MODIFY
-            | WatchFlags::ATTRIB
-            | WatchFlags::CLOSE_WRITE
-            | WatchFlags::CREATE
-            | WatchFlags::DELETE
-            | WatchFlags::DELETE_SELF
-            | WatchFlags::MOVE
-            | WatchFlags::MOVE_SELF;
         let folders = self
             .entries
             .iter()
@@ -187,15 +181,15 @@ impl Snapshot {
         let is_set = folders
             .map(|(path, _)| path)
             .chain(built)
-            .all(|path| inotify::add_watch(alarm, path, changes).is_ok());
-        while rustix::io::read(alarm, &mut [0; 1 << 14]).is_ok() {}
+            .all(|path| watch.add(path));
+        watch.reset();
         if !is_set {
-            self.alarm = None;
+            self.watch = None;
         }
     }
 }
 
-fn look_at(path: &Path) -> Option<Entry> {
+fn entry_at(path: &Path) -> Option<Entry> {
     let found: Metadata = fs::symlink_metadata(path).ok()?;
     let mode = found.permissions().mode();
     if found.is_dir() {
@@ -208,11 +202,5 @@ fn look_at(path: &Path) -> Option<Entry> {
         })
     } else {
         fs::read_link(path).ok().map(Entry::Link)
-    }
-}
-
-fn remove(path: &Path) {
-    if fs::remove_file(path).is_err() {
-        reaper::remove(path);
     }
 }

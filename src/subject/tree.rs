@@ -5,13 +5,13 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use globset::Glob;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::domain::context::Cancellation;
 use crate::domain::error::{At, Result};
-use crate::os::check_interrupt;
 
 #[derive(Clone, Debug)]
 pub struct Tree {
@@ -32,11 +32,17 @@ impl Tree {
 
     /// Copies in one of the user's files or folders. Links become what they point to, so that
     /// nothing written here can reach the user's files.
-    pub fn take(&self, original: &Path, is_left_out: &dyn Fn(&Path) -> bool) -> Result<()> {
+    pub fn take(
+        &self,
+        original: &Path,
+        is_left_out: &dyn Fn(&Path) -> bool,
+        cancellation: &Cancellation,
+    ) -> Result<()> {
         let walk = WalkDir::new(original).follow_links(true).into_iter();
         let wanted = |entry: &DirEntry| entry.depth() == 0 || !is_left_out(entry.path());
         let mut walk = walk.filter_entry(wanted);
         while let Some(entry) = walk.next() {
+            cancellation.check()?;
             match entry {
                 Ok(entry) if entry.path().ends_with(".git/objects") => {
                     borrow_objects(entry.path(), &self.path_of(entry.path())).at(entry.path())?;
@@ -66,12 +72,8 @@ impl Tree {
         }
     }
 
-    pub fn copy_to(&self, top: PathBuf) -> Result<Tree> {
-        copy_folder(&self.top, &top, &|_| false)?;
-        Ok(Tree { top })
-    }
-
-    /// Changes when any file under the user's `root` does, git's own aside. Also returns a hash of each.
+    /// Adds the name and content of each file under the user's `root` to `hasher`, git's own aside.
+    /// Also returns a hash of each.
     pub fn digest(
         &self,
         root: &Path,
@@ -102,9 +104,15 @@ impl Tree {
     }
 }
 
-pub fn copy_folder(from: &Path, to: &Path, is_left_out: &dyn Fn(&Path) -> bool) -> Result<()> {
+pub fn copy_folder(
+    from: &Path,
+    to: &Path,
+    is_left_out: &dyn Fn(&Path) -> bool,
+    cancellation: &Cancellation,
+) -> Result<()> {
     let walk = WalkDir::new(from).into_iter();
     for entry in walk.filter_entry(|entry| !is_left_out(entry.path())) {
+        cancellation.check()?;
         let entry = entry.at(from)?;
         copy_entry(
             &entry,
@@ -117,7 +125,7 @@ pub fn copy_folder(from: &Path, to: &Path, is_left_out: &dyn Fn(&Path) -> bool) 
     Ok(())
 }
 
-/// In the order of their names. A relative pattern starts at `root`.
+/// The files that match, in the order of their names. A relative pattern starts at `root`.
 pub fn files_matching(root: &Path, glob: &Glob) -> Vec<PathBuf> {
     let parts = Path::new(glob.glob()).iter();
     let fixed: PathBuf = parts
@@ -143,7 +151,6 @@ pub fn copy_one(from: &Path, to: &Path) -> Result<()> {
 }
 
 fn copy_entry(entry: &DirEntry, to: &Path) -> Result<()> {
-    check_interrupt()?;
     let (from, kind) = (entry.path(), entry.file_type());
     if entry.depth() == 0
         && let Some(parent) = to.parent()
@@ -164,7 +171,7 @@ fn copy_entry(entry: &DirEntry, to: &Path) -> Result<()> {
     }
 }
 
-/// Keeps the modification time, by which cargo and make tell what is up to date.
+/// Keeps the modification time, by which build tools tell what is up to date.
 fn copy_file(mut from: File, to: &Path) -> io::Result<()> {
     let (metadata, mut copy) = (from.metadata()?, File::create(to)?);
     io::copy(&mut from, &mut copy)?;
@@ -181,4 +188,16 @@ fn borrow_objects(original: &Path, copy: &Path) -> io::Result<()> {
         copy.join("info/alternates"),
         original.as_os_str().as_bytes(),
     )
+}
+
+/// Takes out `..` as a copy will see it, where no folder is a link.
+pub fn resolved(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(result.pop()),
+            other => result.push(other),
+        }
+    }
+    result
 }

@@ -10,6 +10,7 @@ use super::marking::Grader;
 use super::pairs::Pairs;
 use super::submission::Submission;
 use super::{Terms, read_json, write_json};
+use crate::domain::context::Context;
 use crate::domain::error::{Error, Result};
 use crate::domain::event::Events;
 use crate::domain::fault::Fault;
@@ -42,7 +43,7 @@ pub struct Request {
 }
 
 /// The feedback, in words.
-pub fn check(request: &Request, events: Events) -> Result<String> {
+pub fn check(request: &Request, context: &Context, events: Events) -> Result<String> {
     if let Some(missing) = request.files.iter().find(|file| !file.exists()) {
         return Err(Error::Input(format!(
             "there is no {}; name your model, table or tests",
@@ -62,9 +63,10 @@ pub fn check(request: &Request, events: Events) -> Result<String> {
         folder: &folder,
         terms: &terms,
         jobs: request.jobs,
+        context,
         events,
     };
-    let units = grader.open()?.config.units;
+    let units = grader.open()?.subject.config.units;
     let submission = Submission::read(&request.files, &units, terms.strength());
     let mark = grader
         .mark(&faults, &[(&submission, (0..faults.len()).collect())])?

@@ -9,23 +9,24 @@ use itertools::Itertools;
 
 use super::key::{self, Bank, Key, Use};
 use super::marking::Grader;
-use super::reference::{found_by, reference_rows, write_rows, write_unit_tests};
+use super::reference::{found_by, reference_rows, write_rows};
 use super::stripped::Stripped;
 use super::submission::Submission;
 use super::{FORMAT, HANDOUT, KEY, Terms, draws, handout, write_file};
-use crate::domain::error::{At, Error, Result};
+use crate::analysis;
+use crate::domain::context::Context;
+use crate::domain::error::{At, Cause, Result};
 use crate::domain::event::Events;
 use crate::domain::fault::Fault;
 use crate::domain::share::Count;
 use crate::domain::text;
 use crate::domain::text::counted;
 use crate::domain::verdict::Status;
-use crate::jobs::run;
-use crate::jobs::run::Settings;
-use crate::lang::rust::project;
-use crate::os::reaper;
+use crate::jobs::app::App;
+use crate::jobs::{Choice, Origin, Settings, run};
+use crate::lang::rust::lab as rust;
+use crate::os::files;
 use crate::store::Store;
-use crate::subject;
 use crate::subject::Subject;
 use crate::subject::config::{self, Unit};
 
@@ -56,49 +57,92 @@ pub struct Order {
     pub notes: &'static str,
 }
 
+#[derive(Debug, thiserror::Error)]
+enum CreateError {
+    #[error("--out {} is in use; name a new or empty folder", out.display())]
+    OutInUse { out: PathBuf },
+    #[error("--solution: there is no {}", path.display())]
+    NoSolution { path: PathBuf },
+    #[error("a lab needs seeded faults; leave out `--faults errors`")]
+    NothingSeeded,
+    #[error("--practice must leave some of the {count} faults for grading; raise --count")]
+    NothingHeld { count: usize },
+    #[error("the reference solution has {}, which is over the budget; raise --budget, or give a smaller --solution", counted(*size, "test"))]
+    OverBudget { size: usize },
+    #[error("the reference solution detects {}, and a lab needs two; raise --count, or give a stronger --solution", counted(*detected, "fault"))]
+    TooFewDetected { detected: usize },
+    #[error(
+        "the pool of {name} is a `test` command, and students could hand in nothing for that; a lab needs units, or a crate's own tests"
+    )]
+    TestCommand { name: String },
+    #[error("{name} has no unit `{typed}`.{guess} It has: {known}")]
+    NoSuchUnit {
+        name: String,
+        typed: String,
+        guess: String,
+        known: String,
+    },
+}
+
+impl Cause for CreateError {}
+
 /// Returns what it made, in words. `out` is new or empty, and is left so if this fails.
 pub fn create(
-    subject: Subject,
-    settings: Settings,
+    choice: Choice,
     order: &Order,
     out: &Path,
+    context: &Context,
     events: Events,
 ) -> Result<String> {
+    if files::is_in_use(out) {
+        return Err(CreateError::OutInUse { out: out.into() }.into());
+    } else if let Some(missing) = order.solution.as_ref().filter(|path| !path.exists()) {
+        return Err(CreateError::NoSolution {
+            path: missing.clone(),
+        }
+        .into());
+    } else if choice.origin == Some(Origin::Errors) {
+        return Err(CreateError::NothingSeeded.into());
+    }
+    let settings = Settings {
+        with_coverage: analysis::COVERAGE_SUITES.contains(&&*order.suite),
+        ..choice.into()
+    };
     let existed = out.exists();
-    write_lab(subject, settings, order, out, events).inspect_err(|_| {
+    write_lab(settings, order, out, context, events).inspect_err(|_| {
         let made = if existed {
             vec![out.join(KEY), out.join(HANDOUT)]
         } else {
             vec![out.to_owned()]
         };
-        made.iter().for_each(|folder| _ = reaper::remove(folder));
+        made.iter().for_each(|folder| _ = files::remove(folder));
     })
 }
 
 fn write_lab(
-    mut subject: Subject,
     mut settings: Settings,
     order: &Order,
     out: &Path,
+    context: &Context,
     events: Events,
 ) -> Result<String> {
+    let mut app = settings.choice.open(context)?;
     let students = order
         .class_list
         .as_deref()
         .map_or(Ok(Vec::new()), key::read_class)?;
-    keep_units(&mut subject, &order.units)?;
+    keep_units(&mut app.subject, &order.units)?;
+    let subject = &app.subject;
     let (count, folder) = (settings.choice.count, out.join(KEY));
     if let Count::Exactly(count) = count {
         if order.practice.is_some_and(|practice| practice >= count) {
-            return Err(Error::Input(format!(
-                "--practice must leave some of the {count} faults for grading; raise --count"
-            )));
+            return Err(CreateError::NothingHeld { count }.into());
         }
         settings.choice.count =
             Count::Exactly(count.saturating_mul(SURPLUS[usize::from(!students.is_empty())]));
     }
-    let run = run::run(
-        &subject,
+    let run = run::judge_one_seed(
+        &app,
         &settings,
         &Store::open(&subject.scratch.folder("run")?)?,
         events,
@@ -109,9 +153,9 @@ fn write_lab(
         run.pool
             .tests
             .iter()
-            .any(|test| test.unit.starts_with("test/")),
+            .any(|test| rust::is_integration(&test.unit)),
     );
-    let stripped = Stripped::copy(&subject, &folder.join("subject"), !has_units)?;
+    let stripped = Stripped::copy(subject, &folder.join("subject"), !has_units)?;
     let private = order
         .solution
         .iter()
@@ -122,7 +166,7 @@ fn write_lab(
     );
     drop_other_units(&stripped.root, &subject.config.units)?;
     let mut terms = terms(
-        &subject,
+        &app,
         order,
         stripped
             .root
@@ -134,9 +178,9 @@ fn write_lab(
     } else {
         "solution"
     });
-    let is_integrated = is_integrated && subject.root.join("tests").is_dir();
+    let is_integrated = is_integrated && subject.root.join(rust::TESTS_FOLDER).is_dir();
     match &order.solution {
-        Some(given) => subject::copy_folder(
+        Some(given) => subject.copy_folder(
             given,
             &if given.is_dir() {
                 solution.clone()
@@ -150,15 +194,16 @@ fn write_lab(
             &reference_rows(&run, &subject.config.units, order)?,
             &subject.config.units,
         )?,
-        None if is_integrated => subject::copy_folder(
-            &subject.file_in(&subject.pristine, "tests"),
+        None if is_integrated => subject.copy_folder(
+            &subject.file_in(&subject.pristine, rust::TESTS_FOLDER),
             &solution,
             &|_| false,
         )?,
-        None => write_unit_tests(&solution, &subject)?,
+        None => rust::files_with_unit_tests(subject)
+            .try_for_each(|(file, text)| write_file(&solution.join(file), text))?,
     }
     if !has_units {
-        remove_tests(&stripped.root)?;
+        rust::remove_tests(&stripped.root)?;
     }
     let is_submittable = has_units || order.solution.is_some() || is_integrated;
     let submitted = Submission::read(
@@ -173,7 +218,7 @@ fn write_lab(
                 .verdict
                 .revealing
                 .iter()
-                .any(|test| run.pool.tests[test].unit != "doc")
+                .any(|test| rust::is_test_function(&run.pool.tests[test].unit))
     });
     // A solution of the instructor's own may find what the pool does not.
     let drawn = if order.solution.is_some() {
@@ -185,12 +230,13 @@ fn write_lab(
         .iter()
         .map(|judged| stripped.moved(judged.fault.clone()))
         .try_collect()?;
-    drop(subject);
+    drop(app);
 
     let grader = Grader {
         folder: &folder,
         terms: &terms.clone(),
         jobs: settings.choice.jobs,
+        context,
         events,
     };
     let (size, kept) = if is_submittable {
@@ -200,24 +246,21 @@ fn write_lab(
             run.pool
                 .tests
                 .iter()
-                .filter(|test| test.unit != "doc")
+                .filter(|test| rust::is_test_function(&test.unit))
                 .count(),
             (0..faults.len()).collect(),
         )
     };
     terms.budget = terms.budget.or(order.is_tight.then_some(size));
     if terms.budget.is_some_and(|budget| size > budget) {
-        return Err(Error::Input(format!(
-            "the reference solution has {}, which is over the budget; raise --budget, or give a smaller --solution",
-            counted(size, "test")
-        )));
+        return Err(CreateError::OverBudget { size }.into());
     } else if kept.len() < 2 {
-        return Err(Error::Input(format!(
-            "the reference solution detects {}, and a lab needs two; raise --count, or give a stronger --solution",
-            counted(kept.len(), "fault")
-        )));
+        return Err(CreateError::TooFewDetected {
+            detected: kept.len(),
+        }
+        .into());
     }
-    let subject = grader.open()?;
+    let subject = grader.open()?.subject;
     let faults = kept.iter().map(|&at| faults[at].clone()).collect_vec();
     let bank = Bank {
         sources: subject.texts_of(faults.iter())?,
@@ -269,39 +312,33 @@ Keep this folder from students. In `faults.csv`, set a fault's `use` to `practic
 delete its row; then run `seed lab refresh` on the lab. `seed lab grade LAB SUBMISSIONS --out DIR` grades.
 ";
 
-fn terms(subject: &Subject, order: &Order, root: &Path) -> Terms {
-    let project = &subject.project;
+fn terms(app: &App, order: &Order, root: &Path) -> Terms {
     Terms {
-        name: subject.name.clone(),
+        name: app.subject.name.clone(),
         subject: root.to_string_lossy().into_owned(),
         budget: order.budget,
         strength: order.strength,
         gives_models: order.gives_models,
-        packages: project
-            .seeded
-            .iter()
-            .map(|package| package.name.to_string())
-            .collect(),
-        features: project.options.features.clone(),
-        cargo_flags: project.options.flags.clone(),
+        build: app.project.selection(),
     }
 }
 
 fn keep_units(subject: &mut Subject, wanted: &[String]) -> Result<()> {
     let (units, name) = (&mut subject.config.units, &subject.name);
     if subject.config.test.is_some() {
-        return Err(Error::Input(format!(
-            "the pool of {name} is a `test` command, and students could hand in nothing for that; a lab needs units, or a crate's own tests"
-        )));
+        return Err(CreateError::TestCommand { name: name.clone() }.into());
     } else if let Some(typed) = wanted
         .iter()
         .find(|typed| units.iter().all(|unit| unit.name != **typed))
     {
         let guess = text::suggestion(typed, units.iter().map(|unit| unit.name.as_str()));
-        return Err(Error::Input(format!(
-            "{name} has no unit `{typed}`.{guess} It has: {}",
-            units.iter().map(|unit| &unit.name).join(", ")
-        )));
+        return Err(CreateError::NoSuchUnit {
+            name: name.clone(),
+            typed: typed.clone(),
+            guess,
+            known: units.iter().map(|unit| &unit.name).join(", "),
+        }
+        .into());
     }
     units.retain(|unit| wanted.is_empty() || wanted.contains(&unit.name));
     Ok(())
@@ -309,7 +346,7 @@ fn keep_units(subject: &mut Subject, wanted: &[String]) -> Result<()> {
 
 /// With their models, unless a kept unit shares one.
 fn drop_other_units(root: &Path, kept: &[Unit]) -> Result<()> {
-    let mut settings = project::read_manifest(&root.join(config::FILE));
+    let mut settings = text::read_toml(&root.join(config::FILE));
     let Some(units) = settings
         .get_mut("unit")
         .and_then(toml::Value::as_array_mut)
@@ -335,18 +372,6 @@ fn drop_other_units(root: &Path, kept: &[Unit]) -> Result<()> {
         .iter()
         .try_for_each(|model| fs::remove_file(model).at(model))?;
     write_file(&root.join(config::FILE), settings.to_string())
-}
-
-/// They are the solution.
-fn remove_tests(root: &Path) -> Result<()> {
-    let (path, mut manifest) = (
-        root.join("Cargo.toml"),
-        project::read_manifest(&root.join("Cargo.toml")),
-    );
-    reaper::remove(&root.join("tests"));
-    manifest
-        .remove("test")
-        .map_or(Ok(()), |_| write_file(&path, manifest.to_string()))
 }
 
 /// Each fault's use, and how many held ones a student gets. Both kinds span the range of difficulty,

@@ -11,10 +11,11 @@ use super::marking::{Grader, Mark};
 use super::pairs::Pairs;
 use super::submission::{self, Submission};
 use super::{pages, write_table};
+use crate::domain::context::Context;
 use crate::domain::error::{At, Error, Result};
 use crate::domain::event::Events;
 use crate::domain::parallel;
-use crate::os::reaper;
+use crate::os::files;
 use crate::report::table::{Rounded, Table, row};
 
 const GRADES: &str = "grades.csv";
@@ -36,6 +37,7 @@ pub fn grade(
     submissions: &Path,
     out: &Path,
     jobs: usize,
+    context: &Context,
     events: Events,
 ) -> Result<Table> {
     let key = Key::open(lab)?;
@@ -72,12 +74,13 @@ pub fn grade(
         folder: &key.folder,
         terms,
         jobs,
+        context,
         events,
     };
-    let units = grader.open()?.config.units;
+    let units = grader.open()?.subject.config.units;
     events.stage("reading the submissions", Some(students.len()));
-    let read = parallel::map(&mut vec![(); jobs], &students, |(), (student, paths)| {
-        crate::os::check_interrupt()?;
+    let read = parallel::map(&vec![(); jobs], &students, |(), (student, paths)| {
+        context.cancellation.check()?;
         let mut read = paths.as_ref().map_or_else(
             || Submission::refused("nothing was handed in".into()),
             |paths| Submission::read(paths, &units, terms.strength()),
@@ -145,7 +148,7 @@ pub fn grade(
         });
     }
     super::write_file(&out.join(MARK), "")?;
-    reaper::remove(&out.join(pages::FEEDBACK));
+    files::remove(&out.join(pages::FEEDBACK));
     pages::write(out, &grades, &faults, &key)?;
     let gradebook = gradebook(&grades, terms.budget);
     write_table(&out.join(GRADES), &gradebook).map(|()| gradebook)

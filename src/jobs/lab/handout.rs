@@ -6,7 +6,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::key::{Key, Use};
@@ -14,11 +13,10 @@ use super::{HANDOUT, Terms, read_json, write_file, write_json, write_table};
 use crate::domain::action::{Action, Fields};
 use crate::domain::error::{At, Error, Result};
 use crate::domain::fault::Fault;
-use crate::domain::template;
 use crate::domain::text::counted;
-use crate::lang::rust::project;
+use crate::domain::{template, text};
+use crate::lang::rust::lab as rust;
 use crate::report::table::{Table, row};
-use crate::subject;
 use crate::subject::config::Unit;
 use crate::subject::{Subject, config};
 
@@ -193,15 +191,10 @@ pub fn create(folder: &Path, subject: &Subject, terms: &Terms, task: &str) -> Re
     write_file(&folder.join(TASK), format!("{}\n\n", task.trim_end()))?;
     write_file(&folder.join("SPEC.md"), specification(subject, terms))?;
     if units.is_empty() {
-        let name = subject.project.seeded[0].name.replace('-', "_");
-        return write_file(
-            &folder.join("tests.rs"),
-            format!(
-                "// Call the crate as `{name}::…`, and assert what SPEC.md promises.\n\n#[test]\nfn first() {{}}\n"
-            ),
-        );
+        let (name, text) = rust::starter(&terms.build);
+        return write_file(&folder.join(name), text);
     }
-    let mut settings = project::read_manifest(&root.join(config::FILE));
+    let mut settings = text::read_toml(&root.join(config::FILE));
     let declared = settings
         .get_mut("unit")
         .and_then(toml::Value::as_array_mut)
@@ -272,8 +265,7 @@ fn specification(subject: &Subject, terms: &Terms) -> String {
         text += " Its `README.md` is part of this specification.";
     }
     if subject.config.units.is_empty() {
-        text +=
-            " Its public items are the units: `cargo doc --open` there shows what each promises.";
+        text += rust::WHERE_TO_READ;
     }
     for unit in &subject.config.units {
         let names = unit
@@ -291,7 +283,7 @@ fn specification(subject: &Subject, terms: &Terms) -> String {
                 .join("")
         };
         let (action, promise) = match &unit.action {
-            Action::Call(call) => (shown(call), documentation(subject, &shown(call))),
+            Action::Call(call) => (shown(call), rust::documentation(subject, &shown(call))),
             Action::Command(words) => (words.iter().map(shown).join(" "), None),
             Action::Requests(requests) => {
                 let mut lines = requests.iter().map(|own| {
@@ -318,29 +310,4 @@ fn specification(subject: &Subject, terms: &Terms) -> String {
         text.extend(promise.map(|promise| format!("\n\n{promise}")));
     }
     text + "\n"
-}
-
-/// The doc comment of the first public function that the call names.
-fn documentation(subject: &Subject, call: &str) -> Option<String> {
-    let files = subject::markable_files(&subject.root, &subject.config)
-        .into_iter()
-        .filter(|file| file.ends_with(".rs"));
-    let code = files
-        .sorted_by_key(|file| (!file.ends_with("lib.rs"), file.clone()))
-        .filter_map(|file| subject.read(&file).ok())
-        .join("\n");
-    let called = Regex::new(r"(\w+)\(").ok()?;
-    called.captures_iter(call).find_map(|called| {
-        let documented = Regex::new(&format!(
-            r"((?:[ \t]*///.*\n)+)(?:[ \t]*#\[.*\n)*[ \t]*pub (?:const )?fn {}\b",
-            &called[1]
-        ))
-        .ok()?;
-        Some(
-            documented.captures(&code)?[1]
-                .lines()
-                .map(|line| line.trim_start()[3..].strip_prefix(' ').unwrap_or_default())
-                .join("\n"),
-        )
-    })
 }

@@ -1,42 +1,30 @@
 //! Runs submissions against faults. All rows share one build of the faults, and all Rust tests another.
 
 use std::collections::HashSet;
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::Path;
 
 use itertools::Itertools;
 
+use super::Terms;
 use super::submission::{Row, Submission};
-use super::{Terms, write_file};
-use crate::domain::error::{At, Result};
+use crate::domain::context::Context;
+use crate::domain::error::Result;
 use crate::domain::event::{Event, Events};
 use crate::domain::fault::Fault;
 use crate::domain::text::{counted, listed};
 use crate::domain::verdict::Status;
-use crate::judge::grading;
-use crate::judge::grading::{Entry, Marks, Rejected};
-use crate::os::Limits;
-use crate::store;
-use crate::subject::Subject;
-use crate::subject::workdir::Workdir;
+use crate::jobs::app::App;
+use crate::jobs::grading::{self, Entry, Marks, Rejected};
+use crate::lang::rust::lab::{StudentFile, StudentTests};
 use crate::suites::covering::listing::Scope;
 use crate::suites::model::Frames;
-
-const BUILD_LIMITS: Limits = Limits {
-    time: Duration::from_secs(120),
-    memory: 4 << 30,
-    output: 0,
-};
-const MESSAGE_LINES: usize = 25;
-/// Inside the package, where cargo finds nothing by itself.
-const FOLDER: &str = "seed-lab";
 
 pub struct Grader<'a> {
     /// Of the handout or the key.
     pub folder: &'a Path,
     pub terms: &'a Terms,
     pub jobs: usize,
+    pub context: &'a Context,
     pub events: Events<'a>,
 }
 
@@ -82,17 +70,17 @@ impl Mark {
 }
 
 impl Grader<'_> {
-    pub fn open(&self) -> Result<Subject> {
+    pub fn open(&self) -> Result<App> {
         let root = Path::new(".").join(self.folder).join(&self.terms.subject);
-        Subject::open(
+        App::open(
             &root.to_string_lossy(),
-            &self.terms.cargo(),
+            &self.terms.build.options(),
             Scope::default(),
-            &store::is_result,
+            self.context,
         )
     }
 
-    /// Each submission comes with the positions of its faults. No subject may be open meanwhile.
+    /// Each submission comes with the positions of its faults.
     pub fn mark(
         &self,
         faults: &[Fault],
@@ -124,19 +112,14 @@ impl Grader<'_> {
         Ok(marks)
     }
 
-    /// What would be said of single tests is in their authors' notes.
-    fn examine(
-        &self,
-        subject: &Subject,
-        faults: &[Fault],
-        entries: &[Entry],
-    ) -> Result<Vec<Marks>> {
+    /// Notices are dropped, since what they say of single tests is in their authors' notes.
+    fn run_tests(&self, app: &App, faults: &[Fault], entries: &[Entry]) -> Result<Vec<Marks>> {
         let quietly = |event| {
             if !matches!(event, Event::Notice(_)) {
                 (self.events.0)(event);
             }
         };
-        grading::examine(subject, faults, entries, self.jobs, Events(&quietly))
+        grading::grade(app, faults, entries, self.jobs, Events(&quietly))
     }
 
     fn mark_rows(
@@ -151,8 +134,8 @@ impl Grader<'_> {
             .sorted()
             .dedup()
             .collect();
-        let mut subject = self.open()?;
-        for (at, unit) in subject.config.units.iter_mut().enumerate() {
+        let mut app = self.open()?;
+        for (at, unit) in app.subject.config.units.iter_mut().enumerate() {
             unit.frames = Frames::of_parameters(
                 unit.frames
                     .parameters
@@ -171,11 +154,11 @@ impl Grader<'_> {
                 .iter()
                 .filter_map(|row| rows.binary_search(&row).ok())
                 .collect(),
-            targets: Vec::new(),
+            units: Vec::new(),
             faults: faults.clone(),
         };
-        for (mark, own) in marks.iter_mut().zip(self.examine(
-            &subject,
+        for (mark, own) in marks.iter_mut().zip(self.run_tests(
+            &app,
             faults,
             &submissions.iter().map(entry).collect_vec(),
         )?) {
@@ -202,89 +185,55 @@ impl Grader<'_> {
         with_rust: &[usize],
         marks: &mut [Mark],
     ) -> Result<()> {
-        let mut subject = self.open()?;
-        if !subject.project.is_cargo() {
-            with_rust.iter().for_each(|&at| {
+        let mut app = self.open()?;
+        let config = &mut app.subject.config;
+        (config.units, config.server, config.test) = (Vec::new(), None, None);
+        let files = with_rust.iter().flat_map(|&owner| {
+            let own = submissions[owner].0.rust.iter();
+            own.map(move |(path, text)| StudentFile { owner, path, text })
+        });
+        let Some(compiled) =
+            app.project
+                .use_student_tests(&app.subject, &files.collect_vec(), self.events)?
+        else {
+            for &at in with_rust {
                 marks[at]
                     .notes
-                    .push("this lab's subject is not in Rust; hand in a model or a table".into())
-            });
-            return Ok(());
-        }
-        (
-            subject.config.units,
-            subject.config.server,
-            subject.config.test,
-        ) = (Vec::new(), None, None);
-        subject.project.options.no_doctests = true;
-        subject.project.tested.truncate(1);
-        let mut targets = add_targets(&subject, submissions)?;
-        targets.retain(|target| with_rust.contains(&target.owner));
-        let mut notes = Vec::new();
-        let mut entries = submissions
-            .iter()
-            .map(|(_, faults)| Entry {
-                faults: faults.clone(),
-                ..Entry::default()
-            })
-            .collect_vec();
-        self.events
-            .stage("compiling the tests", Some(targets.len()));
-        let workdir = Workdir::create(&subject, "submissions")?;
-        let records = workdir.fresh_folder("records")?;
-        let build = |target: &str, limits| {
-            workdir
-                .cargo("test", &subject.project.tested, &records)
-                .args(["--no-run", "--quiet", target])
-                .run(limits)
-        };
-        // The dependencies take what they take; only the students' files are limited.
-        build(&format!("--test={EMPTY}"), Limits::NONE)?;
-        for Target { owner, name, file } in targets {
-            let built = build(&format!("--test={name}"), BUILD_LIMITS)?;
-            let message = built
-                .stderr_text()
-                .replace(&format!("{FOLDER}/{owner}/"), "")
-                .replace(&name, "submission");
-            if built.succeeded() {
-                entries[owner].targets.push(name);
-            } else {
-                let cause = if built.code().is_some() {
-                    message.lines().take(MESSAGE_LINES).join("\n")
-                } else {
-                    "it takes too long, or too much memory".into()
-                };
-                notes.push((
-                    owner,
-                    format!("{} does not compile:\n{cause}", file.display()),
-                ));
+                    .push("this lab's subject is not in Rust; hand in a model or a table".into());
             }
-            self.events.advance(1);
+            return Ok(());
+        };
+        let entry = |(_, faults): &(_, Vec<usize>)| Entry {
+            faults: faults.clone(),
+            ..Entry::default()
+        };
+        let (mut entries, mut notes) = (submissions.iter().map(entry).collect_vec(), Vec::new());
+        for StudentTests { owner, unit } in compiled {
+            match unit {
+                Ok(unit) => entries[owner].units.push(unit),
+                Err(note) => notes.push((owner, note)),
+            }
         }
-        subject.project.options.test_targets = entries
-            .iter()
-            .flat_map(|entry| entry.targets.clone())
-            .collect();
-        let examined = if subject.project.options.test_targets.is_empty() {
+        let graded = if entries.iter().all(|entry| entry.units.is_empty()) {
             Vec::new()
         } else {
-            self.examine(&subject, faults, &entries)?
+            self.run_tests(&app, faults, &entries)?
         };
-        if with_rust.len() > 1 && examined.iter().any(|own| own.has_unbuilt) {
+        if with_rust.len() > 1 && graded.iter().any(|own| own.has_unbuilt) {
             // Whose tests stop compiling with the fault shows only when they are built apart.
-            drop(subject);
+            drop(app);
             let mut halves = with_rust.chunks(with_rust.len().div_ceil(2));
             return halves.try_for_each(|half| self.mark_rust(faults, submissions, half, marks));
         }
         notes
             .into_iter()
             .for_each(|(owner, note)| marks[owner].notes.push(note));
-        for (at, own) in examined
+        for (at, own) in graded
             .into_iter()
             .enumerate()
             .filter(|(at, _)| with_rust.contains(at))
         {
-            if own.tests == 0 && !entries[at].targets.is_empty() {
+            if own.tests == 0 && !entries[at].units.is_empty() {
                 marks[at]
                     .notes
                     .push("the Rust files have no #[test] function".into());
@@ -299,58 +248,4 @@ impl Grader<'_> {
         }
         Ok(())
     }
-}
-
-/// A target without tests, which shows what any target needs.
-const EMPTY: &str = "seed_lab_empty";
-
-struct Target {
-    owner: usize,
-    name: String,
-    file: PathBuf,
-}
-
-/// Makes each submission's outermost Rust files integration tests of the subject's private copy.
-fn add_targets(
-    subject: &Subject,
-    submissions: &[(&Submission, Vec<usize>)],
-) -> Result<Vec<Target>> {
-    let manifest = subject
-        .pristine
-        .path_of(subject.project.tested[0].manifest_path.as_std_path());
-    let (mut targets, mut sections) = (Vec::new(), Vec::new());
-    let mut declare = |name: &str, path: &Path| {
-        sections.push(toml::Value::from(toml::Table::from_iter(
-            [("name", name), ("path", &path.to_string_lossy())]
-                .map(|(key, value)| (key.to_owned(), value.into())),
-        )))
-    };
-    let empty = Path::new(FOLDER).join("empty.rs");
-    write_file(&manifest.with_file_name(&empty), "")?;
-    declare(EMPTY, &empty);
-    for (owner, (submission, _)) in submissions.iter().enumerate() {
-        let outermost = submission
-            .rust
-            .iter()
-            .map(|(file, _)| file.iter().count())
-            .min();
-        for (file, text) in &submission.rust {
-            let path = Path::new(FOLDER).join(owner.to_string()).join(file);
-            write_file(&manifest.with_file_name(&path), text)?;
-            if Some(file.iter().count()) == outermost {
-                let name = format!("seed_lab_{}", targets.len());
-                declare(&name, &path);
-                targets.push(Target {
-                    owner,
-                    name,
-                    file: file.clone(),
-                });
-            }
-        }
-    }
-    let mut settings = crate::lang::rust::project::read_manifest(&manifest);
-    settings.insert("test".into(), sections.into());
-    fs::write(&manifest, settings.to_string())
-        .at(&manifest)
-        .map(|()| targets)
 }

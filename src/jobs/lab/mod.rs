@@ -14,16 +14,16 @@ mod reference;
 mod stripped;
 mod submission;
 
-use std::fs;
 use std::path::Path;
 
 pub use handout::refresh;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::error::{At, Error, Result};
+use crate::domain::error::{At, Cause, Result};
 use crate::domain::text;
-use crate::lang::rust::project::CargoOptions;
+use crate::lang::Selection;
+use crate::os::files::write as write_file;
 use crate::report::table::Table;
 use crate::store;
 use crate::suites::covering::Strength;
@@ -46,12 +46,8 @@ pub struct Terms {
     pub strength: usize,
     /// The handout has the instructor's own models.
     pub gives_models: bool,
-    #[serde(default)]
-    pub packages: Vec<String>,
-    #[serde(default)]
-    pub features: Vec<String>,
-    #[serde(default)]
-    pub cargo_flags: Vec<String>,
+    #[serde(flatten)]
+    pub build: Selection,
 }
 
 impl Terms {
@@ -62,15 +58,6 @@ impl Terms {
         }
     }
 
-    fn cargo(&self) -> CargoOptions {
-        CargoOptions {
-            packages: self.packages.clone(),
-            features: self.features.clone(),
-            flags: self.cargo_flags.clone(),
-            ..CargoOptions::default()
-        }
-    }
-
     /// Out of 100. A suite over the budget keeps the share of its score that the budget is of its size.
     pub fn score(&self, tests: usize, found: usize, faults: usize) -> f64 {
         let within = self
@@ -78,11 +65,6 @@ impl Terms {
             .map_or(1.0, |budget| (budget as f64 / tests.max(1) as f64).min(1.0));
         100.0 * within * found as f64 / faults.max(1) as f64
     }
-}
-
-fn write_file(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    fs::create_dir_all(path.parent().unwrap_or(path)).at(path)?;
-    fs::write(path, content).at(path)
 }
 
 fn write_table(path: &Path, table: &Table) -> Result<()> {
@@ -109,13 +91,21 @@ fn write_json(path: &Path, content: impl Serialize) -> Result<()> {
     )
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("{file} is damaged ({why}); get a fresh copy of the lab")]
+struct Damaged {
+    file: String,
+    why: serde_json::Error,
+}
+
+impl Cause for Damaged {}
+
 fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let shown = path.display().to_string();
     let text = text::read(path, &shown)?;
-    let damaged = |why| {
-        Error::Input(format!(
-            "{shown} is damaged ({why}); get a fresh copy of the lab"
-        ))
+    let damaged = |why| Damaged {
+        file: shown.clone(),
+        why,
     };
     store::refuse_format(
         path,
@@ -124,5 +114,5 @@ fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
             .format,
         FORMAT,
     )?;
-    serde_json::from_str(&text).map_err(damaged)
+    Ok(serde_json::from_str(&text).map_err(damaged)?)
 }

@@ -8,32 +8,24 @@ use itertools::Itertools;
 use super::create::Order;
 use super::marking::Grader;
 use super::submission::{self, NEGATIVE_MARK, Row, Submission};
-use super::write_file;
 use crate::analysis::{self, OutputClasses};
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Cause, Result};
 use crate::domain::fault::Fault;
 use crate::domain::verdict::Status;
 use crate::report::table::Table;
 use crate::store::{Judged, Run};
 use crate::subject::config::Unit;
-use crate::subject::{self, Subject};
 use crate::suites::covering::Strength;
 
-pub fn write_unit_tests(solution: &Path, subject: &Subject) -> Result<()> {
-    let files = subject::markable_files(&subject.root, &Default::default())
-        .into_iter()
-        .filter(|file| file.ends_with(".rs"));
-    let mut texts = files.filter_map(|file| {
-        Some((
-            subject
-                .read(&file)
-                .ok()
-                .filter(|text| text.contains("#[test]"))?,
-            file,
-        ))
-    });
-    texts.try_for_each(|(text, file)| write_file(&solution.join(file), text))
+#[derive(Debug, thiserror::Error)]
+enum ReferenceError {
+    #[error("there is no suite `{wanted}` here; --suite may be {known}")]
+    NoSuchSuite { wanted: String, known: String },
+    #[error("your own model could not be handed in: {0}")]
+    UnusableModel(String),
 }
+
+impl Cause for ReferenceError {}
 
 /// Within a budget, the rows that each find most of what is left.
 pub fn reference_rows(run: &Run, units: &[Unit], order: &Order) -> Result<Vec<Row>> {
@@ -52,13 +44,12 @@ pub fn reference_rows(run: &Run, units: &[Unit], order: &Order) -> Result<Vec<Ro
         )
     };
     let analysis = analysis::compare_suites(run, &OutputClasses::of(&run.pool));
-    let suite = analysis.suite(&order.suite).ok_or_else(|| {
-        Error::Input(format!(
-            "there is no suite `{}` here; --suite may be {}",
-            order.suite,
-            analysis.suites.iter().map(|suite| &suite.suite).join(", ")
-        ))
-    })?;
+    let suite = analysis
+        .suite(&order.suite)
+        .ok_or_else(|| ReferenceError::NoSuchSuite {
+            wanted: order.suite.clone(),
+            known: analysis.suites.iter().map(|suite| &suite.suite).join(", "),
+        })?;
     let mut rows: Vec<Row> = suite
         .chosen
         .iter()
@@ -80,7 +71,7 @@ pub fn reference_rows(run: &Run, units: &[Unit], order: &Order) -> Result<Vec<Ro
         {
             rows.retain(|(own, _)| *own != at);
             let own = submission::rows_of(&frames, "".as_ref(), std::slice::from_ref(unit))
-                .map_err(Error::Input)?;
+                .map_err(ReferenceError::UnusableModel)?;
             rows.extend(own.into_iter().map(|(_, values)| (at, values)).unique());
         }
     }

@@ -11,9 +11,9 @@ use crate::domain::edit::{Edit, edited};
 use crate::domain::error::{At, Result};
 use crate::domain::fault::Fault;
 use crate::domain::text::Lines;
+use crate::lang::rust::lab as rust;
 use crate::markers;
-use crate::operators::survey;
-use crate::os::reaper;
+use crate::os::files;
 use crate::subject::{self, Subject};
 
 pub struct Stripped {
@@ -38,8 +38,8 @@ impl Stripped {
                 continue;
             };
             let mut edits = markers::removals(&file, &text);
-            if without_unit_tests && file.ends_with(".rs") {
-                edits.extend(unit_tests(&text));
+            if without_unit_tests && rust::is_source(&file) {
+                edits.extend(rust::unit_tests(&text));
             }
             // The outermost of those that nest.
             edits.sort_by_key(|edit| (edit.range.start, std::cmp::Reverse(edit.range.end)));
@@ -72,8 +72,8 @@ impl Stripped {
             .map(walkdir::DirEntry::into_path);
         let earlier = folders.filter(|folder| signs.iter().any(|sign| folder.join(sign).exists()));
         for path in Vec::from_iter(private.map(|path| self.root.join(path)).chain(earlier)) {
-            if path != self.root && fs::remove_file(&path).is_err() {
-                reaper::remove(&path);
+            if path != self.root {
+                files::remove(&path);
             }
         }
     }
@@ -111,19 +111,4 @@ impl Stripped {
         }
         Ok(fault)
     }
-}
-
-fn unit_tests(text: &str) -> Vec<Edit> {
-    let nodes = survey::outline(text)
-        .unwrap_or_default()
-        .into_iter()
-        .filter(|node| node.range.end <= text.len());
-    let is_test = |node: &survey::Node| {
-        let attributes = text[node.range.start..node.code_start].replace(char::is_whitespace, "");
-        attributes.contains("#[test]") || attributes.contains("#[cfg(test)]")
-    };
-    nodes
-        .filter(is_test)
-        .map(|node| Edit::new(node.range, ""))
-        .collect()
 }

@@ -1,4 +1,4 @@
-//! A shard's folder: a ledger for each case, and a receipt that is written last.
+//! A shard's folder: a result for each case, and a receipt that is written last to show that all are there.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,32 +7,32 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::study::{Case, Design};
-use crate::domain::error::{Error, Result};
+use crate::domain::context::Context;
+use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
-use crate::jobs::run;
-use crate::jobs::run::Settings;
+use crate::jobs::settings::Settings;
 use crate::jobs::shard_result::ShardResult;
-use crate::os::reaper;
+use crate::jobs::{keys, run};
+use crate::os::files;
 use crate::plan::Shard;
 use crate::store::{Store, sealed};
-use crate::subject::Subject;
 
 pub const RECEIPT: &str = "shard.json";
-const LEDGER: &str = "ledger.json";
+const RESULT: &str = "ledger.json";
 
 #[derive(Serialize, Deserialize)]
 pub struct Receipt {
     pub tool: String,
     pub design: Design,
     pub shard: Shard,
-    /// For each case.
+    /// One for each case.
     pub parts: Vec<Part>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Part {
-    /// With the hashes of the ledger and of the subject's files.
+    /// With the hashes of the result, which format 1 calls a ledger, and of the subject's files.
     Done {
         ledger: String,
         subject: String,
@@ -46,6 +46,20 @@ struct Keyed<T> {
     ledger: T,
 }
 
+#[derive(Debug, thiserror::Error)]
+enum ShardError {
+    #[error("{} {cause}; run that shard again", path.display())]
+    BadReceipt { path: PathBuf, cause: String },
+    #[error("shard {shard}: {} {cause}; run that shard again", path.display())]
+    BadResult {
+        shard: Shard,
+        path: PathBuf,
+        cause: String,
+    },
+}
+
+impl Cause for ShardError {}
+
 pub fn folder(study: &Path, shard: Shard) -> PathBuf {
     study
         .join("shards")
@@ -56,16 +70,18 @@ pub fn folder(study: &Path, shard: Shard) -> PathBuf {
 pub fn run_case(
     folder: &Path,
     case: &Case,
-    subject: &Subject,
     settings: &Settings,
-    key: Option<String>,
+    context: &Context,
     events: Events,
 ) -> Result<Part> {
+    let app = settings.choice.open(context)?;
+    app.warn_of_models(events);
+    let key = keys::request(&app, settings);
     let (own, done) = (folder.join(&case.folder), |ledger| Part::Done {
         ledger,
-        subject: subject.digest.clone(),
+        subject: app.subject.digest.clone(),
     });
-    let path = own.join(LEDGER);
+    let path = own.join(RESULT);
     match sealed::read::<Keyed<IgnoredAny>>(&path) {
         Ok((stored, hash)) if key.is_some() && stored.key == key => return Ok(done(hash)),
         Err(cause) if path.exists() => {
@@ -74,12 +90,12 @@ pub fn run_case(
                 path.display()
             ));
             // Whatever damaged it may have reached the verdicts beside it.
-            reaper::remove(&own);
+            files::remove(&own);
         }
         _ => {}
     }
     let store = Store::open(&own)?;
-    let ledger = run::judge(subject, settings, &store, events)?;
+    let ledger = run::judge_shard(&app, settings, &store, events)?;
     sealed::write(&path, &Keyed { key, ledger }).map(done)
 }
 
@@ -92,16 +108,18 @@ pub struct Finished {
 impl Finished {
     pub fn open(folder: &Path) -> Result<Finished> {
         let path = folder.join(RECEIPT);
-        let (receipt, _): (Receipt, _) = sealed::read(&path).map_err(|cause| {
-            Error::Input(format!("{} {cause}; run that shard again", path.display()))
-        })?;
+        let (receipt, _): (Receipt, _) =
+            sealed::read(&path).map_err(|cause| ShardError::BadReceipt {
+                path: path.clone(),
+                cause: cause.to_string(),
+            })?;
         Ok(Finished {
             folder: folder.to_owned(),
             receipt,
         })
     }
 
-    /// The ledger of the case at this position, or why the case failed.
+    /// The result of the case at this position, or why the case failed.
     pub fn ledger(&self, case: usize) -> Result<std::result::Result<ShardResult, &String>> {
         let wanted = match &self.receipt.parts[case] {
             Part::Done { ledger, .. } => ledger,
@@ -110,21 +128,22 @@ impl Finished {
         let path = self
             .folder
             .join(&self.receipt.design.cases[case].folder)
-            .join(LEDGER);
+            .join(RESULT);
         let cause = match sealed::read::<Keyed<ShardResult>>(&path) {
             Ok((stored, hash)) if hash == *wanted => return Ok(Ok(stored.ledger)),
             Ok(_) => "is from another run of it".to_owned(),
             Err(cause) => cause,
         };
-        Err(Error::Input(format!(
-            "shard {}: {} {cause}; run that shard again",
-            self.receipt.shard,
-            path.display()
-        )))
+        Err(ShardError::BadResult {
+            shard: self.receipt.shard,
+            path,
+            cause,
+        }
+        .into())
     }
 }
 
-/// A receipt stands only for a shard that ran to its end.
+/// Marks a shard as unfinished.
 pub fn withdraw_receipt(folder: &Path) {
     let _ = fs::remove_file(folder.join(RECEIPT));
 }

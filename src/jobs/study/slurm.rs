@@ -1,18 +1,17 @@
 //! Runs a study's shards as a Slurm job array, and their merge as a job that follows it.
 
 use std::ffi::OsString;
-use std::fs;
-use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
 use itertools::Itertools;
 
 use super::shards;
-use crate::domain::error::{At, Error, Result};
+use crate::domain::context::Context;
+use crate::domain::error::{At, Cause, ErrorKind, Result};
 use crate::domain::event::Events;
-use crate::os;
 use crate::plan::Shard;
 
 const ASK_EVERY: Duration = Duration::from_secs(2);
@@ -24,11 +23,30 @@ pub struct Cluster<'a> {
     pub file: PathBuf,
     pub out: PathBuf,
     pub shards: usize,
-    /// The user's own, for `sbatch`.
+    /// The user's own options for `sbatch`.
     pub options: &'a [OsString],
+    pub context: &'a Context,
 }
 
-/// Jobs outlive us on purpose, so these commands run without the mark by which our children are ended.
+#[derive(Debug, thiserror::Error)]
+enum SlurmError {
+    #[error(
+        "--slurm needs `{program}`, which is not on the PATH. Run this on the cluster's login node, or use --shard K/N"
+    )]
+    Missing { program: String },
+    #[error("squeue failed: {refusal}. The jobs go on; run the same command to wait for them")]
+    QueueFailed { refusal: String },
+    #[error("sbatch refused the job:\n{refusal}")]
+    Refused { refusal: String },
+}
+
+impl Cause for SlurmError {
+    fn kind(&self) -> ErrorKind {
+        ErrorKind::Machine
+    }
+}
+
+/// Jobs outlive us on purpose, so these commands run without the variable by which the reaper finds our children.
 fn ask(program: &str, words: &[OsString]) -> Result<std::result::Result<String, String>> {
     let answer = duct::cmd(program, words)
         .stdin_null()
@@ -40,9 +58,10 @@ fn ask(program: &str, words: &[OsString]) -> Result<std::result::Result<String, 
     match answer {
         Ok(answer) if answer.status.success() => Ok(Ok(text(&answer.stdout))),
         Ok(answer) => Ok(Err(text(&answer.stderr))),
-        Err(error) if error.kind() == ErrorKind::NotFound => Err(Error::Input(format!(
-            "--slurm needs `{program}`, which is not on the PATH. Run this on the cluster's login node, or use --shard K/N"
-        ))),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Err(SlurmError::Missing {
+            program: program.to_owned(),
+        }
+        .into()),
         Err(error) => Err(error).at(program),
     }
 }
@@ -86,17 +105,15 @@ impl Cluster<'_> {
                 .collect()),
             // Slurm forgets a job some minutes after its end.
             Err(refusal) if refusal.contains("Invalid job id") => Ok(Vec::new()),
-            Err(refusal) => Err(Error::Input(format!(
-                "squeue failed: {refusal}. The jobs go on; run the same command to wait for them"
-            ))),
+            Err(refusal) => Err(SlurmError::QueueFailed { refusal }.into()),
         }
     }
 
     /// Returns the ids of the array and of the merge.
     pub fn submit(&self, missing: &[Shard]) -> Result<Vec<String>> {
         fs::create_dir_all(self.logs()).at(self.logs())?;
-        let (seed, of) = (std::env::current_exe().at("seed")?, self.shards);
-        let [seed, file, out] = [&seed, &self.file, &self.out].map(|path| quoted(path));
+        let (seed, of) = (&self.context.executable, self.shards);
+        let [seed, file, out] = [seed, &self.file, &self.out].map(|path| quoted(path));
         let task = format!(
             "{seed} study {file} --out {out} --shard \"$SLURM_ARRAY_TASK_ID/{of}\" --jobs \"${{SLURM_CPUS_ON_NODE:-1}}\""
         );
@@ -132,8 +149,7 @@ impl Cluster<'_> {
             fixed.into(),
             script.into(),
         ]));
-        let printed = ask("sbatch", &words)?
-            .map_err(|refusal| Error::Input(format!("sbatch refused the job:\n{refusal}")))?;
+        let printed = ask("sbatch", &words)?.map_err(|refusal| SlurmError::Refused { refusal })?;
         Ok(printed
             .lines()
             .last()
@@ -157,11 +173,17 @@ impl Cluster<'_> {
                 .count();
             events.advance(finished.saturating_sub(reported));
             reported = reported.max(finished);
-            os::check_interrupt().inspect_err(|_| cancel(jobs))?;
+            self.context
+                .cancellation
+                .check()
+                .inspect_err(|_| cancel(jobs))?;
             if queue?.is_empty() {
                 return Ok(());
             }
-            os::pause(ASK_EVERY).inspect_err(|_| cancel(jobs))?;
+            self.context
+                .cancellation
+                .sleep(ASK_EVERY)
+                .inspect_err(|_| cancel(jobs))?;
         }
     }
 }

@@ -1,25 +1,55 @@
-//! What becomes of a test that fails, wavers or runs away with no fault in the subject.
+//! What becomes of a test that fails, is flaky or never ends with no fault in the subject.
 
 use std::collections::HashSet;
 
-use super::{Baseline, Newcomers, names};
-use crate::domain::error::{Error, Result};
-use crate::domain::event::Events;
+use itertools::Itertools;
+
+use super::{Baseline, NewTests};
+use crate::domain::error::{Cause, ErrorKind, Result};
 use crate::domain::text::counted;
 use crate::domain::verdict::SetAside;
+use crate::judge::flaky_output;
 use crate::judge::observation::Ending;
-use crate::judge::outputs;
-use crate::judge::pool::{Case, Harness};
-use crate::judge::worker::{OUTPUT_CAP, TestLimits, Worker};
+use crate::judge::pool::{Authors, Pool};
+use crate::judge::runner::{OUTPUT_CAP, TestLimits};
+
+const FAILURE_LINES_SHOWN: usize = 40;
+
+#[derive(Debug, thiserror::Error)]
+enum UnsoundTests {
+    #[error("no test is left to run: on the original, {reason}: {names}.{advice}")]
+    NoneLeft {
+        reason: &'static str,
+        names: String,
+        advice: String,
+    },
+    #[error(
+        "with no fault in the subject, {name} runs for more than {} s",
+        TestLimits::ON_THE_ORIGINAL.time.as_secs()
+    )]
+    Hangs { name: String },
+    #[error("with no fault in the subject, {name} prints more than {} MiB", OUTPUT_CAP >> 20)]
+    Floods { name: String },
+    #[error(
+        "{count} {} with no fault in the subject, so no verdict could be trusted: {names}\nMend or ignore them first.\n\n{printed}",
+        if *count == 1 { "test fails" } else { "tests fail" }
+    )]
+    Fail {
+        count: usize,
+        names: String,
+        printed: String,
+    },
+}
+
+impl Cause for UnsoundTests {
+    fn kind(&self) -> ErrorKind {
+        ErrorKind::Subject
+    }
+}
 
 impl Baseline {
-    pub fn set_aside_unstable(
-        &mut self,
-        harness: &Harness,
-        tests: &[usize],
-        events: Events,
-    ) -> Result<()> {
-        let samples = self.quarantine.samples_of(tests);
+    pub(in crate::judge) fn set_aside_flaky(&mut self, pool: &Pool, tests: &[usize]) -> Result<()> {
+        let samples = self.quarantine.take_samples(tests);
         let pairs = samples.iter().flat_map(|(test, seen)| {
             let expected = &self.expected[*test];
             [
@@ -27,144 +57,107 @@ impl Baseline {
                 (&*expected.earlier, &seen.earlier[..]),
             ]
         });
-        let advice = outputs::advice(pairs.collect());
-        self.set_aside(
-            harness,
-            tests,
-            "it does not do the same each time",
-            &advice,
-            events,
-        )
+        let advice = flaky_output::advice(pairs.collect());
+        self.set_aside(pool, tests, "it does not do the same each time", advice)
     }
 
-    /// Sets aside what an earlier part of this run did.
-    pub fn resume(
-        &mut self,
-        harness: &Harness,
-        earlier: &[SetAside],
-        events: Events,
-    ) -> Result<()> {
+    /// Sets aside the tests that an earlier part of this run did.
+    pub(in crate::judge) fn resume(&mut self, pool: &Pool, earlier: &[SetAside]) -> Result<()> {
         let names: HashSet<&String> = earlier.iter().map(|aside| &aside.test).collect();
-        let mut tests = self.pool.clone();
-        tests.retain(|&test| names.contains(&harness.name(test)));
-        self.set_aside_unstable(harness, &tests, events)
+        let mut tests = self.kept.clone();
+        tests.retain(|&test| names.contains(&pool.test(test).name));
+        self.set_aside_flaky(pool, &tests)
     }
 
-    pub fn set_aside(
+    fn set_aside(
         &mut self,
-        harness: &Harness,
+        pool: &Pool,
         tests: &[usize],
-        reason: &str,
-        advice: &str,
-        events: Events,
+        reason: &'static str,
+        advice: String,
     ) -> Result<()> {
         if tests.is_empty() {
             return Ok(());
         }
         let gone: HashSet<usize> = tests.iter().copied().collect();
-        self.pool.retain(|test| !gone.contains(test));
+        self.kept.retain(|test| !gone.contains(test));
         self.set_aside.extend(tests.iter().map(|&test| SetAside {
-            test: harness.name(test),
+            test: pool.test(test).name.clone(),
             reason: reason.to_owned(),
         }));
-        let names = names(harness, tests);
-        if self.pool.is_empty() && harness.lacks_doctests {
-            // The baseline will be taken again, with them.
+        let names = pool.names(tests);
+        if self.kept.is_empty() && !pool.has_deferred() {
+            // The baseline will be taken again, with the deferred tests.
             return Ok(());
-        } else if self.pool.is_empty() && harness.patience.is_none() {
-            return Err(Error::Subject(format!(
-                "no test is left to run: on the original, {reason}: {names}.{advice}"
-            )));
+        } else if self.kept.is_empty() && matches!(pool.authors, Authors::Maintainers) {
+            return Err(UnsoundTests::NoneLeft {
+                reason,
+                names,
+                advice,
+            }
+            .into());
         }
-        events.notice(format!(
+        pool.events.notice(format!(
             "{} set aside, since on the original {reason}: {names}.{advice}",
             counted(tests.len(), "test")
         ));
         Ok(())
     }
 
-    pub fn refuse_runaways(&self, harness: &Harness) -> Result<()> {
-        let stuck = self
-            .expected
-            .iter()
-            .enumerate()
-            .find_map(|(test, expected)| match expected.ending {
-                Ending::Hung => Some((
-                    test,
-                    format!(
-                        "runs for more than {} s",
-                        TestLimits::ON_THE_ORIGINAL.time.as_secs()
-                    ),
-                )),
-                Ending::Flooded => {
-                    Some((test, format!("prints more than {} MiB", OUTPUT_CAP >> 20)))
-                }
-                _ => None,
-            });
-        match stuck {
-            Some((test, cause)) => Err(Error::Subject(format!(
-                "with no fault in the subject, {} {cause}",
-                harness.name(test)
-            ))),
-            None => Ok(()),
+    /// Of the tests from `first` on.
+    pub(super) fn set_aside_runaways(&mut self, pool: &Pool, first: usize) -> Result<()> {
+        let mut tests = Vec::from_iter(first..self.expected.len());
+        if let Authors::Students(_) = pool.authors {
+            tests.retain(|&test| self.expected[test].ending.is_runaway());
+            return self.set_aside(pool, &tests, "it does not always end", String::new());
         }
+        for test in tests {
+            let name = || pool.test(test).name.clone();
+            match self.expected[test].ending {
+                Ending::Hung => return Err(UnsoundTests::Hangs { name: name() }.into()),
+                Ending::Flooded => return Err(UnsoundTests::Floods { name: name() }.into()),
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
-    /// One of the crate's own tests that fails stops the run, unless it is unstable or only
-    /// needs the company that `cargo test` gives it.
-    pub fn account_for_failures(
-        &mut self,
-        harness: &Harness,
-        workers: &mut [Worker],
-        seen: &Newcomers,
-        events: Events,
-    ) -> Result<()> {
-        let mut failing = self.pool.clone();
+    /// One of the subject's own tests that fails stops the run, unless it is flaky, or passes when
+    /// it is run together with the others of its unit.
+    pub(super) fn set_aside_unsound(&mut self, pool: &Pool, new: &NewTests) -> Result<()> {
+        self.set_aside_flaky(pool, &new.differing)?;
+        let mut failing = self.kept.clone();
         failing.retain(|&test| {
-            test >= seen.first
-                && !matches!(harness.tests[test], Case::Row { .. })
+            test >= new.first
+                && pool.test(test).row.is_none()
                 && self.expected[test].ending != Ending::Normal
         });
-        let (unstable, _) = self.retry(harness, workers, &failing)?;
+        let (flaky, _) = self.retry(pool, &failing)?;
         let (mut dependent, mut broken) = (Vec::new(), Vec::new());
-        for group in failing.chunk_by(|&a, &b| harness.unit(a) == harness.unit(b)) {
-            let passes = harness.passes_in_company(&workers[0], group[0])?;
-            let steady = group
-                .iter()
-                .copied()
-                .filter(|test| !unstable.contains(test));
-            if passes {
+        for unit in failing.chunk_by(|&a, &b| pool.test(a).unit == pool.test(b).unit) {
+            let steady = unit.iter().copied().filter(|test| !flaky.contains(test));
+            if pool.passes_together(unit[0])? {
                 dependent.extend(steady)
             } else {
                 broken.extend(steady)
             }
         }
-        if harness.patience.is_some() {
-            self.set_aside(harness, &broken, "it fails", "", events)?;
-        } else if let Some(&first) = broken.first() {
-            let lines: Vec<&str> = seen.remarks[first - seen.first]
-                .trim()
-                .lines()
-                .take(40)
-                .collect();
-            return Err(Error::Subject(format!(
-                "{} with no fault in the subject, so no verdict could be trusted: {}\nMend or ignore them first.\n\n{}",
-                if broken.len() == 1 {
-                    "1 test fails".to_owned()
-                } else {
-                    format!("{} tests fail", broken.len())
-                },
-                names(harness, &broken),
-                lines.join("\n")
-            )));
+        if let (Authors::Maintainers, Some(&first)) = (pool.authors, broken.first()) {
+            let lines = new.remarks[first - new.first].trim().lines();
+            return Err(UnsoundTests::Fail {
+                count: broken.len(),
+                names: pool.names(&broken),
+                printed: lines.take(FAILURE_LINES_SHOWN).join("\n"),
+            }
+            .into());
         }
-        self.set_aside_unstable(harness, &unstable, events)?;
+        self.set_aside(pool, &broken, "it fails", String::new())?;
+        self.set_aside_flaky(pool, &flaky)?;
         self.set_aside(
-            harness,
+            pool,
             &dependent,
             "it passes only beside other tests",
-            "",
-            events,
+            String::new(),
         )
     }
 }

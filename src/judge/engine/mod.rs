@@ -1,4 +1,38 @@
 //! The two ways of making one fault active.
 
-pub mod marked;
-pub mod rewrite;
+mod marked;
+mod rewrite;
+mod switch;
+
+pub use rewrite::{Copies, Rewrite};
+pub use switch::Switch;
+
+use super::trial::{Revealing, Trial};
+use crate::domain::error::Result;
+use crate::domain::test_set::TestSet;
+use crate::plan::Candidate;
+
+/// Finds those of some tests that reveal the active fault.
+pub type Search<'a> = &'a dyn Fn(Trial, &[usize]) -> Result<Revealing>;
+
+pub trait Engine: Sync {
+    /// Makes the fault active for the trial's worker, and has `search` try those of `tests` that
+    /// might reveal it.
+    fn with_fault(
+        &self,
+        trial: Trial,
+        fault: &Candidate,
+        tests: &[usize],
+        search: Search,
+    ) -> Result<Tried>;
+}
+
+pub enum Tried {
+    /// With the entries of the functions that may have run meanwhile.
+    Switched(Revealing, TestSet),
+    Rebuilt(Revealing),
+    /// With the compiler's message.
+    DoesNotBuild(String),
+    /// This engine cannot judge the fault, so the other must.
+    Declined,
+}

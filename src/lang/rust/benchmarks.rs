@@ -14,54 +14,57 @@ use std::{env, fs, io};
 
 use cargo_metadata::{Dependency, DependencyKind, Metadata, NodeDep, Package, PackageId};
 
+use super::cargo::Cargo;
 use super::tools;
 use crate::domain::error::{At, Result};
-use crate::os::{CommandSpec, Limits, reaper};
-use crate::subject::workdir::Workdir;
+use crate::os::{CommandSpec, Limits, files};
+use crate::subject;
 
-/// It lies beside the wrapper.
+/// The file, beside the wrapper, that lists the crates to leave out.
 const LIST: &str = "unused-crates";
 
 /// Returns the crates that are left out of this workdir's builds, and those of its copies.
-pub fn leave_out(workdir: &Workdir) -> Result<Vec<String>> {
-    let subject = workdir.subject;
+pub fn leave_out(cargo: &Cargo) -> Result<Vec<String>> {
+    let subject = cargo.workdir.subject;
     let unused = if subject.config.units.is_empty() && subject.config.test.is_none() {
-        unused_crates(workdir)?
+        unused_crates(cargo)?
     } else {
         Vec::new()
     };
     if unused.is_empty() {
         return Ok(unused);
     }
-    let folder = subject.scratch.folder("tools")?;
-    let wrapper = toml::Value::from(folder.join(tools::SPARER).to_string_lossy().as_ref());
+    let folder = tools::folder(subject);
+    let wrapper = toml::Value::from(folder.join(tools::STUBBER).to_string_lossy().as_ref());
     subject.scratch.folder(".cargo")?;
     for (path, text) in [
         (folder.join(LIST), unused.join("\n")),
-        (
-            settings(workdir),
-            format!("build.rustc-wrapper = {wrapper}"),
-        ),
+        (settings(cargo), format!("build.rustc-wrapper = {wrapper}")),
     ] {
         fs::write(&path, text).at(&path)?;
     }
     Ok(unused)
 }
 
-/// Makes the next build a whole one.
-pub fn put_back(workdir: &Workdir) -> Result<()> {
-    reaper::remove(&workdir.target());
-    fs::remove_file(settings(workdir)).at(settings(workdir))
+/// Undoes [`leave_out`].
+pub fn put_back(cargo: &Cargo) -> Result<()> {
+    files::remove(&cargo.target());
+    fs::remove_file(settings(cargo)).at(settings(cargo))
 }
 
-/// Above every copy, so that a wrapper which the project sets takes precedence.
-fn settings(workdir: &Workdir) -> PathBuf {
-    workdir.subject.scratch.path.join(".cargo/config.toml")
+/// A cargo configuration above every copy, so that a wrapper which the project sets takes precedence.
+fn settings(cargo: &Cargo) -> PathBuf {
+    cargo
+        .workdir
+        .subject
+        .scratch
+        .path
+        .join(".cargo/config.toml")
 }
 
-/// Each as its name and version.
-fn unused_crates(workdir: &Workdir) -> Result<Vec<String>> {
-    let project = &workdir.subject.project;
+/// The name and version of each crate that nothing but benchmarks needs.
+fn unused_crates(cargo: &Cargo) -> Result<Vec<String>> {
+    let project = cargo.project;
     let spared: HashSet<(&str, String)> = project
         .tested
         .iter()
@@ -74,7 +77,7 @@ fn unused_crates(workdir: &Workdir) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     let options = &project.options;
-    let answer = CommandSpec::new("cargo", workdir.root())
+    let ask = CommandSpec::new("cargo", cargo.workdir.root())
         .args([
             "metadata",
             "--format-version=1",
@@ -92,8 +95,8 @@ fn unused_crates(workdir: &Workdir) -> Result<Vec<String>> {
                 .flags
                 .iter()
                 .filter(|flag| flag.ends_with("-features")),
-        )
-        .run(Limits::NONE)?;
+        );
+    let answer = cargo.workdir.run(&ask, Limits::NONE)?;
     // If cargo has something to complain of, the build will say so.
     let Ok(metadata) = serde_json::from_slice::<Metadata>(&answer.stdout) else {
         return Ok(Vec::new());
@@ -127,7 +130,7 @@ fn unused_crates(workdir: &Workdir) -> Result<Vec<String>> {
         .collect())
 }
 
-/// Dev-dependencies, by their names in code. Doctests may come from Markdown files.
+/// Such dev-dependencies, by their names in code. Markdown is searched too, since it may hold doctests.
 fn named_only_by_benchmarks(package: &Package) -> Vec<String> {
     let folder = package
         .manifest_path
@@ -139,7 +142,7 @@ fn named_only_by_benchmarks(package: &Package) -> Vec<String> {
     }
     let files = walkdir::WalkDir::new(folder).into_iter();
     let files = files
-        .filter_entry(|entry| !crate::subject::is_build_output(entry.path()))
+        .filter_entry(|entry| !subject::is_build_output(entry.path()))
         .flatten();
     let (mut in_benchmarks, mut elsewhere) = (String::new(), String::new());
     for file in files {
@@ -194,13 +197,13 @@ pub fn wrap_compiler(own: &Path, command: &[OsString]) -> io::Result<()> {
             .lines()
             .any(|line| line == package);
     match tools::value_of(args, "--out-dir") {
-        Some(folder) if is_unused => pretend(Path::new(folder), args),
+        Some(folder) if is_unused => write_stubs(Path::new(folder), args),
         _ => Err(Command::new(rustc).args(args).exec()),
     }
 }
 
 /// Writes the files that cargo looks for. Rustc opens a library only when code names it.
-fn pretend(folder: &Path, args: &[OsString]) -> io::Result<()> {
+fn write_stubs(folder: &Path, args: &[OsString]) -> io::Result<()> {
     let stem = tools::output_stem(args);
     fs::write(folder.join(format!("{stem}.d")), format!("{stem}.d:\n"))?;
     if tools::value_of(args, "--crate-type").is_some_and(|kind| kind == "bin") {

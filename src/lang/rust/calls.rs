@@ -8,37 +8,50 @@ use cargo_metadata::TargetKind;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 
+use super::cargo::{Built, Cargo};
 use super::compiler::Compilation;
 use super::tools;
+use super::wire::{self, Reader, Writer};
 use crate::domain::error::{At, Error, Result};
-use crate::domain::template;
 use crate::domain::template::Piece;
-use crate::judge::observation::{Ending, Observation};
-use crate::judge::worker::{Conditions, TestLimits, Worker};
+use crate::judge::{
+    Attempt, Capabilities, Conditions, DoesNotBuild, Ending, Observation, Runner, Sharing, Task,
+    TestCase, Worker,
+};
 use crate::os::control::Trace;
 use crate::os::{CommandSpec, Limits};
-use crate::subject::config::Unit;
-use crate::subject::workdir::{Built, Workdir};
-use crate::wire::{self, Reader, Writer};
+use crate::runners::{process, rows};
+use crate::subject::config::{ConfigError, Unit};
 
 const VALUE_MACRO: &str = "__seed_value";
 
-/// What linking a driver needs besides the workdir's own libraries.
-#[derive(Clone, Copy)]
-pub struct Linker<'a> {
-    /// The driver is compiled as a user of the first.
-    pub compilations: &'a [Compilation],
-    pub runtime: &'a Path,
+pub struct CallRunner<'s> {
+    units: &'s [Unit],
+    unit: usize,
+    driver: CommandSpec,
+}
+
+/// A call's Rust text, with `value_macro!(position, type)` for each placeholder.
+pub fn as_call(pieces: &[Piece], value_macro: &str) -> String {
+    let text = |piece: &Piece| match piece {
+        Piece::Text(text) => text.clone(),
+        Piece::Value { parameter, as_type } => format!(
+            "{value_macro}!({parameter}, {})",
+            as_type.as_deref().unwrap_or("_")
+        ),
+        Piece::Binary => String::new(),
+    };
+    pieces.iter().map(text).collect()
 }
 
 /// The driver's source. Values never become code: each is parsed at run time.
 fn driver_source(unit: &Unit, pieces: &[Piece]) -> Result<String> {
-    let call = template::as_call(pieces, VALUE_MACRO);
+    let call = as_call(pieces, VALUE_MACRO);
     let wrong = |cause: &str| {
-        Error::Input(format!(
-            "{}: the `call` of unit `{}` {cause}",
-            unit.place, unit.name
-        ))
+        Error::from(ConfigError {
+            place: unit.place.clone(),
+            cause: format!("the `call` of unit `{}` {cause}", unit.name),
+        })
     };
     let tokens: TokenStream = call
         .parse()
@@ -85,23 +98,25 @@ fn count_values(tokens: TokenStream) -> usize {
     tokens.into_iter().map(count).sum()
 }
 
-/// Fails with the compiler's message if the call does not compile.
-pub fn link(
-    workdir: &Workdir,
+/// Builds the driver of the unit at this position, as a user of the crate that `library` compiled.
+pub fn link<'s>(
+    cargo: &Cargo<'s>,
     built: &Built,
-    linker: Linker,
+    library: &Compilation,
+    runtime: &Path,
     number: usize,
     pieces: &[Piece],
-) -> Result<std::result::Result<CommandSpec, String>> {
-    let unit = &workdir.subject.config.units[number];
+) -> Result<Attempt<CallRunner<'s>>> {
+    let (workdir, units) = (&cargo.workdir, &cargo.workdir.subject.config.units);
+    let unit = &units[number];
     let driver = workdir.folder.join(format!("driver{number}"));
     let source = driver.with_extension("rs");
     fs::write(&source, driver_source(unit, pieces)?).at(&source)?;
-    let mut rustc = linker.compilations[0]
+    let mut rustc = library
         .dependent(&workdir.tree, &source, &driver)
         .args(["--edition=2021", "--cap-lints=allow"]);
-    rustc = rustc.args(["--extern".into(), tools::extern_runtime(linker.runtime)]);
-    let seeded = &workdir.subject.project.seeded;
+    rustc = rustc.args(["--extern".into(), tools::extern_runtime(runtime)]);
+    let seeded = &cargo.project.seeded;
     for artifact in &built.artifacts {
         let is_seeded = seeded
             .iter()
@@ -124,75 +139,95 @@ pub fn link(
             ]);
         }
     }
-    let finished = rustc.run(Limits {
-        time: workdir.time_limit,
-        ..Limits::NONE
-    })?;
+    let finished = workdir.run(&rustc, workdir.build_limits)?;
     let message = finished
         .stderr_text()
         .replace(&*source.to_string_lossy(), "call");
-    workdir.rule_out_the_machine(&message)?;
-    Ok(if finished.succeeded() {
-        Ok(CommandSpec::new(driver, workdir.root()))
+    workdir.check_for_machine_failure(&message)?;
+    if finished.succeeded() {
+        let driver = CommandSpec::new(driver, workdir.root());
+        return Ok(Ok(CallRunner {
+            units,
+            unit: number,
+            driver,
+        }));
+    }
+    let hint = if message.contains("type annotations needed") {
+        "\nWhere a parameter is generic, name the type: `{name as &str}`."
     } else {
-        Err(message)
-    })
+        ""
+    };
+    Ok(Err(DoesNotBuild(format!(
+        "{}: the `call` of unit `{}` does not compile:\n{}{hint}",
+        unit.place,
+        unit.name,
+        workdir.in_users_paths(&message)
+    ))))
 }
 
-/// One observation for each row, in order.
-pub fn observe(
-    driver: &CommandSpec,
-    worker: &Worker,
-    rows: &[(Vec<&str>, TestLimits)],
-    conditions: Conditions,
-) -> Result<Vec<Observation>> {
-    let [job_file, reports_file, errors_file] =
-        ["job", "reports", "errors"].map(|name| worker.folder.join(name));
-    let mut job = Writer::default();
-    job.word(conditions.isolated.into()).word(
-        rows.iter()
-            .map(|(_, allowance)| allowance.memory)
-            .max()
-            .unwrap_or(0),
-    );
-    for (values, allowance) in rows {
-        job.word(allowance.time.as_nanos() as u64)
-            .word(allowance.steps)
-            .word(values.len() as u64);
-        values
-            .iter()
-            .fold(&mut job, |job, value| job.bytes(value.as_bytes()));
+impl Runner for CallRunner<'_> {
+    fn capabilities(&self) -> Capabilities {
+        Sharing::Process.into()
     }
-    fs::write(&job_file, &job.0).at(&job_file)?;
-    fs::write(&reports_file, "").at(&reports_file)?;
-    worker
-        .control
-        .arm(conditions.slot, u64::MAX, conditions.regions, 0)?;
-    let launch = worker.prepare(
-        driver
+
+    fn tests(&self, _: &Worker) -> Result<Vec<TestCase>> {
+        Ok(rows::tests(self.units, self.unit))
+    }
+
+    fn run(
+        &self,
+        worker: &Worker,
+        tasks: &[Task],
+        conditions: Conditions,
+    ) -> Result<Vec<Observation>> {
+        let [job_file, reports_file, errors_file] =
+            ["job", "reports", "errors"].map(|name| worker.folder.join(name));
+        let mut job = Writer::default();
+        let memory = tasks.iter().map(|task| task.limits.memory).max();
+        job.word(conditions.isolated.into())
+            .word(memory.unwrap_or(0));
+        for Task { test, limits, .. } in tasks {
+            let values = rows::values(self.units, test);
+            job.word(limits.time.as_nanos() as u64)
+                .word(limits.steps)
+                .word(values.len() as u64);
+            values
+                .iter()
+                .fold(&mut job, |job, value| job.bytes(value.as_bytes()));
+        }
+        fs::write(&job_file, &job.0).at(&job_file)?;
+        fs::write(&reports_file, "").at(&reports_file)?;
+        worker
+            .control
+            .arm(conditions.slot, u64::MAX, conditions.regions, 0)?;
+        let spec = self
+            .driver
             .clone()
-            .args([&job_file, &reports_file, &errors_file]),
-    );
-    // The driver keeps each row to its limits.
-    let finished = launch.run(Limits {
-        output: 0,
-        ..Limits::NONE
-    })?;
-    let reports = fs::read(&reports_file).at(&reports_file)?;
-    let mut reader = Reader(&reports);
-    let mut observations = Vec::with_capacity(rows.len());
-    while let Some((row, observation)) = read_report(&mut reader) {
-        observations.truncate(row);
-        observations.push(observation);
-    }
-    if finished.succeeded() && observations.len() == rows.len() {
-        Ok(observations)
-    } else {
-        Err(std::io::Error::other(format!(
-            "the driver failed: {}",
-            finished.stderr_text()
-        )))
-        .at(&driver.program)
+            .args([&job_file, &reports_file, &errors_file]);
+        // The driver keeps each row to its limits.
+        let finished = worker.supervisor.run(
+            &process::for_worker(spec, worker),
+            Limits {
+                output: 0,
+                ..Limits::NONE
+            },
+        )?;
+        let reports = fs::read(&reports_file).at(&reports_file)?;
+        let mut reader = Reader(&reports);
+        let mut observations = Vec::with_capacity(tasks.len());
+        while let Some((row, observation)) = read_report(&mut reader) {
+            observations.truncate(row);
+            observations.push(observation);
+        }
+        if finished.succeeded() && observations.len() == tasks.len() {
+            Ok(observations)
+        } else {
+            Err(std::io::Error::other(format!(
+                "the driver failed: {}",
+                finished.stderr_text()
+            )))
+            .at(&self.driver.program)
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Calls of rustc that the real build made, made again for our own ends, and its messages.
+//! Calls of rustc that the real build made, repeated with other arguments, and its messages.
 
 use std::ffi::OsString;
 use std::fs;
@@ -7,24 +7,38 @@ use std::path::{Path, PathBuf};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 
 use super::tools::value_of;
-use crate::domain::error::{At, Error, Result};
-use crate::os::{CommandSpec, Finished, Limits};
-use crate::subject::Tree;
+use crate::domain::error::{At, Cause, ErrorKind, Result};
+use crate::os::{CommandSpec, Finished, Limits, Supervisor};
+use crate::subject::{Tree, Workdir};
 
 /// How cargo compiles one library or binary when it is not compiling its tests.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Compilation {
     pub crate_name: String,
     pub is_library: bool,
     call: CommandSpec,
     /// The tree in which the call was made.
     tree: Tree,
+    supervisor: Supervisor,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("`{name}` does not build without its tests:\n{message}")]
+struct NeedsItsTests {
+    name: String,
+    message: String,
+}
+
+impl Cause for NeedsItsTests {
+    fn kind(&self) -> ErrorKind {
+        ErrorKind::Subject
+    }
 }
 
 impl Compilation {
-    /// A crate may have been compiled only with its tests; the rest of that call is the same.
-    pub fn from_call(call: &CommandSpec, tree: &Tree, is_library: bool) -> Compilation {
-        let mut plain = Compilation::as_called(call, tree);
+    /// The call without `--test`, since a crate may have been compiled only with its tests.
+    pub fn from_call(call: &CommandSpec, workdir: &Workdir, is_library: bool) -> Compilation {
+        let mut plain = Compilation::as_called(call, workdir);
         let args = &mut plain.call.args;
         while let Some(at) = args.iter().position(|arg| arg == "--crate-type") {
             args.drain(at..args.len().min(at + 2));
@@ -37,8 +51,8 @@ impl Compilation {
         }
     }
 
-    /// Whatever it compiled: a library, a test or a build script.
-    pub fn as_called(call: &CommandSpec, tree: &Tree) -> Compilation {
+    /// The call as it was made, whether for a library, a test or a build script.
+    pub fn as_called(call: &CommandSpec, workdir: &Workdir) -> Compilation {
         let crate_name = value_of(&call.args, "--crate-name").unwrap_or_default();
         let crate_name = crate_name.to_string_lossy().into_owned();
         let dropped = [
@@ -69,7 +83,8 @@ impl Compilation {
             crate_name,
             is_library: false,
             call,
-            tree: tree.clone(),
+            tree: workdir.tree.clone(),
+            supervisor: workdir.subject.supervisor().clone(),
         }
     }
 
@@ -107,19 +122,22 @@ impl Compilation {
     }
 
     fn answer(&self, question: &[String]) -> Result<Finished> {
-        let answer = self.call.clone().args(question).run(Limits::NONE)?;
+        let answer = self
+            .supervisor
+            .run(&self.call.clone().args(question), Limits::NONE)?;
         if answer.succeeded() {
             return Ok(answer);
         }
         let errors = errors_in(&answer.stderr_text(), &self.call.dir);
-        let name = &self.crate_name;
-        Err(Error::Subject(format!(
-            "`{name}` does not build without its tests:\n{}",
-            rendered(&errors)
-        )))
+
+        Err(NeedsItsTests {
+            name: self.crate_name.clone(),
+            message: rendered(&errors),
+        }
+        .into())
     }
 
-    /// Type-checks the copy of this crate in `tree`.
+    /// Type-checks the copy of this crate in `tree`, and returns its errors; None if rustc gave no answer.
     /// Lints stay on only because one of them ends endless constant evaluation.
     pub fn check(&self, tree: &Tree, limits: Limits) -> Result<Option<Vec<CompileError>>> {
         let dir = tree.path_of(&self.tree.original_of(&self.call.dir).unwrap_or_default());
@@ -135,7 +153,7 @@ impl Compilation {
             // Long types are otherwise cut short.
             .args(["--diagnostic-width=100000"]);
         check.dir = dir.clone();
-        let finished = check.run_logged(&log, limits)?;
+        let finished = self.supervisor.run_logged(&check, &log, limits)?;
         let mut errors = errors_in(&fs::read_to_string(&log).at(&log)?, &dir);
         let has_answered =
             finished.succeeded() || (finished.code() == Some(1) && !errors.is_empty());
@@ -145,7 +163,7 @@ impl Compilation {
 
     /// Compiles `source` as a program that can use what this crate can, as `tree` has built it.
     pub fn dependent(&self, tree: &Tree, source: &Path, output: &Path) -> CommandSpec {
-        let mut launch = CommandSpec {
+        let mut spec = CommandSpec {
             args: Vec::new(),
             ..self.call.clone()
         };
@@ -166,12 +184,11 @@ impl Compilation {
                 let linkable = value
                     .strip_suffix(".rmeta")
                     .map(|stem| format!("{stem}.rlib"));
-                launch
-                    .args
+                spec.args
                     .extend([pair[0].clone(), linkable.unwrap_or(value).into()]);
             }
         }
-        launch.args([source.as_os_str(), "-o".as_ref(), output.as_os_str()])
+        spec.args([source.as_os_str(), "-o".as_ref(), output.as_os_str()])
     }
 
     /// The compiler itself, with only the choice of target.

@@ -6,27 +6,26 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::catalogue::Located;
 use super::sources::Sources;
 use crate::domain::edit::{Edit, edited, splice};
 use crate::domain::error::Result;
 use crate::operators::survey::ItemKind;
-use crate::os::Limits;
-use crate::plan::Candidate;
-use crate::subject::workdir::Workdir;
+use crate::subject::Workdir;
 
-/// What follows the name of a constant whose values are the same if they are equal.
+/// The type of a constant for which `==` proves that two values are the same, as it does not for floats.
 static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^\s*:\s*([iu](8|16|32|64|128|size)|bool|char)\s*=").expect("a valid pattern")
 });
 static ANSWER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"panicked.*seed-(same|other)-(\d+)").expect("a valid pattern"));
 
-/// Their positions among `faults`.
+/// Returns their ids.
 pub fn unchanged(
     workdir: &Workdir,
     sources: &Sources,
-    faults: &[&Candidate],
-) -> Result<HashSet<usize>> {
+    faults: &[Located],
+) -> Result<HashSet<String>> {
     let mut comparisons = BTreeMap::<usize, Vec<Edit>>::new();
     for (number, candidate) in faults.iter().enumerate() {
         if let Some((source, comparison)) = comparison(sources, candidate, number) {
@@ -37,20 +36,15 @@ pub fn unchanged(
         return Ok(HashSet::new());
     }
     let subject = workdir.subject;
-    let tree = subject
-        .pristine
-        .copy_to(workdir.fresh_folder("constants")?)?;
+    let tree = subject.copy_to(workdir.fresh_folder("constants")?)?;
     for (&at, edits) in &comparisons {
         let source = &sources.files[at];
         subject.write(&tree, &source.file, &edited(&source.text, edits))?;
     }
-    let limits = Limits {
-        time: workdir.time_limit,
-        ..Limits::NONE
-    };
+
     let (mut same, mut other) = (HashSet::new(), HashSet::new());
     for compilation in &sources.whole_build {
-        let Some(errors) = compilation.check(&tree, limits)? else {
+        let Some(errors) = compilation.check(&tree, workdir.build_limits)? else {
             return Ok(HashSet::new());
         };
         for error in errors {
@@ -68,11 +62,13 @@ pub fn unchanged(
             break;
         }
     }
-    Ok(&same - &other)
+    let unchanged = same.difference(&other).filter_map(|&at| faults.get(at));
+    Ok(unchanged.map(|own| own.fault.id.clone()).collect())
 }
 
-/// A constant that fails either way, with a message that says which; and the source that it is for.
-fn comparison(sources: &Sources, candidate: &Candidate, number: usize) -> Option<(usize, Edit)> {
+/// The source file, and a constant to add to it. That fails to compile, with a message that says
+/// whether the original and the faulty value are the same.
+fn comparison(sources: &Sources, candidate: &Located, number: usize) -> Option<(usize, Edit)> {
     let proposal = candidate.proposal?;
     let source = &sources.files[proposal.source];
     let item = &source.survey.items[source.survey.sites[proposal.site].item];

@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use cargo_metadata::Artifact;
+use etcetera::BaseStrategy;
 use regex::bytes::Regex;
 
-use super::project;
+use super::cargo::{Built, Cargo};
 use crate::domain::key::Encode;
-use crate::os::reaper;
-use crate::subject::tree;
-use crate::subject::workdir::{Built, Workdir};
+use crate::domain::text;
+use crate::os::files;
 
 const PROJECTS_KEPT: usize = 8;
 
@@ -26,12 +26,11 @@ pub struct DependencyCache {
 
 impl DependencyCache {
     /// `left_out` names the crates that are built empty.
-    pub fn of(workdir: &Workdir, left_out: &[String]) -> Option<DependencyCache> {
-        let project = Some(&workdir.subject.project).filter(|project| project.is_cargo())?;
-        let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-        let home = chosen
-            .filter(|path| path.is_absolute())
-            .or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
+    pub fn of(cargo: &Cargo, left_out: &[String]) -> Option<DependencyCache> {
+        let (project, home) = (
+            cargo.project,
+            etcetera::choose_base_strategy().ok()?.cache_dir(),
+        );
         let key = (
             &project.workspace_root,
             &project.toolchain,
@@ -45,27 +44,31 @@ impl DependencyCache {
     }
 
     /// A build that starts from what is kept. None, and no trace of it, if that does not work.
-    pub fn build(&self, workdir: &Workdir) -> Option<Built> {
+    pub fn build(&self, cargo: &Cargo) -> Option<Built> {
         let kept = self.parent.join(&self.name);
         File::open(&kept).ok()?.set_modified(SystemTime::now()).ok();
         // The subject's own crates must be compiled, since that is how we learn about them.
-        let is_stale = |artifact: &Artifact| artifact.fresh && is_local(workdir, artifact);
-        let built = tree::copy_folder(&kept, &workdir.target(), &|_| false)
+        let is_stale = |artifact: &Artifact| artifact.fresh && is_local(cargo, artifact);
+        let built = cargo
+            .workdir
+            .subject
+            .copy_folder(&kept, &cargo.target(), &|_| false)
             .ok()
-            .and_then(|()| workdir.build().ok()?.ok())
+            .and_then(|()| cargo.build().ok()?.ok())
             .filter(|built| !built.artifacts.iter().any(is_stale));
         if built.is_none() {
-            reaper::remove(&workdir.target());
+            files::remove(&cargo.target());
         }
         built
     }
 
-    /// `workdir` has just been built, unseeded.
-    pub fn keep(&self, workdir: &Workdir, built: &Built) -> Option<()> {
-        let own_path = Regex::new(&regex::escape(workdir.subject.scratch.path.to_str()?)).ok()?;
+    /// Stores the dependencies of a build of the original.
+    pub fn keep(&self, cargo: &Cargo, built: &Built) -> Option<()> {
+        let own_path =
+            Regex::new(&regex::escape(cargo.workdir.subject.scratch.path.to_str()?)).ok()?;
         let (unfit, fit): (Vec<&Artifact>, Vec<&Artifact>) =
             built.artifacts.iter().partition(|artifact| {
-                is_local(workdir, artifact)
+                is_local(cargo, artifact)
                     || (!artifact.fresh && names_in_its_code(artifact, &own_path))
             });
         if fit.iter().all(|artifact| artifact.fresh) {
@@ -93,7 +96,11 @@ impl DependencyCache {
         // Another run may be reading or writing the same, so each step is a rename.
         let draft = tempfile::tempdir_in(&self.parent).ok()?;
         let (kept, new) = (self.parent.join(&self.name), draft.path().join("new"));
-        tree::copy_folder(&workdir.target(), &new, &is_left_out).ok()?;
+        cargo
+            .workdir
+            .subject
+            .copy_folder(&cargo.target(), &new, &is_left_out)
+            .ok()?;
         fs::rename(&kept, draft.path().join("old")).ok();
         fs::rename(new, kept).ok()?;
         drop(draft);
@@ -103,22 +110,22 @@ impl DependencyCache {
         });
         all.iter()
             .skip(PROJECTS_KEPT)
-            .for_each(|old| _ = reaper::remove(&old.path()));
+            .for_each(|old| _ = files::remove(&old.path()));
         Some(())
     }
 }
 
-fn is_local(workdir: &Workdir, artifact: &Artifact) -> bool {
-    artifact.manifest_path.starts_with(&workdir.tree.top)
+fn is_local(cargo: &Cargo, artifact: &Artifact) -> bool {
+    artifact.manifest_path.starts_with(&cargo.workdir.tree.top)
 }
 
 fn package(artifact: &Artifact) -> Option<String> {
-    let manifest = project::read_manifest(artifact.manifest_path.as_std_path());
+    let manifest = text::read_toml(artifact.manifest_path.as_std_path());
     Some(manifest.get("package")?.get("name")?.as_str()?.to_owned())
 }
 
-/// Such a crate may look for files in a folder that will be gone. A library also holds its
-/// metadata, where a path only says where its source came from.
+/// Whether the crate's code holds this path, and so may look for files in a folder that will be gone.
+/// The path in its metadata only says where its source came from, and does not count.
 fn names_in_its_code(artifact: &Artifact, path: &Regex) -> bool {
     let (mut in_metadata, mut in_all) = (0, 0);
     for file in &artifact.filenames {

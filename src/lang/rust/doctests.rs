@@ -6,17 +6,22 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, OnceLock};
 
 use cargo_metadata::{Package, Target, TargetKind};
 use regex::Regex;
 
-use super::libtest::{OwnTest, Trial};
+use super::cargo::Cargo;
+use super::libtest::{Invocation, OwnTest};
 use super::switch::COPIES_PREFIX;
 use super::tools;
-use crate::domain::error::{At, Result};
+use crate::domain::error::{At, Cause, ErrorKind, Result};
+use crate::domain::parallel::lock;
+use crate::judge::{
+    Capabilities, Conditions, Observation, Runner, Sharing, Task, TestCase, Worker,
+};
 use crate::os::{CommandSpec, Limits};
-use crate::subject::workdir::Workdir;
+use crate::subject::Workdir;
 
 pub const UNIT: &str = "doc";
 
@@ -32,10 +37,84 @@ static RESULT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("a valid pattern")
 });
 
-/// In the order of their items and lines, which a fault that moves lines leaves as it is.
-/// Fails with rustdoc's output if it could not find the tests at all.
-pub fn capture(workdir: &Workdir) -> Result<std::result::Result<Vec<OwnTest>, String>> {
-    let project = &workdir.subject.project;
+#[derive(Debug, thiserror::Error)]
+#[error("rustdoc cannot find the doctests; mend that, or pass --no-doctests:\n{printed}")]
+struct RustdocFailed {
+    printed: String,
+}
+
+impl Cause for RustdocFailed {
+    fn kind(&self) -> ErrorKind {
+        ErrorKind::Subject
+    }
+}
+
+/// Doctests are linked when they are compiled, so each build of the subject needs its own.
+pub struct DoctestRunner<'s> {
+    cargo: Cargo<'s>,
+    compiled: OnceLock<Vec<OwnTest>>,
+    compiling: Mutex<()>,
+}
+
+impl<'s> DoctestRunner<'s> {
+    pub fn new(cargo: &Cargo<'s>) -> DoctestRunner<'s> {
+        DoctestRunner {
+            cargo: cargo.clone(),
+            compiled: OnceLock::new(),
+            compiling: Mutex::default(),
+        }
+    }
+}
+
+impl Runner for DoctestRunner<'_> {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            sharing: Sharing::Nothing,
+            is_deferred: true,
+        }
+    }
+
+    fn tests(&self, _: &Worker) -> Result<Vec<TestCase>> {
+        let found = compile(&self.cargo)??;
+        Ok(self
+            .compiled
+            .get_or_init(|| found)
+            .iter()
+            .map(OwnTest::case)
+            .collect())
+    }
+
+    fn prepare(&self, tests: usize) -> Result<()> {
+        let _compiling = lock(&self.compiling);
+        if self.compiled.get().is_none() {
+            let found = compile(&self.cargo)?
+                .ok()
+                .filter(|found| found.len() == tests);
+            self.compiled.get_or_init(|| found.unwrap_or_default());
+        }
+        Ok(())
+    }
+
+    /// A doctest goes by its position, since a fault may move the line that is in its name.
+    fn run(
+        &self,
+        worker: &Worker,
+        tasks: &[Task],
+        conditions: Conditions,
+    ) -> Result<Vec<Observation>> {
+        let run = |task: &Task| {
+            let own = self.compiled.get().and_then(|all| all.get(task.position));
+            let failed = Invocation::Decided { passed: false };
+            own.map_or(&failed, |own| &own.invocation)
+                .run(worker, task.limits, conditions)
+        };
+        tasks.iter().map(run).collect()
+    }
+}
+
+/// The doctests in the order of their items and lines, which no fault changes.
+fn compile(cargo: &Cargo) -> Result<std::result::Result<Vec<OwnTest>, RustdocFailed>> {
+    let (project, workdir) = (cargo.project, &cargo.workdir);
     let is_documented = |target: &Target| {
         target.doctest
             && target.kind.iter().any(|kind| {
@@ -58,24 +137,21 @@ pub fn capture(workdir: &Workdir) -> Result<std::result::Result<Vec<OwnTest>, St
         workdir.fresh_folder("doctests")?,
         workdir.folder.join("doctests.log"),
     );
-    let cargo = workdir
-        .cargo("test", &packages, &records)
-        .env(ADDED_FLAGS, rustdoc_flags(workdir))
+    let cargo = cargo
+        .command("test", &packages, &records)
+        .env(ADDED_FLAGS, rustdoc_flags(cargo))
         .env(tools::DOCTEST_LOG, &log);
     let cargo = cargo.args(["--doc", "--no-fail-fast", "--", "--test-threads=1"]);
     let (succeeded, printed) = run_logged(workdir, &cargo, &log)?;
     let mut found = tests_in(&printed, &records, &cargo, None)?;
     if !succeeded && found.is_empty() {
-        return Ok(Err(workdir.in_users_paths(&printed)));
+        return Ok(Err(RustdocFailed {
+            printed: workdir.in_users_paths(&printed),
+        }));
     }
     for tag in merged_tags(&printed) {
         let merged = kept(&records, tag, &cargo)?;
-        let runner = workdir
-            .subject
-            .scratch
-            .path
-            .join("tools")
-            .join(tools::RUNNER);
+        let runner = tools::folder(workdir.subject).join(tools::RUNNER);
         let lister = merged
             .clone()
             .env(MERGED_RUNNER, runner)
@@ -88,20 +164,20 @@ pub fn capture(workdir: &Workdir) -> Result<std::result::Result<Vec<OwnTest>, St
             Some(&merged),
         )?);
     }
-    // An item within a function is copied with it, documentation and all.
+    // The faulty copies of a function repeat the doctests of the items inside it.
     found.retain(|(_, test)| !test.name.contains(COPIES_PREFIX));
     found.sort_by(|a, b| a.0.cmp(&b.0));
     Ok(Ok(found.into_iter().map(|(_, test)| test).collect()))
 }
 
-/// Ours only save time.
-fn rustdoc_flags(workdir: &Workdir) -> OsString {
+/// The user's flags, and ours, which only save time.
+fn rustdoc_flags(cargo: &Cargo) -> OsString {
     let mut flags = std::env::var_os(ADDED_FLAGS).unwrap_or_default();
     // Linking the standard library's debug information is much of a doctest's cost.
     flags.push(" -Cstrip=debuginfo");
     // Rustdoc forgives a name that it cannot resolve, but first searches every crate for it.
     // Cargo splits these flags at blanks.
-    if let Some((_, runtime)) = workdir.env.iter().find(|(name, _)| *name == tools::RUNTIME)
+    if let Some((_, runtime)) = cargo.env.iter().find(|(name, _)| *name == tools::RUNTIME)
         && !runtime.to_string_lossy().contains(char::is_whitespace)
     {
         flags.push(" --extern=");
@@ -110,10 +186,13 @@ fn rustdoc_flags(workdir: &Workdir) -> OsString {
     flags
 }
 
-fn run_logged(workdir: &Workdir, launch: &CommandSpec, log: &Path) -> Result<(bool, String)> {
-    let finished = launch.run_logged(log, Limits::NONE)?;
+fn run_logged(workdir: &Workdir, spec: &CommandSpec, log: &Path) -> Result<(bool, String)> {
+    let finished = workdir
+        .subject
+        .supervisor()
+        .run_logged(spec, log, Limits::NONE)?;
     let printed = String::from_utf8_lossy(&fs::read(log).at(log)?).into_owned();
-    workdir.rule_out_the_machine(&printed)?;
+    workdir.check_for_machine_failure(&printed)?;
     Ok((finished.succeeded(), printed))
 }
 
@@ -127,10 +206,10 @@ fn merged_tags(printed: &str) -> impl Iterator<Item = &str> {
 }
 
 fn kept(records: &Path, tag: &str, caller: &CommandSpec) -> Result<CommandSpec> {
-    let launch = tools::read_record(&records.join(tag).with_extension("json"), caller)?;
+    let spec = tools::read_record(&records.join(tag).with_extension("json"), caller)?;
     Ok(CommandSpec {
         program: records.join(tag).with_extension("exe").into(),
-        ..launch
+        ..spec
     })
 }
 
@@ -144,19 +223,19 @@ fn tests_in(
 ) -> Result<Vec<(Place, OwnTest)>> {
     let test = |found: regex::Captures| {
         let passed = &found["result"] == "ok";
-        let trial = match found.name("tag") {
-            None => Trial::Decided { passed },
+        let invocation = match found.name("tag") {
+            None => Invocation::Decided { passed },
             Some(tag) => {
-                let mut launch = kept(records, tag.as_str(), caller)?;
+                let mut spec = kept(records, tag.as_str(), caller)?;
                 if let Some(merged) = merged {
-                    launch = CommandSpec {
-                        env: [merged.env.clone(), launch.env].concat(),
+                    spec = CommandSpec {
+                        env: [merged.env.clone(), spec.env].concat(),
                         ..merged.clone()
                     };
                 }
                 // The runner reported success, so a test that failed is one that should panic.
-                Trial::Whole {
-                    launch,
+                Invocation::Whole {
+                    spec,
                     should_fail: !passed,
                 }
             }
@@ -167,7 +246,7 @@ fn tests_in(
             OwnTest {
                 name: found["name"].to_owned(),
                 unit: UNIT.to_owned(),
-                trial,
+                invocation,
             },
         ))
     };

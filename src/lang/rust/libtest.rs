@@ -7,98 +7,159 @@ use std::sync::Arc;
 use cargo_metadata::{Artifact, TargetKind};
 use itertools::Itertools;
 
-use super::{project, tools};
-use crate::domain::error::{Error, Result};
-use crate::judge::observation::{Ending, Observation};
-use crate::judge::pool::{Case, Harness};
-use crate::judge::worker::{Conditions, TestLimits, Worker};
+use super::cargo::{Built, Cargo};
+use super::tools;
+use crate::domain::error::{Cause, ErrorKind, Result};
+use crate::domain::text;
+use crate::judge::{
+    Capabilities, Conditions, Ending, Observation, Runner, Sharing, Task, TestCase, TestLimits,
+    Worker,
+};
 use crate::os::{CommandSpec, Limits};
-use crate::subject::workdir::{Built, Workdir};
+use crate::runners::process::{self, Process};
 
-/// One of the crate's own tests.
-#[derive(Clone)]
+/// One of the crate's own tests, in one working copy.
 pub struct OwnTest {
     pub name: String,
     pub unit: String,
-    pub trial: Trial,
+    pub invocation: Invocation,
 }
 
-#[derive(Clone)]
-pub enum Trial {
+pub enum Invocation {
     /// One test of a libtest executable, by name.
     Named(Arc<CommandSpec>, String),
+    /// An executable that is one test.
     Whole {
-        launch: CommandSpec,
+        spec: CommandSpec,
         should_fail: bool,
     },
     /// A doctest that was only compiled, with the result.
     Decided { passed: bool },
 }
 
-impl Trial {
-    pub fn observe(
+#[derive(Debug, thiserror::Error)]
+enum LibtestError {
+    #[error("cargo cannot start the tests:\n{message}")]
+    CannotStart { message: String },
+    #[error("{} cannot list its tests:\n{message}", program.display())]
+    CannotList { program: PathBuf, message: String },
+    #[error("two builds of the subject have different tests")]
+    DifferentTests,
+}
+
+impl Cause for LibtestError {
+    fn kind(&self) -> ErrorKind {
+        ErrorKind::Subject
+    }
+}
+
+impl OwnTest {
+    pub fn case(&self) -> TestCase {
+        TestCase {
+            name: self.name.clone(),
+            unit: self.unit.clone(),
+            row: None,
+        }
+    }
+}
+
+impl Invocation {
+    pub fn run(
         &self,
         worker: &Worker,
-        allowance: TestLimits,
+        limits: TestLimits,
         conditions: Conditions,
     ) -> Result<Observation> {
-        let (launch, should_fail) = match self {
-            Trial::Decided { passed: true } => return Ok(Observation::new(Ending::Normal)),
-            Trial::Decided { passed: false } => return Ok(Observation::new(Ending::Failed)),
-            Trial::Named(executable, name) => (
-                CommandSpec::clone(executable).args(["--exact", name, "--test-threads=1"]),
-                false,
-            ),
-            Trial::Whole {
-                launch,
-                should_fail,
-            } => (launch.clone(), *should_fail),
+        let (process, should_fail) = match self {
+            Invocation::Decided { passed: true } => return Ok(Observation::new(Ending::Normal)),
+            Invocation::Decided { passed: false } => return Ok(Observation::new(Ending::Failed)),
+            Invocation::Named(executable, name) => {
+                let spec =
+                    CommandSpec::clone(executable).args(["--exact", name, "--test-threads=1"]);
+                (
+                    Process {
+                        spec,
+                        main_thread_waits: true,
+                    },
+                    false,
+                )
+            }
+            Invocation::Whole { spec, should_fail } => (spec.clone().into(), *should_fail),
         };
-        let conditions = Conditions {
-            main_thread_waits: matches!(self, Trial::Named(..)),
-            ..conditions
-        };
-        worker.run(launch, allowance, conditions, |finished| {
-            Observation::of_test(&finished, should_fail)
-        })
-    }
-
-    /// The test together with all the others of its executable, as `cargo test` runs them.
-    pub fn in_company(&self) -> Option<Trial> {
-        let Trial::Named(executable, _) = self else {
-            return None;
-        };
-        Some(Trial::Whole {
-            launch: CommandSpec::clone(executable),
-            should_fail: false,
+        process.run(worker, limits, conditions, |finished| {
+            process::pass_or_fail(&finished, should_fail)
         })
     }
 }
 
+pub struct LibtestRunner(pub Arc<[OwnTest]>);
+
+impl LibtestRunner {
+    fn invocation(&self, task: &Task) -> Result<&Invocation> {
+        let own = self
+            .0
+            .get(task.position)
+            .filter(|own| own.name == task.test.name);
+        Ok(&own.ok_or(LibtestError::DifferentTests)?.invocation)
+    }
+}
+
+impl Runner for LibtestRunner {
+    fn capabilities(&self) -> Capabilities {
+        Sharing::Nothing.into()
+    }
+
+    fn tests(&self, _: &Worker) -> Result<Vec<TestCase>> {
+        Ok(self.0.iter().map(OwnTest::case).collect())
+    }
+
+    fn run(
+        &self,
+        worker: &Worker,
+        tasks: &[Task],
+        conditions: Conditions,
+    ) -> Result<Vec<Observation>> {
+        let run = |task| self.invocation(task)?.run(worker, task.limits, conditions);
+        tasks.iter().map(run).collect()
+    }
+
+    /// Runs the test's whole executable, as `cargo test` does.
+    fn passes_together(&self, worker: &Worker, task: Task) -> Result<bool> {
+        let Invocation::Named(executable, _) = self.invocation(&task)? else {
+            return Ok(false);
+        };
+        let all = Invocation::Whole {
+            spec: CommandSpec::clone(executable),
+            should_fail: false,
+        };
+        Ok(all.run(worker, task.limits, Conditions::default())?.ending == Ending::Normal)
+    }
+}
+
 /// Cargo is asked to run the tests through a runner that only records how it would.
-pub fn discover(workdir: &Workdir, built: &Built) -> Result<Vec<OwnTest>> {
-    let project = &workdir.subject.project;
+pub fn discover(cargo: &Cargo, built: &Built) -> Result<Vec<OwnTest>> {
+    let (project, workdir) = (cargo.project, &cargo.workdir);
     let records = workdir.fresh_folder("executables")?;
     let is_test = |artifact: &&Artifact| artifact.profile.test && artifact.executable.is_some();
-    let cargo = workdir
-        .cargo("test", &project.tested, &records)
+    let start = cargo
+        .command("test", &project.tested, &records)
         .args(project.chosen_targets().pad_using(1, |_| "--tests".into()));
     if built.artifacts.iter().any(|artifact| is_test(&artifact)) {
-        let finished = cargo.run(Limits::NONE)?;
+        let finished = workdir.run(&start, Limits::NONE)?;
         if !finished.succeeded() {
-            return Err(Error::Subject(format!(
-                "cargo cannot start the tests:\n{}",
-                finished.stderr_text()
-            )));
+            return Err(LibtestError::CannotStart {
+                message: finished.stderr_text(),
+            }
+            .into());
         }
     }
     let mut tests = Vec::new();
-    for launch in tools::read_records(&records, &cargo)? {
+    for spec in tools::read_records(&records, &start)? {
         let is_launched = |artifact: &&Artifact| {
             artifact
                 .executable
                 .as_ref()
-                .is_some_and(|path| path.as_os_str() == launch.program)
+                .is_some_and(|path| path.as_os_str() == spec.program)
         };
         let Some(artifact) = built.artifacts.iter().filter(is_test).find(is_launched) else {
             continue;
@@ -108,15 +169,15 @@ pub fn discover(workdir: &Workdir, built: &Built) -> Result<Vec<OwnTest>> {
             tests.push(OwnTest {
                 name: unit.clone(),
                 unit,
-                trial: Trial::Whole {
-                    launch,
+                invocation: Invocation::Whole {
+                    spec,
                     should_fail: false,
                 },
             });
             continue;
         }
-        let ignored: HashSet<String> = list(&launch, &["--ignored"])?.into_iter().collect();
-        let (names, executable) = (list(&launch, &[])?, Arc::new(launch));
+        let ignored: HashSet<String> = list(cargo, &spec, &["--ignored"])?.into_iter().collect();
+        let (names, executable) = (list(cargo, &spec, &[])?, Arc::new(spec));
         tests.extend(
             names
                 .into_iter()
@@ -124,7 +185,7 @@ pub fn discover(workdir: &Workdir, built: &Built) -> Result<Vec<OwnTest>> {
                 .map(|name| OwnTest {
                     name: format!("{unit}::{name}"),
                     unit: unit.clone(),
-                    trial: Trial::Named(executable.clone(), name),
+                    invocation: Invocation::Named(executable.clone(), name),
                 }),
         );
     }
@@ -132,16 +193,14 @@ pub fn discover(workdir: &Workdir, built: &Built) -> Result<Vec<OwnTest>> {
     Ok(tests)
 }
 
-/// Only those of crates that are also built without tests, which shows whether their faults compile.
-pub fn idle_executables(built: &Built, harness: &Harness) -> Vec<PathBuf> {
-    let program = |case: &Case| match case {
-        Case::Own(OwnTest {
-            trial: Trial::Named(launch, _),
-            ..
-        }) => Some(PathBuf::from(&launch.program)),
+/// The test executables that hold no test, and so need not be built again. One whose crate is not also
+/// built without tests is kept, since only its build shows whether that crate's faults compile.
+pub fn idle_executables(built: &Built, own: &[OwnTest]) -> Vec<PathBuf> {
+    let program = |test: &OwnTest| match &test.invocation {
+        Invocation::Named(executable, _) => Some(PathBuf::from(&executable.program)),
         _ => None,
     };
-    let busy: HashSet<PathBuf> = harness.tests.iter().filter_map(program).collect();
+    let busy: HashSet<PathBuf> = own.iter().filter_map(program).collect();
     let (tests, plain): (Vec<&Artifact>, Vec<&Artifact>) = built
         .artifacts
         .iter()
@@ -153,18 +212,18 @@ pub fn idle_executables(built: &Built, harness: &Harness) -> Vec<PathBuf> {
     executables.filter(|path| !busy.contains(path)).collect()
 }
 
-fn list(executable: &CommandSpec, filter: &[&str]) -> Result<Vec<String>> {
-    let listed = executable
+fn list(cargo: &Cargo, executable: &CommandSpec, filter: &[&str]) -> Result<Vec<String>> {
+    let ask = executable
         .clone()
         .args(["--list", "--format=terse"])
-        .args(filter)
-        .run(Limits::NONE)?;
+        .args(filter);
+    let listed = cargo.workdir.run(&ask, Limits::NONE)?;
     if !listed.succeeded() {
-        let program = executable.program.display();
-        return Err(Error::Subject(format!(
-            "{program} cannot list its tests:\n{}",
-            listed.stderr_text()
-        )));
+        return Err(LibtestError::CannotList {
+            program: executable.program.clone().into(),
+            message: listed.stderr_text(),
+        }
+        .into());
     }
     let name = |line: &str| {
         Some(
@@ -192,7 +251,7 @@ fn unit_name(artifact: &Artifact, with_package: bool) -> String {
         "lib" => "lib".to_owned(),
         section => format!("{section}/{}", artifact.target.name),
     };
-    let manifest = project::read_manifest(artifact.manifest_path.as_std_path());
+    let manifest = text::read_toml(artifact.manifest_path.as_std_path());
     match manifest
         .get("package")
         .and_then(|package| package.get("name")?.as_str())
@@ -202,9 +261,10 @@ fn unit_name(artifact: &Artifact, with_package: bool) -> String {
     }
 }
 
-/// Cargo's messages do not say, and an executable without libtest would run when asked to list.
+/// Read from the manifest, since cargo's messages do not say, and an executable without libtest would
+/// run its test when asked to list it.
 fn has_harness(artifact: &Artifact) -> bool {
-    let manifest = project::read_manifest(artifact.manifest_path.as_std_path());
+    let manifest = text::read_toml(artifact.manifest_path.as_std_path());
     let is_this = |target: &&toml::Value| {
         target.get("name").and_then(toml::Value::as_str) == Some(&artifact.target.name)
     };

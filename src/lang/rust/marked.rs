@@ -5,86 +5,66 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::cargo::Cargo;
+use super::catalogue::Locations;
 use super::probe::{Prober, Proposal};
 use super::sources::Sources;
 use crate::domain::edit::splice;
 use crate::domain::error::Result;
-use crate::domain::event::Events;
-use crate::domain::fault::Fault;
+use crate::domain::fault::{Change, Fault};
 use crate::domain::text::Lines;
 use crate::domain::viability::Fits;
+use crate::judge::Planning;
 use crate::markers;
-use crate::plan::{Candidate, Catalogue, Filter, Opportunity};
-use crate::subject::workdir::Workdir;
-use crate::subject::{self, Subject};
+use crate::plan::{Candidate, Catalogue};
+use crate::subject::Subject;
 
-/// In a cargo project, a Rust file counts only if it is compiled.
+/// A Rust file counts only if it is compiled, and any other only if `sources` names it.
 pub fn markers_of(subject: &Subject, sources: &Sources) -> Result<Vec<Fault>> {
-    let root = subject.pristine.path_of(&subject.root);
-    let mut files = subject::markable_files(&root, &subject.config);
-    if subject.project.is_cargo() {
-        let is_named = |file: &str| subject.config.sources.is_some() && !file.ends_with(".rs");
-        files.retain(|file| sources.compiled.contains(file) || is_named(file));
-    }
-    markers::faults(&markers::read_marked(&root, files)?)
+    let is_named = |file: &str| subject.config.sources.is_some() && !file.ends_with(".rs");
+    subject.markers(|file| sources.compiled.contains(file) || is_named(file))
 }
 
-impl Catalogue {
-    pub fn of_markers(
-        markers: Vec<Fault>,
-        workdir: &Workdir,
-        sources: &Sources,
-        filter: &Filter,
-        jobs: usize,
-        events: Events,
-    ) -> Result<Catalogue> {
-        let proposals: Vec<Option<Proposal>> = markers
-            .iter()
-            .map(|marker| proposal_like(marker, sources))
-            .collect();
-        let known = Vec::from_iter(proposals.iter().flatten().copied());
-        let compiling = if known.is_empty() {
-            BTreeMap::new()
-        } else {
-            Prober::new(workdir, sources, jobs, events)?.compiling(
-                &known,
-                usize::MAX,
-                &mut Fits::new(),
-            )?
+pub fn catalogue(
+    markers: Vec<Fault>,
+    cargo: &Cargo,
+    sources: &Sources,
+    planning: Planning,
+    locations: &mut Locations,
+) -> Result<Catalogue> {
+    let proposals = Vec::from_iter(markers.iter().map(|marker| proposal_like(marker, sources)));
+    let known = Vec::from_iter(proposals.iter().flatten().copied());
+    let compiling = if known.is_empty() {
+        BTreeMap::new()
+    } else {
+        Prober::new(cargo, sources, planning)?.compiling(&known, usize::MAX, &mut Fits::new())?
+    };
+    let mut lines = HashMap::new();
+    let candidate = |(marker, proposal): (Fault, Option<Proposal>)| {
+        let Some((&proposal, &guard)) = proposal.and_then(|own| compiling.get_key_value(&own))
+        else {
+            return Candidate::from(marker);
         };
-        let mut lines = HashMap::new();
-        let candidates =
-            markers
-                .into_iter()
-                .zip(proposals)
-                .map(|(marker, proposal)| {
-                    match proposal.and_then(|proposal| compiling.get_key_value(&proposal)) {
-                        Some((&proposal, &guard)) => {
-                            let text = &sources.files[proposal.source].text;
-                            let lines = lines
-                                .entry(proposal.source)
-                                .or_insert_with(|| Lines::new(text));
-                            Candidate::proposed(marker.id, (proposal, guard), sources, lines)
-                        }
-                        None => Candidate {
-                            fault: marker,
-                            proposal: None,
-                            run_time: None,
-                        },
-                    }
-                });
-        let opportunities = candidates
-            .filter(|candidate| filter.admits_marker(&candidate.fault, sources))
-            // With no class to go by, the draw is uniform.
-            .map(|candidate| Opportunity {
-                class: None,
-                faults: vec![candidate],
-            });
-        Ok(Catalogue {
-            opportunities: opportunities.collect(),
-            is_marked: true,
-        })
-    }
+        let text = &sources.files[proposal.source].text;
+        let lines = lines
+            .entry(proposal.source)
+            .or_insert_with(|| Lines::new(text));
+        locations.add_proposal(marker.id, (proposal, guard), sources, lines)
+    };
+    let functions_at = |change: &Change| {
+        let source = sources.position(&change.file);
+        let items = source
+            .into_iter()
+            .flat_map(|at| &sources.files[at].survey.items);
+        let around = items.filter(|item| item.range.contains(&change.edit.range.start));
+        around.map(|item| item.path.as_str()).collect()
+    };
+    let candidates = markers.into_iter().zip(proposals).map(candidate);
+    Ok(Catalogue::of_markers(candidates.filter(|candidate| {
+        planning
+            .filter
+            .admits_marker(&candidate.fault, functions_at)
+    })))
 }
 
 fn proposal_like(marker: &Fault, sources: &Sources) -> Option<Proposal> {

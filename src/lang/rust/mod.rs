@@ -1,20 +1,116 @@
 //! Rust, as cargo builds it.
 
-pub mod benchmarks;
-pub mod calls;
-pub mod compiler;
-pub mod constants;
-pub mod dependency_cache;
-pub mod doctests;
-pub mod draft;
+mod benchmarks;
+mod calls;
+mod cargo;
+mod catalogue;
+mod compiler;
+mod constants;
+mod dependency_cache;
+mod detect;
+mod doctests;
+mod draft;
 pub mod export;
-pub mod libtest;
-pub mod marked;
-pub mod neighbours;
-pub mod probe;
-pub mod project;
-pub mod skips;
-pub mod sources;
-pub mod switch;
-pub mod tools;
-pub mod weave;
+pub mod init;
+pub mod lab;
+mod language;
+mod libtest;
+mod marked;
+mod neighbours;
+mod options;
+mod outline;
+mod probe;
+mod project;
+mod runtime_build;
+mod skips;
+mod sources;
+mod switch;
+mod tools;
+mod weave;
+#[allow(dead_code, reason = "shared with the runtime, which uses the rest")]
+#[path = "runtime/wire.rs"]
+mod wire;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+
+pub use detect::{builds, cannot_generate, refuse_what_needs_it};
+use lab::{StudentFile, StudentTests};
+pub use neighbours::settings_above;
+pub use options::{Options, Selection, build_key};
+pub use project::CargoProject;
+
+use super::{Need, Project};
+use crate::domain::error::Result;
+use crate::domain::event::Events;
+use crate::judge::Language;
+use crate::subject::{Layout, Subject};
+
+impl Project for CargoProject {
+    fn layout(&self) -> Layout {
+        Layout {
+            top: self.workspace_root.clone(),
+            folders: self.folders.clone(),
+            build_output: Some(self.target_directory.clone()),
+            settings: settings_above(&self.workspace_root),
+            named_in_sources: neighbours::named_in_sources,
+        }
+    }
+
+    /// Even a plan needs a build, which shows what is compiled and how.
+    fn load<'s>(
+        &'s self,
+        subject: &'s Subject,
+        _: Need,
+        events: Events,
+    ) -> Result<Box<dyn Language<'s> + 's>> {
+        Ok(Box::new(language::Rust::load(self, subject, events)?))
+    }
+
+    fn generates_faults(&self) -> bool {
+        true
+    }
+
+    fn toolchain(&self) -> Option<&str> {
+        Some(&self.toolchain)
+    }
+
+    fn binary(&self) -> Option<&str> {
+        let mut targets = self.seeded.iter().flat_map(|package| &package.targets);
+        let plain = targets.find(|target| target.is_bin() && target.required_features.is_empty());
+        self.default_run().or(plain.map(|target| &*target.name))
+    }
+
+    fn selection(&self) -> Selection {
+        Selection {
+            packages: self
+                .seeded
+                .iter()
+                .map(|package| package.name.to_string())
+                .collect(),
+            features: self.options.features.clone(),
+            cargo_flags: self.options.flags.clone(),
+        }
+    }
+
+    fn use_student_tests(
+        &mut self,
+        subject: &Subject,
+        files: &[StudentFile],
+        events: Events,
+    ) -> Result<Option<Vec<StudentTests>>> {
+        lab::use_student_tests(self, subject, files, events).map(Some)
+    }
+}
+
+/// `name` is the file name by which this program was started, and `words` are all its arguments.
+pub fn as_helper(name: &str, words: &[OsString]) -> Option<io::Result<()>> {
+    let (own, rest) = words.split_first()?;
+    match name {
+        tools::COMPILER => Some(tools::wrap_compiler(rest)),
+        tools::RUNNER => Some(tools::capture_test(rest)),
+        tools::STUBBER => Some(benchmarks::wrap_compiler(Path::new(own), rest)),
+        _ => None,
+    }
+}

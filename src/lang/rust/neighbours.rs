@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 use walkdir::WalkDir;
 
-use crate::subject::Tree;
+use crate::subject::{Tree, repository, resolved};
 
 /// Settings that cargo and rustup find by looking upwards from a workspace.
 pub fn settings_above(workspace_root: &Path) -> Vec<PathBuf> {
@@ -26,11 +26,6 @@ pub fn settings_above(workspace_root: &Path) -> Vec<PathBuf> {
     files
         .filter(|file| file.is_file() && file.parent() != home.as_deref())
         .collect()
-}
-
-/// The top of the git work tree that holds a folder.
-pub fn repository(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|above| above.join(".git").exists())
 }
 
 /// What string literals such as `"../../data/table.csv"` in the copied `folder` name outside it.
@@ -64,16 +59,4 @@ pub fn named_in_sources(copy: &Tree, folder: &Path) -> BTreeSet<PathBuf> {
             && path.exists()
     });
     named
-}
-
-/// Takes out `..` as a copy will see it, where no folder is a link.
-pub fn resolved(path: &Path) -> PathBuf {
-    let mut result = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(result.pop()),
-            other => result.push(other),
-        }
-    }
-    result
 }

@@ -1,94 +1,69 @@
 //! What cargo says of the subject: its workspace, its packages and the folders that they need.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Metadata, Package};
 
-use crate::domain::error::{At, Error, ErrorKind, Result};
-use crate::domain::key::Encode;
-use crate::domain::{key, text};
-use crate::os::{CommandSpec, Limits};
+use super::detect::MANIFEST;
+use super::options::Options;
+use crate::domain::error::{At, Cause, ErrorKind, Result};
+use crate::domain::text;
+use crate::os::{CommandSpec, Limits, Supervisor};
 
-/// How the user wants cargo to be called.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct CargoOptions {
-    pub packages: Vec<String>,
-    pub whole_workspace: bool,
-    pub test_packages: Vec<String>,
-    pub features: Vec<String>,
-    /// Passed on as they are.
-    pub flags: Vec<String>,
-    pub no_doctests: bool,
-    /// If there are any, the pool is just these integration tests.
-    pub test_targets: Vec<String>,
-}
-
-impl Encode for CargoOptions {
-    fn encoded(&self) -> String {
-        let CargoOptions {
-            packages,
-            whole_workspace,
-            test_packages,
-            features,
-            flags,
-            no_doctests,
-            test_targets,
-        } = self;
-        key::record(
-            "CargoOptions",
-            &[
-                ("packages", packages),
-                ("whole_workspace", whole_workspace),
-                ("test_packages", test_packages),
-                ("features", features),
-                ("flags", flags),
-                ("no_doctests", no_doctests),
-                ("test_targets", test_targets),
-            ],
-        )
-    }
-}
-
-#[derive(Default)]
-pub struct Project {
+pub struct CargoProject {
     pub workspace_root: PathBuf,
     pub target_directory: PathBuf,
     /// The packages that get faults.
     pub seeded: Vec<Package>,
     /// The packages whose tests are run.
     pub tested: Vec<Package>,
-    pub options: CargoOptions,
+    pub options: Options,
     /// The output of `rustc -vV`.
     pub toolchain: String,
     /// The workspace and every path dependency outside it.
     pub folders: BTreeSet<PathBuf>,
 }
 
-impl Project {
-    /// A folder that cargo does not build.
-    pub fn plain(root: &Path, options: &CargoOptions) -> Result<Project> {
-        if *options != CargoOptions::default() {
-            return Err(Error::Input(format!(
-                "cargo does not build {}, so its flags for packages, features, profiles and doctests do not apply; put what you need in `build` in seed.toml",
-                root.display()
-            )));
+#[derive(Debug, thiserror::Error)]
+enum ProjectError {
+    #[error("the workspace in {} has no packages", root.display())]
+    NoPackages { root: PathBuf },
+    #[error("package `{package}` lies outside {}; give `--app {}`", root.display(), workspace.display())]
+    PackageOutside {
+        package: String,
+        root: PathBuf,
+        workspace: PathBuf,
+    },
+    #[error("the workspace has no package `{name}`.{guess} It has: {known}")]
+    NoPackage {
+        name: String,
+        guess: String,
+        known: String,
+    },
+    #[error("--features: no chosen package has a feature `{name}`.{guess} They have: {known}")]
+    NoFeature {
+        name: String,
+        guess: String,
+        known: String,
+    },
+    #[error("cargo cannot read the subject's manifest:\n{cause}")]
+    BadManifest { cause: String },
+}
+
+impl Cause for ProjectError {
+    fn kind(&self) -> ErrorKind {
+        match self {
+            ProjectError::BadManifest { .. } => ErrorKind::Subject,
+            _ => ErrorKind::Input,
         }
-        Ok(Project {
-            workspace_root: root.to_owned(),
-            folders: BTreeSet::from([root.to_owned()]),
-            ..Project::default()
-        })
     }
+}
 
-    pub fn is_cargo(&self) -> bool {
-        !self.seeded.is_empty()
-    }
-
+impl CargoProject {
     /// What `rustc --print=cfg` would say for a package with its default features, without a build.
-    pub fn default_cfg(&self, package: &Package) -> Result<String> {
-        let mut cfg = rustc(&self.workspace_root, "--print=cfg")?;
+    pub fn default_cfg(&self, package: &Package, supervisor: &Supervisor) -> Result<String> {
+        let mut cfg = rustc(&self.workspace_root, "--print=cfg", supervisor)?;
         let (mut due, mut seen) = (vec!["default"], BTreeSet::new());
         while let Some(feature) = due.pop() {
             if seen.insert(feature) {
@@ -112,20 +87,12 @@ impl Project {
             .find_map(|package| package.default_run.as_deref())
     }
 
-    /// The name of the binary that `cargo run` would start.
-    pub fn binary(&self) -> Option<&str> {
-        let mut targets = self.seeded.iter().flat_map(|package| &package.targets);
-        self.default_run().or_else(|| {
-            Some(
-                &targets
-                    .find(|target| target.is_bin() && target.required_features.is_empty())?
-                    .name,
-            )
-        })
-    }
-
-    pub fn inspect(root: &Path, options: &CargoOptions) -> Result<Project> {
-        let metadata = metadata(root)?;
+    pub fn inspect(
+        root: &Path,
+        options: &Options,
+        supervisor: &Supervisor,
+    ) -> Result<CargoProject> {
+        let metadata = metadata(root, supervisor)?;
         let seeded: Vec<Package> = match &options.packages[..] {
             [] if options.whole_workspace => metadata.packages.clone(),
             [] => metadata
@@ -140,37 +107,37 @@ impl Project {
             names => packages_named(&metadata, names)?,
         };
         if seeded.is_empty() {
-            return Err(Error::Input(format!(
-                "the workspace in {} has no packages",
-                root.display()
-            )));
+            return Err(ProjectError::NoPackages {
+                root: root.to_owned(),
+            }
+            .into());
         }
         // Files are named from the subject's folder, where `patch -p1` must find them.
         if let Some(outside) = seeded.iter().find(|p| !p.manifest_path.starts_with(root)) {
-            return Err(Error::Input(format!(
-                "package `{}` lies outside {}; give `--app {}`",
-                outside.name,
-                root.display(),
-                metadata.workspace_root
-            )));
+            return Err(ProjectError::PackageOutside {
+                package: outside.name.to_string(),
+                root: root.to_owned(),
+                workspace: metadata.workspace_root.clone().into(),
+            }
+            .into());
         }
         let features = options
             .features
             .iter()
             .map(|name| feature(name, &seeded, &tested));
-        let options = CargoOptions {
+        let options = Options {
             features: features.collect::<Result<_>>()?,
             ..options.clone()
         };
 
-        Ok(Project {
+        Ok(CargoProject {
             workspace_root: metadata.workspace_root.clone().into(),
             target_directory: metadata.target_directory.clone().into(),
             seeded,
             tested,
             options,
-            toolchain: rustc(root, "-vV")?,
-            folders: folders_needed(metadata)?,
+            toolchain: rustc(root, "-vV", supervisor)?,
+            folders: folders_needed(metadata, supervisor)?,
         })
     }
 
@@ -190,7 +157,7 @@ impl Project {
     }
 
     /// The arguments that choose packages, features and the profile.
-    pub fn selection(&self, packages: &[Package]) -> Vec<String> {
+    pub fn choose(&self, packages: &[Package]) -> Vec<String> {
         let named = packages
             .iter()
             .map(|p| format!("--package={}@{}", p.name, p.version));
@@ -226,29 +193,28 @@ fn feature(name: &str, seeded: &[Package], tested: &[Package]) -> Result<String>
     } else {
         Vec::from_iter(known).join(", ")
     };
-    Err(Error::Input(format!(
-        "--features: no chosen package has a feature `{name}`.{guess} They have: {known}"
-    )))
+    Err(ProjectError::NoFeature {
+        name: name.to_owned(),
+        guess,
+        known,
+    }
+    .into())
 }
 
-fn rustc(dir: &Path, question: &str) -> Result<String> {
+fn rustc(dir: &Path, question: &str, supervisor: &Supervisor) -> Result<String> {
     let rustc = std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
-    Ok(CommandSpec::new(rustc, dir)
-        .args([question])
-        .run(Limits::NONE)?
-        .stdout_text())
+    let ask = CommandSpec::new(rustc, dir).args([question]);
+    Ok(supervisor.run(&ask, Limits::NONE)?.stdout_text())
 }
 
 /// Without `--no-deps`, cargo would write a lock file into the user's tree.
-fn metadata(folder: &Path) -> Result<Metadata> {
+fn metadata(folder: &Path, supervisor: &Supervisor) -> Result<Metadata> {
     let ask =
         CommandSpec::new("cargo", folder).args(["metadata", "--no-deps", "--format-version=1"]);
-    let answer = ask.run(Limits::NONE)?;
+    let answer = supervisor.run(&ask, Limits::NONE)?;
     if !answer.succeeded() {
         let cause = answer.stderr_text();
-        return Err(Error::Subject(format!(
-            "cargo cannot read the subject's manifest:\n{cause}"
-        )));
+        return Err(ProjectError::BadManifest { cause }.into());
     }
     serde_json::from_slice(&answer.stdout).at(folder)
 }
@@ -262,16 +228,18 @@ fn packages_named(metadata: &Metadata, names: &[String]) -> Result<Vec<Package>>
             .find(|package| package.name == name);
         found.cloned().ok_or_else(|| {
             let guess = text::suggestion(name, members.iter().copied());
-            Error::Input(format!(
-                "the workspace has no package `{name}`.{guess} It has: {}",
-                members.join(", ")
-            ))
+            ProjectError::NoPackage {
+                name: name.clone(),
+                guess,
+                known: members.join(", "),
+            }
+            .into()
         })
     };
     names.iter().map(find).collect()
 }
 
-fn folders_needed(first: Metadata) -> Result<BTreeSet<PathBuf>> {
+fn folders_needed(first: Metadata, supervisor: &Supervisor) -> Result<BTreeSet<PathBuf>> {
     let mut folders = BTreeSet::<PathBuf>::new();
     let mut workspaces = vec![first];
     while let Some(workspace) = workspaces.pop() {
@@ -288,7 +256,7 @@ fn folders_needed(first: Metadata) -> Result<BTreeSet<PathBuf>> {
             let is_covered = folders.iter().any(|folder| path.starts_with(folder));
             if folders.insert(path.clone()) && path.exists() {
                 // One inside a folder that is copied anyway may not be readable on its own.
-                match metadata(&path) {
+                match metadata(&path, supervisor) {
                     Err(error) if is_covered && error.kind() == ErrorKind::Subject => {}
                     read => workspaces.push(read?),
                 }
@@ -311,7 +279,7 @@ fn folders_needed(first: Metadata) -> Result<BTreeSet<PathBuf>> {
 
 /// The folders named under `[patch]`, which `cargo metadata --no-deps` leaves out.
 fn patches(workspace_root: &Path) -> Vec<PathBuf> {
-    let manifest = read_manifest(&workspace_root.join("Cargo.toml"));
+    let manifest = text::read_toml(&workspace_root.join(MANIFEST));
     let registries = manifest
         .get("patch")
         .and_then(toml::Value::as_table)
@@ -324,10 +292,4 @@ fn patches(workspace_root: &Path) -> Vec<PathBuf> {
     paths
         .filter_map(|path| workspace_root.join(path).canonicalize().ok())
         .collect()
-}
-
-/// Cargo has already accepted the manifest, so there is nothing to report here.
-pub fn read_manifest(path: &Path) -> toml::Table {
-    let text = fs::read_to_string(path).unwrap_or_default();
-    text.parse().unwrap_or_default()
 }

@@ -12,7 +12,7 @@ use crate::domain::text::Lines;
 use crate::markers::lexer::{self, Kind, Span};
 use crate::operators::survey::{self, Node};
 
-/// Classes follow the verb, and a reason may follow them after a dash, colon or bracket.
+/// A comment such as `// seed: skip integer, string - why`. The classes and the reason are optional.
 static REQUEST: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)^/[/*][\s]*seed\s*:\s*(?<verb>skip|off|on)\b(?<classes>[\w, \t]*)")
         .expect("a valid pattern")

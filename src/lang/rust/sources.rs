@@ -6,13 +6,13 @@ use std::sync::LazyLock;
 use cargo_metadata::{Package, Target};
 use regex::{Captures, Regex};
 
+use super::cargo::Cargo;
 use super::compiler::Compilation;
 use crate::domain::edit::Edit;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::key::{Encode, short_hash};
 use crate::operators::survey::{self, Cfg, Index, Item, ItemKind, Survey};
-use crate::subject::workdir::Workdir;
 
 pub struct Source {
     pub file: String,
@@ -20,13 +20,12 @@ pub struct Source {
     pub survey: Survey,
     /// The first crate that compiles it.
     pub compilation: usize,
-    /// Items are also numbered through all files.
+    /// The number of its first item, when the items of all files are numbered in order.
     pub first_item: usize,
     /// A hash of each item's text.
     pub item_hashes: Vec<u64>,
 }
 
-#[derive(Default)]
 pub struct Sources {
     /// In the order of their names.
     pub files: Vec<Source>,
@@ -38,21 +37,18 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// `workdir` has just been built, unseeded.
-    pub fn discover(workdir: &Workdir, events: Events) -> Result<Sources> {
-        let subject = workdir.subject;
-        if !subject.project.is_cargo() {
-            return Ok(Sources::default());
-        }
+    /// The original has just been built.
+    pub fn discover(cargo: &Cargo, events: Events) -> Result<Sources> {
+        let (workdir, subject) = (&cargo.workdir, cargo.workdir.subject);
         let is_macro = |package: &&Package| package.targets.iter().any(Target::is_proc_macro);
-        for package in subject.project.seeded.iter().filter(is_macro) {
+        for package in cargo.project.seeded.iter().filter(is_macro) {
             events.notice(format!(
                 "{} gets no faults, since it is a proc-macro crate",
                 package.name
             ));
         }
-        let calls = workdir.calls()?;
-        let compilations = workdir.compilations(&calls);
+        let calls = cargo.calls()?;
+        let compilations = cargo.compilations(&calls);
         let (mut cfgs, mut compiled) = (Vec::new(), BTreeMap::new());
         for (number, compilation) in compilations.iter().enumerate() {
             cfgs.push(Cfg::parse(&compilation.cfg()?));
@@ -72,7 +68,7 @@ impl Sources {
             }
             let names = read
                 .iter()
-                .filter_map(|path| subject.name_of(&workdir.tree, path));
+                .filter_map(|path| cargo.name_of(&workdir.tree, path));
             // One that is not in the pristine copy was written by a build script.
             let is_source = |name: &String| {
                 name.ends_with(".rs") && subject.file_in(&subject.pristine, name).exists()
@@ -114,7 +110,7 @@ impl Sources {
             compilations,
             whole_build: calls
                 .iter()
-                .map(|call| Compilation::as_called(call, &workdir.tree))
+                .map(|call| Compilation::as_called(call, workdir))
                 .collect(),
         })
     }
@@ -125,7 +121,7 @@ impl Sources {
             .ok()
     }
 
-    /// Names an edit of a source's item, for as long as that item and its number stay as they are.
+    /// A key for an edit of an item, which stays the same while that item and its number do.
     pub fn key_of(&self, (source, item): (usize, usize), edit: &Edit) -> u64 {
         let source = &self.files[source];
         let offset = edit.range.start - source.survey.items[item].range.start;
@@ -188,8 +184,8 @@ impl Sources {
         evaluated
     }
 
-    /// What the constants in documentation call. No build of ours tells of those, since only
-    /// rustdoc compiles them.
+    /// The functions that constants in doctests call. No failed build would show these, since only
+    /// rustdoc compiles doctests.
     pub fn called_by_documented_constants(&self) -> Vec<String> {
         static CONSTANT: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(?m)^\s*//[/!].*\b(const|static)\s+(mut\s+)?\w+\s*:.*(\n\s*//[/!].*)*?;")

@@ -10,12 +10,14 @@ use std::process::Command;
 
 use crate::domain::error::{At, Result};
 use crate::os::CommandSpec;
+use crate::subject::Subject;
 
+// The names under which `seed` is each tool. The last is described in `benchmarks`.
 pub const COMPILER: &str = "seed-rustc";
 pub const RUNNER: &str = "seed-runner";
-pub const SPARER: &str = "seed-sparer";
+pub const STUBBER: &str = "seed-stubber";
 
-/// The folder in which both tools record their calls.
+/// The folder in which the wrapper and the runner record their calls.
 pub const RECORDS: &str = "SEED_RECORDS";
 /// The runtime library to link; set for instrumented builds.
 pub const RUNTIME: &str = "SEED_RUNTIME";
@@ -23,6 +25,24 @@ pub const RUNTIME: &str = "SEED_RUNTIME";
 pub const IDLE: &str = "SEED_IDLE";
 /// The file that the output of `cargo test --doc` goes to.
 pub const DOCTEST_LOG: &str = "SEED_DOCTEST_LOG";
+
+/// Holds a link to `seed` under the name of each tool.
+pub fn folder(subject: &Subject) -> PathBuf {
+    subject.scratch.path.join("tools")
+}
+
+pub fn install(subject: &Subject) -> Result<()> {
+    let folder = folder(subject);
+    if folder.exists() {
+        return Ok(());
+    }
+    fs::create_dir(&folder).at(&folder)?;
+    let link = |name| std::os::unix::fs::symlink(&subject.scratch.executable, folder.join(name));
+    [COMPILER, RUNNER, STUBBER]
+        .into_iter()
+        .try_for_each(link)
+        .at(&folder)
+}
 
 /// Records a call of rustc on a workspace member, then makes it with lints capped.
 pub fn wrap_compiler(command: &[OsString]) -> io::Result<()> {
@@ -87,28 +107,28 @@ fn record(
     keep: impl Fn(&Path) -> io::Result<()>,
 ) -> io::Result<PathBuf> {
     let folder = std::env::var_os(RECORDS).ok_or(io::ErrorKind::NotFound)?;
-    let mut launch = CommandSpec::new(program, std::env::current_dir()?).args(args);
-    launch.env.extend(std::env::vars_os());
+    let mut spec = CommandSpec::new(program, std::env::current_dir()?).args(args);
+    spec.env.extend(std::env::vars_os());
     let file = tempfile::Builder::new()
         .prefix("r")
         .rand_bytes(12)
         .suffix(".json")
         .tempfile_in(folder)?;
     let (mut file, path) = file.keep()?;
-    file.write_all(&serde_json::to_vec(&launch)?)?;
+    file.write_all(&serde_json::to_vec(&spec)?)?;
     keep(&path)?;
     Ok(path)
 }
 
 /// One recorded call, with only the variables that cargo added to those of `caller`.
 pub fn read_record(path: &Path, caller: &CommandSpec) -> Result<CommandSpec> {
-    let mut launch: CommandSpec = serde_json::from_slice(&fs::read(path).at(path)?).at(path)?;
-    launch.env.retain(|pair| {
+    let mut spec: CommandSpec = serde_json::from_slice(&fs::read(path).at(path)?).at(path)?;
+    spec.env.retain(|pair| {
         let is_inherited = std::env::var_os(&pair.0).as_ref() == Some(&pair.1);
         // The job server closed with the cargo that made it.
         !is_inherited && !caller.env.contains(pair) && pair.0 != "CARGO_MAKEFLAGS"
     });
-    Ok(launch)
+    Ok(spec)
 }
 
 /// Every recorded call in a folder, in a fixed order.
@@ -120,7 +140,7 @@ pub fn read_records(folder: &Path, caller: &CommandSpec) -> Result<Vec<CommandSp
     Ok(calls)
 }
 
-/// What the names of the files that a call of rustc writes are made from.
+/// The stem of the files that a call of rustc writes, such as `app-1f3a`.
 pub fn output_stem(args: &[OsString]) -> String {
     let name = value_of(args, "--crate-name").unwrap_or_default();
     let suffix = args

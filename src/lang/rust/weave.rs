@@ -1,4 +1,4 @@
-//! Puts generated code around parts of a source, and remembers whose each stretch is, so that the
+//! Puts generated code around parts of a source, and remembers what each stretch belongs to, so that the
 //! compiler's errors can be traced.
 
 use std::cmp::Reverse;
@@ -10,7 +10,7 @@ use crate::operators::survey::{Clause, Guard, Usage};
 
 pub struct Woven<O> {
     pub text: String,
-    /// An inner one comes before those around it, and all in the order of their ends.
+    /// Stretches of the text with their owners, in the order of their ends; an inner one comes first.
     zones: Vec<(Range<usize>, O)>,
 }
 
@@ -22,7 +22,7 @@ impl<O: Copy> Woven<O> {
         }
     }
 
-    /// The innermost.
+    /// The owner of the innermost zone around this offset.
     pub fn owner_at(&self, offset: usize) -> Option<O> {
         let ended = self.zones.partition_point(|(range, _)| range.end <= offset);
         let zone = self.zones[ended..]
@@ -119,9 +119,9 @@ pub struct Arm<'a, O> {
 pub struct Guards<'a> {
     pub text: &'a str,
     pub clauses: &'a [Clause],
-    /// The slot that is on, as an expression; and as one that captures nothing.
+    /// Two expressions for the slot that is on: the usual one, and one that a closure need not capture.
     pub slot: [&'a str; 2],
-    /// Insertions that faulty code takes with it, in order.
+    /// The step counters to insert in faulty code too, in order.
     pub steps: &'a [Edit],
 }
 
@@ -163,7 +163,7 @@ impl Guards<'_> {
         }
     }
 
-    /// All that comes before the original.
+    /// The text of the `match` up to its last arm, which is the original code.
     fn opening<O: Copy>(
         &self,
         range: Range<usize>,
@@ -185,7 +185,7 @@ impl Guards<'_> {
     }
 }
 
-/// With those of the insertions that the edit leaves room for.
+/// A part of the text with the edit applied, and with the insertions that lie outside the edit.
 pub fn faulty_copy(text: &str, range: Range<usize>, insertions: &[Edit], edit: &Edit) -> String {
     let is_clear = |other: &&Edit| {
         other.range.start <= edit.range.start || edit.range.end <= other.range.start

@@ -10,13 +10,12 @@ use url::{Url, form_urlencoded};
 use crate::domain::action::{Fields, Request};
 use crate::domain::template;
 use crate::domain::template::Piece;
-use crate::judge::observation::{Ending, Observation};
-use crate::judge::worker::OUTPUT_CAP;
+use crate::judge::{Ending, OUTPUT_CAP, Observation};
+use crate::os::LOOPBACK;
 use crate::suites::uniqueness::markup;
 use crate::suites::uniqueness::markup::Token;
 
-pub const HOST: &str = "127.0.0.1";
-/// As in browsers. The next redirect is the answer.
+/// As in browsers. A redirect after that many is taken as the response.
 const MOST_REDIRECTS: usize = 20;
 
 /// What is encoded in a value that goes into a path, and in the path as it was typed.
@@ -42,7 +41,7 @@ pub struct Browser {
 
 /// Why a request got no whole answer.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Silence {
+pub enum NoAnswer {
     NotListening,
     Broken,
 }
@@ -50,7 +49,7 @@ pub enum Silence {
 struct Message {
     method: String,
     address: String,
-    /// With its type.
+    /// Its content type and its text.
     body: Option<(&'static str, String)>,
 }
 
@@ -69,7 +68,7 @@ impl Browser {
     }
 
     /// Follows redirects, on this server only.
-    pub fn visit(&mut self, request: &Request, values: &[&str]) -> Result<(), Silence> {
+    pub fn visit(&mut self, request: &Request, values: &[&str]) -> Result<(), NoAnswer> {
         let (mut message, headers) = (
             self.message(request, values),
             filled(&request.headers, values),
@@ -136,7 +135,7 @@ impl Browser {
         };
         Message {
             method: request.method.clone(),
-            address: format!("http://{HOST}:{}{path}", self.port),
+            address: format!("http://{LOOPBACK}:{}{path}", self.port),
             body: has_body.then_some(body),
         }
     }
@@ -145,7 +144,7 @@ impl Browser {
         &self,
         message: &Message,
         headers: &[(String, String)],
-    ) -> Result<http::Response<Body>, Silence> {
+    ) -> Result<http::Response<Body>, NoAnswer> {
         // Simple servers hang up after each answer without saying so; a kept connection would race with that.
         let mut request = http::Request::builder()
             .method(&*message.method)
@@ -164,9 +163,9 @@ impl Browser {
         match answer {
             Ok(Ok(response)) => Ok(response),
             Ok(Err(ureq::Error::Io(error))) if error.kind() == ErrorKind::ConnectionRefused => {
-                Err(Silence::NotListening)
+                Err(NoAnswer::NotListening)
             }
-            _ => Err(Silence::Broken),
+            _ => Err(NoAnswer::Broken),
         }
     }
 
@@ -180,23 +179,23 @@ impl Browser {
             .join(&String::from_utf8_lossy(location.as_bytes()))
             .ok()?;
         let is_here = to.scheme() == "http"
-            && matches!(to.host_str()?, HOST | "localhost")
+            && matches!(to.host_str()?, LOOPBACK | "localhost")
             && to.port() == Some(self.port);
         is_here.then(|| {
             format!(
-                "http://{HOST}:{}{}",
+                "http://{LOOPBACK}:{}{}",
                 self.port,
                 &to[url::Position::BeforePath..url::Position::AfterQuery]
             )
         })
     }
 
-    fn take(&mut self, status: u16, body: Body) -> Result<(), Silence> {
+    fn take(&mut self, status: u16, body: Body) -> Result<(), NoAnswer> {
         self.seen.follow_with(Ending::Answered(status));
         body.into_reader()
             .take(OUTPUT_CAP as u64 + 1)
             .read_to_end(&mut self.seen.output)
-            .map_err(|_| Silence::Broken)?;
+            .map_err(|_| NoAnswer::Broken)?;
         if self.seen.output.len() > OUTPUT_CAP {
             (self.seen.ending, self.seen.output) = (Ending::Flooded, Vec::new());
         }
@@ -211,7 +210,7 @@ fn filled(fields: &Fields, values: &[&str]) -> Vec<(String, String)> {
         .collect()
 }
 
-/// Those of the page's first form that is sent to `path`; failing that, of its first that has any.
+/// The hidden inputs of the page's first form that is sent to `path`; failing that, of its first that has any.
 fn hidden_inputs(page: &[u8], path: &str) -> Vec<(String, String)> {
     let text =
         |bytes: Option<&[u8]>| String::from_utf8_lossy(bytes.unwrap_or_default()).into_owned();

@@ -18,7 +18,7 @@ use unit::WrittenUnit;
 use web::WrittenServer;
 pub use web::{Reset, Server};
 
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Cause, Error, Result};
 use crate::domain::text;
 use crate::domain::text::Lines;
 use crate::suites::covering::listing::Scope;
@@ -29,7 +29,7 @@ pub const FILE: &str = "seed.toml";
 pub struct Config {
     /// None for every file that is compiled.
     pub sources: Option<GlobSet>,
-    /// Builds the subject in cargo's place.
+    /// Builds the subject, in place of its language's own build tool.
     pub build: Option<Vec<String>>,
     pub test: Option<TestCommand>,
     /// What the subject needs from outside its folder.
@@ -38,7 +38,7 @@ pub struct Config {
     pub server: Option<Server>,
     pub output: Output,
     pub lcov: Option<Lcov>,
-    /// Probable slips in the units' models.
+    /// Probable mistakes in the units' models.
     pub warnings: Vec<String>,
 }
 
@@ -128,6 +128,17 @@ pub fn load(root: &Path, scope: Scope) -> Result<Config> {
     })
 }
 
+/// Something wrong in `seed.toml`.
+#[derive(Debug, thiserror::Error)]
+#[error("{place}: {cause}")]
+pub struct ConfigError {
+    /// As `seed.toml:LINE`.
+    pub place: String,
+    pub cause: String,
+}
+
+impl Cause for ConfigError {}
+
 struct Reader<'a> {
     root: &'a Path,
     lines: Lines<'a>,
@@ -141,7 +152,11 @@ impl Reader<'_> {
     }
 
     fn error(&self, span: Range<usize>, cause: impl std::fmt::Display) -> Error {
-        Error::Input(format!("{}: {cause}", self.place(span)))
+        ConfigError {
+            place: self.place(span),
+            cause: cause.to_string(),
+        }
+        .into()
     }
 
     fn glob(&self, pattern: &Spanned<String>) -> Result<Glob> {
@@ -168,7 +183,7 @@ impl Reader<'_> {
     }
 
     fn existing(&self, name: &Spanned<String>) -> Result<PathBuf> {
-        let path = crate::lang::rust::neighbours::resolved(&self.root.join(name.get_ref()));
+        let path = super::tree::resolved(&self.root.join(name.get_ref()));
         if path.exists() {
             Ok(path)
         } else {

@@ -6,9 +6,9 @@ use std::ops::Range;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use super::{Reader, Unit};
+use super::{ConfigError, Reader, Unit};
 use crate::domain::action::{Action, Fields, Request};
-use crate::domain::error::{Error, Result};
+use crate::domain::error::Result;
 use crate::domain::template;
 use crate::domain::template::Piece;
 
@@ -88,10 +88,7 @@ impl Reader<'_> {
                 ));
             }
             (None, Some(unit)) => {
-                return Err(Error::Input(format!(
-                    "{}: `requests` need a server; add `[server]` with a `start` command that listens on 127.0.0.1:{{port}}",
-                    unit.place
-                )));
+                return Err(ConfigError { place: unit.place.clone(), cause: "`requests` need a server; add `[server]` with a `start` command that listens on 127.0.0.1:{port}".into() }.into());
             }
         };
         let words = self.server_command(&self.words(start)?, start.span())?;

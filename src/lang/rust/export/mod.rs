@@ -16,9 +16,9 @@ use std::fmt::Write;
 use itertools::Itertools;
 use proc_macro2::Literal;
 
+use super::calls::as_call;
 use crate::domain::action::Action;
-use crate::domain::error::{Error, Result};
-use crate::domain::template;
+use crate::domain::error::{Cause, Result};
 use crate::domain::template::Piece;
 use crate::store::{Output, Pool, PoolUnit, Run};
 
@@ -26,6 +26,18 @@ const MODULES: [(&str, &str); 2] = [
     ("checks", include_str!("checks.rs")),
     ("values", include_str!("../runtime/values.rs")),
 ];
+
+#[derive(Debug, thiserror::Error)]
+enum ExportError {
+    #[error(
+        "unit `{unit}` sends requests, which have no Rust test file; its rows are in the run's `suites` folder"
+    )]
+    Requests { unit: String },
+    #[error("this run does not record how unit `{unit}` is run; run seed into its folder again")]
+    NoAction { unit: String },
+}
+
+impl Cause for ExportError {}
 
 /// `tests` are ascending positions in a pool of units.
 pub fn test_file(run: &Run, suite: &str, tests: &[u32]) -> Result<String> {
@@ -63,18 +75,23 @@ pub fn test_file(run: &Run, suite: &str, tests: &[u32]) -> Result<String> {
     Ok(file)
 }
 
+/// What the user must do besides saving the file, to follow a semicolon.
+pub fn needs(run: &Run) -> Option<&'static str> {
+    (!run.pool.masks.is_empty()).then_some("their masks need `cargo add --dev regex`")
+}
+
 fn action(unit: &PoolUnit) -> Result<&Action> {
     if let Some(Action::Requests(_)) = unit.action {
-        return Err(Error::Input(format!(
-            "unit `{}` sends requests, which have no Rust test file; its rows are in the run's `suites` folder",
-            unit.name
-        )));
+        return Err(ExportError::Requests {
+            unit: unit.name.clone(),
+        }
+        .into());
     }
     unit.action.as_ref().ok_or_else(|| {
-        Error::Input(format!(
-            "this run does not record how unit `{}` is run; run seed into its folder again",
-            unit.name
-        ))
+        ExportError::NoAction {
+            unit: unit.name.clone(),
+        }
+        .into()
     })
 }
 
@@ -136,7 +153,7 @@ fn caller(number: usize, unit: &PoolUnit, pieces: &[Piece]) -> String {
         .iter()
         .map(|parameter| &parameter.name)
         .collect_vec();
-    let call = template::as_call(pieces, "value");
+    let call = as_call(pieces, "value");
     format!(
         "
 fn call{number}(row: &[&'static str]) -> String {{

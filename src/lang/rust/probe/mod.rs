@@ -1,12 +1,14 @@
 //! The type probe: asks the compiler which proposals build, and which can share a copy.
 //!
-//! Every question is written as a sibling of a function or constant, under another name, and
-//! thousands are checked in one call of rustc. Siblings cannot disturb each other's inference.
-//! The sure way is a sibling for each proposal. But where the types of a clause's variables are
-//! settled before it, nothing in it can disturb the rest of its function either. So one sibling
-//! can try many such proposals for their types, and another can check together all that passed.
+//! A *proposal* is an edit that an operator suggests. Each question about proposals is written as a
+//! *sibling*: a copy of their function or constant under another name. Thousands of siblings are
+//! checked in one call of rustc, and cannot disturb each other's type inference.
 //!
-//! A sibling does not show what a changed constant does to the code that uses it; those proposals
+//! The sure way is a sibling for each proposal. But where the types of a clause's variables are
+//! settled before the clause, nothing in it can disturb the rest of its function either. So one
+//! sibling can try many such proposals for their types, and another can check together all that passed.
+//!
+//! A sibling does not show what a changed constant does to the code that uses it, so those proposals
 //! are then also tried in place.
 
 mod in_place;
@@ -23,6 +25,7 @@ use siblings::Answer;
 use state::{State, States, is_same_site, next_due};
 use types::Types;
 
+use super::cargo::Cargo;
 use super::compiler::CompileError;
 use super::sources::{Source, Sources};
 use crate::domain::edit::Edit;
@@ -30,10 +33,9 @@ use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::parallel;
 use crate::domain::viability::Fits;
+use crate::judge::Planning;
 use crate::operators::survey::{Clause, Guard, Item, ItemKind, Site};
-use crate::os::Limits;
 use crate::subject::Tree;
-use crate::subject::workdir::Workdir;
 
 /// Most sites are settled by their nearest proposals, so the rest are probed only where needed.
 const FIRST_WAVE: usize = 4;
@@ -56,31 +58,31 @@ pub struct Prober<'a> {
     evaluated_functions: HashSet<String>,
     /// The crates that have been checked.
     asked: HashSet<usize>,
+    /// Files that turned out to be included as text.
     not_code: HashSet<usize>,
     events: Events<'a>,
 }
 
 #[derive(Clone, Copy)]
 struct Job<'a> {
-    workdir: &'a Workdir<'a>,
+    cargo: &'a Cargo<'a>,
     sources: &'a Sources,
 }
 
 impl<'a> Prober<'a> {
     pub fn new(
-        workdir: &'a Workdir,
+        cargo: &'a Cargo,
         sources: &'a Sources,
-        jobs: usize,
-        events: Events<'a>,
+        Planning { jobs, events, .. }: Planning<'a>,
     ) -> Result<Prober<'a>> {
+        let workdir = &cargo.workdir;
         let copy = |number| {
             workdir
                 .subject
-                .pristine
                 .copy_to(workdir.fresh_folder(&format!("probe{number}"))?)
         };
         Ok(Prober {
-            job: Job { workdir, sources },
+            job: Job { cargo, sources },
             trees: (0..jobs).map(copy).collect::<Result<_>>()?,
             evaluated_functions: sources.evaluated_functions(&[]),
             asked: HashSet::new(),
@@ -121,7 +123,8 @@ impl<'a> Prober<'a> {
         *fits = probed
             .filter_map(|(proposal, state)| Some((key(proposal), state.fit()?)))
             .collect();
-        // The instrumented build would find these too, but would then have to start again.
+        // A copy may have another `impl Trait` type than the original. The instrumented build would find
+        // that too, but would then have to start again.
         let opaque = built.keys().filter(|p| job.item(job.item_key(p)).is_opaque);
         let twins = opaque.map(|&p| (job.item_key(&p), Question::Twin(p)));
         for answer in self.ask(twins.collect())? {
@@ -135,7 +138,7 @@ impl<'a> Prober<'a> {
         Ok(built)
     }
 
-    /// Those that build, of proposals that have passed [`Prober::compiling`] on trust or otherwise.
+    /// Checks the proposals that [`Prober::compiling`] took on trust, and returns all that build.
     pub fn confirm(&mut self, proposals: Vec<Proposal>) -> Result<BTreeSet<Proposal>> {
         let state = |proposal: &Proposal| match State::at_first(self.job.site(proposal), None) {
             State::Builds(Guard::Inexact) => State::ToCopy,
@@ -186,7 +189,8 @@ impl<'a> Prober<'a> {
             .collect())
     }
 
-    /// Any question shows that for its whole crate, so this asks one of each crate that had none.
+    /// Any question shows which files of its crate are only included as text, so this asks one in each
+    /// crate that has had none.
     fn find_what_is_not_code(&mut self, states: &States) -> Result<()> {
         let job = self.job;
         let crates = states.keys().unique_by(|p| job.source(p).compilation);
@@ -252,7 +256,7 @@ impl<'a> Prober<'a> {
                     _ => {}
                 }
             }
-            // What passes the first trials will need a group in any case.
+            // In the first round the group waits for those that pass their trials, so that one check does for all.
             if !group.is_empty() && (round > 0 || trials.is_empty()) {
                 let known = shared.remove(&item).unwrap_or_default();
                 questions.push((item, Question::Group { new: group, known }));
@@ -263,11 +267,11 @@ impl<'a> Prober<'a> {
         }
         for answer in self.ask(questions)? {
             for (proposal, state) in answer.conclusions(job) {
-                let is_far_reaching =
+                let affects_other_items =
                     matches!(state, State::Builds(_)) && self.is_evaluated(&proposal);
                 states.insert(
                     proposal,
-                    if is_far_reaching {
+                    if affects_other_items {
                         State::ToApply
                     } else {
                         state
@@ -286,9 +290,7 @@ impl<'a> Prober<'a> {
                 .map(|(item, _)| job.sources.files[item.0].compilation),
         );
         let batches = job.batches(questions, self.trees.len());
-        let answered = parallel::map(&mut self.trees, &batches, |tree, batch| {
-            job.ask(tree, batch)
-        })?;
+        let answered = parallel::map(&self.trees, &batches, |tree, batch| job.ask(tree, batch))?;
         let mut all = Vec::new();
         for (answers, not_code) in answered {
             all.extend(answers);
@@ -301,7 +303,7 @@ impl<'a> Prober<'a> {
         let job = self.job;
         let to_apply = due.iter().copied().filter(|p| states[p] == State::ToApply);
         let layers = job.layers(to_apply.collect());
-        let passed = parallel::map(&mut self.trees, &layers, |tree, layer| {
+        let passed = parallel::map(&self.trees, &layers, |tree, layer| {
             job.in_place(tree, layer)
         })?;
         states.extend(layers.into_iter().flatten().map(|p| (p, State::Fails)));
@@ -360,17 +362,16 @@ impl<'a> Job<'a> {
         compilation: usize,
         texts: Vec<(usize, &str)>,
     ) -> Result<Option<Vec<CompileError>>> {
-        let (subject, files) = (self.workdir.subject, &self.sources.files);
+        let (subject, files) = (self.cargo.workdir.subject, &self.sources.files);
         for &(at, text) in &texts {
             subject.write(tree, &files[at].file, text)?;
         }
-        let limits = Limits {
-            time: self.workdir.time_limit,
-            ..Limits::NONE
-        };
+        let limits = self.cargo.workdir.build_limits;
         let errors = self.sources.compilations[compilation].check(tree, limits)?;
         for error in errors.iter().flatten() {
-            self.workdir.rule_out_the_machine(&error.message)?;
+            self.cargo
+                .workdir
+                .check_for_machine_failure(&error.message)?;
         }
         for (at, _) in texts {
             subject.write(tree, &files[at].file, &files[at].text)?;

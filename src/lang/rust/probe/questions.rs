@@ -10,20 +10,22 @@ use crate::lang::rust::sources::Source;
 use crate::lang::rust::weave::{Arm, Guards, Woven, Wrap, weave};
 use crate::operators::survey::{Body, Guard, Usage};
 
-/// These say that a type is not known, which code after the clause might have mended.
+/// Errors that say that a type cannot be inferred. In place, code after the clause might settle it.
 const UNKNOWN_TYPE: [&str; 5] = ["E0282", "E0283", "E0284", "E0689", "E0790"];
 
 #[derive(Clone)]
 pub enum Question {
     /// The types of these clauses' variables.
     Types(BTreeSet<usize>),
-    /// Whether the first of each set has types that fit. Each is written as dead code before its clause.
+    /// Whether the types fit, for the first proposal of each set; the rest of a set fare alike. Each is
+    /// written as dead code before its clause.
     Trials(Vec<Vec<Proposal>>),
     /// Whether these build behind guards, beside those that are known to.
     Group {
         new: Vec<(Proposal, Guard)>,
         known: Vec<(Proposal, Guard)>,
     },
+    /// Whether it builds in a copy of its own.
     Copy(Proposal),
     /// Whether a faulty copy of its body has the original's type, which the signature leaves open.
     Twin(Proposal),
@@ -38,13 +40,13 @@ pub enum Zone {
     /// A clause, tried unedited.
     Unedited(usize),
     Faulty(Proposal),
-    /// An error that keeps the borrow checker away from dead code.
-    Spoiler,
+    /// A deliberate type error, so that the borrow checker skips the dead code.
+    DeliberateError,
     Rest,
 }
 
 impl Question {
-    /// The part `within` of the source, made into this question. `sibling` tells whose a zone is.
+    /// The part `within` of the source, made into this question. `sibling` is its number in the batch.
     pub fn written(
         &self,
         job: Job,
@@ -100,7 +102,7 @@ impl Question {
                     let faulty = splice(text, clause.range.clone(), [job.edit(proposal)]);
                     opening.append(zone(trial(&clause.usage, &faulty), Zone::Faulty(*proposal)));
                     if is_first {
-                        opening.append(zone("*();".into(), Zone::Spoiler));
+                        opening.append(zone("*();".into(), Zone::DeliberateError));
                     }
                 }
                 openings
@@ -144,7 +146,7 @@ fn trial(usage: &Usage, code: &str) -> String {
 }
 
 impl Answer {
-    /// A proposal that is left out stays as it was.
+    /// The new state of each proposal that this answer settles or moves on.
     pub fn conclusions(&self, job: Job) -> Vec<(Proposal, State)> {
         match &self.question {
             Question::Twin(proposal) if !self.errors.is_empty() => {
@@ -179,7 +181,7 @@ impl Answer {
         }
         let is_clean = |zone| !failed.contains(&zone) && !unclear.contains(&zone);
         // An early error may have kept the compiler from the types.
-        let was_checked = failed.contains(&Zone::Spoiler);
+        let was_checked = failed.contains(&Zone::DeliberateError);
         let state = |proposal: &Proposal| {
             let clause = job.clause_number(proposal);
             let (own, unedited) = (Zone::Faulty(*proposal), Zone::Unedited(clause));
@@ -197,7 +199,8 @@ impl Answer {
         sets.iter().flat_map(shared).collect()
     }
 
-    /// An error may be one arm's, or come of two together; so it rejects none.
+    /// An error may come from one proposal or from two together, so none is rejected here: the suspects
+    /// are tried alone.
     fn of_group(&self, new: &[(Proposal, Guard)]) -> Vec<(Proposal, State)> {
         if self.errors.is_empty() && self.is_whole {
             return new

@@ -28,26 +28,27 @@ pub struct Answer {
     pub errors: Vec<Found>,
     /// The compiler went through every pass that matters, so there are no other errors.
     pub is_whole: bool,
+    /// Even an unedited copy of the item does not compile.
     pub control_fails: bool,
 }
 
 pub struct Found {
     pub error: CompileError,
-    /// Those of its sibling that it points to, the most telling first.
+    /// The parts of its sibling that the error points to, the primary one first.
     pub zones: Vec<Zone>,
 }
 
 /// What one call of rustc said.
 struct Outcome {
-    /// For each question.
+    /// The errors of each question.
     errors: Vec<Vec<Found>>,
-    /// The files whose canaries gave no error.
+    /// The files whose deliberate error was not reported.
     silent: Vec<usize>,
     is_whole: bool,
 }
 
 impl Job<'_> {
-    /// Of about equal sizes.
+    /// Splits the questions into batches of about equal sizes.
     pub fn batches(self, questions: Batch, workers: usize) -> Vec<Batch> {
         let files = &self.sources.files;
         let size = |(item, question): &(Key, Question)| {
@@ -80,7 +81,7 @@ impl Job<'_> {
         batches
     }
 
-    /// With the files that turned out to be text that is included, and not code.
+    /// Also returns the files that turned out to be included as text, and not as code.
     pub fn ask(self, tree: &Tree, batch: &Batch) -> Result<(Vec<Answer>, Vec<usize>)> {
         let (mut open, mut answers) = (batch.clone(), Vec::new());
         loop {
@@ -151,10 +152,9 @@ impl Job<'_> {
                 continue;
             }
             let owners = Vec::from_iter(error.places.iter().filter_map(|(path, offset)| {
-                let at = positions.entry(path.clone()).or_insert_with(|| {
-                    self.sources
-                        .position(&self.workdir.subject.name_of(tree, path)?)
-                });
+                let at = positions
+                    .entry(path.clone())
+                    .or_insert_with(|| self.sources.position(&self.cargo.name_of(tree, path)?));
                 written.get(at.as_ref()?)?.owner_at(*offset)
             }));
             if let Some(&(sibling, _)) = owners.first() {
@@ -177,7 +177,7 @@ impl Job<'_> {
         })
     }
 
-    /// A file with its share of the batch. Its canary is numbered after the batch's siblings.
+    /// A file with its share of the batch. Its deliberate error is numbered after the batch's siblings.
     fn with_siblings(self, at: usize, batch: &Batch) -> Woven<(usize, Zone)> {
         let source = &self.sources.files[at];
         let insertion = |position: usize, before| Wrap {
@@ -208,7 +208,7 @@ impl Job<'_> {
                 sibling.owned_by((number, Zone::Rest)),
             ));
         }
-        // It fails in the borrow checker, the last pass that matters: its error shows that rustc
+        // A deliberate error for the borrow checker, the last pass that matters. It shows that rustc
         // got that far, and that the file is code. Files that `include!` each other share names.
         let canary = format!("\nfn __seed_canary_{at}() {{ let once = 0u8; once = 1; }}\n");
         let canary = Woven::plain(canary).owned_by((batch.len() + at, Zone::Rest));

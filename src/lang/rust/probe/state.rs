@@ -11,9 +11,13 @@ use crate::operators::survey::{Guard, Site};
 /// What is known of a proposal, and so what is to be asked next.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum State {
+    /// Its types are to be tried as dead code.
     ToTry,
+    /// It is to be checked behind a guard, with others.
     ToGroup(Guard),
+    /// It is to be checked in a sibling of its own.
     ToCopy,
+    /// It is to be checked in place.
     ToApply,
     Builds(Guard),
     Fails,
@@ -50,8 +54,8 @@ pub fn is_same_site(a: &Proposal, b: &Proposal) -> bool {
     (a.source, a.site) == (b.source, b.site)
 }
 
-/// Each site's open proposals, up to where `most` are likely to build. Where so few are wanted,
-/// no more than `widest`.
+/// The unsettled proposals to ask about next: at each site, those that come before `most` are likely
+/// to build, and no more than `widest` unless more than that are wanted.
 pub fn next_due(states: &States, most: usize, widest: usize) -> Vec<Proposal> {
     let (mut due, sites) = (
         Vec::new(),

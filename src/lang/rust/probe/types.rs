@@ -19,24 +19,24 @@ pub fn query<'a>(variables: impl Iterator<Item = &'a str>) -> String {
     format!("*({}());", parts.join(""))
 }
 
-/// None if this is no query's error.
+/// The types that the error of a [`query`] names; None for any other error.
 pub fn told(error: &CompileError) -> Option<Vec<&str>> {
     let list = error.message.strip_prefix("type `(")?;
     let list = list.strip_suffix("())` cannot be dereferenced")?;
     Some(list.split_terminator(", [(); 0], ").collect())
 }
 
-/// No later code can add anything to it.
+/// Whether the type is fully inferred, so that no later code can change it.
 fn is_settled(kind: &str) -> bool {
     !kind.contains('{') && !kind.contains("...") && words(kind).all(|word| word != "_")
 }
 
-/// Opaque types that are written alike may yet differ.
+/// Two `impl Trait` types that are written alike may still differ, so they never count.
 pub fn are_same(one: &str, other: &str) -> bool {
     one == other && is_settled(one) && words(one).all(|word| word != "impl")
 }
 
-/// By clause and name; only those that are settled.
+/// The settled type of each variable, by clause and name.
 #[derive(Default)]
 pub struct Types(HashMap<Key, HashMap<String, String>>);
 
@@ -93,7 +93,8 @@ impl Types {
         }
     }
 
-    /// In sets that one trial can stand for: variables of one type fare alike at a site.
+    /// Groups the proposals so that one trial can stand for each set: at one site, variables of the same
+    /// type either all fit or all do not.
     pub fn alike(&self, job: Job, proposals: Vec<Proposal>) -> Vec<Vec<Proposal>> {
         let mut sets = Vec::<Vec<Proposal>>::new();
         for proposal in proposals {

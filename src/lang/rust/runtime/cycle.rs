@@ -13,12 +13,12 @@ use std::os::raw::c_int;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
-use crate::{switch, system, wire};
+use crate::{protocol, switch, system};
 
 const MOST_STEPS: u32 = 1 << 15;
 const MOST_DIGESTS: u32 = 8;
 const MOST_MEMORY: usize = 16 << 20;
-/// Rust's for a stack overflow, and the two that the C library keeps for threads.
+/// Signal handlers that every process has: Rust's for a stack overflow, and the C library's two for threads.
 const USUAL_HANDLERS: u64 = 1 << (system::SIGBUS - 1) | 1 << (system::SIGSEGV - 1) | 0b11 << 31;
 
 static PHASE: AtomicU8 = AtomicU8::new(UNWATCHED);
@@ -45,13 +45,13 @@ struct Watch {
     /// Of all memory, when the stack was first as marked again; else 0.
     digest: u64,
     stack: [usize; 2],
-    /// All others that can be written.
+    /// The other mappings that can be written.
     mappings: [[usize; 2]; 64],
     /// Files of `/proc`, and then the top of the marked stack.
     buffer: [u8; 1 << 14],
 }
 
-/// For each step past the budget.
+/// Called at each step past the budget.
 #[inline(never)]
 pub fn watch() {
     let mut saved = [0usize; 7];
@@ -88,7 +88,10 @@ impl Watch {
     /// None if anything outside this thread could end a loop.
     #[cold]
     fn prepare(&mut self, top: usize) -> Option<()> {
-        let (own, allowed) = (system::getpid(), switch::words()[wire::WATCH].load(Relaxed));
+        let (own, allowed) = (
+            system::getpid(),
+            switch::words()[protocol::WATCH].load(Relaxed),
+        );
         if allowed == 0 || ![system::getpgrp(), switch::FORKED.load(Relaxed)].contains(&own) {
             return None;
         }
@@ -107,7 +110,7 @@ impl Watch {
         cut_off()
     }
 
-    /// Also unmaps the kernel's clocks.
+    /// Notes the writable mappings, and unmaps the kernel's clocks.
     fn find_memory(&mut self, top: usize) -> Option<()> {
         let control = switch::words().as_ptr() as usize;
         let (mut free, mut total, mut guard_end) = (self.mappings.iter_mut(), 0, 0);
@@ -166,7 +169,7 @@ impl Watch {
         }
         let digest = hasher.finish() | 1;
         if std::mem::replace(&mut self.digest, digest) == digest {
-            switch::words()[wire::WATCH].store(wire::ENDLESS, SeqCst);
+            switch::words()[protocol::WATCH].store(protocol::ENDLESS, SeqCst);
             return None;
         }
         self.digests += 1;
@@ -178,11 +181,12 @@ fn bytes(range: Range<usize>) -> &'static [u8] {
     if range.is_empty() {
         &[]
     } else {
+        // SAFETY: it lies in a mapping that can be read, and no other thread runs.
         unsafe { std::slice::from_raw_parts(range.start as *const u8, range.len()) }
     }
 }
 
-/// None unless all of it fits.
+/// The whole file, or None if the buffer is too small for it.
 fn read<'b>(path: &CStr, buffer: &'b mut [u8]) -> Option<&'b str> {
     // SAFETY: the path ends in a zero byte. The process is about to end, and to close the file.
     let (file, mut length) = (unsafe { system::open(path.as_ptr(), system::O_RDONLY) }, 0);

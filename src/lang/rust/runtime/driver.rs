@@ -13,8 +13,9 @@ use std::time::{Duration, Instant};
 
 use crate::reports::Reports;
 use crate::values::Unparsed;
+use crate::watchdog::Watchdog;
 use crate::wire::{self, Reader, Writer};
-use crate::{switch, system};
+use crate::{protocol, switch, system};
 
 type Call = fn(&[&'static str]) -> String;
 
@@ -31,7 +32,7 @@ pub fn main(call: Call) -> io::Result<()> {
     let rows: Vec<Row> = std::iter::from_fn(|| read_row(&mut job)).collect();
     let mut reports = Reports::new(File::options().write(true).open(&paths[1])?)?;
     std::panic::set_hook(Box::new(|_| {}));
-    let mut next = 0;
+    let (mut next, watchdog) = (0, Watchdog::new(memory_cap));
     while next < rows.len() {
         let end = if is_isolated { next + 1 } else { rows.len() };
         reports.set_row(next);
@@ -43,7 +44,10 @@ pub fn main(call: Call) -> io::Result<()> {
         if child == 0 {
             // SAFETY: both descriptors are open.
             unsafe { system::dup2(errors.as_raw_fd(), 2) };
-            let ran = (next..end).try_for_each(|at| run_row(call, at, &rows[at], &mut reports));
+            let ran = (next..end).try_for_each(|at| {
+                watchdog.start_row(rows[at].limit);
+                run_row(call, at, &rows[at], &mut reports)
+            });
             if let Err(error) = ran {
                 println!("cannot report a call's result: {error}");
             }
@@ -52,7 +56,7 @@ pub fn main(call: Call) -> io::Result<()> {
             return Err(io::Error::last_os_error());
         }
         drop(held);
-        let stopped = watch(child, &alive, &rows, &reports, memory_cap);
+        let stopped = watchdog.wait(child, &alive, &reports, &|row| Some(rows.get(row)?.limit));
         let mut status = 0;
         // SAFETY: the child is ours and not yet reaped, so its number is not anyone else's.
         unsafe {
@@ -66,6 +70,7 @@ pub fn main(call: Call) -> io::Result<()> {
             Some((row, code)) if row == next => code,
             // The slow row finished just as it was stopped.
             Some(_) => continue,
+            None if Watchdog::has_timed_out(status) => wire::HUNG,
             None => cause_of_death(Path::new(&paths[2])),
         };
         report(next, code, Duration::ZERO, "", &mut reports)?;
@@ -86,8 +91,8 @@ fn read_row(job: &mut Reader<'static>) -> Option<Row> {
 }
 
 fn run_row(call: Call, at: usize, row: &Row, reports: &mut Reports) -> io::Result<()> {
-    switch::words()[wire::STEPS].store(0, Relaxed);
-    switch::words()[wire::BUDGET].store(row.budget, Relaxed);
+    switch::words()[protocol::STEPS].store(0, Relaxed);
+    switch::words()[protocol::BUDGET].store(row.budget, Relaxed);
     let started = Instant::now();
     let (code, output) = match std::panic::catch_unwind(|| call(&row.values)) {
         Ok(output) => (wire::RETURNED, output),
@@ -110,81 +115,27 @@ fn report(
         .iter()
         .map(|hit| hit.swap(0, Relaxed))
         .collect();
-    let steps = switch::words()[wire::STEPS].load(Relaxed);
+    let steps = switch::words()[protocol::STEPS].load(Relaxed);
     let mut record = Writer(Vec::with_capacity(56 + reach.len() + output.len()));
     record
         .word(row as u64)
         .word(code)
         .word(time.as_nanos() as u64)
         .word(steps)
-        .word(switch::words()[wire::PATH].swap(0, Relaxed));
+        .word(switch::words()[protocol::PATH].swap(0, Relaxed));
     record.bytes(&reach).bytes(output.as_bytes());
     reports.add(&record.0)?;
     reports.set_row(row + 1);
     Ok(())
 }
 
-/// Waits for the child to end, or returns the row that passed a limit, and which.
-/// Time spent waiting for a processor does not count, so a busy machine makes no hangs.
-fn watch(
-    child: i32,
-    alive: &UnixStream,
-    rows: &[Row],
-    reports: &Reports,
-    memory_cap: u64,
-) -> Option<(usize, u64)> {
-    let mut ended = system::PollFd {
-        fd: alive.as_raw_fd(),
-        events: 0,
-        returned: 0,
-    };
-    let (mut watched, mut spent) = (usize::MAX, Duration::ZERO);
-    let (mut last_look, mut last_cpu) = (Instant::now(), Duration::ZERO);
-    // SAFETY: one descriptor is passed, and it is open.
-    while unsafe { system::poll(&mut ended, 1, 2) } <= 0 {
-        let row = reports.row();
-        let (now, cpu) = (Instant::now(), cpu_time(child));
-        let (passed, used) = (now - last_look, cpu.saturating_sub(last_cpu));
-        (last_look, last_cpu) = (now, cpu);
-        if row != watched || row == rows.len() {
-            (watched, spent) = (row, Duration::ZERO);
-            continue;
-        }
-        let stat = fs::read_to_string(format!("/proc/{child}/stat")).ok()?;
-        let mut fields = stat.rsplit(") ").next()?.split(' ');
-        let (state, resident_pages) = (fields.next()?, fields.nth(20)?.parse::<u64>().ok()?);
-        spent += match state {
-            "Z" => return None,
-            "S" => passed,
-            _ => used,
-        };
-        if resident_pages * 4096 > memory_cap {
-            return Some((row, wire::OUT_OF_MEMORY));
-        } else if spent > rows[row].limit {
-            return Some((row, wire::HUNG));
-        }
-    }
-    None
-}
-
-fn cpu_time(process: i32) -> Duration {
-    let (mut clock, mut time) = (0, system::Timespec::default());
-    // SAFETY: both calls only write to the variables passed.
-    unsafe {
-        if system::clock_getcpuclockid(process, &mut clock) == 0 {
-            system::clock_gettime(clock, &mut time);
-        }
-    }
-    Duration::new(time.seconds as u64, time.nanoseconds as u32)
-}
-
 fn cause_of_death(errors: &Path) -> u64 {
     let words = switch::words();
-    if words[wire::STEPS].load(Relaxed) > words[wire::BUDGET].load(Relaxed) {
+    if words[protocol::STEPS].load(Relaxed) > words[protocol::BUDGET].load(Relaxed) {
         return wire::OVERRAN;
     }
     let printed = fs::read(errors).unwrap_or_default();
-    if String::from_utf8_lossy(&printed).contains(wire::ALLOCATION_FAILED) {
+    if String::from_utf8_lossy(&printed).contains(protocol::ALLOCATION_FAILED) {
         wire::OUT_OF_MEMORY
     } else {
         wire::CRASHED

@@ -1,9 +1,7 @@
 //! Makes an instrumented program start itself again and again by forking, before any of its own
 //! code has run. That is several times cheaper than loading it anew, and leaves as little behind.
 //!
-//! Standard input is a socket. We send a byte when ready. A request is the arguments after the
-//! first, each ended by a zero byte and padded to [`wire::REQUEST_BYTES`]; there are as many as we
-//! were started with. The answer is the child's wait status, and whether it left processes behind.
+//! The messages are described at [`protocol::FORK_SERVER_VARIABLE`].
 //!
 //! Nothing here allocates, since the subject may be an allocator.
 
@@ -11,9 +9,9 @@ use std::os::raw::{c_char, c_int};
 use std::os::unix::fs::MetadataExt;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::{switch, system, wire};
+use crate::{protocol, switch, system};
 
-/// The C library of GNU passes `main`'s arguments to these; the lowest number runs first.
+/// A constructor. The GNU C library passes it `main`'s arguments, and runs the lowest number first.
 #[used]
 #[unsafe(link_section = ".init_array.00001")]
 static BEFORE_MAIN: unsafe extern "C" fn(c_int, *mut *const c_char) = serve;
@@ -24,7 +22,7 @@ static BEFORE_MAIN: unsafe extern "C" fn(c_int, *mut *const c_char) = serve;
 ///
 /// The arguments are those of `main`, which has not begun.
 unsafe extern "C" fn serve(count: c_int, arguments: *mut *const c_char) {
-    let name = wire::FORK_SERVER_VARIABLE.as_ptr();
+    let name = protocol::FORK_SERVER_VARIABLE.as_ptr();
     // SAFETY: there is one thread, as is checked before anything is changed. Each buffer is as long
     // as the length passed with it, and `arguments` has `count` places.
     unsafe {
@@ -35,14 +33,21 @@ unsafe extern "C" fn serve(count: c_int, arguments: *mut *const c_char) {
         if !std::fs::metadata("/proc/self/task").is_ok_and(|threads| threads.nlink() == 3) {
             system::_exit(1);
         }
+        // Without this we could not tell that a test has left processes behind.
+        if system::prctl(system::PR_SET_CHILD_SUBREAPER, 1u64) != 0 {
+            system::_exit(1);
+        }
         system::unsetenv(name);
-        system::prctl(system::PR_SET_CHILD_SUBREAPER, 1u64);
         switch::words();
         let nothing = system::open(c"/dev/null".as_ptr(), system::O_RDONLY);
         let request = &raw mut REQUEST;
         system::write(0, [0u8].as_ptr().cast(), 1);
-        while system::recv(0, request.cast(), wire::REQUEST_BYTES, system::MSG_WAITALL)
-            == wire::REQUEST_BYTES as isize
+        while system::recv(
+            0,
+            request.cast(),
+            protocol::REQUEST_BYTES,
+            system::MSG_WAITALL,
+        ) == protocol::REQUEST_BYTES as isize
         {
             let child = system::fork();
             if child == 0 {
@@ -66,4 +71,4 @@ unsafe extern "C" fn serve(count: c_int, arguments: *mut *const c_char) {
 }
 
 /// A child's arguments must last as long as it does.
-static mut REQUEST: [u8; wire::REQUEST_BYTES] = [0; wire::REQUEST_BYTES];
+static mut REQUEST: [u8; protocol::REQUEST_BYTES] = [0; protocol::REQUEST_BYTES];

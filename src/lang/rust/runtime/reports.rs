@@ -36,7 +36,7 @@ impl Reports {
         })
     }
 
-    /// The one that is being run.
+    /// The row that is being run.
     pub fn row(&self) -> usize {
         self.progress.row.load(Acquire)
     }

@@ -4,15 +4,15 @@
 
 use std::cell::Cell;
 use std::io::Write;
-use std::os::raw::c_char;
+use std::os::raw::c_int;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
 
-use crate::system;
-use crate::wire::{
+use crate::protocol::{
     ALL_CONTROLS, BUDGET, CONTROL_VARIABLE, CONTROL_WORDS, ENTRIES, PATH, SLOT, STEPS,
 };
+use crate::system;
 
 #[repr(C)]
 struct Control {
@@ -42,7 +42,7 @@ pub fn slot() -> u32 {
     words()[SLOT].load(Relaxed) as u32
 }
 
-/// A body's first step.
+/// Called first in each function.
 pub fn enter(function: usize) {
     control().entries[function].store(1, Relaxed);
     step();
@@ -56,7 +56,7 @@ pub fn pick(function: usize, first: u32, last: u32) -> u32 {
         .unwrap_or(0)
 }
 
-/// A body's first step has attached the control file, so with no regions there is nothing to do.
+/// Whether reach is being recorded. Entering the function has mapped the control file already.
 #[inline]
 fn records() -> bool {
     REGIONS.load(Relaxed) > 0
@@ -88,9 +88,9 @@ pub fn step() {
     let steps = words[STEPS].load(Relaxed) + 1;
     words[STEPS].store(steps, Relaxed);
     if steps > words[BUDGET].load(Relaxed) {
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(all(target_os = "linux", target_arch = "x86_64", not(portable)))]
         crate::cycle::watch();
-        #[cfg(not(target_arch = "x86_64"))]
+        #[cfg(not(all(target_os = "linux", target_arch = "x86_64", not(portable))))]
         system::_exit(1);
     }
 }
@@ -127,14 +127,14 @@ fn attach() -> *mut Control {
 fn map_control() -> Option<*mut Control> {
     let mut name = [0; 32];
     name[..CONTROL_VARIABLE.len()].copy_from_slice(CONTROL_VARIABLE.as_bytes());
-    let mut inherited = [0; 1024];
     // SAFETY: both strings end in a zero byte, and the mapping is as long as the file.
     unsafe {
-        let mut path = system::getenv(name.as_ptr().cast());
-        if path.is_null() {
-            path = group_leaders_control(&mut inherited)?;
-        }
-        let file = system::open(path, system::O_RDWR);
+        let path = system::getenv(name.as_ptr().cast());
+        let file = if path.is_null() {
+            open_by_process_group()?
+        } else {
+            system::open(path, system::O_RDWR)
+        };
         let length = system::lseek(file, 0, system::SEEK_END).max(0) as usize;
         let (access, sharing) = (system::PROT_READ_WRITE, system::MAP_SHARED);
         let mapped = system::mmap(null_mut(), length, access, sharing, file, 0);
@@ -148,23 +148,19 @@ fn map_control() -> Option<*mut Control> {
     }
 }
 
-/// A test may start the subject with an empty environment; the test itself, which leads the
-/// process group, still has the variable.
-fn group_leaders_control(entry: &mut [u8; 1024]) -> Option<*const c_char> {
-    write!(&mut entry[..], "/proc/{}/environ\0", system::getpgrp()).ok()?;
-    // SAFETY: the path ends in a zero byte.
-    let file = unsafe { system::open(entry.as_ptr().cast(), system::O_RDONLY) };
-    let (mut length, mut byte, mut found) = (0, 0u8, None);
-    // SAFETY: one byte is read into one byte.
-    while found.is_none() && unsafe { system::read(file, (&raw mut byte).cast(), 1) } == 1 {
-        entry[length.min(1023)] = byte;
-        length = if byte == 0 { 0 } else { length + 1 };
-        let value = entry.strip_prefix(CONTROL_VARIABLE.as_bytes());
-        if let (0, Some([b'=', path @ ..])) = (byte, value) {
-            found = Some(path.as_ptr().cast());
-        }
+/// A test may start the subject with an empty environment. For that case `seed` links each test's
+/// process group to its control file, and holds a lock on the folder of links until that is done.
+fn open_by_process_group() -> Option<c_int> {
+    let (folder, mut path) = (option_env!("SEED_GROUPS")?, [0u8; 1024]);
+    write!(&mut path[..], "{folder}\0").ok()?;
+    // SAFETY: the path ends in a zero byte, and the descriptor is this function's own.
+    unsafe {
+        let lock = system::open(path.as_ptr().cast(), system::O_RDONLY);
+        system::flock(lock, system::LOCK_EX);
+        system::flock(lock, system::LOCK_UN);
+        system::close(lock);
     }
-    // SAFETY: this function opened it.
-    unsafe { system::close(file) };
-    found
+    write!(&mut path[..], "{folder}/{}\0", system::getpgrp()).ok()?;
+    // SAFETY: the path ends in a zero byte.
+    Some(unsafe { system::open(path.as_ptr().cast(), system::O_RDWR) })
 }

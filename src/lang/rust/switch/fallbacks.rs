@@ -1,5 +1,5 @@
-//! What a failed instrumented build teaches. Each error costs the least that will cure it: a
-//! guard, then a copy, then a body's copies, then its probes.
+//! What to leave out of an instrumented build that failed. For each error the least is given up that
+//! will cure it: a shared guard, then one fault's copy, then all copies of a body, then its probes.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -9,12 +9,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::instrument::{Generated, Treatment};
+use crate::lang::rust::catalogue::Located;
 use crate::lang::rust::compiler::CompileError;
 use crate::operators::survey::{Body, Guard};
-use crate::plan::Candidate;
 
 /// After this many builds, an error in one copy counts against its whole body.
-const PATIENT_ROUNDS: usize = 4;
+const ROUNDS_OF_SINGLE_FAULTS: usize = 4;
 
 /// A source file and one of its bodies or regions.
 pub type Key = (usize, usize);
@@ -23,12 +23,12 @@ pub type Key = (usize, usize);
 pub struct Placement<'a> {
     pub key: Key,
     pub treatment: Treatment,
-    pub copied: Vec<(&'a Candidate, Guard)>,
+    pub copied: Vec<(&'a Located<'a>, Guard)>,
 }
 
 pub struct WrittenFile<'a> {
     pub generated: Generated,
-    /// By position, as the owners in `generated` have them.
+    /// The owners in `generated` are positions in this list.
     pub placements: Rc<Vec<Placement<'a>>>,
 }
 
@@ -44,14 +44,14 @@ pub struct Fallbacks {
 }
 
 impl Fallbacks {
-    pub fn place<'a>(&self, key: Key, body: &Body, faults: &[&'a Candidate]) -> Placement<'a> {
+    pub fn place<'a>(&self, key: Key, body: &Body, faults: &[&'a Located<'a>]) -> Placement<'a> {
         let first_choice = if body.closure_returns.is_some() {
             Treatment::Closures
         } else {
             Treatment::Arms
         };
         let treatment = self.treatments.get(&key).copied().unwrap_or(first_choice);
-        let guard = |candidate: &Candidate| {
+        let guard = |candidate: &Located| {
             let place = (key, candidate.fault.place().edit.range.clone());
             let has_failed =
                 self.unguarded_bodies.contains(&key) || self.unguarded_places.contains(&place);
@@ -73,7 +73,7 @@ impl Fallbacks {
         }
     }
 
-    /// Says whether there is anything new to try.
+    /// Takes in the errors of a build, and says whether there is anything new to try.
     pub fn learn(
         &mut self,
         errors: &[CompileError],
@@ -98,7 +98,7 @@ impl Fallbacks {
             });
             has_learnt |= owner.is_some();
             match owner {
-                Some((placed, Some(edit))) if self.rounds <= PATIENT_ROUNDS => {
+                Some((placed, Some(edit))) if self.rounds <= ROUNDS_OF_SINGLE_FAULTS => {
                     failed_faults.push((placed.key, placed.copied[edit]))
                 }
                 Some((placed, _)) => failed_bodies.extend([(placed.key, placed)]),

@@ -10,9 +10,9 @@ use std::ops::Range;
 use crate::domain::edit::Edit;
 use crate::lang::rust::weave::{Arm, Guards, Woven, Wrap, faulty_copy, weave};
 use crate::operators::survey::{Body, Branch, Clause, Guard, Region, Taken};
-use crate::wire::ALL_CONTROLS;
+use crate::os::protocol::ALL_CONTROLS;
 
-/// How much is done to a body; each step down is for one that did not compile.
+/// How much is done to a body. One that does not compile gets the next treatment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Treatment {
     /// Each copy is a closure, so that it costs no stack unless it runs.
@@ -33,7 +33,7 @@ pub struct BodyPlan<'a> {
     pub edits: Vec<(&'a Edit, Guard)>,
     /// The regions whose reach is wanted, with their numbers.
     pub regions: Vec<(usize, &'a Region)>,
-    /// Likewise for coverage.
+    /// The branches whose coverage is wanted, with their numbers.
     pub branches: Vec<(usize, &'a Branch)>,
     /// The path of the file for its copies.
     pub copies_file: String,

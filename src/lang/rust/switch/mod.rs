@@ -1,8 +1,8 @@
 //! The compile-once engine: builds the subject with all faults in it, each off until its slot
 //! is switched on. What cannot be built in is left for the rewrite engine, never dropped.
 
-pub mod fallbacks;
-pub mod instrument;
+mod fallbacks;
+mod instrument;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
@@ -13,52 +13,63 @@ use fallbacks::{Fallbacks, Key, WrittenFile};
 use instrument::{BodyPlan, Treatment, instrument};
 use itertools::Itertools;
 
+use super::cargo::{Built, Cargo};
+use super::catalogue::Located;
 use super::sources::Sources;
 use super::tools;
 use crate::domain::edit::{Edit, edited};
 use crate::domain::error::{At, Result};
+use crate::judge::{Attempt, DoesNotBuild, Schemata, Slot};
 use crate::operators::survey::ItemKind;
-use crate::os::control;
-use crate::os::control::Control;
-use crate::plan::Candidate;
-use crate::subject::workdir::{Built, Workdir};
-use crate::wire;
+use crate::os::control::{self, Control};
+use crate::os::protocol;
+use crate::subject::Workdir;
 
-/// Of the files that hold faulty copies.
+/// Starts the names of the files that hold faulty copies.
 pub const COPIES_PREFIX: &str = ".seed-copies-";
 
-#[derive(Clone, Copy, Debug)]
-pub struct Slot {
-    pub fault: u32,
-    /// An unedited copy, placed as the fault's is.
-    pub control: u32,
-}
-
-/// An instrumented build.
+/// The numbers that one attempt at an instrumented build gives out.
 #[derive(Default)]
-pub struct Schemata {
+struct Numbering {
     slots: HashMap<String, Slot>,
     regions: HashMap<Key, usize>,
-    /// Those whose coverage is recorded, by their numbers.
-    pub statements: Vec<usize>,
-    pub branches: Vec<usize>,
-    /// Of regions and branches together.
-    pub region_count: usize,
-    pub has_removed_const: bool,
-    /// The items that record their being entered, by their numbers through all files.
-    pub watched: HashSet<usize>,
+    statements: Vec<usize>,
+    branches: Vec<usize>,
+    region_count: usize,
+    has_removed_const: bool,
+    /// The items that record their being entered, numbered through all files.
+    watched: HashSet<usize>,
 }
 
-impl Schemata {
-    /// None where reach cannot be known.
-    pub fn region(&self, candidate: &Candidate) -> Option<usize> {
-        let (source, run_time) = candidate.run_time?;
-        self.regions.get(&(source, run_time.region)).copied()
-    }
-
-    pub fn slot(&self, candidate: &Candidate) -> Option<Slot> {
-        self.region(candidate)
-            .and(self.slots.get(&candidate.fault.id).copied())
+impl Numbering {
+    fn into_schemata(self, request: &Request) -> Schemata {
+        let region = |own: &Located| {
+            let (source, at) = own.run_time?;
+            Some((
+                own.fault.id.clone(),
+                *self.regions.get(&(source, at.region))?,
+            ))
+        };
+        let functions = request.sources.files.iter().flat_map(|source| {
+            let items = source
+                .survey
+                .items
+                .iter()
+                .positions(|item| item.private_code.is_some());
+            items.map(|item| source.first_item + item)
+        });
+        Schemata {
+            regions: request.faults.iter().filter_map(region).collect(),
+            unwatched: functions
+                .filter(|item| !self.watched.contains(item))
+                .map(control::entry)
+                .collect(),
+            slots: self.slots,
+            statements: self.statements,
+            branches: self.branches,
+            region_count: self.region_count,
+            took_risks: self.has_removed_const,
+        }
     }
 }
 
@@ -68,10 +79,10 @@ pub struct Request<'a> {
     /// Test executables that need no new build.
     pub idle: &'a [PathBuf],
     /// Reach is recorded for these faults' sites.
-    pub faults: &'a [&'a Candidate],
+    pub faults: &'a [Located<'a>],
     /// The ids of those that get a copy.
-    pub copied: HashSet<&'a str>,
-    /// Every function whose code is private records its being entered.
+    pub copied: &'a HashSet<&'a str>,
+    /// Every function whose body no other code depends on records its being entered.
     pub with_entries: bool,
     /// Every statement and branch gets a probe.
     pub with_coverage: bool,
@@ -80,13 +91,11 @@ pub struct Request<'a> {
     pub may_remove_const: bool,
 }
 
-/// Fails with the compiler's message if nothing that it can undo is to blame.
-pub fn build(
-    workdir: &mut Workdir,
-    request: &Request,
-) -> Result<std::result::Result<(Schemata, Built), String>> {
-    let at_build_time = Control::create(workdir.folder.join("control"))?;
-    workdir.env = vec![
+/// Builds again and again, each time without what the compiler refused. Fails with its message if
+/// nothing that can be left out is to blame.
+pub fn build(cargo: &mut Cargo, request: &Request) -> Result<Attempt<(Schemata, Built)>> {
+    let at_build_time = Control::create(cargo.workdir.folder.join("control"))?;
+    cargo.env = vec![
         (tools::RUNTIME, request.runtime.to_owned()),
         (
             tools::IDLE,
@@ -94,30 +103,32 @@ pub fn build(
                 .unwrap_or_default()
                 .into(),
         ),
-        (wire::CONTROL_VARIABLE, at_build_time.path.clone()),
+        (protocol::CONTROL_VARIABLE, at_build_time.path.clone()),
     ];
     // Regions keep their numbers from round to round, since not every crate is built again.
-    let probes = Probes::of(workdir, request);
+    let probes = Probes::of(&cargo.workdir, request);
     at_build_time.arm(0, u64::MAX, probes.count, 0)?;
     let mut fallbacks = Fallbacks::default();
     fallbacks.all_stay_const = !request.may_remove_const;
-    if !workdir.subject.project.options.no_doctests {
+    if !cargo.project.options.no_doctests {
         fallbacks.must_stay_const = request.sources.called_by_documented_constants();
     }
     loop {
-        let (mut schemata, files) = write_sources(workdir, request, &probes, &fallbacks)?;
-        match workdir.build()? {
+        let (mut numbering, files) = write_sources(&cargo.workdir, request, &probes, &fallbacks)?;
+        match cargo.build()? {
             Ok(built) => {
-                // Code that a build script or macro runs must have its fault in while that runs.
+                // A fault in code that a build script or macro runs must be rebuilt, to be there when that runs.
                 let run_by_build: HashSet<usize> =
                     at_build_time.trace()?.regions.into_iter().collect();
-                schemata
+                numbering
                     .regions
                     .retain(|_, number| !run_by_build.contains(number));
-                return Ok(Ok((schemata, built)));
+                return Ok(Ok((numbering.into_schemata(request), built)));
             }
-            Err(broken) if !fallbacks.learn(&broken.errors, &files, schemata.has_removed_const) => {
-                return Ok(Err(workdir.in_users_paths(&broken.message)));
+            Err(broken)
+                if !fallbacks.learn(&broken.errors, &files, numbering.has_removed_const) =>
+            {
+                return Ok(Err(DoesNotBuild(broken.message)));
             }
             Err(_) => {}
         }
@@ -184,7 +195,7 @@ fn write_sources<'a>(
     request: &Request<'a>,
     probes: &Probes,
     fallbacks: &Fallbacks,
-) -> Result<(Schemata, HashMap<PathBuf, WrittenFile<'a>>)> {
+) -> Result<(Numbering, HashMap<PathBuf, WrittenFile<'a>>)> {
     let sources = &request.sources.files;
     let evaluated = request
         .sources
@@ -199,15 +210,15 @@ fn write_sources<'a>(
             fallbacks.all_stay_const || evaluated.contains(sources[source].name_of(item)),
         ))
     };
-    let mut schemata = Schemata {
+    let mut numbering = Numbering {
         region_count: probes.count,
-        ..Schemata::default()
+        ..Numbering::default()
     };
-    let mut by_body = BTreeMap::<Key, Vec<&Candidate>>::new();
+    let mut by_body = BTreeMap::<Key, Vec<&Located>>::new();
     for &(source, body) in probes.regions.keys().chain(probes.branches.keys()) {
         let keyword = const_keyword(source, sources[source].survey.bodies[body].item);
         if keyword.as_ref().is_none_or(|(_, stays)| !stays) {
-            schemata.has_removed_const |= keyword.is_some();
+            numbering.has_removed_const |= keyword.is_some();
             by_body.insert((source, body), Vec::new());
         }
     }
@@ -219,8 +230,8 @@ fn write_sources<'a>(
         });
         by_body.extend(private.map(|body| ((number, body), Vec::new())));
     }
-    let is_copied = |candidate: &&&Candidate| request.copied.contains(&*candidate.fault.id);
-    for &candidate in request.faults.iter().filter(is_copied) {
+    let is_copied = |candidate: &&Located| request.copied.contains(&*candidate.fault.id);
+    for candidate in request.faults.iter().filter(is_copied) {
         let body = candidate.run_time.map(|(source, at)| (source, at.body));
         body.and_then(|body| by_body.get_mut(&body))
             .into_iter()
@@ -237,23 +248,23 @@ fn write_sources<'a>(
             let [regions, branches] = [&probes.regions, &probes.branches]
                 .map(|numbers| numbers.get(&key).into_iter().flatten());
             if treatment != Treatment::Untouched {
-                schemata.watched.insert(source.first_item + body.item);
-                schemata
+                numbering.watched.insert(source.first_item + body.item);
+                numbering
                     .regions
                     .extend(regions.clone().map(|(&at, &probe)| ((number, at), probe)));
                 let statements = regions.clone().filter(|(at, _)| {
                     request.with_coverage && source.survey.regions[**at].is_counted
                 });
-                schemata
+                numbering
                     .statements
                     .extend(statements.map(|(_, probe)| probe));
-                schemata
+                numbering
                     .branches
                     .extend(branches.clone().map(|(_, probe)| probe));
             }
             let control = next_slot;
             next_slot += 1 + copied.len() as u32;
-            schemata.slots.extend(
+            numbering.slots.extend(
                 copied
                     .iter()
                     .zip(control + 1..)
@@ -285,7 +296,7 @@ fn write_sources<'a>(
         // Callers of a function that is no longer `const` cannot stay so either.
         let removable =
             (0..source.survey.items.len()).filter_map(|item| const_keyword(number, item));
-        let removable = removable.filter(|(_, stays)| schemata.has_removed_const && !stays);
+        let removable = removable.filter(|(_, stays)| numbering.has_removed_const && !stays);
         let blanks: Vec<Edit> = removable
             .map(|(keyword, _)| Edit::new(keyword, "     "))
             .collect();
@@ -312,5 +323,5 @@ fn write_sources<'a>(
             );
         }
     }
-    Ok((schemata, files))
+    Ok((numbering, files))
 }

@@ -1,15 +1,15 @@
-//! Outputs that change by themselves: giving a clock the time to show, and drafting masks.
+//! Outputs that change by themselves: waiting for a clock in them to move, and suggesting masks.
 
 use std::sync::LazyLock;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use itertools::Itertools;
 use regex::bytes::Regex;
 
+use super::pool::Pool;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
-use crate::os;
-use crate::os::{CommandSpec, Limits};
+use crate::os::Minute;
 use crate::suites::uniqueness::masked;
 
 const MOST_MASKS: usize = 16;
@@ -21,42 +21,45 @@ fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
 }
 
-/// Two quick runs would agree on a clock. So if an output seems to hold one, this waits for its
-/// next second or, if it shows this very minute and no seconds, for its next minute.
-pub fn let_clocks_move<'a>(
-    outputs: impl Iterator<Item = &'a [u8]> + Clone,
+/// Two quick runs would agree on a clock, so this waits until any clock in the outputs has moved.
+pub fn wait_for_clocks<'a>(
+    outputs: impl Iterator<Item = &'a [u8]>,
+    pool: &Pool,
     events: Events,
 ) -> Result<()> {
-    static TIME: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?-u)\d:\d\d|(?:^|[^.\d])[12]\d{9}\b"));
-    let mut timed = outputs.filter(|output| TIME.is_match(output));
-    if timed.clone().next().is_none() {
-        return Ok(());
-    }
-    let now = |zone: &[&str]| {
-        CommandSpec::new("date", "/")
-            .args(zone)
-            .args(["+0?%-H:%M|0?%-I:%M"])
-            .run(Limits::NONE)
-    };
-    let minutes = [now(&[])?, now(&["-u"])?].map(|printed| printed.stdout_text().trim().to_owned());
-    let this_minute = Regex::new(&format!(
-        r"(?-u)(?:^|[^:\d])(?:{})(?:$|[^:\d])",
-        minutes.join("|")
-    ));
-    let mut seconds = 1;
-    if this_minute.is_ok_and(|minute| timed.any(|output| minute.is_match(output))) {
+    let wait = time_for_clocks_to_move(outputs, Minute::now());
+    if wait > Duration::from_secs(1) {
         events.notice(
             "an output shows this very minute; waiting for the next, to see whether it is a clock",
         );
-        seconds = 60
-            - SystemTime::UNIX_EPOCH
-                .elapsed()
-                .unwrap_or_default()
-                .as_secs()
-                % 60;
     }
-    os::pause(Duration::from_secs(seconds))
+    pool.workers[0].supervisor.cancellation.sleep(wait)
+}
+
+/// A second if an output seems to hold a time, or the rest of the minute if one shows this very
+/// minute and no seconds.
+fn time_for_clocks_to_move<'a>(outputs: impl Iterator<Item = &'a [u8]>, now: Minute) -> Duration {
+    static TIME: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?-u)\d:\d\d|(?:^|[^.\d])[12]\d{9}\b"));
+    let mut timed = outputs.filter(|output| TIME.is_match(output)).peekable();
+    if timed.peek().is_none() {
+        return Duration::ZERO;
+    }
+    let spellings = [now.local, now.utc].map(|(hour, minute)| {
+        format!(
+            "0?{hour}:{minute:02}|0?{}:{minute:02}",
+            (hour + 11) % 12 + 1
+        )
+    });
+    let this_minute = pattern(&format!(
+        r"(?-u)(?:^|[^:\d])(?:{})(?:$|[^:\d])",
+        spellings.join("|")
+    ));
+    if timed.any(|output| this_minute.is_match(output)) {
+        Duration::from_secs(60 - now.second)
+    } else {
+        Duration::from_secs(1)
+    }
 }
 
 /// Sentences to append to a message, from pairs of outputs that should have been equal.
@@ -120,7 +123,8 @@ impl<'a> Difference<'a> {
         })
     }
 
-    /// A time stands alone. A plain number or token could be any other, so it gets an anchor.
+    /// A pattern for the word. A time or date is known by its shape; for a plain number or token the
+    /// pattern also takes in the text beside it, or it would blank every other.
     fn mask(&self) -> String {
         let [first, second] = self.words.map(shape);
         if first == second && first.matches(r"\d+").count() > 1 && first.contains([':', '-', '/']) {
@@ -191,7 +195,7 @@ fn shape(word: &str) -> String {
         .collect()
 }
 
-/// As it can stand between TOML's single quotes.
+/// A pattern for just this text, which can stand between TOML's single quotes.
 fn literal(text: &str) -> String {
     regex::escape(text)
         .replace(r"\-", "-")
@@ -201,6 +205,27 @@ fn literal(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_wait_is_as_long_as_a_clock_in_an_output_needs_to_move() {
+        let now = Minute {
+            local: (15, 7),
+            utc: (9, 37),
+            second: 20,
+        };
+        for (output, seconds) in [
+            ("Total 1507", 0),
+            ("at 15:07:20", 1),
+            ("since 1798500000", 1),
+            ("opens at 8:30", 1),
+            ("at 15:07", 40),
+            ("at 3:07 pm", 40),
+            ("at 09:37 UTC", 40),
+        ] {
+            let wait = time_for_clocks_to_move([output.as_bytes()].into_iter(), now);
+            assert_eq!(wait.as_secs(), seconds, "{output}");
+        }
+    }
 
     #[test]
     fn the_suggested_masks_make_both_outputs_equal_and_spare_the_rest() {

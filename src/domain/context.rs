@@ -1,0 +1,49 @@
+//! What belongs to the process and not to a job. It is passed in, so that one program can run
+//! several jobs, one after another or side by side.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use super::error::{Interrupted, Result};
+
+/// How soon a wait notices that it has been cancelled.
+pub const CHECK_EVERY: Duration = Duration::from_millis(25);
+
+#[derive(Clone)]
+pub struct Context {
+    /// A program that can act as `seed`'s helper processes.
+    pub executable: PathBuf,
+    pub cancellation: Cancellation,
+}
+
+/// Stops a job from another thread. Its clones share one state.
+#[derive(Clone, Debug, Default)]
+pub struct Cancellation(Arc<AtomicBool>);
+
+impl Cancellation {
+    /// Ends the job's processes, and makes it return an error. The verdicts that it has reached stay
+    /// in its folder, so the same job can be run again to finish it.
+    pub fn cancel(&self) {
+        self.0.store(true, Relaxed);
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.0.load(Relaxed) {
+            return Err(Interrupted.into());
+        }
+        Ok(())
+    }
+
+    /// Sleeps, unless it is cancelled meanwhile.
+    pub(crate) fn sleep(&self, length: Duration) -> Result<()> {
+        let started = Instant::now();
+        while let Some(left) = length.checked_sub(started.elapsed()) {
+            self.check()?;
+            std::thread::sleep(left.min(CHECK_EVERY));
+        }
+        self.check()
+    }
+}

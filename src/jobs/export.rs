@@ -1,0 +1,82 @@
+//! `seed export`: a suite of a finished run as a test file.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use crate::analysis::{self, OutputClasses};
+use crate::domain::error::{Cause, Result};
+use crate::domain::text;
+use crate::lang::rust::export;
+use crate::store::{self, Oracle};
+
+pub struct Exported {
+    pub file: String,
+    pub tests: usize,
+    /// How many of the run's faults the suite found, and how many there were.
+    pub found: usize,
+    pub faults: usize,
+    /// What the user must do besides saving the file.
+    pub needs: Option<&'static str>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum ExportError {
+    #[error("{} was made from a matrix, which does not say how a test is run", .0.display())]
+    Imported(PathBuf),
+    #[error("the pool of {} is the subject's own tests, which exist already. `seed init` drafts a unit, whose suites can be exported", .0.display())]
+    OwnTests(PathBuf),
+    #[error("{} has no suites; run seed into it without --first-kill", .0.display())]
+    FirstKill(PathBuf),
+    #[error("{} has no suite `{wanted}`{why} It has: {known}", out.display())]
+    NoSuchSuite {
+        out: PathBuf,
+        wanted: String,
+        why: String,
+        known: String,
+    },
+}
+
+impl Cause for ExportError {}
+
+pub fn export(out: &Path, suite: &str) -> Result<Exported> {
+    let (run, out) = (store::load(out)?, out.to_owned());
+    if run.oracle == Oracle::Imported {
+        return Err(ExportError::Imported(out).into());
+    } else if run.pool.units.is_empty() {
+        return Err(ExportError::OwnTests(out).into());
+    } else if run.first_kill {
+        return Err(ExportError::FirstKill(out).into());
+    }
+    let analysis = analysis::compare_suites(&run, &OutputClasses::of(&run.pool));
+    let wanted = suite.to_lowercase();
+    let Some(suite) = analysis.suite(&wanted) else {
+        let mut names = analysis.suites.iter().map(|suite| suite.suite.as_str());
+        let why = match analysis
+            .inapplicable
+            .iter()
+            .find(|suite| suite.suite == wanted)
+        {
+            Some(suite) => format!(", since {}.", suite.reason),
+            None if wanted.ends_with("-way") => {
+                "; --strength adds such suites to a run.".to_owned()
+            }
+            None => format!(".{}", text::suggestion(&wanted, names.clone())),
+        };
+        let known = names.join(", ");
+        return Err(ExportError::NoSuchSuite {
+            out,
+            wanted,
+            why,
+            known,
+        }
+        .into());
+    };
+    Ok(Exported {
+        file: export::test_file(&run, &suite.suite, &suite.chosen)?,
+        tests: suite.tests,
+        found: suite.found,
+        faults: run.faults.len(),
+        needs: export::needs(&run),
+    })
+}

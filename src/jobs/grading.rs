@@ -1,0 +1,164 @@
+//! Runs many students' tests against given faults, with one build.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::app::{App, find_tests};
+use crate::domain::error::Result;
+use crate::domain::event::Events;
+use crate::domain::fault::Fault;
+use crate::domain::share::Count;
+use crate::domain::test_set::TestSet;
+use crate::domain::verdict::{Engine, Status};
+use crate::judge::{Authors, Cache, Group, Judge, Options, Original, Pool, screening};
+use crate::lang::Need;
+use crate::plan::{self, Shard};
+use crate::store::Store;
+
+/// One submission.
+#[derive(Default)]
+pub struct Entry {
+    /// Its rows, by their positions among the frames of all units; and the units of its test files.
+    pub rows: BTreeSet<usize>,
+    pub units: Vec<String>,
+    /// The positions of the faults that count for it.
+    pub faults: Vec<usize>,
+}
+
+pub struct Marks {
+    /// How many tests it has, whether or not they count.
+    pub tests: usize,
+    /// What became of each of its faults.
+    pub statuses: Vec<Status>,
+    /// The ids of the faults for which `Survived` may mean that no test runs them.
+    pub unknown_reach: Vec<String>,
+    /// Some fault does not build with these submissions' test files.
+    pub has_unbuilt: bool,
+    /// The tests that do not count, each with why.
+    pub rejected: Vec<(Rejected, String)>,
+}
+
+pub enum Rejected {
+    Row(usize),
+    Named(String),
+}
+
+pub fn grade(
+    app: &App,
+    faults: &[Fault],
+    entries: &[Entry],
+    jobs: usize,
+    events: Events,
+) -> Result<Vec<Marks>> {
+    let workers = app.workers(jobs)?;
+    let mut language = app.load(Need::Tests, events)?;
+    let catalogue = language.known_faults(faults);
+    let mut pool = find_tests(&mut *language, &workers, events)?;
+    pool.add_deferred()?;
+    pool.authors = Authors::Students(screening::LIMITS);
+    let names: Vec<String> = pool.tests().map(|test| test.name.clone()).collect();
+    let owned: Vec<Vec<usize>> = entries.iter().map(|entry| tests_of(entry, &pool)).collect();
+
+    let objections = screening::objections(&pool, &owned)?;
+    let sound = |at: usize| {
+        let tests = owned[at].iter().zip(&objections[at]);
+        tests
+            .filter(|(_, objection)| objection.is_none())
+            .map(|(&test, _)| &names[test])
+    };
+    pool.keep_only(&(0..entries.len()).flat_map(sound).cloned().collect());
+    let positions: HashMap<String, usize> = pool
+        .tests()
+        .map(|test| test.name.clone())
+        .zip(0..)
+        .collect();
+    let group = |(at, entry): (usize, &Entry)| Group {
+        tests: sound(at).map(|name| positions[name]).collect(),
+        faults: entry
+            .faults
+            .iter()
+            .map(|&fault| faults[fault].id.clone())
+            .collect(),
+    };
+    let groups: Vec<Group> = entries.iter().enumerate().map(group).collect();
+
+    let store = Store::open(&app.subject.scratch.folder("verdicts")?)?;
+    let journal = store.journal(&app.subject.digest)?;
+    let mut set_aside = HashMap::new();
+    if !pool.is_empty() {
+        let mut original = Original::new(language, pool)?;
+        let options = Options {
+            engine: Engine::Switch,
+            first_kill: false,
+            with_coverage: false,
+            is_marked: true,
+            groups: &groups,
+        };
+        Judge::new(&mut original, &journal, &Cache::default(), options).judge_all(
+            |unbuildable| plan::wanted(&catalogue, Count::All, &[1], Shard::WHOLE, unbuildable),
+        )?;
+        let unsound = original.baseline.set_aside.into_iter();
+        set_aside.extend(
+            unsound.map(|aside| (aside.test, format!("on the original, {}", aside.reason))),
+        );
+    }
+    let verdicts: Vec<_> = faults
+        .iter()
+        .map(|fault| journal.verdict(&fault.id))
+        .collect();
+    let unbuildable = journal.unbuildable();
+    let marks = |at: usize| {
+        let (entry, tests, group) = (&entries[at], &owned[at], &groups[at]);
+        let has_any = |of: &TestSet| group.tests.iter().any(|&test| of.contains(test));
+        let status = |&fault: &usize| match &verdicts[fault] {
+            Some(verdict) if has_any(&verdict.revealing) => Status::Detected,
+            Some(verdict) if verdict.reaching.as_ref().is_none_or(has_any) => Status::Survived,
+            // It builds without them, so the tests caught it at compile time.
+            None if unbuildable.contains(&faults[fault].id) && !entry.units.is_empty() => {
+                Status::Detected
+            }
+            _ => Status::Unreached,
+        };
+        let rejected = tests
+            .iter()
+            .zip(&objections[at])
+            .filter_map(|(&test, objection)| {
+                let cause = objection.as_ref().or(set_aside.get(&names[test]))?.clone();
+                Some((
+                    if entry.units.is_empty() {
+                        Rejected::Row(test)
+                    } else {
+                        Rejected::Named(names[test].clone())
+                    },
+                    cause,
+                ))
+            });
+        let is_unknown = |fault: &&usize| {
+            !group.tests.is_empty()
+                && verdicts[**fault]
+                    .as_ref()
+                    .is_some_and(|verdict| verdict.reaching.is_none())
+        };
+        Marks {
+            has_unbuilt: entry
+                .faults
+                .iter()
+                .any(|&fault| unbuildable.contains(&faults[fault].id)),
+            unknown_reach: entry
+                .faults
+                .iter()
+                .filter(is_unknown)
+                .map(|&fault| faults[fault].id.clone())
+                .collect(),
+            tests: tests.len(),
+            statuses: entry.faults.iter().map(status).collect(),
+            rejected: rejected.collect(),
+        }
+    };
+    Ok((0..entries.len()).map(marks).collect())
+}
+
+fn tests_of(entry: &Entry, pool: &Pool) -> Vec<usize> {
+    let tests = (0..pool.len()).take_while(|_| !entry.units.is_empty());
+    let named = tests.filter(|&test| entry.units.contains(&pool.test(test).unit));
+    entry.rows.iter().copied().chain(named).collect()
+}

@@ -1,0 +1,186 @@
+//! Hashes of what stored results depend on. Results that were stored under another are not reused.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs;
+use std::time::SystemTime;
+
+use super::app::App;
+use super::choice::Choice;
+use super::settings::Settings;
+use crate::domain::action::Action;
+use crate::domain::key::{self, Encode};
+use crate::domain::share::Count;
+use crate::domain::template::Piece;
+use crate::judge::{Original, Outline};
+use crate::subject::config::Config;
+
+/// Of everything that a verdict depends on.
+pub fn journal(app: &App, settings: &Settings, original: &Original) -> String {
+    let mut hasher = circumstances(app, settings, original, &app.subject.digest);
+    // Outputs catch what the files do not: an upgraded interpreter, say, or a changed variable.
+    for &test in &original.baseline.kept {
+        let (name, expected) = (
+            &original.pool.test(test).name,
+            &original.baseline.expected[test],
+        );
+        hasher.update(
+            (test, name, expected.ending, expected.output.len())
+                .encoded()
+                .as_bytes(),
+        );
+        hasher.update(&expected.output).update(&expected.earlier);
+    }
+    hasher.finalize().to_string()
+}
+
+/// Of everything but the insides of functions, and what the tests do.
+pub fn skeleton(app: &App, settings: &Settings, original: &Original, outline: &Outline) -> String {
+    let mut hasher = circumstances(app, settings, original, "");
+    for (path, whole) in &app.subject.file_hashes {
+        let name = path.strip_prefix(&app.subject.root).unwrap_or(path);
+        hasher.update(
+            (name, outline.skeletons.get(name).unwrap_or(whole))
+                .encoded()
+                .as_bytes(),
+        );
+    }
+    hasher.finalize().to_string()
+}
+
+/// All that a verdict depends on besides what the tests do. `files` stands for the subject's.
+fn circumstances(
+    app: &App,
+    settings: &Settings,
+    original: &Original,
+    files: &str,
+) -> blake3::Hasher {
+    let (config, build) = (&app.subject.config, original.language.build_key());
+    let parts = key::tuple(&[
+        &key::TOOL_VERSION,
+        &files,
+        &app.project.toolchain().unwrap_or_default(),
+        &build.options,
+        &build.variables,
+        &settings.engine,
+        &settings.first_kill,
+        &build.lock_file,
+        &installed_programs(config),
+    ]);
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(parts.as_bytes());
+    // A sampled pool also depends on the seed and the strength.
+    for unit in config
+        .units
+        .iter()
+        .filter(|unit| unit.frames.sample.is_some())
+    {
+        hasher.update(unit.frames.frames.encoded().as_bytes());
+    }
+    hasher
+}
+
+/// Equal for two requests that must give the same run. None where that cannot be known without
+/// building or running anything: a program on the PATH may have changed, a revision may have moved,
+/// and an audit is asked for in order to be run.
+pub fn request(app: &App, settings: &Settings) -> Option<String> {
+    let subject = &app.subject;
+    if !installed_programs(&subject.config).is_empty() {
+        return None;
+    }
+    let is_the_shells = |name: &OsString| {
+        ["_", "OLDPWD", "PWD", "SHLVL"]
+            .iter()
+            .any(|own| name == own)
+            || name.as_encoded_bytes().starts_with(b"SLURM")
+    };
+    let environment: BTreeMap<_, _> = std::env::vars_os()
+        .filter(|(name, _)| !is_the_shells(name))
+        .collect();
+    let own = fs::metadata(&subject.scratch.executable).ok()?;
+    let parts = key::tuple(&[
+        &flags(settings)?,
+        &subject.name,
+        &subject.digest,
+        &app.project.toolchain()?,
+        &Vec::from_iter(environment),
+        &(own.len(), own.modified().ok()),
+    ]);
+    Some(blake3::hash(parts.as_bytes()).to_string())
+}
+
+/// Every field is named here, so that a new one cannot be forgotten.
+fn flags(settings: &Settings) -> Option<String> {
+    let Settings {
+        choice,
+        seeds,
+        shard,
+        engine,
+        first_kill,
+        with_coverage,
+        audit: None,
+    } = settings
+    else {
+        return None;
+    };
+    let Choice {
+        app,
+        options,
+        origin,
+        classes,
+        all_sites,
+        files,
+        functions,
+        in_diff: None,
+        only_reached,
+        count,
+        seed,
+        strength,
+        jobs: _,
+    } = choice
+    else {
+        return None;
+    };
+    let count = match count {
+        Count::All => None,
+        Count::Exactly(count) => Some(count),
+    };
+    Some(key::tuple(&[
+        &(app, options, origin.map(|origin| origin as u8)),
+        &Vec::from_iter(classes.iter().map(|class| class.number())),
+        &Vec::from_iter(files.iter().map(|glob| glob.glob())),
+        &functions.as_ref().map(|pattern| pattern.as_str()),
+        &(all_sites, only_reached, count, strength),
+        &(seed, seeds, shard.number, shard.of),
+        &(engine, first_kill, with_coverage),
+    ]))
+}
+
+/// The size and age of each program on the PATH that `seed.toml` starts: its toolchain.
+fn installed_programs(config: &Config) -> Vec<Option<(u64, Option<SystemTime>)>> {
+    let of_units = config.units.iter().filter_map(|unit| match &unit.action {
+        Action::Command(words) => Some(words),
+        _ => None,
+    });
+    let of_units = of_units
+        .chain(config.server.iter().map(|server| &server.start))
+        .filter_map(|words| match &words[0][..] {
+            [Piece::Text(program)] => Some(program),
+            _ => None,
+        });
+    let commands = config
+        .build
+        .iter()
+        .chain(config.test.iter().map(|test| &test.words));
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let stamp = |program: &String| {
+        let found = std::env::split_paths(&path)
+            .find_map(|folder| fs::metadata(folder.join(program)).ok())?;
+        Some((found.len(), found.modified().ok()))
+    };
+    commands
+        .map(|words| &words[0])
+        .chain(of_units)
+        .map(stamp)
+        .collect()
+}

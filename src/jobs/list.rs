@@ -1,0 +1,58 @@
+//! The plan alone. No test is run, unless it is to see what the tests reach.
+
+use std::collections::HashSet;
+
+use super::app::{App, find_tests};
+use super::choice::Choice;
+use crate::domain::context::Context;
+use crate::domain::error::Result;
+use crate::domain::event::Events;
+use crate::domain::fault::Fault;
+use crate::domain::viability::Fits;
+use crate::judge::{Original, Planning};
+use crate::lang::Need;
+
+pub fn list(choice: &Choice, context: &Context, events: Events) -> Result<Vec<Fault>> {
+    plan(&choice.open(context)?, choice, events)
+}
+
+pub(super) fn plan(app: &App, choice: &Choice, events: Events) -> Result<Vec<Fault>> {
+    let (filter, workers) = (choice.filter(&app.subject)?, app.workers(choice.jobs)?);
+    let planning = Planning {
+        filter: &filter,
+        jobs: choice.jobs,
+        events,
+    };
+    let mut language = app.load(Need::Plan, events)?;
+    let markers = choice.markers(app, &*language, events)?;
+    let mut catalogue = choice.catalogue(
+        &app.subject,
+        &mut *language,
+        markers,
+        planning,
+        &mut Fits::new(),
+    )?;
+    if choice.only_reached && app.project.generates_faults() {
+        let pool = find_tests(&mut *language, &workers, events)?;
+        let mut original = Original::new(language, pool)?;
+        choice.keep_reached(&app.subject, &mut catalogue, &mut original)?;
+        language = original.language;
+        language.restore()?;
+    }
+    // A run learns which drawn faults do not build by building them. Here the language is asked.
+    let (mut unbuildable, mut asked) = (HashSet::new(), HashSet::new());
+    loop {
+        let plan = choice.draw(&catalogue, &unbuildable);
+        let mut new = plan.faults.clone();
+        new.retain(|candidate| asked.insert(&candidate.fault.id));
+        if new.is_empty() {
+            choice.notice_shortfall(&plan, events);
+            return Ok(plan
+                .faults
+                .iter()
+                .map(|candidate| candidate.fault.clone())
+                .collect());
+        }
+        unbuildable.extend(language.unbuildable(&new, planning)?);
+    }
+}

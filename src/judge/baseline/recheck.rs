@@ -1,0 +1,55 @@
+//! Runs tests on the original again once they have revealed faults, in case they are flaky.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::Baseline;
+use crate::domain::error::Result;
+use crate::domain::verdict::Verdict;
+use crate::judge::pool::Pool;
+
+/// How often a test is run again: one that has given two answers under one fault, and one that is
+/// alone in revealing a fault.
+const RUNS_OF_SUSPECTS: usize = 40;
+const RUNS_OF_SOLE_REVEALERS: usize = 4;
+/// A test gets this many runs however slow it is, and more only while they fit in this time.
+const LEAST_RUNS: usize = 8;
+const TIME_FOR_RUNS: Duration = Duration::from_secs(1);
+
+impl Baseline {
+    /// Sets aside the tests behind these verdicts that turn out to be flaky.
+    pub(in crate::judge) fn recheck(&mut self, pool: &Pool, verdicts: &[Verdict]) -> Result<()> {
+        let revealing = verdicts.iter().map(|verdict| &verdict.revealing);
+        let sole = revealing.clone().filter(|tests| tests.len() == 1);
+        let sole: BTreeSet<usize> = sole.flat_map(|tests| tests.iter()).collect();
+        // An output with a date in it may have moved on since the baseline, and so revealed every fault.
+        let has_output = |test: &usize| !self.expected[*test].output.is_empty();
+        let with_output = revealing
+            .flat_map(|tests| tests.iter())
+            .filter(has_output)
+            .collect();
+        for (tests, runs) in [
+            (self.quarantine.suspects(), RUNS_OF_SUSPECTS),
+            (sole, RUNS_OF_SOLE_REVEALERS),
+            (with_output, 1),
+        ] {
+            let mut tests = Vec::from_iter(tests);
+            tests.retain(|&test| self.has(test) && self.quarantine.retried.insert((test, runs)));
+            if !tests.is_empty() {
+                pool.events
+                    .stage("checking that tests are stable", Some(tests.len() * runs));
+            }
+            let mut flaky = Vec::new();
+            for done in 0..runs {
+                let has_time =
+                    |test: &usize| self.expected[*test].time * (done as u32) < TIME_FOR_RUNS;
+                tests.retain(|test| done < LEAST_RUNS || has_time(test));
+                flaky.extend(self.differing(pool, &tests, pool.events)?);
+                flaky.sort_unstable();
+                tests.retain(|test| flaky.binary_search(test).is_err());
+            }
+            self.set_aside_flaky(pool, &flaky)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,113 @@
+//! Tries students' tests on the original before they are graded. A test that misbehaves costs only
+//! its author.
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use super::observation::{Ending, Observation};
+use super::pool::Pool;
+use super::runner::{Conditions, TestCase, TestLimits};
+use super::worker::Worker;
+use crate::domain::error::Result;
+use crate::domain::parallel::{self, lock};
+
+/// What a student's test may take on the original.
+pub const LIMITS: TestLimits = TestLimits {
+    time: Duration::from_secs(5),
+    memory: 1 << 30,
+    ..TestLimits::ON_THE_ORIGINAL
+};
+/// After this many tests that pass those limits, the rest of a submission is not run.
+const MOST_RUNAWAYS: usize = 3;
+/// Nor is it after its tests have taken this long between them.
+const MOST_TIME: Duration = Duration::from_secs(120);
+const LARGEST_BATCH: usize = 32;
+
+#[derive(Clone)]
+struct Screened {
+    objection: Option<String>,
+    ending: Ending,
+    time: Duration,
+}
+
+/// For each test of each submission, why it cannot count, if it cannot.
+pub fn objections(pool: &Pool, submissions: &[Vec<usize>]) -> Result<Vec<Vec<Option<String>>>> {
+    pool.events
+        .stage("trying the tests on the original", Some(submissions.len()));
+    let known = Mutex::default();
+    parallel::map(pool.workers, submissions, |worker, tests| {
+        screen(pool, worker, tests, &known).inspect(|_| pool.events.advance(1))
+    })
+}
+
+/// `known` is shared by all submissions, but the answer depends on this one alone.
+fn screen(
+    pool: &Pool,
+    worker: &Worker,
+    tests: &[usize],
+    known: &Mutex<HashMap<usize, Screened>>,
+) -> Result<Vec<Option<String>>> {
+    let conditions = Conditions {
+        is_original: true,
+        ..Conditions::default()
+    };
+    let (mut objections, mut runaways, mut spent, mut width) = (Vec::new(), 0, Duration::ZERO, 1);
+    for (at, test) in tests.iter().enumerate() {
+        if runaways >= MOST_RUNAWAYS || spent > MOST_TIME {
+            let cause = format!(
+                "the tests before hang {MOST_RUNAWAYS} times, or take over {} s in all",
+                MOST_TIME.as_secs()
+            );
+            objections.resize(tests.len(), Some(cause));
+            break;
+        }
+        if !lock(known).contains_key(test) {
+            let unknown: Vec<usize> = tests[at..]
+                .iter()
+                .copied()
+                .filter(|test| !lock(known).contains_key(test))
+                .take(width)
+                .collect();
+            pool.run(
+                worker,
+                &unknown,
+                conditions,
+                &|_| LIMITS,
+                &mut |test, seen| {
+                    lock(known).insert(
+                        test,
+                        Screened {
+                            objection: objection(pool.test(test), &seen),
+                            ending: seen.ending,
+                            time: seen.time,
+                        },
+                    );
+                    ControlFlow::Continue(())
+                },
+            )?;
+            width = LARGEST_BATCH.min(4 * width);
+        }
+        let Screened {
+            objection,
+            ending,
+            time,
+        } = lock(known)[test].clone();
+        (runaways, spent) = (runaways + usize::from(ending.is_runaway()), spent + time);
+        width = if ending.is_runaway() { 1 } else { width };
+        objections.push(objection);
+    }
+    Ok(objections)
+}
+
+fn objection(test: &TestCase, seen: &Observation) -> Option<String> {
+    let cause = match (test.row, seen.ending) {
+        (_, Ending::Hung) => format!("it hangs for over {} s", LIMITS.time.as_secs()),
+        (_, Ending::OutOfMemory) => "it takes too much memory".to_owned(),
+        (_, Ending::Flooded) => "it prints too much".to_owned(),
+        (Some(_), _) | (_, Ending::Normal) => return None,
+        _ => "it fails".to_owned(),
+    };
+    Some(format!("on the original, {cause}"))
+}

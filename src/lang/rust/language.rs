@@ -1,0 +1,335 @@
+//! A cargo project as the judge sees it.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use cargo_metadata::TargetKind;
+
+use super::cargo::{Built, Cargo};
+use super::catalogue::{self, Locations};
+use super::dependency_cache::DependencyCache;
+use super::doctests::DoctestRunner;
+use super::libtest::{self, LibtestRunner, OwnTest};
+use super::probe::Prober;
+use super::project::CargoProject;
+use super::sources::Sources;
+use super::{benchmarks, calls, constants, marked, options, outline, runtime_build, switch};
+use crate::domain::error::{Cause, Result};
+use crate::domain::event::Events;
+use crate::domain::fault::Fault;
+use crate::domain::template::Piece;
+use crate::domain::viability::Fits;
+use crate::judge::{
+    Attempt, BuildKey, DoesNotBuild, Instrumentation, Language, Outline, Planning, Runner, Runners,
+    Schemata,
+};
+use crate::os::CommandSpec;
+use crate::plan::{Candidate, Catalogue};
+use crate::runners::{self, Build};
+use crate::store::Metrics;
+use crate::subject::{Subject, Workdir};
+
+pub struct Rust<'s> {
+    cargo: Cargo<'s>,
+    built: Built,
+    sources: Arc<Sources>,
+    locations: Locations,
+    /// The runtime library, which is built when tests are first wanted.
+    runtime: Option<PathBuf>,
+    /// This copy's unit and integration tests, once they have been found.
+    own_tests: Option<Arc<[OwnTest]>>,
+    /// Test executables that hold none of those.
+    idle: Vec<PathBuf>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "there are no opportunities for a fault in {name}: its tests are built with no library or binary of the chosen packages"
+)]
+struct NothingCompiled {
+    name: String,
+}
+
+impl Cause for NothingCompiled {}
+
+impl<'s> Rust<'s> {
+    pub fn load(
+        project: &'s CargoProject,
+        subject: &'s Subject,
+        events: Events,
+    ) -> Result<Rust<'s>> {
+        events.stage(format!("building {}", subject.name), None);
+        let mut cargo = Cargo::create(project, subject, "original")?;
+        let built = first_build(&cargo)?;
+        cargo.workdir.limit_builds(built.time);
+        let sources = Arc::new(Sources::discover(&cargo, events)?);
+        Ok(Rust::new(cargo, built, sources, None))
+    }
+
+    fn new(
+        cargo: Cargo<'s>,
+        built: Built,
+        sources: Arc<Sources>,
+        runtime: Option<PathBuf>,
+    ) -> Rust<'s> {
+        Rust {
+            cargo,
+            built,
+            sources,
+            locations: Locations::default(),
+            runtime,
+            own_tests: None,
+            idle: Vec::new(),
+        }
+    }
+
+    fn subject(&self) -> &'s Subject {
+        self.cargo.workdir.subject
+    }
+
+    fn own_runners(&mut self) -> Result<Runners<'s>> {
+        let tests = match &self.own_tests {
+            Some(tests) => tests.clone(),
+            None => {
+                let tests = libtest::discover(&self.cargo, &self.built)?;
+                self.idle = libtest::idle_executables(&self.built, &tests);
+                self.own_tests.insert(tests.into()).clone()
+            }
+        };
+        Ok(vec![
+            Box::new(LibtestRunner(tests)),
+            Box::new(DoctestRunner::new(&self.cargo)),
+        ])
+    }
+}
+
+/// Builds the original, with cached dependencies and without those of benchmarks if that works.
+fn first_build(cargo: &Cargo) -> Result<Built> {
+    let left_out = benchmarks::leave_out(cargo)?;
+    let mut cache = DependencyCache::of(cargo, &left_out);
+    let built = match cache.as_ref().and_then(|cache| cache.build(cargo)) {
+        Some(built) => built,
+        None if left_out.is_empty() => cargo.build_original()?,
+        None => cargo.build()?.or_else(|_| {
+            cache = None;
+            benchmarks::put_back(cargo).and_then(|()| cargo.build_original())
+        })?,
+    };
+    cache.and_then(|cache| cache.keep(cargo, &built));
+    Ok(built)
+}
+
+impl<'s> Build<'s> for Rust<'s> {
+    fn workdir(&self) -> &Workdir<'s> {
+        &self.cargo.workdir
+    }
+
+    fn command(&self, words: &[String]) -> CommandSpec {
+        self.cargo.users_command(words)
+    }
+
+    /// The one that `cargo run` would start.
+    fn binary(&self) -> std::result::Result<String, &'static str> {
+        let chosen = self.cargo.project.default_run();
+        let binaries = self.built.artifacts.iter().filter(|artifact| {
+            artifact.target.kind.contains(&TargetKind::Bin)
+                && chosen.is_none_or(|name| artifact.target.name == name)
+        });
+        match Vec::from_iter(binaries.filter_map(|artifact| artifact.executable.as_ref()))[..] {
+            [path] => Ok(path.to_string()),
+            [] => Err("has none"),
+            _ => Err(
+                "has several; set `default-run` in Cargo.toml, or name one by its path under `target`",
+            ),
+        }
+    }
+
+    fn call_runner(&self, unit: usize, call: &[Piece]) -> Result<Attempt<Box<dyn Runner + 's>>> {
+        let (Some(library), Some(runtime)) = (self.sources.compilations.first(), &self.runtime)
+        else {
+            return Err(NothingCompiled {
+                name: self.subject().name.clone(),
+            }
+            .into());
+        };
+        let linked = calls::link(&self.cargo, &self.built, library, runtime, unit, call)?;
+        Ok(linked.map(|runner| Box::new(runner) as _))
+    }
+}
+
+impl<'s> Language<'s> for Rust<'s> {
+    fn root(&self) -> PathBuf {
+        self.cargo.workdir.root()
+    }
+
+    fn read(&self, file: &str) -> Result<String> {
+        self.subject().read(file)
+    }
+
+    fn write(&self, file: &str, text: &str) -> Result<()> {
+        self.cargo.workdir.write(file, text)
+    }
+
+    fn build(&mut self) -> Result<Attempt<()>> {
+        let built = self
+            .cargo
+            .build()?
+            .map_err(|broken| DoesNotBuild(broken.message));
+        Ok(built.map(|built| self.built = built))
+    }
+
+    fn runners(&mut self) -> Result<Attempt<Runners<'s>>> {
+        if self.runtime.is_none() && self.can_instrument() {
+            self.runtime = Some(runtime_build::build(
+                self.subject(),
+                &self.sources.compilations[0],
+            )?);
+        }
+        let runners = match runners::configured(self)? {
+            Ok(none) if none.is_empty() => self.own_runners()?,
+            Ok(runners) => runners,
+            Err(message) => return Ok(Err(message)),
+        };
+        let executables = self
+            .built
+            .artifacts
+            .iter()
+            .filter_map(|artifact| artifact.executable.clone());
+        self.cargo
+            .workdir
+            .isolation
+            .take_snapshot(executables.map(Into::into))?;
+        Ok(Ok(runners::in_workdir(
+            runners,
+            self,
+            !self.cargo.env.is_empty(),
+        )))
+    }
+
+    fn copy(&self, name: &str) -> Result<Box<dyn Language<'s> + 's>> {
+        let cargo = self.cargo.for_rebuilds(name)?;
+        Ok(Box::new(Rust::new(
+            cargo,
+            Built::default(),
+            self.sources.clone(),
+            self.runtime.clone(),
+        )))
+    }
+
+    fn build_key(&self) -> BuildKey {
+        options::build_key(&self.cargo.project.options, &self.cargo.workspace())
+    }
+
+    fn check_seedable(&self) -> Result<()> {
+        if self.sources.compilations.is_empty() {
+            return Err(NothingCompiled {
+                name: self.subject().name.clone(),
+            }
+            .into());
+        }
+        Ok(())
+    }
+
+    fn markers(&self) -> Result<Vec<Fault>> {
+        marked::markers_of(self.subject(), &self.sources)
+    }
+
+    fn faults(
+        &mut self,
+        markers: Vec<Fault>,
+        planning: Planning,
+        fits: &mut Fits,
+    ) -> Result<Catalogue> {
+        let Rust {
+            cargo,
+            sources,
+            locations,
+            ..
+        } = self;
+        if markers.is_empty() {
+            catalogue::generate(cargo, sources, planning, fits, locations)
+        } else {
+            marked::catalogue(markers, cargo, sources, planning, locations)
+        }
+    }
+
+    fn known_faults(&mut self, faults: &[Fault]) -> Catalogue {
+        Catalogue::of_markers(
+            faults
+                .iter()
+                .map(|fault| self.locations.add_known(fault, &self.sources)),
+        )
+    }
+
+    fn unbuildable(&self, faults: &[&Candidate], planning: Planning) -> Result<Vec<String>> {
+        let located = self.locations.of(faults);
+        let proposals = Vec::from_iter(located.iter().filter_map(|own| own.proposal));
+        if proposals.is_empty() {
+            return Ok(Vec::new());
+        }
+        let compiling = Prober::new(&self.cargo, &self.sources, planning)?.confirm(proposals)?;
+        let failed = located
+            .iter()
+            .filter(|own| own.proposal.is_some_and(|own| !compiling.contains(&own)));
+        Ok(failed.map(|own| own.fault.id.clone()).collect())
+    }
+
+    fn unchanged(&self, faults: &[&Candidate]) -> Result<HashSet<String>> {
+        if !self.can_instrument() {
+            return Ok(HashSet::new());
+        }
+        constants::unchanged(
+            &self.cargo.workdir,
+            &self.sources,
+            &self.locations.of(faults),
+        )
+    }
+
+    fn keeps_state(&self) -> bool {
+        self.sources.declare_state()
+    }
+
+    /// What a `test` command builds and starts is out of our sight.
+    fn can_instrument(&self) -> bool {
+        !self.sources.compilations.is_empty() && self.subject().config.test.is_none()
+    }
+
+    fn instrument(&mut self, wanted: &Instrumentation) -> Result<Attempt<Schemata>> {
+        let request = switch::Request {
+            sources: &self.sources,
+            runtime: self.runtime.as_deref().expect("the runners come first"),
+            idle: &self.idle,
+            faults: &self.locations.of(wanted.faults),
+            copied: &wanted.switched,
+            // A call in every function would undo much of what an optimiser does.
+            with_entries: wanted.with_entries && !self.sources.compilations[0].is_optimised(),
+            with_coverage: wanted.with_coverage,
+            may_remove_const: !wanted.is_cautious,
+        };
+        Ok(
+            switch::build(&mut self.cargo, &request)?.map(|(schemata, built)| {
+                self.built = built;
+                schemata
+            }),
+        )
+    }
+
+    fn restore(&mut self) -> Result<()> {
+        for source in &self.sources.files {
+            self.write(&source.file, &source.text)?;
+        }
+        self.cargo.env.clear();
+        self.built = self.cargo.build_original()?;
+        Ok(())
+    }
+
+    fn outline(&self) -> Option<Outline> {
+        (self.can_instrument() && !self.sources.may_run_at_build_time())
+            .then(|| outline::outline(&self.sources))
+    }
+
+    fn metrics(&self) -> Option<Metrics> {
+        outline::metrics(&self.sources, &self.subject().config)
+    }
+}
