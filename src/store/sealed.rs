@@ -1,34 +1,44 @@
-//! Files that travel between machines, and so carry a hash of their content: a line with that
-//! and the format's version, then JSON.
+//! Files that are copied between machines, and so carry a checksum: a first line with the format's
+//! version and a hash of the rest, then JSON.
 
-use std::fs;
-use std::io::Write;
 use std::path::Path;
+use std::{fs, io};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::atomic;
 use crate::domain::error::{At, Result};
 
 const FORMAT: u32 = 1;
 
-/// Whole or not at all. Returns the hash.
-pub fn write(path: &Path, content: &impl Serialize) -> Result<String> {
-    let json = serde_json::to_vec(content).at(path)?;
-    let (hash, draft) = (
-        blake3::hash(&json).to_string(),
-        path.with_extension("draft"),
-    );
-    let mut file = fs::File::create(&draft).at(path)?;
-    writeln!(file, "seed {FORMAT} {hash}")
-        .and_then(|()| file.write_all(&json))
-        .at(path)?;
-    fs::rename(draft, path).at(path).map(|()| hash)
+/// What is wrong with a file. The caller puts the file's name before this text, and advice after.
+#[derive(Debug, thiserror::Error)]
+pub enum Unreadable {
+    #[error("cannot be read ({source})")]
+    Io { source: io::Error },
+    #[error("was written by a newer seed")]
+    Newer,
+    #[error("is damaged ({source})")]
+    Json { source: serde_json::Error },
+    #[error("is damaged")]
+    WrongHash,
 }
 
-/// With its hash. Fails with what is wrong with the file, as a predicate.
-pub fn read<T: DeserializeOwned>(path: &Path) -> std::result::Result<(T, String), String> {
-    let bytes = fs::read(path).map_err(|why| format!("cannot be read ({why})"))?;
+/// Writes the file whole or not at all, and returns the hash of its content.
+pub fn write(path: &Path, content: &impl Serialize) -> Result<String> {
+    let json = serde_json::to_vec(content).at(path)?;
+    let hash = blake3::hash(&json).to_string();
+    atomic::write(path, &path.with_extension("draft"), |file| {
+        writeln!(file, "seed {FORMAT} {hash}")?;
+        file.write_all(&json)
+    })?;
+    Ok(hash)
+}
+
+/// Returns the file's content, and the hash of that.
+pub fn read<T: DeserializeOwned>(path: &Path) -> std::result::Result<(T, String), Unreadable> {
+    let bytes = fs::read(path).map_err(|source| Unreadable::Io { source })?;
     let (seal, json) = bytes.split_at(
         bytes
             .iter()
@@ -41,12 +51,12 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> std::result::Result<(T, String)
     );
     match Vec::from_iter(seal.split_whitespace())[..] {
         ["seed", format, _] if format.parse().is_ok_and(|format: u32| format > FORMAT) => {
-            Err("was written by a newer seed".into())
+            Err(Unreadable::Newer)
         }
         ["seed", _, sealed] if sealed == hash => Ok((
-            serde_json::from_slice(json).map_err(|why| format!("is damaged ({why})"))?,
+            serde_json::from_slice(json).map_err(|source| Unreadable::Json { source })?,
             hash,
         )),
-        _ => Err("is damaged".into()),
+        _ => Err(Unreadable::WrongHash),
     }
 }

@@ -108,13 +108,17 @@ fn a_full_disk_stops_the_run_and_it_can_go_on() {
     let (matrix, journal) = (project.read("out/matrix.csv"), journals(&project).remove(0));
     fs::remove_file(&journal).unwrap();
     fs::remove_file(project.path("out/seed-store/key")).unwrap();
-    for full in [journal, project.path("out/seed-store/draft")] {
-        std::os::unix::fs::symlink("/dev/full", &full).unwrap();
+    let stops_at = |full: &PathBuf| {
+        std::os::unix::fs::symlink("/dev/full", full).unwrap();
         project.seed(ALL).ends(2, "Make room");
         assert_nothing_is_left(&project);
         assert_eq!(project.read("out/matrix.csv"), matrix);
-        fs::remove_file(full).unwrap();
-    }
+    };
+    stops_at(&journal);
+    fs::remove_file(journal).unwrap();
+    let draft = project.path("out/seed-store/draft");
+    stops_at(&draft);
+    assert!(!draft.is_symlink(), "a failed write removes its draft");
     assert!(!project.seed(ALL).ok().stderr.contains("judging"));
     assert_eq!(project.read("out/matrix.csv"), matrix);
 }

@@ -132,7 +132,7 @@ impl Finished {
         let cause = match sealed::read::<Keyed<ShardResult>>(&path) {
             Ok((stored, hash)) if hash == *wanted => return Ok(Ok(stored.ledger)),
             Ok(_) => "is from another run of it".to_owned(),
-            Err(cause) => cause,
+            Err(cause) => cause.to_string(),
         };
         Err(ShardError::BadResult {
             shard: self.receipt.shard,

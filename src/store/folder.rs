@@ -1,0 +1,210 @@
+//! An `--out` folder: claiming it for one run or study, and writing to it.
+
+use std::cmp::Reverse;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::read::{load, refuse_newer};
+use super::{FOLDER, FORMAT, Journal, RESULTS, RUN_FILE, Run, STUDY_FILE, atomic};
+use crate::domain::error::{At, Cause, Result};
+
+/// Holds the key of the stored run: a hash of the subject and settings that it was made from.
+const KEY_FILE: &str = "key";
+/// Journals of earlier settings are kept, so that going back to them is quick.
+const JOURNALS_KEPT: usize = 4;
+
+#[derive(Debug, thiserror::Error)]
+enum FolderError {
+    #[error("--out {out} is a file; name a folder")]
+    IsAFile { out: PathBuf },
+    #[error("{out} holds a {kind}; choose another --out")]
+    HoldsOtherKind { out: PathBuf, kind: &'static str },
+    #[error(
+        "{out} already has a `{name}` that no run of seed wrote; move it, or choose another --out"
+    )]
+    WouldOverwrite { out: PathBuf, name: &'static str },
+    #[error("another run is using {out}; wait for it, or choose another --out")]
+    InUse { out: PathBuf },
+}
+
+impl Cause for FolderError {}
+
+/// An `--out` folder, which no other run can use while this is held.
+pub struct Store {
+    pub out: PathBuf,
+    _lock: File,
+    /// The outermost folder that was created for this run, if `out` did not hold a store already.
+    made: Option<PathBuf>,
+}
+
+impl Store {
+    /// Claims the folder for one run.
+    pub fn open(out: &Path) -> Result<Store> {
+        Store::lock(out, Store::prepare(out, STUDY_FILE)?)
+    }
+
+    pub fn open_for_study(out: &Path) -> Result<Store> {
+        Store::lock(out, Store::prepare(out, RUN_FILE)?)
+    }
+
+    /// Marks the folder as a study's, without claiming it: its shards may run side by side.
+    pub fn share_for_study(out: &Path) -> Result<()> {
+        Store::prepare(out, RUN_FILE).map(drop)
+    }
+
+    /// Checks that `out` can be used, creates the store in it, and returns the outermost folder
+    /// that had to be created. `other_kind` is the file that marks a study's folder if this is a
+    /// run, and a run's if this is a study.
+    fn prepare(out: &Path, other_kind: &'static str) -> Result<Option<PathBuf>> {
+        let folder = out.join(FOLDER);
+        if out.exists() && !out.is_dir() {
+            return Err(FolderError::IsAFile { out: out.into() }.into());
+        }
+        if folder.join(other_kind).exists() {
+            let (out, kind) = (out.into(), other_kind.trim_end_matches(".json"));
+            return Err(FolderError::HoldsOtherKind { out, kind }.into());
+        }
+        // Another shard may be starting in this folder. It creates the store before any result, so
+        // looking in the opposite order never takes its results for the user's files.
+        if let Some(name) = RESULTS
+            .into_iter()
+            .find(|name| out.join(name).symlink_metadata().is_ok())
+            && !folder.is_dir()
+        {
+            let out = out.into();
+            return Err(FolderError::WouldOverwrite { out, name }.into());
+        }
+        if folder.join(RUN_FILE).exists() {
+            refuse_newer(out, &fs::read(folder.join(RUN_FILE)).at(&folder)?)?;
+        }
+        let absent = folder
+            .ancestors()
+            .take_while(|above| !above.exists() && !above.as_os_str().is_empty());
+        let made = absent.last().map(Path::to_owned);
+        fs::create_dir_all(&folder).at(out).map(|()| made)
+    }
+
+    fn lock(out: &Path, made: Option<PathBuf>) -> Result<Store> {
+        Ok(Store {
+            out: out.to_owned(),
+            _lock: claim(&out.join(FOLDER), out)?,
+            made,
+        })
+    }
+
+    pub fn journal(&self, fingerprint: &str) -> Result<Journal> {
+        Journal::open(self.journal_path(fingerprint))
+    }
+
+    /// Files a journal under a new fingerprint, if the old one has a journal and the new one has none.
+    pub fn rename_journal(&self, old: &str, new: &str) -> Result<()> {
+        let [old, new] = [old, new].map(|fingerprint| self.journal_path(fingerprint));
+        if old.exists() && !new.exists() {
+            fs::rename(&old, new).at(old)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn journal_path(&self, fingerprint: &str) -> PathBuf {
+        self.out
+            .join(FOLDER)
+            .join(format!("verdicts-{FORMAT}-{}.jsonl", &fingerprint[..32]))
+    }
+
+    pub(super) fn journals(&self) -> Result<Vec<fs::DirEntry>> {
+        let entries = fs::read_dir(self.out.join(FOLDER)).at(&self.out)?.flatten();
+        Ok(entries
+            .filter(|entry| entry.path().extension() == Some("jsonl".as_ref()))
+            .collect())
+    }
+
+    /// The stored run, if it was saved with this key.
+    pub fn finished(&self, key: &str) -> Option<Run> {
+        let stored = fs::read_to_string(self.out.join(FOLDER).join(KEY_FILE)).ok()?;
+        (stored == key).then(|| load(&self.out).ok())?
+    }
+
+    pub fn save_study(&self, study: &impl serde::Serialize) -> Result<()> {
+        self.replace(&Path::new(FOLDER).join(STUDY_FILE), |file| {
+            Ok(serde_json::to_writer(file, study)?)
+        })
+    }
+
+    /// Stores a finished run, and prunes old journals. Without a key, [`Store::finished`] never
+    /// returns it.
+    pub fn save(&self, run: &Run, key: Option<&str>) -> Result<()> {
+        let key_file = Path::new(FOLDER).join(KEY_FILE);
+        let _ = fs::remove_file(self.out.join(&key_file));
+        self.replace(&Path::new(FOLDER).join(RUN_FILE), |file| {
+            Ok(serde_json::to_writer(file, run)?)
+        })?;
+        key.map_or(Ok(()), |key| {
+            self.replace(&key_file, |file| file.write_all(key.as_bytes()))
+        })?;
+        let mut journals = self.journals()?;
+        journals.sort_by_cached_key(|entry| {
+            Reverse(entry.metadata().and_then(|found| found.modified()).ok())
+        });
+        journals
+            .iter()
+            .skip(JOURNALS_KEPT)
+            .try_for_each(|old| fs::remove_file(old.path()).at(old.path()))
+    }
+
+    /// Writes a file of the folder whole or not at all.
+    pub fn replace(
+        &self,
+        name: &Path,
+        write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+    ) -> Result<()> {
+        let draft = self.out.join(FOLDER).join("draft");
+        atomic::write(&self.out.join(name), &draft, write)
+    }
+
+    /// Removes the files that the last run wrote and that are not in `written`, and stores that
+    /// list for the next run.
+    pub fn retire_all_but(&self, written: &[PathBuf]) -> Result<()> {
+        let list = Path::new(FOLDER).join("files.json");
+        let earlier = fs::read(self.out.join(&list)).unwrap_or_default();
+        let kept: std::collections::HashSet<&PathBuf> = written.iter().collect();
+        for name in serde_json::from_slice::<Vec<PathBuf>>(&earlier).unwrap_or_default() {
+            let is_inside = name
+                .components()
+                .all(|part| matches!(part, std::path::Component::Normal(_)));
+            if is_inside
+                && RESULTS.iter().any(|result| name.starts_with(result))
+                && !kept.contains(&name)
+            {
+                // It may be gone already.
+                let _ = fs::remove_file(self.out.join(name));
+            }
+        }
+        self.replace(&list, |file| Ok(serde_json::to_writer(file, written)?))
+    }
+}
+
+impl Drop for Store {
+    /// Removes the folders that were created for this run, if they are still empty.
+    fn drop(&mut self) {
+        if let Some(made) = &self.made {
+            let folder = self.out.join(FOLDER);
+            let _ = folder
+                .ancestors()
+                .take_while(|above| above.starts_with(made))
+                .try_for_each(fs::remove_dir);
+        }
+    }
+}
+
+/// Locks a folder against other runs, until the returned file is dropped. `shown` is its name in
+/// messages.
+pub fn claim(folder: &Path, shown: &Path) -> Result<File> {
+    let lock = File::open(folder).at(folder)?;
+    match lock.try_lock() {
+        Err(fs::TryLockError::WouldBlock) => Err(FolderError::InUse { out: shown.into() }.into()),
+        // Some clusters' file systems have no locks on folders.
+        _ => Ok(lock),
+    }
+}
