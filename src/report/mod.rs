@@ -5,6 +5,7 @@ mod figures;
 pub mod group;
 pub mod page;
 pub mod plot;
+pub mod sheet;
 mod stryker;
 pub mod study;
 pub mod summary;

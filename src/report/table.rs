@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::tables::Sheet;
+use super::sheet::Sheet;
 
 #[derive(Clone, Serialize)]
 pub struct Table {

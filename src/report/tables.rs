@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::sheet::{Sheet, into_io};
 use super::table::{Cell, Rounded, Table, row};
 use crate::analysis::stats::Spread;
 use crate::analysis::strength::Strength;
@@ -22,44 +23,6 @@ const PLAN_COLUMNS: [&str; 7] = [
     "original",
     "replacement",
 ];
-
-pub struct Sheet<'a>(csv::Writer<&'a mut dyn Write>);
-
-impl<'a> Sheet<'a> {
-    pub fn new(
-        to: &'a mut dyn Write,
-        header: impl IntoIterator<Item = impl AsRef<str>>,
-    ) -> io::Result<Sheet<'a>> {
-        let mut sheet = Sheet(csv::Writer::from_writer(to));
-        sheet.row(header)?;
-        Ok(sheet)
-    }
-
-    fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) -> io::Result<()> {
-        for cell in cells {
-            self.0
-                .write_field(as_cell(cell.as_ref()).as_bytes())
-                .map_err(into_io)?;
-        }
-        self.0.write_record(None::<&[u8]>).map_err(into_io)
-    }
-
-    pub fn rows<R: IntoIterator<Item = impl AsRef<str>>>(
-        mut self,
-        rows: impl IntoIterator<Item = R>,
-    ) -> io::Result<()> {
-        rows.into_iter().try_for_each(|row| self.row(row))?;
-        self.0.flush()
-    }
-}
-
-/// Keeps the kind of an I/O error, by which a closed pipe is known.
-fn into_io(error: csv::Error) -> io::Error {
-    match error.into_kind() {
-        csv::ErrorKind::Io(error) => error,
-        other => io::Error::other(format!("{other:?}")),
-    }
-}
 
 fn planned(fault: &Fault) -> Vec<String> {
     let place = fault.place();
@@ -326,7 +289,7 @@ pub fn redundancy(run: &Run, minimal: &Minimal, to: &mut dyn Write) -> io::Resul
 pub fn matrix(run: &Run, to: &mut dyn Write) -> io::Result<()> {
     let header =
         std::iter::once("test").chain(run.faults.iter().map(|judged| judged.fault.id.as_str()));
-    Sheet::new(to, header)?.0.flush()?;
+    Sheet::new(to, header)?.finish()?;
     // The cells need no quoting, and there may be many millions.
     let (matrix, mut name) = (run.matrix(), Vec::new());
     let mut cells = ",0".repeat(matrix.len()).into_bytes();

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::arguments::Format;
-use crate::report::tables::Sheet;
+use crate::report::sheet::Sheet;
 use crate::suites::covering::Findings;
 use crate::suites::model::{Model, UNSET};
 
