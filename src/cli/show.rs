@@ -1,12 +1,13 @@
 //! `seed show`: one fault of a finished run.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use super::arguments::Show;
 use super::print;
 use super::table::percent;
 use crate::analysis::{self, OutputClasses, Suite, strength};
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Cause, Result};
 use crate::domain::fault::Fault;
 use crate::domain::test_set::TestSet;
 use crate::domain::text::counted;
@@ -18,6 +19,16 @@ use crate::store;
 use crate::store::{Judged, Oracle, Run, Unbuilt};
 
 const TESTS_SHOWN: usize = 8;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}.{suggestion} The ids are in {}", run.join("faults.csv").display())]
+struct UnknownFault {
+    cause: String,
+    suggestion: String,
+    run: PathBuf,
+}
+
+impl Cause for UnknownFault {}
 
 pub fn run(show: &Show) -> Result<()> {
     let run = store::load(&show.run)?;
@@ -37,6 +48,7 @@ pub fn run(show: &Show) -> Result<()> {
     print(|out| describe(&run, position, &suites, out))
 }
 
+/// The position of the fault that was asked for, among the judged faults and then the unbuilt ones.
 fn find(run: &Run, show: &Show) -> Result<usize> {
     let unbuilt = run.unbuilt.iter().map(|unbuilt| &unbuilt.fault);
     let faults: Vec<&Fault> = run
@@ -46,11 +58,13 @@ fn find(run: &Run, show: &Show) -> Result<usize> {
         .chain(unbuilt)
         .collect();
     fault::find(&show.fault, &faults).map_err(|cause| {
-        let guess = text::suggestion(&show.fault, faults.iter().map(|fault| fault.id.as_str()));
-        Error::Input(format!(
-            "{cause}.{guess} The ids are in {}",
-            show.run.join("faults.csv").display()
-        ))
+        let ids = faults.iter().map(|fault| fault.id.as_str());
+        UnknownFault {
+            cause,
+            suggestion: text::suggestion(&show.fault, ids),
+            run: show.run.clone(),
+        }
+        .into()
     })
 }
 

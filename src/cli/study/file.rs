@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::{ArgAction, Args, FromArgMatches};
 use itertools::Itertools;
@@ -11,15 +11,68 @@ use toml::{Spanned, Value};
 
 use crate::analysis::study::{Case, Design};
 use crate::cli::arguments::Job;
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Cause, Error, Result};
 use crate::domain::text;
 use crate::domain::text::Lines;
 use crate::subject::{self, builtin};
 
 const MOST_RUNS: usize = 100_000;
+/// The keys that are not flags of the main job.
 const OWN_KEYS: [&str; 3] = ["apps", "seeds", "setting"];
-/// Flags that decide no result.
+/// Flags that change no result, and so may differ between the shards of a study.
 const INCIDENTAL: [&str; 5] = ["jobs", "out", "json", "fail-under", "annotations"];
+
+#[derive(Debug, thiserror::Error)]
+#[error("{file}{}: {mistake}", line.map(|line| format!(":{line}")).unwrap_or_default())]
+struct StudyFileError {
+    file: String,
+    line: Option<usize>,
+    mistake: Mistake,
+}
+
+impl Cause for StudyFileError {}
+
+#[derive(Debug, thiserror::Error)]
+enum Mistake {
+    #[error("name the subjects, as in: apps = [\"terpcalc\", \"../my-crate\"]")]
+    NoApps,
+    #[error("`apps` is empty; name a subject")]
+    EmptyApps,
+    #[error("{source}")]
+    BadApp { source: Error },
+    #[error("{root} is listed twice; remove one")]
+    RepeatedApp { root: PathBuf },
+    #[error("`seeds` is a list of whole numbers such as [1, 2, 3], or 30 for 1 to 30")]
+    BadSeeds,
+    #[error("seed {seed} is listed twice, and would count as two runs; remove one")]
+    RepeatedSeed { seed: u64 },
+    #[error("subjects, seeds and settings make over {MOST_RUNS} runs; split the study")]
+    TooManyRuns,
+    #[error("the lists make over {MOST_RUNS} settings; split the study")]
+    TooManySettings,
+    #[error("two settings are called `{name}`; remove one, or give each `[[setting]]` a `name`")]
+    RepeatedSetting { name: String },
+    #[error(
+        "`{key}` is no key here.{suggestion} The keys are `apps` and `seeds`, once each at the top, and the flags of `seed --help`"
+    )]
+    UnknownKey { key: String, suggestion: String },
+    #[error("`{key}` is true or false")]
+    NotBoolean { key: String },
+    #[error("`{key}` is an empty list; give it a value, or remove it")]
+    EmptyList { key: String },
+    #[error("{}", without_usage(source))]
+    BadFlag { source: clap::Error },
+}
+
+/// The first paragraph of clap's message; the rest is advice for a command line.
+fn without_usage(error: &clap::Error) -> String {
+    let message = error.to_string();
+    let lines = message.trim_start_matches("error: ").lines();
+    lines
+        .take_while(|line| !line.is_empty())
+        .map(str::trim)
+        .join(" ")
+}
 
 type Keys = BTreeMap<String, Spanned<Value>>;
 
@@ -31,14 +84,16 @@ struct Settings {
 
 pub struct StudyFile {
     pub design: Design,
-    /// For each case.
+    /// The main job's arguments for each of the design's cases, in the same order.
     pub jobs: Vec<Job>,
 }
 
+/// One combination of flags, with which every subject is run.
 #[derive(Clone, Default)]
 struct Setting {
+    /// The parts of its name, such as `engine=rewrite`.
     names: Vec<String>,
-    /// Each flag's words.
+    /// The command-line arguments that each key stands for.
     flags: BTreeMap<String, Vec<String>>,
 }
 
@@ -72,17 +127,9 @@ pub fn read(path: &Path) -> Result<StudyFile> {
     });
     let seeds = seeds.map_or(Ok(vec![1]), |seeds| reader.seeds(&seeds))?;
     let settings = reader.settings(keys, named.setting)?;
-    let apps = reader.apps(&apps.ok_or_else(|| {
-        reader.error(
-            0..0,
-            "name the subjects, as in: apps = [\"terpcalc\", \"../my-crate\"]",
-        )
-    })?)?;
+    let apps = reader.apps(&apps.ok_or_else(|| reader.error(0..0, Mistake::NoApps))?)?;
     if apps.len() * settings.len() * seeds.len() > MOST_RUNS {
-        return Err(reader.error(
-            0..0,
-            format!("subjects, seeds and settings make over {MOST_RUNS} runs; split the study"),
-        ));
+        return Err(reader.error(0..0, Mistake::TooManyRuns));
     }
     let (mut cases, mut jobs) = (Vec::<Case>::new(), Vec::new());
     for (setting, (app, place)) in settings.iter().cartesian_product(&apps) {
@@ -94,15 +141,8 @@ pub fn read(path: &Path) -> Result<StudyFile> {
             .chain([format!("--app={place}"), format!("--seed={}", seeds[0])]);
         jobs.push(reader.job(words.collect(), 0..0)?);
         let name = setting.names.join(", ");
-        let plain = |c: char| {
-            if c.is_alphanumeric() || c == '_' {
-                c
-            } else {
-                '-'
-            }
-        };
         let mut folder = format!("{app} {name}")
-            .replace(|c| plain(c) == '-', " ")
+            .replace(|c: char| !c.is_alphanumeric() && c != '_', " ")
             .split_whitespace()
             .join("-");
         while folder.is_empty() || cases.iter().any(|case| case.folder == folder) {
@@ -130,6 +170,7 @@ pub fn read(path: &Path) -> Result<StudyFile> {
     })
 }
 
+/// A single value counts as a list of one.
 fn items(value: &Value) -> Vec<Value> {
     value
         .as_array()
@@ -137,6 +178,7 @@ fn items(value: &Value) -> Vec<Value> {
         .unwrap_or_else(|| vec![value.clone()])
 }
 
+/// A value as it would be typed on a command line.
 fn word(value: &Value) -> String {
     value
         .as_str()
@@ -144,16 +186,13 @@ fn word(value: &Value) -> String {
 }
 
 impl Reader<'_> {
-    fn error(&self, span: Range<usize>, cause: impl std::fmt::Display) -> Error {
-        if span.is_empty() {
-            Error::Input(format!("{}: {cause}", self.shown))
-        } else {
-            Error::Input(format!(
-                "{}:{}: {cause}",
-                self.shown,
-                self.lines.number(span.start)
-            ))
-        }
+    /// An empty `span` blames the whole file.
+    fn error(&self, span: Range<usize>, mistake: Mistake) -> Error {
+        Error::from(StudyFileError {
+            file: self.shown.clone(),
+            line: (!span.is_empty()).then(|| self.lines.number(span.start)),
+            mistake,
+        })
     }
 
     fn seeds(&self, written: &Spanned<Value>) -> Result<Vec<u64>> {
@@ -164,20 +203,16 @@ impl Reader<'_> {
             Value::Array(listed) => listed.iter().map(|seed| word(seed).parse().ok()).collect(),
             _ => None,
         };
-        let advice = "`seeds` is a list of whole numbers such as [1, 2, 3], or 30 for 1 to 30";
         let seeds = seeds
             .filter(|seeds| !seeds.is_empty())
-            .ok_or_else(|| self.error(written.span(), advice))?;
+            .ok_or_else(|| self.error(written.span(), Mistake::BadSeeds))?;
         match seeds.iter().duplicates().next() {
-            Some(seed) => Err(self.error(
-                written.span(),
-                format!("seed {seed} is listed twice, and would count as two runs; remove one"),
-            )),
+            Some(&seed) => Err(self.error(written.span(), Mistake::RepeatedSeed { seed })),
             None => Ok(seeds.clone()),
         }
     }
 
-    /// Each one's name, and its `--app`. Folders are relative to the study file.
+    /// Each subject's name, and its `--app` value. Folders are relative to the study file.
     fn apps(&self, written: &Spanned<Value>) -> Result<Vec<(String, String)>> {
         let typed = items(written.get_ref()).iter().map(word).collect_vec();
         let mut places = Vec::new();
@@ -188,17 +223,14 @@ impl Reader<'_> {
             } else {
                 beside
             };
-            let root =
-                subject::folder_of(&place).map_err(|error| self.error(written.span(), error))?;
+            let root = subject::folder_of(&place)
+                .map_err(|source| self.error(written.span(), Mistake::BadApp { source }))?;
             places.push((root.unwrap_or_else(|| app.into()), place));
         }
         if let Some(root) = places.iter().map(|(root, _)| root).duplicates().next() {
-            return Err(self.error(
-                written.span(),
-                format!("{} is listed twice; remove one", root.display()),
-            ));
+            return Err(self.error(written.span(), Mistake::RepeatedApp { root: root.clone() }));
         } else if places.is_empty() {
-            return Err(self.error(written.span(), "`apps` is empty; name a subject"));
+            return Err(self.error(written.span(), Mistake::EmptyApps));
         }
         let names = places
             .iter()
@@ -243,10 +275,7 @@ impl Reader<'_> {
             for (flag, value) in keys {
                 let choices = self.choices(&flag, value)?;
                 if variants.len() * choices.len() > MOST_RUNS {
-                    return Err(self.error(
-                        value.span(),
-                        format!("the lists make over {MOST_RUNS} settings; split the study"),
-                    ));
+                    return Err(self.error(value.span(), Mistake::TooManySettings));
                 }
                 let varied = variants.into_iter().cartesian_product(&choices).map(
                     |(mut setting, (name, words))| {
@@ -261,13 +290,19 @@ impl Reader<'_> {
             }
             settings.append(&mut variants);
         }
-        match settings.iter().map(|setting| setting.names.join(", ")).duplicates().next() {
-            Some(name) => Err(self.error(0..0, format!("two settings are called `{name}`; remove one, or give each `[[setting]]` a `name`"))),
+        match settings
+            .iter()
+            .map(|setting| setting.names.join(", "))
+            .duplicates()
+            .next()
+        {
+            Some(name) => Err(self.error(0..0, Mistake::RepeatedSetting { name })),
             None => Ok(settings),
         }
     }
 
-    /// Each value that a key takes, with its words. A list is a choice, unless the flag takes a list.
+    /// Each value that a key takes: its name, and its command-line arguments. A list gives one
+    /// setting for each item, unless the flag itself takes a list.
     fn choices(&self, flag: &str, written: &Spanned<Value>) -> Result<Vec<(String, Vec<String>)>> {
         let arguments = self
             .parser
@@ -278,7 +313,7 @@ impl Reader<'_> {
             .iter()
             .find(|argument| argument.get_long() == Some(flag))
         else {
-            let guess = text::suggestion(
+            let suggestion = text::suggestion(
                 flag,
                 arguments
                     .iter()
@@ -286,17 +321,15 @@ impl Reader<'_> {
                     .chain(OWN_KEYS)
                     .filter(|key| *key != flag),
             );
-            let cause = format!(
-                "`{flag}` is no key here.{guess} The keys are `apps` and `seeds`, once each at the top, and the flags of `seed --help`"
-            );
-            return Err(self.error(written.span(), cause));
+            let key = flag.into();
+            return Err(self.error(written.span(), Mistake::UnknownKey { key, suggestion }));
         };
         let words = |value: &Value| match (argument.get_action(), value) {
             (ArgAction::SetTrue, Value::Boolean(is_on)) => {
                 Ok(Vec::from_iter(is_on.then(|| format!("--{flag}"))))
             }
             (ArgAction::SetTrue, _) => {
-                Err(self.error(written.span(), format!("`{flag}` is true or false")))
+                Err(self.error(written.span(), Mistake::NotBoolean { key: flag.into() }))
             }
             _ => Ok(items(value)
                 .iter()
@@ -310,10 +343,7 @@ impl Reader<'_> {
             (_, value) => items(value),
         };
         if values.is_empty() {
-            return Err(self.error(
-                written.span(),
-                format!("`{flag}` is an empty list; give it a value, or remove it"),
-            ));
+            return Err(self.error(written.span(), Mistake::EmptyList { key: flag.into() }));
         }
         let choice = |value: &Value| {
             let words = words(value)?;
@@ -329,14 +359,6 @@ impl Reader<'_> {
             .clone()
             .try_get_matches_from(words)
             .and_then(|matches| Job::from_arg_matches(&matches));
-        parsed.map_err(|error| {
-            let message = error.to_string();
-            let cause = message
-                .lines()
-                .take_while(|line| !line.is_empty())
-                .map(str::trim)
-                .join(" ");
-            self.error(span, cause.trim_start_matches("error: "))
-        })
+        parsed.map_err(|source| self.error(span, Mistake::BadFlag { source }))
     }
 }

@@ -8,17 +8,48 @@ use walkdir::WalkDir;
 
 use super::shards::{Finished, RECEIPT};
 use crate::analysis::study::Record;
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Cause, Error, Result};
 use crate::domain::text::listed;
 use crate::jobs::shard_result::ShardResult;
 use crate::plan::Shard;
 use crate::store;
 use crate::store::{Run, Store};
 
-/// Deep enough for a folder of downloaded studies' folders.
+/// Deep enough to find `STUDY/shards/K-of-N/shard.json` in a folder that holds several studies.
 const SEARCH_DEPTH: usize = 4;
 
-/// The shards under these folders. Fails unless they are just the parts of one study.
+#[derive(Debug, thiserror::Error)]
+enum MergeError {
+    #[error("{folder} is not a folder; name the --out folders of the shards")]
+    NotAFolder { folder: PathBuf },
+    #[error("there is no finished shard in {}; `seed study FILE --shard K/N` makes one", folders.iter().map(|folder| folder.display()).join(", "))]
+    NoShards { folders: Vec<PathBuf> },
+    #[error("shard {shard} is given twice, in {first} and in {second}; leave one out")]
+    GivenTwice {
+        shard: Shard,
+        first: PathBuf,
+        second: PathBuf,
+    },
+    #[error("missing: shard {}. Run `seed study` with `--shard {}`, or name its folder too", listed(shards, 20), shards[0])]
+    Missing { shards: Vec<Shard> },
+    #[error(
+        "shard {shard} in {folder} does not match shard {first} in {first_folder}: they differ in {aspect}. Run the one that is out of date again"
+    )]
+    Mismatch {
+        shard: Shard,
+        folder: PathBuf,
+        first: Shard,
+        first_folder: PathBuf,
+        aspect: String,
+    },
+    #[error("no shard has a verdict on fault {fault} of {case}; run the shards again")]
+    Unjudged { fault: String, case: String },
+}
+
+impl Cause for MergeError {}
+
+/// The shards under these folders, in order. Fails unless they are all the shards of one study,
+/// each once.
 pub fn gather(folders: &[PathBuf]) -> Result<Vec<Finished>> {
     let mut shards = Vec::new();
     for folder in folders {
@@ -31,20 +62,20 @@ pub fn gather(folders: &[PathBuf]) -> Result<Vec<Finished>> {
             .filter(|entry| entry.file_name() == RECEIPT)
             .collect_vec();
         if !folder.is_dir() {
-            return Err(Error::Input(format!(
-                "{} is not a folder; name the --out folders of the shards",
-                folder.display()
-            )));
+            return Err(MergeError::NotAFolder {
+                folder: folder.clone(),
+            }
+            .into());
         }
         for receipt in receipts {
             shards.push(Finished::open(receipt.path().parent().unwrap_or(folder))?);
         }
     }
     let Some(first) = shards.first() else {
-        let named = folders.iter().map(|folder| folder.display()).join(", ");
-        return Err(Error::Input(format!(
-            "there is no finished shard in {named}; `seed study FILE --shard K/N` makes one"
-        )));
+        return Err(MergeError::NoShards {
+            folders: folders.to_vec(),
+        }
+        .into());
     };
     for other in &shards {
         let (ours, theirs) = (&first.receipt, &other.receipt);
@@ -71,29 +102,31 @@ pub fn gather(folders: &[PathBuf]) -> Result<Vec<Finished>> {
         .tuple_windows()
         .find(|(a, b)| a.receipt.shard == b.receipt.shard)
     {
-        let (shard, a, b) = (a.receipt.shard, a.folder.display(), b.folder.display());
-        return Err(Error::Input(format!(
-            "shard {shard} is given twice, in {a} and in {b}; leave one out"
-        )));
+        return Err(MergeError::GivenTwice {
+            shard: a.receipt.shard,
+            first: a.folder.clone(),
+            second: b.folder.clone(),
+        }
+        .into());
     }
     let missing = Shard::all(of)
         .filter(|wanted| shards.iter().all(|shard| shard.receipt.shard != *wanted))
         .collect_vec();
-    match missing.first() {
-        None => Ok(shards),
-        Some(one) => Err(Error::Input(format!(
-            "missing: shard {}. Run `seed study` with `--shard {one}`, or name its folder too",
-            listed(&missing, 20)
-        ))),
+    if missing.is_empty() {
+        Ok(shards)
+    } else {
+        Err(MergeError::Missing { shards: missing }.into())
     }
 }
 
-fn mismatch(first: &Finished, other: &Finished, what: &str) -> Error {
-    let [first, other] = [first, other]
-        .map(|own| format!("shard {} in {}", own.receipt.shard, own.folder.display()));
-    Error::Input(format!(
-        "{other} does not match {first}: they differ in {what}. Run the one that is out of date again"
-    ))
+fn mismatch(first: &Finished, other: &Finished, aspect: &str) -> Error {
+    Error::from(MergeError::Mismatch {
+        shard: other.receipt.shard,
+        folder: other.folder.clone(),
+        first: first.receipt.shard,
+        first_folder: first.folder.clone(),
+        aspect: aspect.to_owned(),
+    })
 }
 
 /// Stores each case's run, and the study's record. Nothing is written unless every shard is sound.
@@ -117,25 +150,27 @@ pub fn merge(shards: &[Finished], store: &Store) -> Result<Record> {
     store.save_study(&record).map(|()| record)
 }
 
+/// One case's run, from every shard's part of it. The inner error says why that case failed, which
+/// the study records and goes on; the outer one stops the merge.
 fn join(shards: &[Finished], case: usize) -> Result<std::result::Result<Run, String>> {
     let design = &shards[0].receipt.design;
-    let (label, mut ledgers) = (design.cases[case].label(), Vec::new());
+    let (label, mut parts) = (design.cases[case].label(), Vec::new());
     for shard in shards {
         match shard.ledger(case)? {
-            Ok(ledger) => ledgers.push(ledger),
+            Ok(part) => parts.push(part),
             Err(cause) if shards.len() == 1 => return Ok(Err(cause.clone())),
             Err(cause) => return Ok(Err(format!("in shard {}: {cause}", shard.receipt.shard))),
         }
     }
     // A test that any shard found unstable is set aside in all.
-    let set_aside: BTreeMap<_, _> = ledgers
+    let set_aside: BTreeMap<_, _> = parts
         .iter()
-        .flat_map(|ledger| &ledger.run.set_aside)
+        .flat_map(|part| &part.run.set_aside)
         .map(|aside| (aside.test.clone(), aside.clone()))
         .collect();
     let mut whole: Option<ShardResult> = None;
-    for (shard, mut ledger) in shards.iter().zip(ledgers) {
-        let run = &mut ledger.run;
+    for (shard, mut part) in shards.iter().zip(parts) {
+        let run = &mut part.run;
         if run.set_aside.len() < set_aside.len() {
             let kept = run
                 .pool
@@ -162,20 +197,16 @@ fn join(shards: &[Finished], case: usize) -> Result<std::result::Result<Run, Str
             );
         }
         match &mut whole {
-            None => whole = Some(ledger),
-            Some(whole) => match difference(whole, &ledger) {
+            None => whole = Some(part),
+            Some(whole) => match difference(whole, &part) {
                 Some(what) => {
                     return Err(mismatch(&shards[0], shard, &format!("{what} of {label}")));
                 }
-                None => absorb(&mut whole.run, ledger.run),
+                None => absorb(&mut whole.run, part.run),
             },
         }
     }
-    let unjudged = |id| {
-        Error::Input(format!(
-            "no shard has a verdict on fault {id} of {label}; run the shards again"
-        ))
-    };
+    let unjudged = |fault| MergeError::Unjudged { fault, case: label }.into();
     whole
         .ok_or_else(String::new)
         .and_then(|whole| whole.into_run(&design.seeds))
@@ -183,18 +214,18 @@ fn join(shards: &[Finished], case: usize) -> Result<std::result::Result<Run, Str
         .map_err(unjudged)
 }
 
+/// The first thing that shows two shards to have judged different versions of a case.
 fn difference(a: &ShardResult, b: &ShardResult) -> Option<&'static str> {
-    let ids = |ledger: &ShardResult| {
-        ledger
-            .catalogue
+    let ids = |part: &ShardResult| {
+        part.catalogue
             .opportunities
             .iter()
             .flat_map(|site| &site.faults)
             .map(|own| own.fault.id.clone())
             .collect_vec()
     };
-    let tests = |ledger: &ShardResult| {
-        serde_json::to_vec(&(&ledger.run.pool.tests, &ledger.run.pool.outputs)).ok()
+    let tests = |part: &ShardResult| {
+        serde_json::to_vec(&(&part.run.pool.tests, &part.run.pool.outputs)).ok()
     };
     let differences = [
         (a.run.digest != b.run.digest, "the files"),
@@ -207,6 +238,7 @@ fn difference(a: &ShardResult, b: &ShardResult) -> Option<&'static str> {
         .find_map(|(differs, what)| differs.then_some(what))
 }
 
+/// Adds the verdicts of another shard. A fault that both judged keeps its first verdict.
 fn absorb(whole: &mut Run, part: Run) {
     let known: HashSet<String> = whole
         .faults
