@@ -7,17 +7,18 @@ use crate::domain::coverage::Partition;
 use crate::store::Pool;
 use crate::suites::uniqueness::{Classifier, Criterion, Subtypes};
 
-/// Those criteria that apply, by the names of their suites.
+/// For each OU criterion that applies: the name of its suite, and the class of each test.
 pub struct OutputClasses(pub Vec<(String, Partition)>);
 
+/// How many classes of outputs one criterion has seen, and how many it may have missed.
 #[derive(Serialize)]
 pub struct Richness {
     pub suite: String,
     pub classes: usize,
-    /// Classes of one test, and of two.
+    /// How many classes hold exactly one test, and exactly two.
     pub once: usize,
     pub twice: usize,
-    /// An estimate from below.
+    /// A lower-bound estimate of the classes that no test has met.
     pub unseen: f64,
     /// The chance that one more test like these is in a new class (Good, 1953).
     pub chance_of_new: f64,
@@ -43,7 +44,8 @@ impl OutputClasses {
         let applicable = criteria.filter(|(_, criterion)| {
             pool.has_outputs() && (has_tags || !criterion.is_structural())
         });
-        // A panic or an exit status is all that some rows give; a page is classed as if it had been saved.
+        // Some rows give only a panic or an exit status, so endings split classes too. An HTTP
+        // status does not, so that a page gets the class that `seed unique` gives its saved file.
         let endings: Partition = pool
             .outputs
             .iter()

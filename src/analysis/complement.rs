@@ -6,24 +6,25 @@ use serde::Serialize;
 use super::criteria::COVERAGE_SUITES;
 use super::{Suite, stats};
 
-/// Counts of faults that are found consistently.
+/// How many faults a kind of coverage, an OU criterion, and both find consistently.
 #[derive(Clone, Serialize)]
 pub struct Overlap {
     pub coverage: String,
     pub criterion: String,
-    /// All that are detected.
+    /// The number of faults that the pool detects.
     pub faults: usize,
     pub by_coverage: usize,
     pub by_outputs: usize,
     pub by_both: usize,
 }
 
-/// In percent of the faults that coverage finds consistently.
+/// The two figures that the study leads with, each in percent of the faults that coverage finds
+/// consistently.
 #[derive(Clone, Copy, Serialize)]
 pub struct Headline {
-    /// Those that output uniqueness finds too.
+    /// Faults that output uniqueness finds too.
     pub shared: f64,
-    /// Those that only output uniqueness finds.
+    /// Faults that only output uniqueness finds.
     pub extra: f64,
 }
 
@@ -72,7 +73,7 @@ impl Headline {
             .ratios()
     }
 
-    /// Each program counts the same, as in the study.
+    /// The unweighted mean over programs, as in the study.
     pub fn mean(programs: impl Iterator<Item = Headline> + Clone) -> Option<Headline> {
         Some(Headline {
             shared: stats::mean(programs.clone().map(|program| program.shared))?,

@@ -15,12 +15,14 @@ use crate::domain::coverage::{Measure, Partition};
 use crate::domain::test_set::TestSet;
 use crate::store::Run;
 
-/// Suites in one repeat. The smaller samples are the first of the largest.
+/// How many random suites one correlation is taken over. A smaller sample is the start of the
+/// largest.
 pub const SAMPLES: [usize; 3] = [20, 100, 500];
 const REPEATS: usize = 30;
 const SMALLEST_SUITE: usize = 10;
 const LARGEST_SUITE: usize = 500;
-/// Apart from the streams of the draw and the audit.
+/// The random generator's stream, which differs from those of the draw and the audit so that they
+/// are independent.
 const STREAM: u64 = 101;
 pub const SIZE: &str = "size";
 pub const FAULTS: &str = "faults";
@@ -30,22 +32,23 @@ pub struct Correlation {
     pub x: String,
     pub y: String,
     pub suites: usize,
-    /// Spearman's, over the repeats in which it is defined.
+    /// Spearman's ρ, over the repeats in which it is defined.
     pub rho: Option<Spread>,
-    /// The same with the suite's size held fixed.
+    /// The partial correlation, with the suite's size held fixed.
     pub partial: Option<Spread>,
 }
 
 /// Something that is counted for each suite.
 enum Quantity<'a> {
     Size,
-    /// With, for each class, the last suite in which it was met.
+    /// The number of classes met. The vector holds the last suite that met each class, which saves
+    /// clearing a set for every suite.
     Classes(&'a Partition, Vec<u32>),
     Covered(&'a Measure),
 }
 
 impl Quantity<'_> {
-    fn of(&mut self, suite: &[u32], number: u32, spare: &mut TestSet) -> f64 {
+    fn of(&mut self, suite: &[u32], number: u32, scratch: &mut TestSet) -> f64 {
         let count = match self {
             Quantity::Size => suite.len(),
             Quantity::Classes(classes, met) => {
@@ -56,11 +59,11 @@ impl Quantity<'_> {
                 suite.iter().filter(is_new).count()
             }
             Quantity::Covered(measure) => {
-                spare.clear();
+                scratch.clear();
                 suite
                     .iter()
-                    .for_each(|&test| spare.add_all(measure.of_test(test as usize)));
-                spare.len()
+                    .for_each(|&test| scratch.add_all(measure.of_test(test as usize)));
+                scratch.len()
             }
         };
         count as f64
@@ -102,13 +105,13 @@ pub fn experiment(run: &Run, classes: &OutputClasses) -> Vec<Correlation> {
 
     let mut rng = ChaCha8Rng::seed_from_u64(run.seed);
     rng.set_stream(STREAM);
-    let (mut tests, mut spare) = (Vec::from_iter(0..pool as u32), TestSet::default());
+    let (mut tests, mut scratch) = (Vec::from_iter(0..pool as u32), TestSet::default());
     let mut columns = vec![Vec::new(); quantities.len()];
     for number in 1..=(REPEATS * SAMPLES[2]) as u32 {
         let size = rng.random_range(SMALLEST_SUITE..=largest);
         let (suite, _) = tests.partial_shuffle(&mut rng, size);
         for (column, (_, quantity)) in columns.iter_mut().zip(&mut quantities) {
-            column.push(quantity.of(suite, number, &mut spare));
+            column.push(quantity.of(suite, number, &mut scratch));
         }
     }
 

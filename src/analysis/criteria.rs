@@ -11,7 +11,7 @@ use crate::domain::test_set::TestSet;
 use crate::store::{Oracle, Pool, Run};
 use crate::suites::{covering, uniqueness};
 
-/// Suites drawn for statement and for branch coverage.
+/// How many suites are drawn for statement coverage, and for branch coverage.
 const COVERAGE_REPEATS: usize = 100;
 pub const COVERAGE_SUITES: [&str; 3] = ["statement", "branch", "path"];
 
@@ -20,26 +20,28 @@ pub struct Criterion<'a> {
     pub requirements: Requirements<'a>,
     /// The suite that is written out.
     pub chosen: Vec<u32>,
-    /// Equally valid suites. None where the requirements partition the pool, for then every
-    /// suite can be accounted for exactly.
+    /// A sample of equally valid suites. None where the requirements partition the pool, since the
+    /// expectation is then computed exactly.
     pub repeats: Option<Vec<Vec<u32>>>,
     /// The whole pool must be run once before this suite can be chosen.
     pub needs_outputs: bool,
 }
 
 pub enum Requirements<'a> {
-    /// Tests outside the pool meet them too.
+    /// The pool is only a sample of the frames, so not all the tests that meet a requirement are
+    /// known.
     Unknown,
-    /// Each as the tests that meet it.
+    /// For each requirement, the tests that meet it.
     Listed(Vec<Vec<u32>>),
     Classes(Partition),
     Covered(&'a Measure),
 }
 
+/// The criteria that apply to a run, and the reason for each that does not.
 pub fn of<'a>(run: &'a Run, classes: &OutputClasses) -> (Vec<Criterion<'a>>, Vec<Inapplicable>) {
     let (pool, rng) = (&*run.pool, &mut ChaCha8Rng::seed_from_u64(run.seed));
     let (mut criteria, mut inapplicable) = (Vec::new(), Vec::new());
-    let mut lacks = |suite: &str, own: &'static str, imported: &'static str| {
+    let mut rule_out = |suite: &str, own: &'static str, imported: &'static str| {
         let reason = if run.oracle == Oracle::Imported {
             imported
         } else {
@@ -51,7 +53,7 @@ pub fn of<'a>(run: &'a Run, classes: &OutputClasses) -> (Vec<Criterion<'a>>, Vec
         });
     };
     if pool.is_sampled() {
-        lacks(
+        rule_out(
             "exhaustive",
             "the model has too many frames to run them all",
             "",
@@ -70,7 +72,7 @@ pub fn of<'a>(run: &'a Run, classes: &OutputClasses) -> (Vec<Criterion<'a>>, Vec
     for strength in 2..=run.strength {
         let name = t_way(strength);
         if pool.units.is_empty() {
-            lacks(
+            rule_out(
                 &name,
                 "a subject's own tests have no model of their inputs",
                 "no --inputs were given",
@@ -79,14 +81,14 @@ pub fn of<'a>(run: &'a Run, classes: &OutputClasses) -> (Vec<Criterion<'a>>, Vec
             criteria.push(combinatorial(name, pool, strength, run.seed))
         }
     }
-    let mut after_a_run = Vec::new();
+    let mut needing_outputs = Vec::new();
     for suite in uniqueness::Criterion::ALL.map(suite_name) {
         match classes.0.iter().find(|(name, _)| *name == suite) {
-            Some((_, classes)) => after_a_run.push(partition(suite, classes.clone(), rng)),
+            Some((_, classes)) => needing_outputs.push(partition(suite, classes.clone(), rng)),
             None if pool.has_outputs() => {
-                lacks(&suite, "no output has HTML tags", "no output has HTML tags")
+                rule_out(&suite, "no output has HTML tags", "no output has HTML tags")
             }
-            None => lacks(
+            None => rule_out(
                 &suite,
                 "a subject's own tests pass or fail, and have no output to class",
                 "no --outputs were given",
@@ -110,15 +112,15 @@ pub fn of<'a>(run: &'a Run, classes: &OutputClasses) -> (Vec<Criterion<'a>>, Vec
     ];
     for (suite, criterion) in COVERAGE_SUITES.into_iter().zip(measured) {
         match criterion {
-            Some(criterion) => after_a_run.push(criterion),
-            None => lacks(
+            Some(criterion) => needing_outputs.push(criterion),
+            None => rule_out(
                 suite,
                 "no such coverage was measured",
                 "no such --coverage was given",
             ),
         }
     }
-    criteria.extend(after_a_run.into_iter().map(|criterion| Criterion {
+    criteria.extend(needing_outputs.into_iter().map(|criterion| Criterion {
         needs_outputs: true,
         ..criterion
     }));
@@ -132,6 +134,7 @@ pub fn t_way(strength: usize) -> String {
     }
 }
 
+/// A criterion whose suites take one test of each class.
 pub(super) fn partition(
     name: String,
     classes: Partition,

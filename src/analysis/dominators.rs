@@ -4,8 +4,9 @@ use itertools::Itertools;
 
 use crate::domain::test_set::TestSet;
 
-/// The positions of the faults of each group, hardest group first. A group's faults have the same
-/// revealing tests, and no other detected fault has only some of those.
+/// The positions of the faults of each group, the group with the fewest revealing tests first. A
+/// group's faults have the same revealing tests, and no other detected fault's are a proper subset
+/// of those.
 pub fn groups(matrix: &[&TestSet]) -> Vec<Vec<usize>> {
     let detected = (0..matrix.len()).filter(|&fault| !matrix[fault].is_empty());
     let mut groups: Vec<Vec<usize>> = Vec::new();

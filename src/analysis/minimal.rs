@@ -4,12 +4,13 @@ use fixedbitset::FixedBitSet;
 
 use crate::domain::test_set::TestSet;
 
-/// Branches that the search may take. Steps, not time, so that every machine gives one answer.
+/// The most branches that the search may take. A limit on steps, unlike one on time, gives the same
+/// answer on every machine.
 const STEP_BUDGET: usize = 200_000;
 
 pub struct Minimal {
     pub tests: TestSet,
-    /// The search ended, so no suite is smaller.
+    /// The search finished within its budget, so no suite is smaller.
     pub is_proven: bool,
 }
 
@@ -45,7 +46,9 @@ struct Search {
 }
 
 impl Search {
-    /// Branch and bound. The most useful test is tried first, so the first suite is a greedy one.
+    /// Branch and bound. `open` holds the revealing tests of each fault that `chosen` misses, and
+    /// `barred` the tests that earlier branches have tried. The most useful test is tried first, so
+    /// the first suite found is a greedy one.
     fn extend(&mut self, chosen: &mut Vec<usize>, open: &[&FixedBitSet], mut barred: FixedBitSet) {
         self.steps += 1;
         if self.best.as_ref().is_some_and(|best| {
@@ -77,7 +80,7 @@ impl Search {
     }
 }
 
-/// Faults that share no test need one each, which bounds a suite from below.
+/// A lower bound on the tests still needed: faults that share no revealing test need one each.
 fn disjoint(open: &[&FixedBitSet]) -> usize {
     let mut used = FixedBitSet::new();
     let is_apart = |tests: &&&FixedBitSet| {

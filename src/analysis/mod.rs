@@ -27,7 +27,8 @@ use crate::domain::fault::Class;
 use crate::domain::verdict::Status;
 use crate::store::{Oracle, Run};
 
-/// With `--first-kill` there is no matrix, and so only `classes` and `score`.
+/// The figures of one run. With `--first-kill` there is no matrix, so only `classes` and `score`
+/// are filled in.
 #[derive(Default)]
 pub struct Analysis {
     pub suites: Vec<Suite>,
@@ -35,9 +36,11 @@ pub struct Analysis {
     pub classes: Vec<ClassTally>,
     /// None if there is no fault.
     pub score: Option<Score>,
+    /// The positions of the faults of each dominator group.
     pub dominators: Vec<Vec<usize>>,
     pub overlaps: Vec<Overlap>,
-    /// For a pool without a model.
+    /// The smallest suite that detects as much as the pool; only for a pool with neither a model
+    /// nor outputs.
     pub minimal: Option<Minimal>,
     pub richness: Vec<Richness>,
     pub correlations: Vec<Correlation>,
@@ -45,11 +48,11 @@ pub struct Analysis {
     pub strengths: Strengths,
 }
 
-/// In percent of the seeded faults.
+/// The mutation score, in percent of the seeded faults.
 #[derive(Clone, Copy, Serialize)]
 pub struct Score {
     pub detected: f64,
-    /// At 95%; none if every fault was seeded.
+    /// The 95% confidence interval; none if every fault was seeded.
     pub interval: Option<[f64; 2]>,
 }
 
@@ -87,7 +90,8 @@ pub fn analyse(run: &Run) -> Analysis {
     }
 }
 
-/// The part of the analysis that is about suites, which is the quicker.
+/// The score and the comparison of suites, without the slower parts of [`analyse`]. A study does
+/// this for every seed.
 pub fn compare_suites(run: &Run, classes: &OutputClasses) -> Analysis {
     let tallied = Analysis {
         classes: tally(run),
@@ -149,7 +153,8 @@ impl Score {
     }
 }
 
-/// All twelve classes, with or without opportunities; or those that the markers have.
+/// A row for each of the twelve classes, even one without opportunities; for hand-placed markers,
+/// only for the classes that they have.
 fn tally(run: &Run) -> Vec<ClassTally> {
     let classes: Vec<Option<Class>> = if run.is_marked || run.oracle != Oracle::Seeded {
         run.shares.iter().map(|share| share.class).collect()

@@ -11,14 +11,17 @@ use super::stats;
 use crate::domain::coverage::Partition;
 use crate::domain::test_set::TestSet;
 
+/// The random generator's stream, which no other random choice uses.
 const STREAM: u64 = 102;
 
 #[derive(Serialize)]
 pub struct Order {
     #[serde(skip)]
     pub tests: Vec<u32>,
-    /// Over the detected faults, as shares; none without any. The second is exact.
+    /// The average percentage of faults detected in this order, from 0 to 1; none if no fault is
+    /// detected.
     pub apfd: Option<f64>,
+    /// Its exact mean over all orders.
     pub random_apfd: Option<f64>,
 }
 

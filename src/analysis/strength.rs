@@ -7,7 +7,8 @@ use crate::domain::test_set::TestSet;
 use crate::store::Pool;
 use crate::suites::covering;
 
-/// Frames times sets of parameters that are looked through. Wide models have too many for all.
+/// A limit on the search, in frames times sets of parameters, since a wide model has too many sets
+/// to try.
 const BUDGET: usize = 50_000_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -34,7 +35,8 @@ impl Strength {
     }
 }
 
-/// Of the tuples of a fault's strength, the one in most frames is given.
+/// Where several tuples of the least size always reveal a fault, the one that occurs in the most
+/// frames is given.
 pub fn of(pool: &Pool, matrix: &[&TestSet]) -> Strengths {
     let mut best: Vec<Option<(usize, Strength)>> = vec![None; matrix.len()];
     let widths = pool.units.iter().map(|unit| unit.frames.parameters.len());

@@ -11,13 +11,15 @@ use crate::domain::test_set::TestSet;
 pub struct Suite {
     pub suite: String,
     pub tests: usize,
-    /// In percent of the exhaustive suite; none without one.
+    /// How many fewer tests it has than the exhaustive suite, in percent; none if the pool is a
+    /// sample.
     pub reduction: Option<f64>,
     pub found: usize,
     pub expected: f64,
-    /// None where `expected` is exact.
+    /// The sample of suites that `expected` is the mean of; none where it is exact.
     pub repeats: Option<Repeats>,
-    /// None where the pool holds only some of the adequate suites.
+    /// Faults that every adequate suite finds; none if the pool is a sample, and so holds only some
+    /// of those suites.
     pub consistent: Option<usize>,
     pub inconsistent: Option<usize>,
     pub random: f64,
@@ -27,11 +29,12 @@ pub struct Suite {
     pub dominators_expected: f64,
     #[serde(skip)]
     pub chosen: Vec<u32>,
-    /// For each fault.
+    /// How each of the run's faults fares, in their order.
     #[serde(skip)]
     pub prospects: Vec<Prospect>,
 }
 
+/// How many suites were tried, and the fewest and most faults that one found.
 #[derive(Clone, Copy, Serialize)]
 pub struct Repeats {
     pub suites: usize,
@@ -172,7 +175,7 @@ impl<'a> Tally<'a> {
         }
     }
 
-    /// Each class that has revealing tests, with their share of it.
+    /// Each class that has revealing tests, with the share of its tests that are revealing.
     fn shares(&mut self, revealing: &TestSet) -> Vec<(usize, f64)> {
         let mut touched = Vec::new();
         for &class in revealing.iter().map_while(|test| self.class_of.get(test)) {

@@ -38,12 +38,14 @@ pub fn write(run: &Run, root: &Path, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
+/// Escapes the text of a workflow command.
 fn message(text: &str) -> String {
     text.replace('%', "%25")
         .replace('\r', "%0D")
         .replace('\n', "%0A")
 }
 
+/// Escapes the value of a workflow command's property.
 fn property(text: &str) -> String {
     message(text).replace(':', "%3A").replace(',', "%2C")
 }

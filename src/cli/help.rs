@@ -7,7 +7,7 @@ use clap_complete::Shell;
 
 use super::commands::Arguments;
 
-/// It fits a terminal of 80 by 24.
+/// The top-level help, which fits a terminal of 80 columns by 24 lines.
 const OVERVIEW: &str = "\
 Seeds faults, and shows which way of choosing tests finds the most of them.
 
@@ -47,25 +47,25 @@ fn with_examples_first(command: clap::Command) -> clap::Command {
 }
 
 pub fn completions(shell: Shell, out: &mut dyn Write) -> io::Result<()> {
-    // The generator would panic on a closed pipe.
+    // clap_complete panics if a write fails, as on a closed pipe, so it writes to memory.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "seed", &mut script);
     out.write_all(&script)
 }
 
-/// One page for all commands.
+/// Writes one man page that covers every command.
 pub fn man(out: &mut dyn Write) -> io::Result<()> {
     let mut whole = Arguments::command().disable_help_subcommand(true);
     whole.build();
-    let (page, mut due) = (
+    let (page, mut pending) = (
         clap_mangen::Man::new(whole.clone()),
         Vec::from_iter(whole.get_subcommands()),
     );
     page.render_title(out)?;
     page.render_name_section(out)?;
     writeln!(out, ".SH DESCRIPTION\n.nf\n{}.fi", as_roff(OVERVIEW))?;
-    due.reverse();
-    while let Some(command) = due.pop() {
+    pending.reverse();
+    while let Some(command) = pending.pop() {
         let help = with_examples_first(command.clone())
             .term_width(72)
             .render_long_help()
@@ -76,7 +76,7 @@ pub fn man(out: &mut dyn Write) -> io::Result<()> {
             command.get_bin_name().unwrap_or_default().to_uppercase(),
             as_roff(&help)
         )?;
-        due.extend(Vec::from_iter(command.get_subcommands()).into_iter().rev());
+        pending.extend(Vec::from_iter(command.get_subcommands()).into_iter().rev());
     }
     writeln!(
         out,

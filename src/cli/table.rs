@@ -18,7 +18,8 @@ impl fmt::Display for Table {
     }
 }
 
-/// Columns that do not fit go in further blocks, each with the first column again.
+/// Lays a table out within `width` characters. Columns that do not fit go in further blocks below,
+/// each of which repeats the first column.
 fn within(table: &Table, width: usize) -> String {
     let lines = || std::iter::once(&table.header).chain(&table.rows);
     let width_of = |at: &usize| {
@@ -59,7 +60,7 @@ fn within(table: &Table, width: usize) -> String {
     Vec::from_iter(blocks.into_iter().map(aligned)).join("\n\n")
 }
 
-/// Never rounds "nearly all" up to 100%, nor "a few" down to 0%.
+/// A share as a percentage. It never rounds "nearly all" up to 100%, nor "a few" down to 0%.
 pub fn percent(share: f64) -> String {
     match share * 100.0 {
         nearly if nearly > 99.9 && nearly < 100.0 => ">99.9%".to_owned(),

@@ -44,7 +44,7 @@ pub fn of(fault: &Fault, sources: &BTreeMap<String, String>) -> String {
     diff
 }
 
-/// The lines that go and come, each after its sign, with no context or indentation.
+/// The removed and added lines, each after its `-` or `+`, with no context or indentation.
 pub fn changed_lines(fault: &Fault, sources: &BTreeMap<String, String>) -> Vec<String> {
     let mut changed = Vec::new();
     for change in &fault.changes {

@@ -14,7 +14,7 @@ use crate::domain::verdict::Status;
 use crate::store::{Judged, Oracle, Run};
 
 const CONTEXT_LINES: usize = 100;
-/// More are in `faults.csv`.
+/// The most faults that the page's table lists; `faults.csv` has them all.
 const MOST_ROWS: usize = 500;
 
 pub fn of_run(run: &Run, analysis: &Analysis) -> Page {
@@ -58,7 +58,8 @@ pub fn of_run(run: &Run, analysis: &Analysis) -> Page {
     page
 }
 
-/// `prefix` keeps the names of one setting's files apart from another's.
+/// The plot at the top of a page. `prefix` keeps the names of one setting's files apart from
+/// another's.
 pub fn opening(group: &Group, prefix: &str) -> Option<Figure> {
     let summed = match group.subjects.len() {
         1 => "",
@@ -195,7 +196,7 @@ fn add_faults(page: &mut Page, group: &Group, prefix: &str) {
             })
         })
     };
-    // Beside the whole pool, the suite that Thakor set against it.
+    // Thakor's figures show the pairwise suite beside the whole pool.
     let has_pairwise = group.totals().iter().any(|total| total.suite == "pairwise");
     let series = &["seeded", "detected", "by pairwise"][..2 + usize::from(has_pairwise)];
     let by_pairwise = |class| group.sum(|subject| pairwise_finds(subject, |own| own == class));
@@ -288,7 +289,8 @@ fn add_uniqueness(page: &mut Page, group: &Group, prefix: &str) {
             .clone()
             .map(|subject| tables::pool(subject.run, subject.analysis)),
     );
-    // The study's table has no totals, and they would make this one too wide.
+    // The published table leaves out the total numbers of branches and statements, which would make
+    // this one too wide.
     let width = pools
         .header
         .iter()
@@ -355,7 +357,7 @@ fn add_uniqueness(page: &mut Page, group: &Group, prefix: &str) {
     );
 }
 
-/// One subject's box plots and heat map, after the figures that are given.
+/// Adds a section for one subject: `figures`, then its box plots and heat map.
 pub fn add_subject(
     page: &mut Page,
     title: String,
@@ -442,7 +444,7 @@ pub fn add_subject(
     page.add(title, Vec::new(), figures);
 }
 
-/// Each subject comes with what goes before its files' names.
+/// The source listing of the subjects, each given with the label to put before its files' names.
 pub fn listing(subjects: &[(String, Subject)]) -> Listing {
     let seeded = subjects
         .iter()

@@ -11,7 +11,8 @@ use crate::analysis::{Analysis, COVERAGE_SUITES, Headline, Suite, stats};
 use crate::domain::verdict::Status;
 use crate::store::Run;
 
-/// The answer is the smallest suite that finds this share of the detected faults.
+/// A report's opening sentence names the smallest suite that finds this share of the detected
+/// faults.
 const NEARLY_ALL: f64 = 0.95;
 const CURVE_POINTS: usize = 60;
 pub const ANSWER_RULE: &str = "The sentence names the smallest suite that finds, on average, 95% of what the whole pool does.";
@@ -19,9 +20,9 @@ pub const ANSWER_RULE: &str = "The sentence names the smallest suite that finds,
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub name: &'a str,
-    /// Makes the names of its own files.
+    /// The prefix of the names of its own plot and table files.
     pub folder: &'a str,
-    /// Of every fault that any seed drew.
+    /// One run that holds every fault that any seed drew.
     pub run: &'a Run,
     pub analysis: &'a Analysis,
     pub by_seed: &'a [Analysis],
@@ -32,6 +33,7 @@ pub struct Group<'a> {
     pub subjects: Vec<Subject<'a>>,
 }
 
+/// One suite's figures, summed over the subjects and averaged over the seeds.
 pub struct Total {
     pub suite: String,
     pub tests: f64,
@@ -63,7 +65,7 @@ impl<'a> Subject<'a> {
         weights
     }
 
-    /// In a run, on average.
+    /// How many faults of these statuses a seed drew, on average.
     pub fn count(&self, is_counted: impl Fn(Status) -> bool) -> f64 {
         let weights = self.weights().into_iter().zip(&self.run.faults);
         weights
@@ -80,7 +82,7 @@ impl<'a> Subject<'a> {
 }
 
 impl<'a> Group<'a> {
-    /// One for each setting.
+    /// A group for each of the study's settings.
     pub fn of_study(study: &'a Study) -> Vec<Group<'a>> {
         let group = |setting: &String| {
             let subjects = study
@@ -133,11 +135,12 @@ impl<'a> Group<'a> {
         )
     }
 
+    /// The number of tests in all the subjects' pools.
     pub fn pool(&self) -> f64 {
         self.sum(|subject| subject.run.pool.tests.len() as f64)
     }
 
-    /// Of the suites that apply to every subject.
+    /// The totals of the suites that apply to every subject.
     pub fn totals(&self) -> Vec<Total> {
         let total = |Suite { suite, .. }: &Suite| {
             Some(Total {
@@ -155,6 +158,7 @@ impl<'a> Group<'a> {
             .collect()
     }
 
+    /// The sentence that a report opens with.
     pub fn answer(&self) -> String {
         let (faults, detected) = (
             self.sum(|own| own.count(|_| true)),
@@ -239,7 +243,8 @@ impl<'a> Group<'a> {
         Table::new("suite, tests, reduction, found, expected, random, consistent, inconsistent, dominators", rows).without_empty_columns()
     }
 
-    /// None without suites. The curve takes the same share of each subject's pool.
+    /// Faults found against suite size; none without suites. The curve of random suites takes the
+    /// same share of each subject's pool.
     pub fn plot(&self) -> Option<String> {
         let point = |Total {
                          suite,

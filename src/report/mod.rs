@@ -24,7 +24,7 @@ use crate::store::{Oracle, Run, Store};
 
 type Writer<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + 'a>;
 
-/// The files of one folder, each with what writes it.
+/// The files to write to one folder: each one's name, and a function that writes its content.
 #[derive(Default)]
 pub struct Files<'a>(Vec<(PathBuf, Writer<'a>)>);
 
@@ -44,7 +44,7 @@ impl<'a> Files<'a> {
         }
     }
 
-    /// Also removes what was written last time and is not among these.
+    /// Writes the files, and removes those of the last run that are not among them.
     pub fn write(self, store: &Store) -> Result<()> {
         store.retire_all_but(&Vec::from_iter(self.0.iter().map(|(name, _)| name.clone())))?;
         self.0

@@ -12,7 +12,8 @@ use crate::domain::text::Lines;
 use crate::domain::verdict::{How, Status, Verdict};
 use crate::store::{Run, Unbuilt};
 
-/// Only one file's mutants are held at a time.
+/// Serialises the report's `files` one by one, so that only one file's mutants are in memory at a
+/// time.
 struct Files<'a>(&'a Run);
 
 #[derive(serde::Serialize)]
@@ -52,7 +53,7 @@ pub fn write(run: &Run, to: &mut dyn Write) -> io::Result<()> {
     Ok(serde_json::to_writer(to, &report)?)
 }
 
-/// A model's thousands of rows, listed under every fault, would swamp a viewer.
+/// Whether tests are listed under each fault. A model's thousands of rows would swamp a viewer.
 fn names_tests(run: &Run) -> bool {
     run.pool.units.is_empty()
 }

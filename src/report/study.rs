@@ -205,21 +205,21 @@ fn page(study: &Study, comparisons: &[Comparison]) -> Page {
             let own = comparisons
                 .iter()
                 .filter(|own| own.setting == group.setting && own.app.as_deref() == app);
-            let chief = own.filter(|own| {
+            let shown = own.filter(|own| {
                 own.against == RANDOM
                     || [&own.suite, &own.against].contains(&&"pairwise".to_owned())
             });
             Figure::table(
                 &name,
                 "Against random suites and against pairwise; comparisons.csv has every pair.",
-                comparisons_shown(chief),
+                comparisons_shown(shown),
             )
         };
         let mut notes = vec![UNIT_OF_ANALYSIS.replace('\n', " ")];
         notes.extend((2..6).contains(&group.subjects.len()).then(|| {
             "With fewer than six subjects, no p across them can be under 0.05.".to_owned()
         }));
-        let widest = compared(
+        let overall = compared(
             format!("{prefix}comparisons"),
             group
                 .subjects
@@ -230,8 +230,8 @@ fn page(study: &Study, comparisons: &[Comparison]) -> Page {
         );
         page.add(
             group.titled("Comparisons"),
-            notes.into_iter().filter(|_| widest.is_some()).collect(),
-            [widest],
+            notes.into_iter().filter(|_| overall.is_some()).collect(),
+            [overall],
         );
         figures::add_comparisons(&mut page, group, &prefix);
         for &subject in &group.subjects {

@@ -20,7 +20,7 @@ pub fn write(run: &Run, to: &mut dyn Write) -> io::Result<()> {
     })
 }
 
-/// Names at most `most` tests.
+/// One line that says where a fault is and which tests run it, naming at most `most` of them.
 pub fn heading(run: &Run, Judged { fault, verdict }: &Judged, most: usize) -> String {
     let place = fault.place();
     format!(

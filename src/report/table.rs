@@ -1,4 +1,4 @@
-//! A table that is small enough to hold, and the forms in which it is written.
+//! A table held in memory, and its CSV, Markdown and LaTeX forms.
 
 use std::io::{self, Write};
 
@@ -35,7 +35,7 @@ impl Cell for f64 {
     }
 }
 
-/// A number with so many decimals.
+/// A number, and how many decimals to show of it.
 pub struct Rounded(pub f64, pub usize);
 
 impl Cell for Rounded {
@@ -68,7 +68,7 @@ macro_rules! row {
 pub(crate) use row;
 
 impl Table {
-    /// `header` has a comma between each two names.
+    /// `header` is the names of the columns, separated by commas.
     pub fn new(header: &str, rows: impl IntoIterator<Item = Vec<String>>) -> Table {
         Table {
             header: header
@@ -83,7 +83,7 @@ impl Table {
         Sheet::new(to, &self.header)?.rows(&self.rows)
     }
 
-    /// With columns put before its own, which hold the same in every row.
+    /// Adds columns on the left, with these `names`, and the same `cells` in every row.
     pub fn under(mut self, names: &[&str], cells: &[String]) -> Table {
         self.header
             .splice(..0, names.iter().map(ToString::to_string));

@@ -150,7 +150,7 @@ pub fn pool(run: &Run, analysis: &Analysis) -> Table {
     )
 }
 
-/// Their Table 3.
+/// Table 3 of Alshahwan and Harman (2014).
 pub fn complementarity(overlaps: &[Overlap]) -> Table {
     let header = "coverage, criterion, faults, coverage_consistent, coverage_inconsistent, ou_consistent, ou_inconsistent, \
                   union, intersection, b_minus_o, o_minus_b, f_minus_union, shared_percent, extra_percent";
@@ -218,7 +218,8 @@ pub fn richness(analysis: &Analysis) -> Table {
     Table::new("suite, classes, once, twice, unseen, chance_of_new", rows)
 }
 
-/// Units that share a parameter's name share its column.
+/// Writes the chosen tests as rows of `tests.csv`. Units that share a parameter's name share its
+/// column.
 pub fn tests(
     pool: &Pool,
     chosen: impl Iterator<Item = usize>,
@@ -230,7 +231,7 @@ pub fn tests(
             columns.push(&parameter.name);
         }
     }
-    // Readers find columns by name, so a parameter must not take one of ours.
+    // Readers find columns by name, so a parameter called `test` or `unit` is renamed.
     let heading = |name: &&str| {
         if ["test", "unit"].contains(name) {
             format!("{name} (parameter)")
@@ -290,7 +291,7 @@ pub fn matrix(run: &Run, to: &mut dyn Write) -> io::Result<()> {
     let header =
         std::iter::once("test").chain(run.faults.iter().map(|judged| judged.fault.id.as_str()));
     Sheet::new(to, header)?.finish()?;
-    // The cells need no quoting, and there may be many millions.
+    // The 0s and 1s bypass the CSV writer: they need no quoting, and there may be many millions.
     let (matrix, mut name) = (run.matrix(), Vec::new());
     let mut cells = ",0".repeat(matrix.len()).into_bytes();
     for (position, test) in run.pool.tests.iter().enumerate() {

@@ -1,5 +1,5 @@
-//! What the last run found that may still hold after an edit. It only saves time, so one that
-//! cannot be read counts as none.
+//! Results of the last run that can be reused after an edit to the subject. They only save time, so
+//! a file that cannot be read is ignored.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -15,20 +15,23 @@ use crate::domain::viability::Fits;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Findings {
-    /// A hash of all that the findings depend on, but for the code inside functions.
+    /// A hash of everything that the findings depend on, except the code inside functions.
     pub skeleton: String,
-    /// A hash of each item's text, and of what each test does on the original.
+    /// A hash of the text of each item in the source, such as a function.
     pub items: Vec<u64>,
+    /// A hash of what each test does on the original program.
     pub tests: Vec<u64>,
+    /// Whether each proposed fault builds.
     pub fits: Fits,
-    /// By the same keys as `fits`.
+    /// Each judged fault's result, under the same key as in `fits`.
     pub verdicts: BTreeMap<u64, Finding>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Finding {
     pub verdict: Verdict,
-    /// The entries of the functions that any test may have run with this fault on.
+    /// The numbers of the functions that any test may have run with this fault on. An edit to one
+    /// of them makes the verdict stale.
     pub entered: TestSet,
 }
 
@@ -41,7 +44,8 @@ impl Store {
         serde_json::from_slice(&fs::read(self.out.join(file())).ok()?).ok()
     }
 
-    /// A version that kept no findings counted the doctests in a journal's fingerprint.
+    /// Whether the journals here may come from a version that kept no findings, and that computed
+    /// their fingerprints differently.
     pub fn may_have_older_journals(&self) -> bool {
         !self.out.join(file()).exists() && self.journals().is_ok_and(|all| !all.is_empty())
     }

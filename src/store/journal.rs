@@ -1,4 +1,4 @@
-//! Verdicts as they come, a line each, so that a run that is cut short can go on.
+//! Stores each verdict as it is made, one JSON line each, so that an interrupted run can resume.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
@@ -72,7 +72,8 @@ impl Journal {
         })
     }
 
-    /// The verdicts that follow say nothing of these tests, so a resumed run must do without them.
+    /// Records tests that were set aside. Later verdicts are made without them, so a resumed run
+    /// must leave them out too.
     pub fn keep_set_aside(&self, tests: &[SetAside]) -> Result<()> {
         let known: HashSet<String> = self
             .set_aside()
@@ -87,7 +88,7 @@ impl Journal {
         self.write(Line::Coverage { coverage })
     }
 
-    /// None if no attempt has been made to measure it.
+    /// The stored coverage; none if measuring it has not been tried yet.
     pub fn coverage(&self) -> Option<Coverage> {
         lock(&self.content).coverage.clone()
     }
@@ -115,7 +116,7 @@ impl Journal {
         content.outcomes.is_empty() && content.set_aside.is_empty()
     }
 
-    /// Whether all its outcomes were stored before it was opened.
+    /// Whether no outcome has been added since the journal was opened.
     pub fn is_untouched(&self) -> bool {
         !lock(&self.content).has_new_outcomes
     }

@@ -1,4 +1,5 @@
-//! A run's tests, with what they gave on the original. This is part of the stored format of a run.
+//! A run's tests, with their outputs on the original program. This is part of the stored format of
+//! a run.
 
 use std::collections::BTreeMap;
 
@@ -16,13 +17,13 @@ pub struct Pool {
     pub tests: Vec<Test>,
     /// The distinct outputs of the original program.
     pub outputs: Vec<Output>,
-    /// What was blanked in them.
+    /// The patterns of text that was blanked in the outputs.
     #[serde(default)]
     pub masks: Vec<String>,
-    /// What `{bin}` stands for.
+    /// The name of the program that `{bin}` stands for in a unit's command.
     #[serde(default)]
     pub binary: Option<String>,
-    /// The patterns of the user's own subtypes.
+    /// The patterns of the user's own subtypes of hidden values, for `ou-subtypes`.
     #[serde(default)]
     pub subtypes: Vec<String>,
     #[serde(default)]
@@ -41,12 +42,13 @@ pub struct PoolUnit {
 pub struct Test {
     pub name: String,
     pub unit: String,
+    /// A position in the pool's `outputs`; none for a test that only passes or fails.
     pub output: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Output {
-    /// Empty for a normal return or exit.
+    /// How the test ended, such as a panic or an exit status; empty for a normal return or exit.
     pub ending: String,
     content: Content,
 }
@@ -56,7 +58,7 @@ pub struct Output {
 enum Content {
     Text(String),
     Bytes(Vec<u8>),
-    /// An imported output, which is not kept.
+    /// An imported output, of which only the classes are kept.
     Classed(Classes),
 }
 
@@ -102,7 +104,7 @@ impl Pool {
         self.units.iter().any(|unit| unit.frames.sample.is_some())
     }
 
-    /// A pool of just these tests, which are ascending.
+    /// A pool of only the tests at these positions, which must be in ascending order.
     pub fn of_tests(&self, kept: &[usize]) -> Pool {
         let mut pool = Pool {
             tests: Vec::new(),

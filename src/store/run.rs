@@ -21,17 +21,18 @@ pub struct Run {
     /// The version of `seed`.
     pub tool: String,
     pub subject: String,
-    /// Of all the subject's files.
+    /// A hash of all the subject's files.
     pub digest: String,
     pub toolchain: String,
     pub seed: u64,
     pub count: Count,
     pub engine: Engine,
-    /// Each fault was left at its first revealing test, so there is no matrix.
+    /// Testing of each fault stopped at its first revealing test, so there is no matrix.
     pub first_kill: bool,
-    /// The highest strength of a suite.
+    /// The highest t for which a t-way suite is compared.
     #[serde(default = "pairwise")]
     pub strength: usize,
+    /// Each class's opportunities, and how many faults it was due.
     pub shares: Vec<Share>,
     pub pool: Arc<Pool>,
     pub set_aside: Vec<SetAside>,
@@ -48,12 +49,12 @@ pub struct Run {
     pub sources: BTreeMap<String, String>,
     #[serde(default)]
     pub metrics: Option<Metrics>,
-    /// For a subject of a study: the seeds whose draws make up `faults` between them.
+    /// In a study, what each seed drew; `faults` is then the union of those draws.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub draws: Vec<Draw>,
 }
 
-/// What one seed drew, by positions among a run's faults.
+/// The faults that one seed drew, as positions in the run's `faults`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Draw {
     pub seed: u64,
@@ -61,11 +62,11 @@ pub struct Draw {
     pub shares: Vec<Share>,
 }
 
-/// The size of the Rust code that can get faults.
+/// The size of the code that faults can be seeded in.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Metrics {
     pub files: usize,
-    /// Those that are neither blank nor only a comment.
+    /// Lines that are neither blank nor only a comment.
     pub lines: usize,
     pub functions: usize,
 }
@@ -76,7 +77,7 @@ pub struct Metrics {
 pub enum Oracle {
     #[default]
     Seeded,
-    /// The subject reported them.
+    /// They are real errors, which the subject's output reported.
     Errors,
     /// Another tool made the matrix.
     Imported,
@@ -92,6 +93,7 @@ pub struct Judged {
     pub verdict: Verdict,
 }
 
+/// The result of judging some of the switch engine's faults again with the rewrite engine.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Audit {
     pub checked: usize,
@@ -102,12 +104,12 @@ pub struct Audit {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Difference {
     pub fault: String,
-    /// The tests concerned give both answers under the rewrite engine alone.
+    /// The tests that disagree are flaky: they give both answers under the rewrite engine alone.
     pub is_explained: bool,
     pub cause: String,
 }
 
-/// A fault that was drawn, but is not scored.
+/// A fault that was drawn but does not build, and so is not scored.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Unbuilt {
     pub fault: Fault,
@@ -115,7 +117,7 @@ pub struct Unbuilt {
 }
 
 impl Run {
-    /// A run in which `seed` seeded nothing.
+    /// A run whose faults were not seeded here: real errors, or an imported matrix.
     pub fn unseeded(
         subject: String,
         oracle: Oracle,
@@ -149,7 +151,8 @@ impl Run {
         }
     }
 
-    /// The run that one of its seeds would have been on its own, less the faults that gave way.
+    /// The run that one of a study's seeds would have made alone, with only what the analysis of
+    /// suites needs.
     pub fn of_draw(&self, draw: &Draw) -> Run {
         Run {
             seed: draw.seed,
@@ -189,13 +192,13 @@ impl Run {
             .filter(move |judged| judged.verdict.status == status)
     }
 
-    /// Not known for a fault that was left at its first revealing test.
+    /// How many tests reveal a fault; none if `--first-kill` stopped at the first.
     pub fn revealing_count(&self, verdict: &Verdict) -> Option<usize> {
         Some(verdict.revealing.len()).filter(|&count| count == 0 || !self.first_kill)
     }
 
-    /// Whether every position in it points at something, so that a damaged file is an error
-    /// rather than a panic.
+    /// Whether every index in the run is in range. Checked on loading, so that a damaged file is an
+    /// error rather than a panic.
     pub fn is_consistent(&self) -> bool {
         let Pool {
             units,

@@ -1,4 +1,4 @@
-//! Estimators; no I/O.
+//! The statistical estimators that the analysis uses.
 
 mod paired;
 mod ranks;
@@ -119,7 +119,8 @@ mod tests {
 
     #[test]
     fn where_classes_are_equally_likely_the_estimate_of_the_unseen_has_its_known_mean() {
-        // Over every sample, it sums to the unseen classes of the samples that meet some class twice.
+        // Summed over all samples, the estimate equals the unseen classes of those samples that
+        // meet some class exactly twice.
         let samples = std::iter::repeat_n(0..5, 6).multi_cartesian_product();
         let errors = samples.map(|sample| {
             let sizes = sample.into_iter().counts().into_values().collect_vec();

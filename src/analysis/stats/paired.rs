@@ -8,19 +8,20 @@ use super::Ranks;
 
 /// Past this many differences, the test goes by the normal approximation.
 const MOST_EXACT: usize = 200;
-/// Differences are sums of chances, whose last bits must not pass for a difference or break a tie.
+/// Differences are rounded to nine decimals, so that floating-point error neither looks like a
+/// difference nor breaks a tie.
 const PRECISION: f64 = 1e9;
 
-/// All but the mean need two pairs or more.
+/// A summary of paired differences. The interval, effect and p need at least two pairs.
 #[derive(Clone, Copy, Serialize)]
 pub struct Paired {
     pub pairs: usize,
     pub mean: f64,
-    /// Student's, at 95%.
+    /// Student's 95% confidence interval for the mean.
     pub interval: Option<[f64; 2]>,
     /// The matched-pairs rank-biserial correlation (Kerby, 2014), from −1 to 1.
     pub effect: Option<f64>,
-    /// Of Wilcoxon's signed-rank test, two-sided, with zeros dropped.
+    /// The p-value of Wilcoxon's signed-rank test, two-sided, with zeros dropped.
     pub p: Option<f64>,
 }
 
@@ -82,7 +83,7 @@ fn chance_of_balance(ranks: &[f64], balance: f64) -> f64 {
             * Normal::standard()
                 .sf(balance / ranks.iter().map(|rank| rank * rank).sum::<f64>().sqrt());
     }
-    // By twice the sum of the negative ranks, which is whole even with ties.
+    // Indexed by twice the sum of the negative ranks, which is a whole number even with ties.
     let mut chances = vec![0.0; (ranks.iter().sum::<f64>() - balance) as usize + 1];
     chances[0] = 1.0;
     for rank in ranks {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-/// From 1; tied values share the mean of their ranks.
+/// The rank of each value, from 1; tied values share the mean of their ranks.
 pub struct Ranks(pub Vec<f64>);
 
 impl Ranks {
@@ -19,7 +19,7 @@ impl Ranks {
         Ranks(ranks)
     }
 
-    /// Undefined if either is constant.
+    /// Spearman's ρ; none if either side is constant.
     pub fn correlation(&self, other: &Ranks) -> Option<f64> {
         let middle = (self.0.len() + 1) as f64 / 2.0;
         let product = |a: &Ranks, b: &Ranks| {
@@ -33,7 +33,7 @@ impl Ranks {
     }
 }
 
-/// The correlation of `x` and `y` with `given` held fixed; undefined if that decides either.
+/// The correlation of `x` and `y` with `given` held fixed; none if `given` fully determines either.
 pub fn partial(x: &Ranks, y: &Ranks, given: &Ranks) -> Option<f64> {
     let (of_x, of_y) = (x.correlation(given)?, y.correlation(given)?);
     let left = (1.0 - of_x * of_x) * (1.0 - of_y * of_y);

@@ -17,14 +17,15 @@ pub const RANDOM: &str = "random";
 #[derive(Serialize)]
 pub struct Comparison {
     pub setting: String,
-    /// None across subjects.
+    /// The subject; none for a comparison across all subjects.
     pub app: Option<String>,
     pub suite: String,
     pub against: String,
-    /// In expected faults found, as points of a percentage of those seeded.
+    /// `suite` less `against`, in percentage points of the seeded faults that each is expected to
+    /// find.
     #[serde(flatten)]
     pub difference: Paired,
-    /// Among the comparisons of this setting and app.
+    /// The p-value with Holm's correction for all the comparisons of this setting and subject.
     pub p_holm: Option<f64>,
 }
 
@@ -51,7 +52,7 @@ pub fn all(study: &Study) -> Vec<Comparison> {
             .map(|suite| suite.suite.as_str())
             .unique()
             .collect_vec();
-        // A random suite as large as the pool is the pool.
+        // The first suite is the whole pool, which a random suite of its size would equal.
         let controls = suites.iter().skip(1).map(|&suite| (suite, RANDOM));
         let pairs = controls
             .chain(
@@ -114,7 +115,7 @@ pub fn all(study: &Study) -> Vec<Comparison> {
     comparisons
 }
 
-/// One for each seed.
+/// The difference between two suites under each seed, in percentage points of the faults seeded.
 fn differences(findings: &Findings, (suite, against): (&str, &str)) -> Vec<f64> {
     let runs = findings
         .by_seed

@@ -1,4 +1,4 @@
-//! A batch of runs: subjects by seeds by settings, in one piece or in shards.
+//! A study: a run for every combination of subject, seed and setting.
 
 pub mod compare;
 
@@ -22,11 +22,11 @@ pub struct Design {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Case {
     pub app: String,
-    /// Empty where the study has only one.
+    /// The setting's name; empty where the study has only one.
     pub setting: String,
-    /// Those of the main job that decide a result.
+    /// The main job's flags, less those that change no result.
     pub flags: Vec<String>,
-    /// The name of its folders.
+    /// The name of its folder under `subjects/`, and in each shard.
     pub folder: String,
 }
 
@@ -35,22 +35,22 @@ pub struct Case {
 pub struct Record {
     pub format: u32,
     pub design: Design,
-    /// For each case.
+    /// For each of the design's cases, why it failed; none if it finished.
     pub failures: Vec<Option<String>>,
 }
 
 /// A case's figures.
 pub struct Findings {
-    /// Of every fault that any seed drew.
+    /// One run that holds every fault that any seed drew.
     pub run: Run,
     pub analysis: Analysis,
-    /// Of each seed's own faults, as far as [`analysis::compare_suites`] goes.
+    /// For each seed, [`analysis::compare_suites`] of the faults that it drew.
     pub by_seed: Vec<Analysis>,
 }
 
 pub struct Study {
     pub record: Record,
-    /// For each case.
+    /// For each of the design's cases, its figures; none if it failed.
     pub findings: Vec<Option<Findings>>,
 }
 
@@ -83,7 +83,7 @@ impl Findings {
 }
 
 impl Study {
-    /// From the runs in its folder alone.
+    /// Computes a study's figures from the runs stored in its folder, without running a test.
     pub fn load(out: &Path, record: Record) -> Result<Study> {
         let cases = record
             .design

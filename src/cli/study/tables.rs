@@ -33,13 +33,13 @@ pub fn write(
                 "{suites}\n\nSummed over the subjects, and averaged over the seeds.\n"
             )?;
         }
-        let is_widest = |own: &&Comparison| {
+        let is_overall = |own: &&Comparison| {
             own.setting == group.setting && own.app.is_some() == (group.subjects.len() == 1)
         };
         let controls = comparisons_shown(
             comparisons
                 .iter()
-                .filter(is_widest)
+                .filter(is_overall)
                 .filter(|own| own.against == RANDOM),
         );
         if !controls.rows.is_empty() {

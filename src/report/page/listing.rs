@@ -10,7 +10,8 @@ use crate::domain::text::Lines;
 use crate::domain::verdict::Status;
 use crate::report::diff;
 
-/// A browser lays out one part at a time.
+/// A listing is cut into parts of this many faults, so that a browser can skip the layout of those
+/// off screen.
 const FAULTS_IN_PART: usize = 20;
 
 #[derive(Default, Serialize)]
@@ -20,8 +21,9 @@ pub struct Listing {
     files: Vec<File>,
 }
 
+/// A fault to show in the listing.
 pub struct Shown<'a> {
-    /// Goes before the file's name.
+    /// The label shown before the file's name.
     pub subject: &'a str,
     pub fault: &'a Fault,
     pub status: Status,
@@ -41,7 +43,8 @@ struct Choice {
     label: String,
 }
 
-/// `keys` are the style classes by which the filters know what something holds.
+/// `keys`, here and below, are CSS classes that name the classes and statuses of the faults inside,
+/// so that the filters can hide the rest.
 #[derive(Serialize)]
 struct File {
     name: String,
@@ -55,7 +58,7 @@ struct Part {
     entries: Vec<Entry>,
 }
 
-/// The code since the last fault, then a fault unless the file ends.
+/// The code since the previous fault, and then a fault. A file's last entry has only code.
 #[derive(Default, Serialize)]
 struct Entry {
     code: String,
@@ -72,7 +75,7 @@ impl Shown<'_> {
 }
 
 impl Listing {
-    /// Of a stretch without faults, `context` lines at each end are shown.
+    /// Of each stretch of code between faults, only `context` lines at each end are shown.
     pub fn new(title: &'static str, faults: &[Shown], context: usize) -> Listing {
         let filter = |name, keys: Vec<String>| {
             let choices = keys

@@ -32,11 +32,12 @@ pub struct Section {
 /// A plot or a table.
 #[derive(Default, Serialize)]
 pub struct Figure {
-    /// Of its own files.
+    /// The stem of its files in `plots/` or `tables/`.
     name: String,
     caption: String,
     svg: Option<String>,
     table: Option<Table>,
+    /// For each column of the table, whether it holds only numbers.
     are_figures: Vec<bool>,
 }
 
@@ -50,7 +51,7 @@ impl Figure {
         }
     }
 
-    /// None without rows. Empty columns are left out.
+    /// None for a table without rows. Empty columns are left out.
     pub fn table(name: &str, caption: impl Into<String>, table: Table) -> Option<Figure> {
         let table = Some(table.without_empty_columns()).filter(|table| !table.rows.is_empty())?;
         Some(Figure {
@@ -88,7 +89,7 @@ impl Page {
         to.write_all(page.map_err(io::Error::other)?.as_bytes())
     }
 
-    /// As `report.html`, with each plot and table in files of its own.
+    /// Adds the page as `report.html`, and each plot and table as files of its own.
     pub fn add_to<'a>(&'a self, files: &mut Files<'a>) {
         for Figure {
             name, svg, table, ..

@@ -1,4 +1,4 @@
-//! The matrix as a picture, whose size does not grow with it.
+//! The test × fault matrix as a heat map, whose size is bounded however large the matrix is.
 
 use std::cmp::Reverse;
 use std::fmt::Write;
@@ -14,7 +14,8 @@ const MOST_ROWS: usize = 70;
 const SHADES: usize = 6;
 const LEFT: f64 = 26.0;
 
-/// A cell stands for several faults and tests, and is the darker the more of those reveal.
+/// A cell may stand for several faults and tests; the more of those tests reveal those faults, the
+/// darker it is.
 pub fn heat_map(matrix: &[&TestSet], tests: usize) -> String {
     let (columns, rows) = (tests.min(MOST_COLUMNS), matrix.len().min(MOST_ROWS));
     let mut counts = vec![vec![0; columns]; rows];

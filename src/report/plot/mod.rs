@@ -14,11 +14,12 @@ pub use scatter::{Point, scatter};
 const STYLE: &str = include_str!("style.css");
 /// Narrow enough to be read on a phone.
 const WIDTH: f64 = 500.0;
-/// Of an average character, for laying text out.
-const LETTER: f64 = 7.0;
+/// The width of an average character, for laying text out.
+const CHARACTER_WIDTH: f64 = 7.0;
+/// The height of a line of text.
 const LINE: f64 = 16.0;
 
-/// Colours, which go by a suite's kind.
+/// The colours of the plots; `style.css` defines them as `k0` to `k3`.
 #[derive(Clone, Copy)]
 pub enum Ink {
     Blue,
@@ -75,7 +76,7 @@ impl Canvas {
         );
     }
 
-    /// Hollow without an ink.
+    /// A filled dot, or a ring if there is no colour.
     fn dot(&mut self, ink: Option<Ink>, [x, y]: [f64; 2]) {
         let class = ink.map_or("line".to_owned(), |ink| format!("k{}", ink as u8));
         let _ = write!(
@@ -84,7 +85,7 @@ impl Canvas {
         );
     }
 
-    /// Takes one line, at `y`.
+    /// Draws the legend on one line at `y`, aligned to the right.
     fn legend(&mut self, y: f64, entries: &[(&str, Ink)]) {
         let mut x = WIDTH
             - entries
@@ -122,11 +123,11 @@ impl Canvas {
 }
 
 fn width_of(text: &str) -> f64 {
-    text.chars().count() as f64 * LETTER
+    text.chars().count() as f64 * CHARACTER_WIDTH
 }
 
 impl Axis {
-    /// It ends on round values.
+    /// A linear axis, widened to end on round values.
     fn linear([low, high]: [f64; 2], places: [f64; 2]) -> Axis {
         let high = if high > low { high } else { low + 1.0 };
         let step = Axis::step(high - low);

@@ -14,7 +14,7 @@ const LEGEND_END: f64 = 24.0;
 const TOP: f64 = 62.0;
 const BOTTOM: f64 = HEIGHT - 44.0;
 
-/// Half the room that a point takes.
+/// Half the side of the square that labels keep clear around a point.
 const POINT: f64 = 6.0;
 
 pub struct Point {
@@ -26,10 +26,10 @@ pub struct Point {
     pub control: Option<f64>,
 }
 
-/// Something that a label must not cover: its centre, and half its size.
-type Room = ([f64; 2], [f64; 2]);
+/// A rectangle that a label must not cover: its centre, and half its width and height.
+type Area = ([f64; 2], [f64; 2]);
 
-/// `curve` is the random control, as rising pairs of tests and faults.
+/// `curve` is what random suites find: pairs of tests and faults found, by rising size.
 pub fn scatter(points: &[Point], curve: &[[f64; 2]]) -> String {
     let fewest = points
         .iter()
@@ -72,7 +72,7 @@ pub fn scatter(points: &[Point], curve: &[[f64; 2]]) -> String {
         ],
     );
 
-    let mut taken: Vec<Room> = points
+    let mut taken: Vec<Area> = points
         .iter()
         .map(|point| (at(point.tests, point.found), [POINT; 2]))
         .collect();
@@ -86,7 +86,7 @@ pub fn scatter(points: &[Point], curve: &[[f64; 2]]) -> String {
         if let Some(control) = point.control {
             canvas.dot(None, at(point.tests, control));
         }
-        let (label, half) = free_room(centre, &point.name, &taken);
+        let (label, half) = place_label(centre, &point.name, &taken);
         let nearest = [0, 1]
             .map(|axis| centre[axis].clamp(label[axis] - half[axis], label[axis] + half[axis]));
         if (nearest[0] - centre[0]).hypot(nearest[1] - centre[1]) > 9.0 {
@@ -113,7 +113,7 @@ pub fn scatter(points: &[Point], curve: &[[f64; 2]]) -> String {
 }
 
 /// A place for a point's label that is near, covers nothing, and cannot be taken for another point's.
-fn free_room(centre: [f64; 2], name: &str, taken: &[Room]) -> Room {
+fn place_label(centre: [f64; 2], name: &str, taken: &[Area]) -> Area {
     let half = [width_of(name) / 2.0 + 1.0, LINE / 2.0];
     let around = (0..24).cartesian_product(0..16).map(|(ring, turn)| {
         let (across, down) = (TAU * f64::from(turn) / 16.0).sin_cos();
@@ -129,7 +129,7 @@ fn free_room(centre: [f64; 2], name: &str, taken: &[Room]) -> Room {
             && y - half[1] > LEGEND_END
             && y + half[1] < BOTTOM
     };
-    let overlaps = |(a, half_a): Room, (b, half_b): &Room| {
+    let overlaps = |(a, half_a): Area, (b, half_b): &Area| {
         (0..2).all(|axis| (a[axis] - b[axis]).abs() < half_a[axis] + half_b[axis])
     };
     let cost = |label: &[f64; 2]| {
@@ -146,17 +146,17 @@ fn free_room(centre: [f64; 2], name: &str, taken: &[Room]) -> Room {
             .iter()
             .filter(|(own, half)| half[1] >= POINT && *own != centre);
         let crossed = others
-            .filter(|room| leader.iter().any(|on| overlaps((*on, [0.0; 2]), room)))
+            .filter(|area| leader.iter().any(|on| overlaps((*on, [0.0; 2]), area)))
             .count();
         let points = taken
             .iter()
             .filter(|(own, half)| half[1] == POINT && *own != centre);
         let touched = points
-            .filter(|room| overlaps((*label, half.map(|size| size + 5.0)), room))
+            .filter(|area| overlaps((*label, half.map(|size| size + 5.0)), area))
             .count();
         let covered = taken
             .iter()
-            .filter(|room| overlaps((*label, half), room))
+            .filter(|area| overlaps((*label, half), area))
             .count();
         1000 * covered
             + 60 * crossed
