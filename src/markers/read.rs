@@ -11,7 +11,7 @@ use regex::Regex;
 use super::Texts;
 use super::lexer::{self, Kind, Span};
 use crate::domain::edit::{Edit, splice};
-use crate::domain::error::{At, Error, Result};
+use crate::domain::error::{At, Cause, Result};
 use crate::domain::fault::{Change, Fault};
 use crate::domain::text::Lines;
 use crate::domain::{fault, text};
@@ -23,6 +23,22 @@ static OPENING: LazyLock<Regex> = LazyLock::new(|| {
           | FAULT (?: \s | $ | (?<closed>\*/) ) )";
     Regex::new(pattern).expect("a valid pattern")
 });
+
+#[derive(Debug, thiserror::Error)]
+enum MarkerError {
+    #[error(
+        "{file}:{line}: a marker with `+N` needs its code as one JSON string, and N more lines to replace"
+    )]
+    MalformedExactForm { file: String, line: usize },
+    #[error("{file}:{line}: fault {number} replaces this line twice; renumber one marker")]
+    ReplacedTwice {
+        file: String,
+        line: usize,
+        number: String,
+    },
+}
+
+impl Cause for MarkerError {}
 
 struct Marker<'a> {
     comment: Range<usize>,
@@ -68,10 +84,11 @@ pub fn faults(texts: &Texts) -> Result<Vec<Fault>> {
             comments_on_line.into_iter().map(unmarked).collect();
         for marker in &markers {
             let line = lines.number(marker.comment.start);
-            let wrong = |cause: &str| Error::Input(format!("{file}:{line}: {cause}"));
-            let edit = edit(marker, text, &lines).ok_or_else(|| {
-                wrong("a marker with `+N` needs its code as one JSON string, and N more lines to replace")
-            })?;
+            let edit =
+                edit(marker, text, &lines).ok_or_else(|| MarkerError::MalformedExactForm {
+                    file: file.clone(),
+                    line,
+                })?;
             let change = Change {
                 file: file.clone(),
                 line,
@@ -93,9 +110,12 @@ pub fn faults(texts: &Texts) -> Result<Vec<Fault>> {
             if changes.last().is_some_and(|last| {
                 last.file == *file && last.edit.range.end > change.edit.range.start
             }) {
-                return Err(wrong(&format!(
-                    "fault {digits} replaces this line twice; renumber one marker"
-                )));
+                return Err(MarkerError::ReplacedTwice {
+                    file: file.clone(),
+                    line,
+                    number: digits.to_owned(),
+                }
+                .into());
             }
             changes.push(change);
         }

@@ -1,15 +1,24 @@
 //! What each test of an imported matrix covers.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Tests;
 use super::lcov::{Items, Tracefiles};
 use super::rows::Rows;
 use crate::analysis::COVERAGE_SUITES;
 use crate::domain::coverage::Coverage;
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Cause, Result};
 use crate::domain::text;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{folder} has no `{test}.info`; it needs an lcov file for each test of the matrix")]
+struct MissingTracefile {
+    folder: PathBuf,
+    test: String,
+}
+
+impl Cause for MissingTracefile {}
 
 pub fn read(path: &Path, tests: &Tests) -> Result<Coverage> {
     if path.is_dir() {
@@ -74,12 +83,12 @@ fn from_tracefiles(folder: &Path, tests: &Tests) -> Result<Coverage> {
         let mut paths = ["info", "lcov"]
             .into_iter()
             .map(|ending| folder.join(format!("{name}.{ending}")));
-        let path = paths.find(|path| path.is_file()).ok_or_else(|| {
-            Error::Input(format!(
-                "{} has no `{name}.info`; it needs an lcov file for each test of the matrix",
-                folder.display()
-            ))
-        })?;
+        let path = paths
+            .find(|path| path.is_file())
+            .ok_or_else(|| MissingTracefile {
+                folder: folder.to_owned(),
+                test: name.clone(),
+            })?;
         let shown = path.display().to_string();
         tracefiles.add(test, &text::read(&path, &shown)?, &shown)?;
     }

@@ -3,8 +3,18 @@
 use std::collections::HashMap;
 
 use crate::domain::coverage::{Coverage, Measure};
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Cause, Result};
 use crate::domain::test_set::TestSet;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{file}:{line}: this is not a line of an lcov tracefile: {excerpt}")]
+struct MalformedLine {
+    file: String,
+    line: usize,
+    excerpt: String,
+}
+
+impl Cause for MalformedLine {}
 
 pub struct Tracefiles {
     /// A line stands for a statement.
@@ -72,11 +82,10 @@ impl Tracefiles {
     pub fn add(&mut self, test: usize, text: &str, shown: &str) -> Result<()> {
         let mut source = None;
         for (number, line) in (1..).zip(text.lines().map(str::trim)) {
-            let wrong = || {
-                Error::Input(format!(
-                    "{shown}:{number}: this is not a line of an lcov tracefile: {}",
-                    String::from_iter(line.chars().take(60))
-                ))
+            let wrong = || MalformedLine {
+                file: shown.to_owned(),
+                line: number,
+                excerpt: line.chars().take(60).collect(),
             };
             let (items, place, count) = match line.split_once(':') {
                 Some(("SF", file)) => {
@@ -105,7 +114,7 @@ impl Tracefiles {
                 _ if line.is_empty() || line.starts_with('#') || line == "end_of_record" => {
                     continue;
                 }
-                _ => return Err(wrong()),
+                _ => return Err(wrong().into()),
             };
             let is_run = count.parse::<f64>().map_err(|_| wrong())? > 0.0;
             items.note(

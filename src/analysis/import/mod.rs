@@ -1,12 +1,14 @@
 //! Results that other tools made, as the record of a run.
 
 mod coverage;
+mod error;
 pub mod lcov;
 mod rows;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
+use error::{RowError, TableError};
 use itertools::Itertools;
 use rows::{Offset, Rows};
 
@@ -82,10 +84,10 @@ fn matrix(path: &Path) -> Result<(Tests, Vec<Judged>)> {
         tests.names.push(name);
     }
     if tests.names.is_empty() {
-        return Err(Error::Input(format!(
-            "{}: there are no rows under the header; add one for each test",
-            rows.shown
-        )));
+        return Err(TableError::NoRows {
+            file: path.to_owned(),
+        }
+        .into());
     }
     let judged = rows
         .columns
@@ -99,12 +101,9 @@ fn matrix(path: &Path) -> Result<(Tests, Vec<Judged>)> {
 }
 
 impl Tests {
-    fn error(&self, test: &str, cause: String) -> Error {
-        Error::Input(format!(
-            "{}:{}: test `{test}` {cause}",
-            self.path.display(),
-            self.places[test].1.line_in(&self.path)
-        ))
+    /// An error at the matrix's row for `test`.
+    fn error(&self, test: &str, error: RowError) -> Error {
+        self.places[test].1.error(&self.path, error)
     }
 
     /// Visits the rows of a table that must have just one for each test, in any order.
@@ -116,10 +115,10 @@ impl Tests {
         let mut offsets = vec![None; self.names.len()];
         while let Some(name) = rows.next()? {
             let (test, _) = *self.places.get(&name).ok_or_else(|| {
-                rows.error(format!(
-                    "test `{name}` is not in {}; remove it, or add it there",
-                    self.path.display()
-                ))
+                rows.error(RowError::UnknownTest {
+                    test: name.clone(),
+                    matrix: self.path.clone(),
+                })
             })?;
             if let Some(earlier) = offsets[test].replace(rows.offset()) {
                 return Err(rows.repeat_of(earlier, &name));
@@ -131,7 +130,13 @@ impl Tests {
             .position(Option::is_none)
             .map(|test| &self.names[test])
         {
-            Some(name) => Err(self.error(name, format!("has no row in {}; add one", rows.shown))),
+            Some(name) => Err(self.error(
+                name,
+                RowError::MissingTest {
+                    test: name.clone(),
+                    table: rows.shown.clone(),
+                },
+            )),
             None => Ok(()),
         }
     }
@@ -141,7 +146,7 @@ fn outputs(path: &Path, tests: &Tests, pool: &mut Pool, classifier: &mut Classif
     let mut rows = Rows::open(path)?;
     let column = rows
         .column("output")
-        .ok_or_else(|| rows.error("the header needs the columns `test` and `output`"))?;
+        .ok_or_else(|| rows.error(RowError::NoOutputColumn))?;
     let mut known = HashMap::new();
     tests.each_row(&mut rows, |rows, test| {
         let classes = classifier.classes(rows.cell(&column)?);
@@ -164,7 +169,7 @@ fn inputs(path: &Path, tests: &Tests, pool: &mut Pool, scope: Scope) -> Result<(
         .cloned()
         .collect_vec();
     if parameters.is_empty() {
-        return Err(rows.error("the header needs a column for each parameter, beside `test`"));
+        return Err(rows.error(RowError::NoParameterColumns));
     }
     let mut values = vec![Vec::new(); tests.names.len()];
     tests.each_row(&mut rows, |rows, test| {
@@ -182,7 +187,10 @@ fn inputs(path: &Path, tests: &Tests, pool: &mut Pool, scope: Scope) -> Result<(
         if pool.units.iter().any(|earlier| earlier.name == *unit) {
             return Err(tests.error(
                 name,
-                format!("is apart from the others of unit `{unit}`; sort the matrix by unit"),
+                RowError::ScatteredUnit {
+                    test: name.clone(),
+                    unit: unit.clone(),
+                },
             ));
         }
         let is_used = |at: &usize| rows_of_unit.iter().any(|row| !row[*at].is_empty());
@@ -193,8 +201,7 @@ fn inputs(path: &Path, tests: &Tests, pool: &mut Pool, scope: Scope) -> Result<(
                 .iter()
                 .map(|row| used.iter().map(|&at| row[at].as_str())),
         );
-        listing::check_table(&frames, scope)
-            .map_err(|error| Error::Input(error.located(&rows.shown)))?;
+        listing::check_table(&frames, scope).map_err(|error| error.in_file(&rows.shown))?;
         pool.units.push(PoolUnit {
             name: unit.clone(),
             frames,

@@ -8,6 +8,7 @@ use csv::ByteRecord;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use itertools::Itertools;
 
+use super::error::{RowError, TableError};
 use crate::domain::error::{Error, Result};
 use crate::domain::text::from_cell;
 
@@ -49,7 +50,16 @@ fn decoded(path: &Path) -> io::Result<impl Read + use<>> {
 pub struct Offset(u64);
 
 impl Offset {
-    pub fn line_in(self, path: &Path) -> usize {
+    pub fn error(self, path: &Path, error: RowError) -> Error {
+        TableError::Row {
+            file: path.to_owned(),
+            line: self.line_in(path),
+            error,
+        }
+        .into()
+    }
+
+    fn line_in(self, path: &Path) -> usize {
         let bytes = decoded(path)
             .into_iter()
             .flat_map(|source| io::BufReader::new(source).bytes().map_while(io::Result::ok));
@@ -73,14 +83,17 @@ fn text(cell: &[u8]) -> String {
 impl Rows {
     pub fn open(path: &Path) -> Result<Rows> {
         let shown = path.display().to_string();
-        let wrong = |cause: &dyn std::fmt::Display| Error::Input(format!("{shown}: {cause}"));
-        let mut source = decoded(path).map_err(|why| wrong(&why))?;
+        let unreadable = |source| TableError::Unreadable {
+            file: path.to_owned(),
+            source,
+        };
+        let mut source = decoded(path).map_err(unreadable)?;
         let mut opening = Vec::new();
         source
             .by_ref()
             .take(OPENING_BYTES)
             .read_to_end(&mut opening)
-            .map_err(|why| wrong(&why))?;
+            .map_err(unreadable)?;
         let headers = [b',', b';', b'\t'].into_iter().filter_map(|separator| {
             let records = reader(separator, &opening[..])
                 .into_byte_records()
@@ -98,9 +111,11 @@ impl Rows {
                 .then_some((above, separator, test, record))
             })
         });
-        let (above, separator, test_column, header) = headers.min_by_key(|header| header.0).ok_or_else(|| {
-            wrong(&"there is no header with a column named `test` and at least one more; separate columns with commas, semicolons or tabs")
-        })?;
+        let (above, separator, test_column, header) = headers
+            .min_by_key(|header| header.0)
+            .ok_or_else(|| TableError::NoHeader {
+                file: path.to_owned(),
+            })?;
         let named = header
             .iter()
             .map(text)
@@ -119,7 +134,7 @@ impl Rows {
         let names = rows.columns.iter().map(|(_, name)| name.as_str());
         let doubled = names.chain([TEST]).duplicates().next().map(str::to_owned);
         match doubled {
-            Some(name) => Err(rows.error(format!("two columns are named `{name}`; rename one"))),
+            Some(name) => Err(rows.error(RowError::RepeatedColumn { name })),
             None => Ok(rows),
         }
     }
@@ -127,7 +142,7 @@ impl Rows {
     fn read(&mut self) -> Result<bool> {
         self.reader
             .read_byte_record(&mut self.record)
-            .map_err(|why| self.error(why))
+            .map_err(|why| self.error(why.into()))
     }
 
     /// Moves to the next row, and gives the name of its test.
@@ -152,16 +167,13 @@ impl Rows {
                         && !self.record[at].trim_ascii().is_empty()
                 })
             {
-                return Err(self.error(format!("column {} has a value but no name; name it, or quote a value that holds the separator", at + 1)));
+                return Err(self.error(RowError::UnnamedColumn { number: at + 1 }));
             }
             return match text(self.record.get(self.test_column).unwrap_or_default()) {
-                name if name.is_empty() => {
-                    Err(self.error("this row names no test; fill in its `test` cell"))
+                name if name.is_empty() => Err(self.error(RowError::UnnamedTest)),
+                name if ["Total", "Totals", "TOTAL", "Sum", "SUM"].contains(&&*name) => {
+                    Err(self.error(RowError::Totals { name }))
                 }
-                name if ["Total", "Totals", "TOTAL", "Sum", "SUM"].contains(&&*name) => Err(self
-                    .error(format!(
-                        "`{name}` looks like a row of totals; remove it, or rename the test"
-                    ))),
                 name => Ok(Some(name)),
             };
         }
@@ -171,9 +183,9 @@ impl Rows {
     /// The cell of the current row, for one of [`Rows::columns`].
     pub fn cell(&self, (position, name): &(usize, String)) -> Result<&[u8]> {
         self.record.get(*position).ok_or_else(|| {
-            self.error(format!(
-                "this row has no cell for `{name}`; add one, or remove the row if it is a note"
-            ))
+            self.error(RowError::MissingCell {
+                column: name.clone(),
+            })
         })
     }
 
@@ -193,14 +205,11 @@ impl Rows {
                     Ok(0.0) => {}
                     Ok(1.0_f64) => visit(at),
                     _ => {
-                        let (test, stray) = (
-                            text(&self.record[self.test_column]),
-                            String::from_iter(text(other).chars().take(40)),
-                        );
-                        return Err(self.error(format!(
-                            "test `{test}` has `{stray}` under `{}`; every cell must be 0 or 1",
-                            column.1
-                        )));
+                        return Err(self.error(RowError::NotBinary {
+                            test: text(&self.record[self.test_column]),
+                            cell: text(other).chars().take(40).collect(),
+                            column: column.1.clone(),
+                        }));
                     }
                 },
             }
@@ -220,17 +229,14 @@ impl Rows {
     }
 
     pub fn repeat_of(&self, earlier: Offset, test: &str) -> Error {
-        self.error(format!(
-            "test `{test}` is on line {} already; give each test one row",
-            earlier.line_in(&self.path)
-        ))
+        self.error(RowError::RepeatedTest {
+            test: test.to_owned(),
+            first_line: earlier.line_in(&self.path),
+        })
     }
 
-    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
-        Error::Input(format!(
-            "{}:{}: {cause}",
-            self.shown,
-            self.offset().line_in(&self.path)
-        ))
+    /// An error at the current row.
+    pub fn error(&self, error: RowError) -> Error {
+        self.offset().error(&self.path, error)
     }
 }

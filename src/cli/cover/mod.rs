@@ -12,12 +12,32 @@ pub use arguments::{Cover, without_pict_options};
 use itertools::Itertools;
 
 use super::print;
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Cause, Error, Result};
 use crate::domain::text;
 use crate::domain::text::counted;
 use crate::suites::covering;
 use crate::suites::covering::{Request, Standing, Strength};
 use crate::suites::model::{Model, ModelError, Reading, WrittenRow};
+
+#[derive(Debug, thiserror::Error)]
+enum FlagError {
+    #[error("name the suite once: `--extend SUITE`, or `--check SUITE --extend`")]
+    SuiteNotNamedOnce,
+    #[error(
+        "the value separator (/d), the alias separator (/a) and the negative prefix (/n) must differ; change one"
+    )]
+    SameMarks,
+    #[error(
+        "{file}: strength {strength} needs as many parameters, and the model has {parameters}; lower it"
+    )]
+    TooFewParameters {
+        file: String,
+        strength: usize,
+        parameters: usize,
+    },
+}
+
+impl Cause for FlagError {}
 
 /// A file that the user named, for messages that point into it.
 struct File {
@@ -33,7 +53,7 @@ impl File {
     }
 
     fn refuse(&self, error: ModelError) -> Error {
-        Error::Input(error.illustrated(&self.name, &self.text))
+        error.in_text(&self.name, &self.text).into()
     }
 
     fn warn(&self, warnings: &[ModelError]) {
@@ -59,11 +79,7 @@ pub fn run(flags: &Cover) -> Result<ExitCode> {
     let extended = match (&flags.check, &flags.extend) {
         (_, None) => None,
         (None, Some(Some(suite))) | (Some(suite), Some(None)) => Some(suite),
-        _ => {
-            return Err(Error::Input(
-                "name the suite once: `--extend SUITE`, or `--check SUITE --extend`".into(),
-            ));
-        }
+        _ => return Err(FlagError::SuiteNotNamedOnce.into()),
     };
     let file = File::read(&flags.model)?;
     let model = read_model(flags, &file)?;
@@ -89,9 +105,7 @@ fn read_model(flags: &Cover, file: &File) -> Result<Model> {
     .iter()
     .all_unique()
     {
-        return Err(Error::Input(
-            "the value separator (/d), the alias separator (/a) and the negative prefix (/n) must differ; change one".into(),
-        ));
+        return Err(FlagError::SameMarks.into());
     }
     let reading = Reading {
         language: flags.language(),
@@ -102,10 +116,12 @@ fn read_model(flags: &Cover, file: &File) -> Result<Model> {
     file.warn(&model.warnings);
     match (flags.strength, model.inputs().count()) {
         (Some(Strength::Of(strength)), parameters) if strength > parameters => {
-            Err(Error::Input(format!(
-                "{}: strength {strength} needs as many parameters, and the model has {parameters}; lower it",
-                file.name
-            )))
+            Err(FlagError::TooFewParameters {
+                file: file.name.clone(),
+                strength,
+                parameters,
+            }
+            .into())
         }
         _ => Ok(model),
     }

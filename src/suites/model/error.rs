@@ -4,6 +4,11 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use crate::domain::error::Cause;
+
+/// Items that a message lists before it trails off.
+pub(super) const MAX_LISTED: usize = 10;
+
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{}{message}", .line.map(|line| format!("line {line}: ")).unwrap_or_default())]
 pub struct ModelError {
@@ -16,6 +21,18 @@ pub struct ModelError {
     /// The cause, and what to do about it.
     pub message: String,
 }
+
+/// A [`ModelError`] that stops a job, with the file that it is in.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", error.illustrated(file, text))]
+pub struct ModelFileError {
+    error: ModelError,
+    file: String,
+    /// Empty if no lines are to be shown.
+    text: String,
+}
+
+impl Cause for ModelFileError {}
 
 impl ModelError {
     pub fn whole_file(message: impl Into<String>) -> Self {
@@ -42,16 +59,25 @@ impl ModelError {
     }
 
     pub(super) fn at_lines(lines: &[usize], message: impl Into<String>) -> Self {
-        let other_lines = lines
-            .iter()
-            .skip(1)
-            .take(super::names::MAX_LISTED - 1)
-            .copied()
-            .collect();
+        let other_lines = lines.iter().skip(1).take(MAX_LISTED - 1).copied().collect();
         Self {
             line: lines.first().copied(),
             other_lines,
             ..Self::whole_file(message)
+        }
+    }
+
+    /// An error that reads as [`Self::located`].
+    pub fn in_file(self, file: &str) -> ModelFileError {
+        self.in_text(file, "")
+    }
+
+    /// An error that reads as [`Self::illustrated`].
+    pub fn in_text(self, file: &str, text: &str) -> ModelFileError {
+        ModelFileError {
+            error: self,
+            file: file.to_owned(),
+            text: text.to_owned(),
         }
     }
 

@@ -2,11 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::ModelError;
+use super::error::{MAX_LISTED, ModelError};
 use super::limits::MAX_PARAMETERS;
-
-/// Items that a message lists before it trails off.
-pub const MAX_LISTED: usize = 10;
 
 /// The form in which names and text values are compared. PICT folds to upper case.
 pub fn fold(text: &str) -> String {

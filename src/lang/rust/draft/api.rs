@@ -10,7 +10,7 @@ use syn::{
     Attribute, Block, Expr, ImplItem, Item, ItemImpl, Lit, Signature, Type, UseTree, Visibility,
 };
 
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Cause, Result};
 use crate::domain::text;
 use crate::operators::survey::Cfg;
 
@@ -19,6 +19,17 @@ const MAX_DEPTH: usize = 16;
 
 /// From the crate's root, without its name.
 type Address = Vec<String>;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{file}:{line}: {reason}; see whether the crate builds")]
+struct SyntaxError {
+    file: String,
+    line: usize,
+    /// What `syn` expected there.
+    reason: String,
+}
+
+impl Cause for SyntaxError {}
 
 pub struct Function {
     pub path: String,
@@ -202,12 +213,12 @@ impl Modules<'_> {
     /// `folder` holds the files of its submodules.
     fn read_file(&mut self, address: Address, file: &Path, folder: PathBuf) -> Result<()> {
         let shown = file.display().to_string();
-        let parsed = syn::parse_file(&text::read_source(file, &shown)?).map_err(|why| {
-            Error::Input(format!(
-                "{shown}:{}: {why}; see whether the crate builds",
-                why.span().start().line
-            ))
-        })?;
+        let parsed =
+            syn::parse_file(&text::read_source(file, &shown)?).map_err(|why| SyntaxError {
+                file: shown,
+                line: why.span().start().line,
+                reason: why.to_string(),
+            })?;
         self.add(address, parsed.items, &folder, &file.with_file_name(""))
     }
 
