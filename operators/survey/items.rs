@@ -7,8 +7,8 @@ use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Attribute, Block, Expr, ImplItem, Signature, TraitItem};
 
-use super::clauses::{self, Usages};
 use super::index::type_name;
+use super::usages::{Usages, usages_in};
 use super::{Body, Cfg, Index, Item, ItemKind, Role, Survey, range_of};
 
 pub(super) struct Walker<'a> {
@@ -162,7 +162,7 @@ impl Walker<'_> {
             walker.scope.closures_are_bodies = is_opaque;
             walker.survey.items[walker.scope.item].is_opaque = is_opaque;
             if !is_opaque {
-                walker.scope.usages = Some(clauses::usages_in(block, &returns, walker.source));
+                walker.scope.usages = Some(usages_in(block, &returns, walker.source));
             }
             walker.begin_body(statements(block), false, fits_closure.then_some(returns));
             walker.block(block);

@@ -11,15 +11,19 @@ mod macros;
 mod outline;
 mod sites;
 mod spot;
+mod usages;
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 pub use cfg::Cfg;
-pub use clauses::{Clause, Usage, words};
+pub use clauses::Clause;
 pub use index::Index;
 pub use outline::{Node, outline};
+use regex::Regex;
 pub use spot::{Role, Spot, binds_a_pattern};
 use syn::spanned::Spanned;
+pub use usages::Usage;
 
 use crate::domain::edit::Edit;
 use crate::domain::fault::Class;
@@ -179,6 +183,13 @@ fn with_syntax<T>(source: &str, read: impl FnOnce(&syn::File) -> T) -> Result<T,
     // Spans keep a copy of every file parsed on this thread until they are released.
     proc_macro2::extra::invalidate_current_thread_spans();
     result
+}
+
+/// Whatever may be a name, in format strings too.
+pub fn words(code: &str) -> impl Iterator<Item = &str> {
+    static WORD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"'?(r#)?\w+").expect("a valid pattern"));
+    WORD.find_iter(code).map(|word| word.as_str())
 }
 
 pub fn range_of(node: &impl Spanned) -> Range<usize> {

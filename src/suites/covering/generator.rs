@@ -2,12 +2,16 @@
 
 use std::cmp::Reverse;
 
-use super::demand::ColumnSet;
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+
+use super::constructions::Shape;
+use super::demand::{self, ColumnSet};
 use super::effort::Effort;
 use super::problem::{Problem, Row};
 use super::rules::Rules;
 use super::{Cover, bound, constructions, ipog, search, weights};
-use crate::suites::model::{ModelError, UNSET};
+use crate::suites::model::{Model, ModelError, UNSET};
 
 /// A cover of `sets` that starts with the `given` rows, at `level` times the default effort.
 pub fn cover(
@@ -91,9 +95,14 @@ fn construct(
         .iter()
         .map(|&at| rules.positives[at].len())
         .collect();
-    let Some(array) =
-        constructions::smallest(&sizes, problem.strength(), bounds, effort, &mut rules.rng)
-    else {
+    let Some(array) = constructions::smallest(
+        &sizes,
+        problem.strength(),
+        bounds,
+        effort,
+        array_of,
+        &mut rules.rng,
+    ) else {
         return Ok(None);
     };
     let as_values = |symbols: &Row| {
@@ -106,4 +115,14 @@ fn construct(
     let start: Vec<Row> = array.iter().map(as_values).collect();
     let rows = ipog::cover(problem, &start, rules)?;
     Ok(Some(rows).filter(|rows| rows.len() < to_beat))
+}
+
+/// A covering array of this shape, for a construction to build on.
+pub fn array_of(shape: Shape, effort: Effort, rng: &mut ChaCha8Rng) -> Option<Vec<Row>> {
+    let model = Model::unconstrained(&vec![shape.values; shape.columns]);
+    let columns: Vec<usize> = model.inputs().collect();
+    let sets = demand::combinations(&model, &columns, shape.strength).ok()?;
+    let problem = Problem::of_positives(sets);
+    let mut rules = Rules::new(&model, rng.random()).ok()?;
+    Some(solve(&problem, effort, &mut rules).ok()?.rows)
 }

@@ -3,11 +3,17 @@
 
 use rand_chacha::ChaCha8Rng;
 
-use super::{Shape, ingredient};
+use super::{Generate, Shape};
 use crate::suites::covering::effort::Effort;
 use crate::suites::covering::problem::Row;
 
-pub fn array(shape: Shape, _: usize, effort: Effort, rng: &mut ChaCha8Rng) -> Option<Vec<Row>> {
+pub fn array(
+    shape: Shape,
+    _: usize,
+    effort: Effort,
+    generate: Generate,
+    rng: &mut ChaCha8Rng,
+) -> Option<Vec<Row>> {
     if shape.strength != 3 || shape.columns < 8 || effort.steps == 0 {
         return None;
     }
@@ -15,8 +21,8 @@ pub fn array(shape: Shape, _: usize, effort: Effort, rng: &mut ChaCha8Rng) -> Op
         columns: shape.columns.div_ceil(2),
         ..shape
     };
-    let triples = ingredient(half, effort.times(0.5), rng)?;
-    let pairs = ingredient(
+    let triples = generate(half, effort.times(0.5), rng)?;
+    let pairs = generate(
         Shape {
             strength: 2,
             ..half

@@ -13,7 +13,7 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::field::{Field, MAX_ORDER};
-use super::{Shape, digits};
+use super::{Generate, Shape, digits};
 use crate::suites::covering::demand::{ColumnSet, members};
 use crate::suites::covering::effort::Effort;
 use crate::suites::covering::problem::Row;
@@ -32,6 +32,7 @@ pub fn array(
     shape: Shape,
     to_beat: usize,
     effort: Effort,
+    _: Generate,
     rng: &mut ChaCha8Rng,
 ) -> Option<Vec<Row>> {
     let field = (shape.values..=MAX_ORDER).find_map(Field::new)?;

@@ -8,26 +8,30 @@ mod field;
 mod linear;
 mod starters;
 mod symmetry;
+#[cfg(test)]
+mod tests;
 
 use itertools::Itertools;
-use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::demand::{self, ColumnSet};
 use super::effort::Effort;
-use super::generator;
-use super::problem::{Problem, Row};
-use super::rules::Rules;
-use crate::suites::model::Model;
+use super::problem::Row;
 
 /// An array of `columns` columns of `values` symbols, in which any `strength` columns hold every
 /// tuple.
 #[derive(Clone, Copy)]
 pub struct Shape {
-    strength: usize,
-    columns: usize,
-    values: usize,
+    pub strength: usize,
+    pub columns: usize,
+    pub values: usize,
 }
+
+/// Makes the smaller arrays that some constructions are built from.
+type Generate = fn(Shape, Effort, &mut ChaCha8Rng) -> Option<Vec<Row>>;
+
+/// Tries for an array of the shape with fewer than the given number of rows.
+type Construction = fn(Shape, usize, Effort, Generate, &mut ChaCha8Rng) -> Option<Vec<Row>>;
 
 impl Shape {
     fn sets(self) -> u64 {
@@ -48,6 +52,7 @@ pub fn smallest(
     strength: usize,
     (lower_bound, mut to_beat): (usize, usize),
     effort: Effort,
+    generate: Generate,
     rng: &mut ChaCha8Rng,
 ) -> Option<Vec<Row>> {
     if strength < 2 || sizes.len() <= strength {
@@ -68,12 +73,13 @@ pub fn smallest(
     let is_even = 4 * sizes[sizes.len() / 2] >= 3 * shape.values;
     let effort = effort.times(if is_even { 0.25 } else { 0.0 });
     let mut best = None;
-    for build in [linear::array, doubling::array, symmetry::array] {
+    let constructions: [Construction; 3] = [linear::array, doubling::array, symmetry::array];
+    for build in constructions {
         if to_beat <= lower_bound {
             break;
         }
         if let Some(array) =
-            build(shape, to_beat, effort, rng).filter(|array| array.len() < to_beat)
+            build(shape, to_beat, effort, generate, rng).filter(|array| array.len() < to_beat)
         {
             to_beat = array.len();
             best = Some(array);
@@ -102,59 +108,4 @@ fn digits(mut number: usize, bases: impl Iterator<Item = usize>) -> Vec<u32> {
         digit as u32
     };
     bases.map(digit).collect()
-}
-
-/// A smaller array that a construction is made from, by all the generator's means.
-fn ingredient(shape: Shape, effort: Effort, rng: &mut ChaCha8Rng) -> Option<Vec<Row>> {
-    let model = Model::unconstrained(&vec![shape.values; shape.columns]);
-    let columns: Vec<usize> = model.inputs().collect();
-    let sets = demand::combinations(&model, &columns, shape.strength).ok()?;
-    let problem = Problem::of_positives(sets);
-    let mut rules = Rules::new(&model, rng.random()).ok()?;
-    Some(generator::solve(&problem, effort, &mut rules).ok()?.rows)
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::SeedableRng;
-
-    use super::*;
-    use crate::suites::covering::tests::tuples;
-
-    type Construction = fn(Shape, usize, Effort, &mut ChaCha8Rng) -> Option<Vec<Row>>;
-
-    #[test]
-    fn each_construction_covers_every_tuple_in_the_rows_that_its_formula_gives() {
-        let cases: [(Construction, [usize; 3], usize); 6] = [
-            (linear::array, [2, 7, 6], 49),
-            (linear::array, [2, 20, 5], 2 * 20 + 5),
-            (linear::array, [3, 9, 4], 2 * 60 + 4),
-            (doubling::array, [3, 8, 3], 27 + 2 * 9),
-            (symmetry::array, [2, 8, 5], 8 * 4 + 1),
-            (symmetry::array, [3, 6, 3], 5 * 6 + 3),
-        ];
-        for (build, [strength, columns, values], size) in cases {
-            let (shape, effort) = (
-                Shape {
-                    strength,
-                    columns,
-                    values,
-                },
-                Effort {
-                    steps: 4_000_000,
-                    patience: 4_000_000,
-                },
-            );
-            let array = build(shape, size + 1, effort, &mut ChaCha8Rng::seed_from_u64(1))
-                .unwrap_or_default();
-            let mut held = tuples(&array, strength, |_, _| false);
-            held.retain(|tuple| tuple.iter().all(|cell| (cell.1 as usize) < values));
-            let all = shape.sets() as usize * values.pow(strength as u32);
-            assert_eq!(
-                (array.len(), held.len()),
-                (size, all),
-                "{columns} columns of {values}"
-            );
-        }
-    }
 }

@@ -10,7 +10,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::field::Field;
 use super::starters::{Starters, Symmetry};
-use super::{Shape, ingredient};
+use super::{Generate, Shape};
 use crate::suites::covering::effort::Effort;
 use crate::suites::covering::problem::Row;
 
@@ -23,6 +23,7 @@ pub fn array(
     shape: Shape,
     mut to_beat: usize,
     effort: Effort,
+    generate: Generate,
     rng: &mut ChaCha8Rng,
 ) -> Option<Vec<Row>> {
     let set_up = STEPS_PER_TUPLE * shape.sets() * (shape.values as u64).pow(shape.strength as u32);
@@ -31,7 +32,7 @@ pub fn array(
     if affordable == 0 {
         return None;
     }
-    let mut symmetries = symmetries(shape, effort.times(0.02), rng);
+    let mut symmetries = symmetries(shape, effort.times(0.02), generate, rng);
     symmetries.retain(|symmetry| symmetry.order() > 1 && symmetry.starters_under(to_beat) > 0);
     symmetries.sort_by_key(|symmetry| std::cmp::Reverse(symmetry.order()));
     symmetries.truncate(affordable);
@@ -57,7 +58,12 @@ pub fn array(
     best
 }
 
-fn symmetries(shape: Shape, effort: Effort, rng: &mut ChaCha8Rng) -> Vec<Symmetry> {
+fn symmetries(
+    shape: Shape,
+    effort: Effort,
+    generate: Generate,
+    rng: &mut ChaCha8Rng,
+) -> Vec<Symmetry> {
     let (width, values) = (shape.columns, shape.values as u32);
     let constants =
         |count: u32| -> Vec<Row> { (0..count).map(|symbol| vec![symbol; width]).collect() };
@@ -73,7 +79,7 @@ fn symmetries(shape: Shape, effort: Effort, rng: &mut ChaCha8Rng) -> Vec<Symmetr
     };
     let mut of_symbols = vec![(cycles(0), constants(values)), (cycles(1), constants(1))];
     for fixed in 2..=MAX_FIXED.min(shape.values / 3) {
-        let base = ingredient(
+        let base = generate(
             Shape {
                 values: fixed,
                 ..shape
