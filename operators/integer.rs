@@ -29,7 +29,8 @@ fn propose(spot: &Spot) -> Vec<Edit> {
     if suffix.starts_with('f') {
         return Vec::new();
     }
-    // `256u8` builds with lints capped, but it is only zero again.
+    // Past the end of its type a literal wraps: `256u8` would only repeat the fault that makes it
+    // zero.
     let above = value.checked_add(1).filter(|&n| n <= largest(suffix));
     let others = [above, value.checked_sub(1), Some(0)];
     let written = |number: u128| match spot.text(literal).get(..2) {

@@ -1,7 +1,7 @@
 //! The twelve fault operators, a file each, and the survey that runs them over Rust source.
 //!
-//! An operator looks at one expression and proposes edits, nearest first. It does no I/O and
-//! knows no types: the type probe decides which proposals compile.
+//! An operator looks at one expression and proposes edits, those most like the original first. It
+//! does no I/O and knows no types: the type probe decides which proposals compile.
 
 mod arguments;
 mod arithmetic;

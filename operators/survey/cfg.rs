@@ -34,7 +34,8 @@ impl Cfg {
         })
     }
 
-    /// As [`Cfg::admits`], for a statement or expression, whose attributes `syn` scatters.
+    /// As [`Cfg::admits`], for any node. `syn` has no one way to get the attributes of a statement
+    /// or expression, so they are read from its tokens.
     pub fn admits_node(&self, node: &impl quote::ToTokens) -> bool {
         let leading = |input: ParseStream| {
             let attributes = input.call(Attribute::parse_outer)?;

@@ -1,7 +1,8 @@
 //! Clauses: the expressions of a function that can be exchanged whole for a faulty copy.
 //!
-//! A guard around one moves no place, capture or temporary. Whether it could move an inferred
-//! type is left to the type probe.
+//! A guard is the `match` that chooses between the original and a faulty copy at run time. Around a
+//! clause, it moves no value out of its place, changes no closure's captures and drops no temporary
+//! early. Whether it changes an inferred type is left to the type probe.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -16,11 +17,12 @@ use crate::domain::edit::Edit;
 pub struct Clause {
     pub range: Range<usize>,
     pub usage: Usage,
-    /// Those from outside that it may name, with or without an edit.
+    /// The variables declared outside the clause that it, or one of its edits, may name.
     pub variables: BTreeSet<String>,
-    /// It may take part in inferring a type that none of its variables has.
+    /// The clause may affect type inference other than through `variables`: by a `break`, a local
+    /// macro, or a name that may be a variable.
     pub is_entangled: bool,
-    /// Two copies of it may differ in type, since each closure has its own.
+    /// The clause may give a closure, so that two copies of it would differ in type.
     pub may_yield_closure: bool,
     /// How many variables are in scope at its start.
     declared: usize,
@@ -30,7 +32,8 @@ impl Walker<'_> {
     pub fn begin_clause(&mut self, expr: &Expr, usage: Usage) {
         let range = range_of(expr);
         let (text, scope) = (&self.source[range.clone()], &self.scope);
-        // An attribute is allowed on a statement, but not on an arm's expression.
+        // A guard would put the clause in a match arm, where an attribute or doc comment is not
+        // allowed.
         if text.starts_with(['#', '/']) {
             return;
         }
@@ -51,8 +54,8 @@ impl Walker<'_> {
         self.survey.clauses.push(clause);
     }
 
-    /// Notes the variables that these edits bring into the clause, and says whether every
-    /// variable in scope is from outside it.
+    /// Adds the variables that these edits name to the current clause. Returns whether every
+    /// variable now in scope was declared outside that clause; false if there is no clause.
     pub fn add_to_clause(&mut self, edits: &[Edit]) -> bool {
         let Some(clause) = self.scope.clause.map(|at| &mut self.survey.clauses[at]) else {
             return false;

@@ -56,7 +56,7 @@ impl Walker<'_> {
         );
         let scope = &mut self.scope;
         if macros::arguments(&call.mac).is_foreign {
-            // It may declare any variable that it is given the name of.
+            // An unknown macro may declare a variable of any name that it is passed.
             let named = words(&self.source[range_of(&expr)]).filter(|word| *word != "self");
             scope.unclear.extend(named.map(str::to_owned));
         } else if call.semi_token.is_some()
@@ -102,7 +102,7 @@ impl Walker<'_> {
             Expr::Macro(call) => return self.macro_call(expr, &call.mac, role),
             Expr::Call(call) => self.built(&call.args),
             // The argument of `expect` is a panic's message.
-            Expr::MethodCall(call) if is_expectation(call) => Vec::new(),
+            Expr::MethodCall(call) if has_panic_message(call) => Vec::new(),
             Expr::MethodCall(call) => self.built(&call.args),
             _ => Vec::new(),
         };
@@ -190,7 +190,8 @@ impl Walker<'_> {
         }
     }
 
-    /// Each plain link of a chain is a condition of its own, since the whole cannot be inverted.
+    /// In `let … && a && b`, each operand that is no `let` is a condition of its own, since the
+    /// whole cannot be inverted.
     fn let_chain(&mut self, link: &Expr) {
         match link {
             Expr::Let(binding) => {
@@ -264,6 +265,7 @@ impl Walker<'_> {
         });
     }
 
+    /// Enters a closure or `async` block, whose code runs later than the code around it.
     fn begin_deferred(&mut self, range: Range<usize>, is_expression: bool) {
         self.scope.in_closure = true;
         if self.scope.closures_are_bodies && !self.scope.sealed {
@@ -285,8 +287,9 @@ impl Walker<'_> {
         });
     }
 
-    /// An expression that may not run when the code around it does. Each of these is already a
-    /// scope for temporaries, so a block around it changes nothing.
+    /// Walks an expression that may not run when the code around it does, as a region of its own.
+    /// Each such position is already a scope for temporaries, so wrapping it in a block changes
+    /// nothing.
     fn branch(&mut self, expr: &Expr, role: Role, binding: u8) {
         let outer = self.scope.region;
         if !matches!(expr, Expr::Block(_)) && !binds_a_pattern(expr) {
@@ -328,6 +331,7 @@ impl Walker<'_> {
         ) = outer;
     }
 
+    /// Runs `walk` over code to which nothing may be added (see [`Scope::sealed`]).
     pub fn sealed(&mut self, always_probe: bool, walk: impl FnOnce(&mut Self)) {
         let outer = (self.scope.sealed, self.scope.always_probe);
         self.scope.sealed = true;
@@ -341,8 +345,9 @@ impl Walker<'_> {
     }
 }
 
-/// `.expect("…")`, but not a parser's `.expect(Token::Comma)`.
-fn is_expectation(call: &syn::ExprMethodCall) -> bool {
+/// Whether the call's argument is a panic's message, as in `.expect("…")`, unlike a parser's
+/// `.expect(Token::Comma)`.
+fn has_panic_message(call: &syn::ExprMethodCall) -> bool {
     let is_message = |argument: &Expr| match argument {
         Expr::Lit(literal) => matches!(literal.lit, syn::Lit::Str(_)),
         Expr::Reference(borrowed) => matches!(*borrowed.expr, Expr::Macro(_)),
@@ -351,7 +356,8 @@ fn is_expectation(call: &syn::ExprMethodCall) -> bool {
     (call.method == "expect" || call.method == "expect_err") && call.args.iter().all(is_message)
 }
 
-/// Hands the parts of an expression that needs no care of its own back to the walker.
+/// Passes each direct subexpression and block to the walker, for expressions with no rule of their
+/// own.
 struct Children<'w, 'a>(&'w mut Walker<'a>);
 
 impl<'ast> Visit<'ast> for Children<'_, '_> {

@@ -5,7 +5,8 @@ use syn::{Expr, ExprLit, Lit, UnOp};
 
 use super::{Role, binds_a_pattern};
 
-/// Whether an edit of this expression leaves its type as it was, if its class does as a rule.
+/// False for a byte string, whose length is part of its type, so that even a class that keeps types
+/// changes it.
 pub fn keeps_type(expr: &Expr) -> bool {
     !matches!(
         expr,
@@ -16,14 +17,15 @@ pub fn keeps_type(expr: &Expr) -> bool {
     )
 }
 
-/// For an edit that leaves every inferred type and every capture as it was. A guard is a `match`,
-/// whose arms drop their temporaries early.
+/// Whether a guard around `expr` behaves exactly as the plain edit, given that the edit changes no
+/// inferred type or capture. A guard is a `match`, whose arms drop their temporaries early.
 pub fn is_exact(expr: &Expr, role: Role) -> bool {
     // A condition drops its temporaries at once in any case.
     role != Role::Format && (role == Role::Condition || leaves_no_temporary(expr))
 }
 
-/// Only a call's result can need dropping, and only when it is used as a place.
+/// Whether nothing in `expr` is left to be dropped after it. Only a call's result can need that,
+/// and only when it is used as a place (borrowed, indexed or called on).
 pub fn leaves_no_temporary(expr: &Expr) -> bool {
     match expr {
         Expr::Paren(inner) => leaves_no_temporary(&inner.expr),

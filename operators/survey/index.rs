@@ -18,7 +18,7 @@ pub struct Index {
 #[derive(Debug)]
 struct Struct {
     name: String,
-    /// Names and types.
+    /// Each field's name and type.
     fields: Vec<(String, String)>,
 }
 
@@ -83,7 +83,7 @@ fn is_near(a: &str, b: &str) -> bool {
     a.split('_').any(shared) || strsim::normalized_levenshtein(a, b) >= 0.5
 }
 
-/// The last name in a type's path, as an `impl` block is known by.
+/// The last name in a type's path, by which its `impl` blocks are matched with it.
 pub(super) fn type_name(of: &syn::Type) -> String {
     match of {
         syn::Type::Path(path) if let Some(last) = path.path.segments.last() => {

@@ -19,6 +19,7 @@ pub(super) struct Walker<'a> {
     pub scope: Scope,
     /// Names of the enclosing modules, types and functions.
     path: Vec<String>,
+    /// The type of the enclosing `impl`.
     pub owner: Option<String>,
     /// An enclosing item carries an attribute macro.
     under_macro: bool,
@@ -32,12 +33,13 @@ pub(super) struct Scope {
     pub locals: Vec<String>,
     pub body: Option<usize>,
     pub region: Option<usize>,
-    /// None where there are to be no clauses.
+    /// None where no expression may be a clause: in a constant, or a function that returns `impl
+    /// Trait`.
     pub usages: Option<Usages>,
     pub clause: Option<usize>,
     /// Names that may be variables, though they are not among `locals`.
     pub unclear: HashSet<String>,
-    /// One has been defined in this function, and may name any variable.
+    /// This function defines a macro, whose expansion may name any variable.
     pub has_macro_rules: bool,
     /// An item has been defined in this function that may be seen outside it.
     pub has_items: bool,
@@ -46,8 +48,10 @@ pub(super) struct Scope {
     pub is_borrowed: bool,
     /// No code may be added here: the compiler evaluates it, or a macro reads it.
     pub sealed: bool,
+    /// Any edit here may fail to compile, whatever its class.
     pub always_probe: bool,
-    /// Two copies of this item's body would differ in type, or it has none that runs.
+    /// The item's own body cannot be copied (it returns `impl Trait`, or is a constant), so each
+    /// outermost closure in it is a [`Body`] instead.
     pub closures_are_bodies: bool,
 }
 

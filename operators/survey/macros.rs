@@ -96,7 +96,7 @@ fn format(list: &mut [(Expr, Role)], position: usize) -> usize {
     list.len().min(position + 1)
 }
 
-/// `a, b, name = c`, or the `value; count` of `vec!`.
+/// Parses `a, b, name = c`, or the `value; count` of `vec!`.
 fn expressions(input: ParseStream) -> syn::Result<Vec<(Expr, Role)>> {
     let mut list = Vec::new();
     while !input.is_empty() {

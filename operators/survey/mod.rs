@@ -42,20 +42,22 @@ pub struct Survey {
 #[derive(Debug)]
 pub struct Site {
     pub class: Class,
-    /// Nearest first.
+    /// The edits most like the original come first.
     pub edits: Vec<Edit>,
-    /// A site only under `--sites all`.
+    /// It counts as a site only under `--sites all`.
     pub widened: bool,
     pub needs_probe: bool,
     pub item: usize,
-    /// The innermost around it.
+    /// The innermost clause around the site, as an index into [`Survey::clauses`].
     pub clause: Option<usize>,
-    /// Its edits put one of the clause's variables for another.
+    /// Its edits replace a variable with another, and both are declared outside the clause.
     pub exchanges_variables: bool,
-    /// None where the compiler evaluates the site.
+    /// None for a site that the compiler evaluates, as in a constant.
     pub run_time: Option<RunTime>,
 }
 
+/// Where a site runs, as indices into [`Survey::bodies`] and [`Survey::regions`], and how its
+/// faults are switched on.
 #[derive(Clone, Copy, Debug)]
 pub struct RunTime {
     pub body: usize,
@@ -63,18 +65,20 @@ pub struct RunTime {
     pub guard: Guard,
 }
 
-/// How a fault can be switched on in a copy that it shares with others.
+/// How a fault is switched on at run time. A guard is a `match` on the active fault, put into a
+/// copy of the body that many faults share.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Guard {
-    /// It cannot, nor in one of its own, which would differ from the original in type.
+    /// Not at all: even a copy of the body with only this fault would differ from the original in
+    /// type.
     Never,
-    /// It needs a copy of its own.
+    /// A guard could change behaviour, so the fault needs a copy of the body to itself.
     Inexact,
-    /// Within its own expression.
+    /// By a guard around the fault's own expression.
     Exact,
-    /// Likewise, so long as the guard captures nothing.
+    /// As `Exact`, but inside a closure, so the guard must capture nothing.
     InClosure,
-    /// By a faulty copy of this clause.
+    /// By a guard around the clause of this index.
     Clause(usize),
 }
 
@@ -92,7 +96,7 @@ pub struct Item {
     pub is_associated: bool,
     /// It returns `impl Trait`.
     pub is_opaque: bool,
-    /// What is between its braces, if no other code can depend on that without running it.
+    /// The code between a function's braces, if other code can depend on it only by running it.
     pub private_code: Option<Range<usize>>,
 }
 
@@ -110,7 +114,7 @@ pub struct Body {
     pub range: Range<usize>,
     pub is_expression: bool,
     pub item: usize,
-    /// The return type, if a copy behaves the same inside a closure.
+    /// The function's return type, if a copy of its body would behave the same inside a closure.
     pub closure_returns: Option<String>,
     /// An attribute macro rewrites this body, so it must see the copies too.
     pub under_macro: bool,
@@ -136,16 +140,18 @@ pub struct Branch {
     pub body: usize,
 }
 
-/// How a branch shows, in the code of its range.
+/// What happens in a branch's range when the branch is taken.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Taken {
-    /// A block is entered there.
+    /// The block that starts there is entered.
     AtStart,
     /// The expression is evaluated.
     Into,
-    /// The `if` goes to the `else` that it lacks.
+    /// The condition of an `if` without an `else` is false.
     Otherwise,
+    /// The code after the loop is reached.
     AfterLoop,
+    /// The code after the `let … else` is reached.
     AfterStatement,
 }
 
@@ -185,7 +191,8 @@ fn with_syntax<T>(source: &str, read: impl FnOnce(&syn::File) -> T) -> Result<T,
     result
 }
 
-/// Whatever may be a name, in format strings too.
+/// Every word of `code` that may be a name, including those in strings, since a format string can
+/// name a variable.
 pub fn words(code: &str) -> impl Iterator<Item = &str> {
     static WORD: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"'?(r#)?\w+").expect("a valid pattern"));

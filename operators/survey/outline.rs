@@ -1,4 +1,5 @@
-//! The extent of each item, statement and expression, by which a request to skip one is measured.
+//! The range of each item, statement and expression, which tells how much code a skip comment or
+//! attribute covers.
 
 use std::ops::Range;
 

@@ -46,7 +46,8 @@ impl<'a> Spot<'a> {
         Edit::new(range_of(node), replacement)
     }
 
-    /// If this is a binary expression, the same with each of its operator's alternatives.
+    /// An edit for each of the alternatives to this expression's operator; none unless it is
+    /// binary.
     pub fn swap_operator(&self, alternatives: fn(&str) -> &'static [&'static str]) -> Vec<Edit> {
         let Expr::Binary(binary) = self.expr else {
             return Vec::new();
@@ -64,7 +65,8 @@ impl<'a> Spot<'a> {
         let wrap_left = self.strength(&binary.left) < strength || looks_generic;
         let wrap_right = self.strength(&binary.right) <= strength && strength > ASSIGNMENT;
         let after = match &self.source[operator.end..] {
-            // Touching, two symbols could make a third: `/*`, `&&`, `<-`.
+            // Without a blank, the new operator and the next symbol could read as one: `/*`, `&&`,
+            // `<-`.
             rest if rest.starts_with(['*', '&', '|', '-', '<']) => " ",
             _ => &self.source[operator.end..right.start],
         };
@@ -89,7 +91,7 @@ impl<'a> Spot<'a> {
 
 const ASSIGNMENT: u8 = 0;
 
-/// From the Rust Reference, "Expression precedence".
+/// How tightly a binary operator binds, as in the Rust Reference's "Expression precedence".
 pub(super) fn precedence(symbol: &str) -> u8 {
     match symbol {
         "*" | "/" | "%" => 9,

@@ -14,16 +14,18 @@ use super::{binds_a_pattern, range_of, words};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Usage {
     Discarded,
-    /// It must be of this type.
+    /// The value must be of this type.
     Typed(String),
-    /// It takes its type from the clause, within this annotation.
+    /// The value initialises a pattern whose type is inferred from it. This is the annotation, with
+    /// `_` for what is inferred.
     Inferred(String),
 }
 
-/// By the address of each clause's expression.
+/// The usage of each clause, keyed by the address of its expression in the syntax tree.
 pub(super) type Usages = HashMap<*const Expr, Usage>;
 
-/// None lies within a closure, whose captures a guard would change.
+/// The clauses of a function's body. Closures have none, since a guard would change what they
+/// capture.
 pub(super) fn usages_in(body: &Block, returns: &str, source: &str) -> Usages {
     let mut finder = Finder {
         found: Usages::new(),
@@ -41,17 +43,18 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    /// Until edition 2024, the temporaries of a block's value outlive its variables, and a guard's
-    /// would not. `has_variables` says that some are at stake already.
+    /// Before edition 2024, the temporaries of a block's last expression are dropped after the
+    /// block's variables, but inside a guard they would be dropped before. `has_variables` says
+    /// that an enclosing block has such variables, so that the order could show.
     fn block(&mut self, block: &Block, usage: Option<&Usage>, mut has_variables: bool) {
         for (position, statement) in block.stmts.iter().enumerate() {
             match statement {
                 Stmt::Local(local) => self.local(local),
-                Stmt::Expr(expr, Some(_)) => self.outcome(expr, Some(&Usage::Discarded), false),
+                Stmt::Expr(expr, Some(_)) => self.candidate(expr, Some(&Usage::Discarded), false),
                 Stmt::Expr(tail, None) if position + 1 == block.stmts.len() => {
-                    self.outcome(tail, usage, has_variables);
+                    self.candidate(tail, usage, has_variables);
                 }
-                Stmt::Expr(expr, None) => self.outcome(expr, Some(&unit()), false),
+                Stmt::Expr(expr, None) => self.candidate(expr, Some(&unit()), false),
                 Stmt::Item(_) | Stmt::Macro(_) => {}
             }
             has_variables |= matches!(statement, Stmt::Local(_) | Stmt::Macro(_));
@@ -72,14 +75,16 @@ impl Finder<'_> {
         let takes_it_all =
             matches!(pattern, Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none());
         let is_value = takes_it_all || !may_be_place(&init.expr);
-        self.outcome(&init.expr, Some(&usage).filter(|_| is_value), false);
+        self.candidate(&init.expr, Some(&usage).filter(|_| is_value), false);
         if let Some((_, otherwise)) = &init.diverge {
             self.visit_expr(otherwise);
         }
     }
 
-    /// An expression whose temporaries end with it, but for `has_variables`.
-    fn outcome(&mut self, expr: &Expr, usage: Option<&Usage>, has_variables: bool) {
+    /// Records `expr` as a clause if its usage is known, and looks for clauses inside it. It is for
+    /// positions where temporaries end with the expression, unless `has_variables` (see
+    /// [`Self::block`]).
+    fn candidate(&mut self, expr: &Expr, usage: Option<&Usage>, has_variables: bool) {
         let is_command = match expr {
             Expr::Assign(_) | Expr::Return(_) => true,
             Expr::Binary(binary) => precedence(&self.source[range_of(&binary.op)]) == 0,
@@ -94,7 +99,7 @@ impl Finder<'_> {
         match expr {
             Expr::Return(syn::ExprReturn {
                 expr: Some(value), ..
-            }) => self.outcome(value, Some(&self.returns.clone()), has_variables),
+            }) => self.candidate(value, Some(&self.returns.clone()), has_variables),
             Expr::Block(syn::ExprBlock { block, .. })
             | Expr::Unsafe(syn::ExprUnsafe { block, .. })
                 if usage.is_some() =>
@@ -112,7 +117,7 @@ impl Finder<'_> {
                 match &choice.else_branch {
                     Some((_, otherwise)) => {
                         self.block(&choice.then_branch, usage, false);
-                        self.outcome(otherwise, usage, false);
+                        self.candidate(otherwise, usage, false);
                     }
                     None => self.block(&choice.then_branch, Some(&unit()), false),
                 }
@@ -123,7 +128,7 @@ impl Finder<'_> {
                     if let Pat::Guard(guarded) = &arm.pat {
                         self.condition(&guarded.guard);
                     }
-                    self.outcome(&arm.body, usage, false);
+                    self.candidate(&arm.body, usage, false);
                 }
             }
             Expr::While(repeat) => {
@@ -146,11 +151,12 @@ impl Finder<'_> {
         if binds_a_pattern(expr) {
             self.visit_expr(expr)
         } else {
-            self.outcome(expr, Some(&Usage::Typed("bool".into())), false)
+            self.candidate(expr, Some(&Usage::Typed("bool".into())), false)
         }
     }
 
-    /// Its temporaries last while the arms or the loop run.
+    /// What a `match`, `let` or `for` examines. Its temporaries last while the arms or the loop
+    /// run, so it is a clause only if it leaves none.
     fn scrutinee(&mut self, expr: &Expr) {
         if !may_be_place(expr) && leaves_no_temporary(expr) {
             self.found.insert(expr, inferred());
@@ -164,7 +170,7 @@ impl<'ast> Visit<'ast> for Finder<'_> {
         self.parts(expr, None);
     }
 
-    /// Within a larger expression, the temporaries of a block's value outlive that too.
+    /// This block is part of a larger expression, which its last expression's temporaries outlive.
     fn visit_block(&mut self, block: &'ast Block) {
         self.block(block, None, true);
     }

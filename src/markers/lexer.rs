@@ -1,4 +1,4 @@
-//! Tells a file's comments and string literals from its code, in enough languages' ways that a
+//! Finds the comments and string literals of a source file, by the rules of its language, so that a
 //! marker inside a string is not taken for one.
 
 use std::ops::Range;
@@ -22,11 +22,11 @@ pub struct Span {
 #[derive(Clone, Copy, PartialEq)]
 enum Syntax {
     Rust,
-    /// `/* */` and `//`.
+    /// Languages with `/* */` and `//` comments.
     C,
     Php,
     Python,
-    /// `#` after a blank, and strings that may span lines.
+    /// Languages in which `#` after a blank opens a comment, and strings may span lines.
     Shell,
     Unknown,
 }

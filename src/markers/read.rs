@@ -43,12 +43,12 @@ impl Cause for MarkerError {}
 struct Marker<'a> {
     comment: Range<usize>,
     number: Option<&'a str>,
-    /// In the exact form, how many further lines are replaced.
+    /// The `N` of the exact form, `/*FAULT07+N "code" */`: how many further lines are replaced.
     more_lines: Option<&'a str>,
     code: &'a str,
 }
 
-/// Those of the files under `root` that seem to hold a marker. The others may be in any encoding.
+/// The text of each of `files` that seems to hold a marker. Only those must be UTF-8.
 pub fn read_marked(root: &Path, files: impl IntoIterator<Item = String>) -> Result<Texts> {
     let mut texts = Texts::new();
     for file in files {
@@ -147,7 +147,7 @@ pub fn removals(file: &str, text: &str) -> Vec<Edit> {
             before.len().max(done)
         };
         done = comment.end;
-        // Lines keep their numbers.
+        // The line ends inside a marker stay, so that later lines keep their numbers.
         Edit::new(
             start..comment.end,
             "\n".repeat(text[comment].matches('\n').count()),
@@ -168,7 +168,8 @@ fn markers<'a>(file: &str, text: &'a str, lines: &Lines) -> Vec<Marker<'a>> {
             Kind::BlockComment => (range.start, range.end),
             Kind::LineComment => (range.start, line.end),
         };
-        // A marker may follow a remark on its line's code; one in a commented-out line is none.
+        // In a line comment, a marker counts only at the start, or where code precedes the comment.
+        // So a marked line that was commented out has no marker.
         let follows_code =
             kind == Kind::LineComment && !text[line.start..range.start].trim().is_empty();
         while let Some(opening) = OPENING.captures(&text[at..end]) {
@@ -218,7 +219,7 @@ fn edit(marker: &Marker, text: &str, lines: &Lines) -> Option<Edit> {
         let code: String = serde_json::from_str(marker.code).ok()?;
         return Some(Edit::new(line.start..lines.range(last).end, code));
     }
-    // What is left of a marker that runs over several lines must go too.
+    // A marker that runs over several lines is replaced whole, or its rest would be left as code.
     let end = line.end.max(marker.comment.end);
     if marker.code.is_empty() && end == line.end {
         let next_line = text[end..].find('\n').map_or(text.len(), |at| end + at + 1);

@@ -42,7 +42,7 @@ pub fn mark(texts: &Texts, planned: &[&Fault]) -> Result<(Texts, usize)> {
     Ok((marked.collect(), first))
 }
 
-/// Code less the markers that [`mark`] wrote into it.
+/// `code` without the markers that [`mark`] wrote into it.
 pub fn unmarked(code: &str) -> Cow<'_, str> {
     static WRITTEN: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#" /\*FAULT\d+ [^\n]*?\*/|/\*FAULT\d+\+\d+ "[^\n]*?" \*/"#)

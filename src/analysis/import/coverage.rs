@@ -28,7 +28,7 @@ pub fn read(path: &Path, tests: &Tests) -> Result<Coverage> {
     let mut kinds = [(); 3].map(|()| Items::new(tests.names.len()));
     let lists = COVERAGE_SUITES.map(|kind| rows.column(kind));
     if lists.iter().any(Option::is_some) {
-        // Lists are long and often repeat, so each is taken apart once.
+        // Lists are long and many tests have the same one, so each distinct list is parsed once.
         let mut first_with = HashMap::new();
         tests.each_row(&mut rows, |rows, test| {
             for (kind, column) in lists

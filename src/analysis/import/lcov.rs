@@ -17,12 +17,13 @@ struct MalformedLine {
 impl Cause for MalformedLine {}
 
 pub struct Tracefiles {
-    /// A line stands for a statement.
+    /// lcov has no statements, so lines are counted in their place.
     lines: Items,
     branches: Items,
 }
 
-/// Numbers what the files name, as it comes.
+/// The lines, branches or paths seen so far, numbered in order of appearance, and those that each
+/// test covers.
 pub struct Items {
     numbers: HashMap<Box<[u8]>, usize>,
     covered: Vec<TestSet>,
@@ -50,7 +51,8 @@ impl Items {
         self.covered[to] = self.covered[from].clone();
     }
 
-    /// Numbered by name, so that the order in which tests were read does not show.
+    /// The coverage, with items renumbered in order of name, so that it does not depend on the
+    /// order in which tests were read. None if there are no items.
     pub fn measure(&self) -> Option<Measure> {
         let mut names = Vec::from_iter(&self.numbers);
         names.sort_unstable();

@@ -30,12 +30,12 @@ pub struct Files {
     pub inputs: Option<PathBuf>,
 }
 
-/// Those of the matrix.
+/// The tests that the matrix names, against which the other files are checked.
 #[derive(Default)]
 struct Tests {
     path: PathBuf,
     names: Vec<String>,
-    /// Each one's position, and its row.
+    /// By name, each test's index in `names` and where its row starts in the matrix's file.
     places: HashMap<String, (usize, Offset)>,
 }
 

@@ -19,7 +19,7 @@ pub const TEST: &str = "test";
 
 pub struct Rows {
     pub shown: String,
-    /// The named columns but `test`, each with its position.
+    /// The position and name of each named column other than `test`.
     pub columns: Vec<(usize, String)>,
     test_column: usize,
     header: ByteRecord,
@@ -189,7 +189,7 @@ impl Rows {
         })
     }
 
-    /// The positions among [`Rows::columns`] at which the current row has a 1.
+    /// Visits the index in [`Rows::columns`] of each column in which the current row has a 1.
     pub fn ones(&self, mut visit: impl FnMut(usize)) -> Result<()> {
         for (at, column) in self.columns.iter().enumerate() {
             match self.cell(column)? {

@@ -84,7 +84,7 @@ impl Cover {
         }
     }
 
-    /// Only PICT has these marks, so naming one settles the language.
+    /// Only PICT has separators and a negative prefix to set, so setting one implies that language.
     pub fn language(&self) -> Option<Language> {
         let mark = self
             .value_separator
@@ -94,7 +94,8 @@ impl Cover {
     }
 }
 
-/// A command line of `seed cover` with each of PICT's options as our flag; any other as it is.
+/// Rewrites PICT's options, such as `/o:3`, as flags of `seed cover`. Other commands are left as
+/// they are.
 pub fn without_pict_options(mut words: Vec<OsString>) -> Vec<OsString> {
     if words.get(1).is_some_and(|command| command == "cover") {
         for word in words.iter_mut().skip(2).take_while(|word| *word != "--") {

@@ -213,7 +213,7 @@ fn check(
     Ok(ExitCode::FAILURE)
 }
 
-/// It names the language, since a file may have been taken for another.
+/// What was covered, for the summary line. It names the language, so that a wrong guess shows.
 fn described(model: &Model, strength: Strength) -> String {
     let parameters = counted(
         model.inputs().count(),

@@ -42,7 +42,7 @@ pub fn suite(
         Format::Csv => Sheet::new(out, &names)?.rows(rows),
         Format::Tsv => [names].into_iter().chain(rows).try_for_each(|row| {
             let line = row.iter().map(|cell| tab_separated(cell)).join("\t");
-            // A row of empty values would pass for a gap.
+            // A row of empty values would be read back as a blank line, and skipped.
             writeln!(
                 out,
                 "{}{line}",
@@ -67,7 +67,7 @@ pub fn suite(
     }
 }
 
-/// As PICT writes it, without quotes, unless it could not be read back.
+/// A TSV cell. As in PICT it has no quotes, unless it could not be read back without them.
 fn tab_separated(cell: &str) -> Cow<'_, str> {
     let is_left_open = cell.starts_with('"') && cell.matches('"').count() % 2 == 1;
     if cell.contains(['\t', '\n', '\r']) || cell.trim() != cell || is_left_open {
@@ -77,13 +77,13 @@ fn tab_separated(cell: &str) -> Cow<'_, str> {
     }
 }
 
-/// With its keys in the model's order.
+/// A JSON object, written by hand so that its keys stay in the model's order.
 fn object<'a>(cells: impl Iterator<Item = (&'a String, String)>) -> String {
     let mut members = cells.map(|(name, value)| format!("{}: {}", json!(name), json!(value)));
     format!("{{{}}}", members.join(", "))
 }
 
-/// An item on each line.
+/// A JSON array with an item on each line.
 fn json_list(items: impl Iterator<Item = String>, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "[\n  {}\n]", items.format(",\n  "))
 }

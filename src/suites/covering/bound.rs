@@ -10,7 +10,8 @@ use super::problem::{Problem, Row};
 use super::rules::Rules;
 use crate::suites::model::UNSET;
 
-/// `cover` shows which tuples are feasible.
+/// A lower bound on the rows of any cover of `problem`. The tuples of the known `cover` are taken
+/// as the feasible ones.
 pub fn lower(problem: &Problem, cover: &[Row], rules: &Rules) -> usize {
     let columns = problem.columns(rules.width());
     let free = columns.iter().filter(|&&at| rules.is_free(at));
@@ -22,7 +23,8 @@ pub fn lower(problem: &Problem, cover: &[Row], rules: &Rules) -> usize {
     if problem.is_uniform(columns.len()) && !cover.is_empty() {
         bound = bound.max(unconstrained(&sizes, problem.strength()));
     }
-    // A row holds one tuple of a set, and a given row that repeats one adds none.
+    // Each row holds one tuple of a column set, so a cover needs a row for each of its feasible
+    // tuples, and one more for each given row that repeats a tuple.
     let distinct = |set: &ColumnSet, rows: &mut dyn Iterator<Item = &Row>| {
         rows.map(|row| rules.numbering.number(set, row))
             .sorted_unstable()
@@ -45,8 +47,9 @@ pub fn lower(problem: &Problem, cover: &[Row], rules: &Rules) -> usize {
     bound
 }
 
-/// For columns of these descending sizes. The rows with each value of the first column are a
-/// cover of the others at one strength less, which leads down to what is known of pairs.
+/// A lower bound for unconstrained columns of these descending sizes. The rows with any one value
+/// of the first column must cover the others at one strength less, so the bound recurses down to
+/// the known ones for pairs.
 fn unconstrained(sizes: &[usize], strength: usize) -> usize {
     match sizes {
         _ if strength < 2 || sizes.len() <= strength => sizes.iter().take(strength).product(),

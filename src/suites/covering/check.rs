@@ -1,5 +1,5 @@
-//! Judges a suite: which rows are not of the model, and which tuples no row holds. It takes the
-//! rows as they are, and so trusts nothing that the generator counted.
+//! Checks a suite: which rows the model does not allow, and which tuples no row holds. It shares no
+//! counts with the generator, and so can check that too.
 
 use std::collections::{HashMap, HashSet};
 
@@ -16,20 +16,20 @@ const MAX_LISTED: usize = 100_000;
 
 pub enum Standing {
     Ordinary,
-    /// It stands for this special frame of the model.
+    /// The row is the model's special frame of this index.
     Special(usize),
-    /// Why no row of the model has its values.
+    /// The model does not allow the row, for this reason.
     Invalid(String),
 }
 
 #[derive(Default)]
 pub struct Findings {
-    /// Each at its line of the suite.
+    /// The rows that the model does not allow, each with its line in the suite.
     pub invalid: Vec<ModelError>,
-    /// The feasible tuples and the special frames.
+    /// How many feasible tuples and special frames there are to cover.
     pub required: u64,
     pub missed: u64,
-    /// The first of those missed.
+    /// The first [`MAX_LISTED`] of the tuples that no row holds.
     pub missing: Vec<Vec<Cell>>,
 }
 
@@ -43,7 +43,8 @@ impl Findings {
     }
 }
 
-/// An empty cell is no fault, as long as some value could go there.
+/// Whether the model allows each row. An empty cell is allowed, as long as some value could go
+/// there.
 pub fn standings(model: &Model, rows: &[WrittenRow]) -> Result<Vec<Standing>, ModelError> {
     if rows.is_empty() {
         return Ok(Vec::new());

@@ -10,7 +10,7 @@ const MAX_STEPS: u64 = 700_000_000;
 pub struct Effort {
     /// Steps in all.
     pub steps: u64,
-    /// Steps after the last success.
+    /// Steps allowed since the array last got smaller.
     pub patience: u64,
 }
 

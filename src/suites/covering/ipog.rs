@@ -8,8 +8,8 @@ use super::problem::{Problem, Row};
 use super::rules::Rules;
 use crate::suites::model::{ModelError, UNSET, limits};
 
-/// Rows tried as a home for one tuple. It keeps the cost linear in the size of the array.
-const HOMES_TRIED: usize = 2_000;
+/// The most rows tried for one missing tuple. It keeps the cost linear in the size of the array.
+const ROWS_TRIED: usize = 2_000;
 
 /// A row that is being chosen.
 struct Draft {
@@ -40,7 +40,7 @@ struct Block {
     missing: usize,
 }
 
-/// The adding of one column.
+/// The tuples to cover while one column is added to the array.
 struct Stage {
     column: usize,
     size: usize,
@@ -48,7 +48,8 @@ struct Stage {
     is_missing: Vec<bool>,
 }
 
-/// A cover whose first rows grow from `start`. A cell of those that no valid row allows is left out.
+/// A cover whose first rows are those of `start`, completed. Cells of theirs that the constraints
+/// forbid are dropped.
 pub fn cover(problem: &Problem, start: &[Row], rules: &mut Rules) -> Result<Vec<Row>, ModelError> {
     let Some(valid) = rules.any_row(problem.negative) else {
         return Ok(Vec::new());
@@ -95,8 +96,8 @@ pub fn cover(problem: &Problem, start: &[Row], rules: &mut Rules) -> Result<Vec<
         .filter(|(_, sets)| !sets.is_empty())
     {
         let mut stage = Stage::new(order[place], sets, array.rules);
-        array.widen(&mut stage);
-        array.lengthen(&stage, &order[..=place])?;
+        array.grow_horizontally(&mut stage);
+        array.grow_vertically(&stage, &order[..=place])?;
     }
     Ok(array
         .drafts
@@ -127,7 +128,8 @@ impl Stage {
         }
     }
 
-    /// For each block in which `row` has all the other columns, where its tuples with them start.
+    /// Lists in `found` each block for which `row` has values in all the other columns, and where
+    /// the tuples with those values start in `is_missing`.
     fn find(&self, row: &[u32], sizes: &[u32], found: &mut Vec<(usize, usize)>) {
         found.clear();
         for (index, block) in self.blocks.iter().enumerate() {
@@ -163,7 +165,7 @@ struct Array<'a, 'm> {
 impl Array<'_, '_> {
     fn blank(&mut self) -> Draft {
         let mut witness = self.valid.clone();
-        self.rules.scatter(&mut witness);
+        self.rules.randomise_free_cells(&mut witness);
         Draft {
             chosen: vec![UNSET; witness.len()],
             witness,
@@ -171,7 +173,7 @@ impl Array<'_, '_> {
     }
 
     /// Gives the stage's column a value in each row where one covers something new.
-    fn widen(&mut self, stage: &mut Stage) {
+    fn grow_horizontally(&mut self, stage: &mut Stage) {
         let (column, rules) = (stage.column, &mut *self.rules);
         let (mut found, mut gains, mut uses) =
             (Vec::new(), vec![0_u32; stage.size], vec![0_u32; stage.size]);
@@ -213,17 +215,18 @@ impl Array<'_, '_> {
     }
 
     /// Puts each feasible tuple that is still missing in a row with room for it, or in a new one.
-    fn lengthen(&mut self, stage: &Stage, added: &[usize]) -> Result<(), ModelError> {
+    fn grow_vertically(&mut self, stage: &Stage, added: &[usize]) -> Result<(), ModelError> {
         let has_room = |draft: &Draft| added.iter().any(|&at| draft.chosen[at] == UNSET);
-        // Rows with room, by their value in the stage's column; last, those with none.
-        let mut homes = vec![Vec::new(); stage.size + 1];
+        // The rows that have an unset cell, by their value in the stage's column. The last list has
+        // those with no value there.
+        let mut candidates = vec![Vec::new(); stage.size + 1];
         for (index, draft) in self
             .drafts
             .iter()
             .enumerate()
             .filter(|(_, draft)| has_room(draft))
         {
-            homes[stage.size.min(draft.chosen[stage.column] as usize)].push(index);
+            candidates[stage.size.min(draft.chosen[stage.column] as usize)].push(index);
         }
         for block in &stage.blocks {
             let mut set = block.others.clone();
@@ -239,18 +242,18 @@ impl Array<'_, '_> {
                     continue;
                 }
                 let value = number % stage.size;
-                if self.lodge(&tuple, &homes[value]).is_some() {
+                if self.place_tuple(&tuple, &candidates[value]).is_some() {
                     continue;
                 }
-                if let Some(place) = self.lodge(&tuple, &homes[stage.size]) {
-                    let index = homes[stage.size].swap_remove(place);
-                    homes[value].push(index);
+                if let Some(place) = self.place_tuple(&tuple, &candidates[stage.size]) {
+                    let index = candidates[stage.size].swap_remove(place);
+                    candidates[value].push(index);
                     continue;
                 }
                 let mut draft = self.blank();
                 draft.take(&tuple, self.rules);
                 if has_room(&draft) {
-                    homes[value].push(self.drafts.len());
+                    candidates[value].push(self.drafts.len());
                 }
                 self.drafts.push(draft);
                 limits::check_rows(self.drafts.len(), limits::row_limit(self.valid.len()))?;
@@ -259,9 +262,10 @@ impl Array<'_, '_> {
         Ok(())
     }
 
-    /// The place in `homes` of a row that already had `tuple`, or has now taken it.
-    fn lodge(&mut self, tuple: &[Cell], homes: &[usize]) -> Option<usize> {
-        let mut places = homes.len().saturating_sub(HOMES_TRIED)..homes.len();
+    /// Puts `tuple` in one of the `candidates` rows, unless one has it already. Returns that row's
+    /// position in `candidates`.
+    fn place_tuple(&mut self, tuple: &[Cell], candidates: &[usize]) -> Option<usize> {
+        let mut places = candidates.len().saturating_sub(ROWS_TRIED)..candidates.len();
         self.rules.steps += places.len() as u64;
         let holds = |draft: &Draft| tuple.iter().all(|&(at, value)| draft.chosen[at] == value);
         let fits = |draft: &Draft| {
@@ -271,10 +275,10 @@ impl Array<'_, '_> {
         };
         let holder = places
             .clone()
-            .find(|&place| holds(&self.drafts[homes[place]]));
+            .find(|&place| holds(&self.drafts[candidates[place]]));
         holder.or_else(|| {
             places.find(|&place| {
-                let draft = &mut self.drafts[homes[place]];
+                let draft = &mut self.drafts[candidates[place]];
                 fits(draft) && draft.take(tuple, self.rules)
             })
         })

@@ -12,9 +12,11 @@ use crate::suites::model::{Frames, Model, ModelError, Sample, Source, UNSET};
 pub const EXHAUSTIVE_LIMIT: usize = 100_000;
 /// Frames times sets of parameters, which is the size of a pool's t-way requirements.
 const MAX_REQUIREMENT_CELLS: u128 = 250_000_000;
-/// Past the limit: the random frames, and the frames after which a strength gets no further suite.
+/// For a model with too many frames to list: how many are drawn at random, and about how many rows
+/// the suites of one strength may have in all.
 const SAMPLE_SIZE: usize = 2_000;
-/// Draws of a random row, after which the last is mended to meet the constraints.
+/// How often a random row is drawn again for breaking a constraint, before the solver repairs it
+/// instead.
 const DRAWS: usize = 20;
 
 /// What a run asks of its pool.
@@ -44,7 +46,7 @@ pub fn frames(model: &Model, source: Source, scope: Scope) -> Result<Frames, Mod
     Ok(frames)
 }
 
-/// A table's rows are the pool, so there is no sample to fall back on.
+/// Refuses a table with too many rows for the strength. Unlike a model, a table cannot be sampled.
 pub fn check_table(table: &Frames, scope: Scope) -> Result<(), ModelError> {
     let (width, strength) = (table.parameters.len(), scope.strength);
     match most_frames(width, strength) {
@@ -77,7 +79,8 @@ fn sampled(model: &Model, scope: Scope) -> Result<Frames, ModelError> {
     Ok(frames)
 }
 
-/// Uniform among the valid rows, unless those are rare.
+/// A random valid row. The draw is uniform, unless valid rows are so rare that one must be
+/// repaired.
 fn random_row(rules: &mut Rules) -> Option<Row> {
     let (model, mut row) = (rules.model, vec![UNSET; rules.width()]);
     for _ in 0..DRAWS {

@@ -40,7 +40,7 @@ pub enum Strength {
 #[derive(Clone, Copy)]
 pub struct Request {
     pub strength: Strength,
-    /// A multiple of the default; at zero, the first array is the answer.
+    /// A multiple of the default search effort; at zero, the first array found is the answer.
     pub effort: f64,
     pub seed: u64,
 }

@@ -78,7 +78,8 @@ pub fn suites(
             .iter()
             .filter_map(|row| numbers.get(row).copied())
             .collect_vec();
-        // In a sample, nothing can stand in for a test that was set aside.
+        // A suite that lost a test to the quarantine is dropped, unless the pool is a sample, from
+        // which no other suite can be chosen.
         if ordinary.len() < rows.len() && pool.sample.is_none() {
             return None;
         }
@@ -94,7 +95,8 @@ pub fn suites(
     };
     let suites = generated(pool, numbers.len(), strength, seed).unwrap_or_default();
     let suites = suites.into_iter().filter_map(in_pool).collect_vec();
-    // A table has no model, and a test that was set aside may be one that every suite used.
+    // There may be none: a table has no model to generate from, and every suite may have lost a
+    // test.
     if suites.is_empty() {
         selection::suites(requirements, pool.frames.len(), seed)
     } else {
@@ -102,7 +104,8 @@ pub fn suites(
     }
 }
 
-/// Suites from the pool's model. A table of every combination is as good as one.
+/// Suites generated from the pool's model. A table that holds every combination is taken as a model
+/// without constraints.
 fn generated(pool: &Frames, distinct: usize, strength: usize, seed: u64) -> Option<Vec<Vec<Row>>> {
     if let Some(sample) = &pool.sample {
         return sample.suites.get(&strength).cloned();

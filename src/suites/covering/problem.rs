@@ -11,11 +11,12 @@ pub type Row = Vec<u32>;
 /// such a row counts only for the tuples that hold that value.
 pub struct Problem {
     pub negative: Option<Cell>,
-    /// They leave out the negative value's column, which is the same in every row.
+    /// The column sets to cover, without the negative value's column, which is the same in every
+    /// row.
     pub sets: Vec<ColumnSet>,
     /// Rows that the cover must start with; the generator fills their unset cells.
     pub given: Vec<Row>,
-    /// Where each of those stands among all the given rows.
+    /// The position of each of `given` among the given rows of all problems.
     pub places: Vec<usize>,
 }
 

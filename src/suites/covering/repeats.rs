@@ -17,7 +17,7 @@ const RELABELLED: usize = 1_000;
 pub const SEARCHED: usize = 100;
 /// No further suite is begun once those after the first have taken this many steps.
 pub const STEPS: u64 = 100_000_000;
-/// The effort for the first suite, and for each of the others.
+/// The effort level for the first suite, and for each of the others.
 const LEVELS: [f64; 2] = [0.1, 0.005];
 
 /// The ordinary rows of different suites, about `most_rows` in all; the first had most effort. Every

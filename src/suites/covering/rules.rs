@@ -48,10 +48,10 @@ pub struct Rules<'a> {
     pub numbering: Numbering,
     /// For each column, its values that are neither negative nor impossible.
     pub positives: Vec<Vec<u32>>,
-    /// The last change that was allowed.
+    /// What the last successful [`Self::try_set`] or [`Self::force`] changed.
     pub edit: Edit,
     pub rng: ChaCha8Rng,
-    /// Steps taken by the searches, the solver's aside.
+    /// Steps taken by the searches, not counting the solver's work.
     pub steps: u64,
 }
 
@@ -77,7 +77,8 @@ impl<'a> Rules<'a> {
         self.positives.len()
     }
 
-    /// Whether any of the column's positive values goes with any valid row.
+    /// Whether no constraint links the column to another, so that each of its positive values fits
+    /// any valid row.
     pub fn is_free(&self, column: usize) -> bool {
         !self.solver.watches().linked[column]
     }
@@ -100,12 +101,12 @@ impl<'a> Rules<'a> {
         {
             return None;
         }
-        self.scatter(&mut row);
+        self.randomise_free_cells(&mut row);
         Some(row)
     }
 
     /// Draws new values for the cells that are free.
-    pub fn scatter(&mut self, row: &mut [u32]) {
+    pub fn randomise_free_cells(&mut self, row: &mut [u32]) {
         for (at, cell) in row.iter_mut().enumerate() {
             if self.is_free(at) && !self.model.is_negative(at, *cell) {
                 *cell = *self.positives[at].choose(&mut self.rng).unwrap_or(cell);
@@ -116,7 +117,7 @@ impl<'a> Rules<'a> {
     /// Puts `wanted` in `row`, and then changes one more cell for each constraint that breaks.
     /// `price` tells what changing a cell would cost, or `None` if it must stay. On failure, which
     /// proves nothing, the row is as it was.
-    pub fn nudge(
+    pub fn try_set(
         &mut self,
         row: &mut [u32],
         wanted: &[Cell],
@@ -131,7 +132,7 @@ impl<'a> Rules<'a> {
                 continue;
             };
             let price = |at| price(at).filter(|_| wanted.iter().all(|cell| cell.0 != at));
-            match self.remedy(row, constraint, price) {
+            match self.cheapest_repair(row, constraint, price) {
                 Some(cell) => self.edit.set(row, cell),
                 None => {
                     self.edit.undo(row);
@@ -142,14 +143,14 @@ impl<'a> Rules<'a> {
         true
     }
 
-    /// As [`Self::nudge`], but it fails only if no valid row has the cells that must stay.
+    /// As [`Self::try_set`], but it fails only if no valid row has the cells that must stay.
     pub fn force(
         &mut self,
         row: &mut [u32],
         wanted: &[Cell],
         price: impl Fn(usize) -> Option<u32>,
     ) -> bool {
-        if self.nudge(row, wanted, &price) {
+        if self.try_set(row, wanted, &price) {
             return true;
         }
         self.steps += 4 * row.len() as u64;
@@ -188,8 +189,9 @@ impl<'a> Rules<'a> {
         watches.broken_by(row, column)
     }
 
-    /// The cheapest cell that meets `constraint`; of its values, one that breaks no other.
-    fn remedy(
+    /// The cheapest change of one cell that makes `row` meet `constraint`, preferring one that
+    /// breaks no other.
+    fn cheapest_repair(
         &mut self,
         row: &mut [u32],
         constraint: usize,

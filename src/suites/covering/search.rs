@@ -13,12 +13,14 @@ use crate::suites::model::UNSET;
 
 /// Rows compared for dropping, or for a move of several cells.
 const ROWS_TRIED: usize = 256;
-/// A tuple's weight at first; it gains one each time that no move for it does any good.
+/// A tuple's initial weight. It grows by one whenever no move that covers the tuple is an
+/// improvement.
 const FIRST_WEIGHT: u32 = 5;
-/// A changed cell stays for this many moves, and up to as many more, which breaks short cycles.
+/// A changed cell is tabu for this many moves, and at random up to as many more, which breaks short
+/// cycles.
 const TENURE: usize = 2;
 /// One move in this many changes several cells although one would do.
-const LEAP_ODDS: usize = 1_000;
+const MULTI_CELL_ODDS: usize = 1_000;
 const NEVER: u64 = u64::MAX;
 
 /// The smallest cover found from the cover `rows`. It stops at once at `target` rows.
@@ -140,7 +142,7 @@ impl<const OTHERS: usize> Search<OTHERS> {
         self.holders[column][value][row / 64] ^= 1 << (row % 64);
     }
 
-    /// Some places in `live`, from `first` on.
+    /// Up to [`ROWS_TRIED`] positions in `live`, none before `first`, from a random start.
     fn sample(&self, first: usize, rules: &mut Rules) -> impl Iterator<Item = usize> + use<OTHERS> {
         let count = self.live.len() - first;
         let start = rules.below(count);
@@ -159,7 +161,7 @@ impl<const OTHERS: usize> Search<OTHERS> {
             rules.steps += self.tally.cost(column) / 2 + self.live.len().min(ROWS_TRIED) as u64 / 4;
         }
         rules.steps += self.live.len() as u64;
-        self.tally.retire(row);
+        self.tally.remove_row(row);
     }
 
     fn step(&mut self, rules: &mut Rules) {
@@ -169,12 +171,12 @@ impl<const OTHERS: usize> Search<OTHERS> {
         let gap = rules.below(count);
         let tuple = self.tally.gaps[gap].tuple.clone();
         (0..tuple.len()).for_each(|place| self.try_one_cell(&tuple, place, rules));
-        if self.best.rank.is_none() || rules.below(LEAP_ODDS) == 0 {
+        if self.best.rank.is_none() || rules.below(MULTI_CELL_ODDS) == 0 {
             self.best.rank = None;
             self.try_any_row(&tuple, rules);
         }
         if self.best.rank.is_none_or(|(score, _)| score <= 0) {
-            self.tally.stress(gap);
+            self.tally.raise_weight(gap);
         }
         if self.best.rank.is_some() {
             self.apply(rules);
@@ -226,8 +228,8 @@ impl<const OTHERS: usize> Search<OTHERS> {
         }
     }
 
-    /// Considers rows however far they are from `tuple`. It crosses the gaps that constraints
-    /// leave between valid rows.
+    /// Considers rows that differ from `tuple` in any number of cells. Under constraints, no change
+    /// of one cell may lead to a valid row.
     fn try_any_row(&mut self, tuple: &Tuple, rules: &mut Rules) {
         let is_open = |search: &Self, row: usize| {
             let is_open = |&(at, value): &Cell| {
@@ -252,7 +254,7 @@ impl<const OTHERS: usize> Search<OTHERS> {
     /// Keeps the move that puts `cells` in `row`, if it is valid and the best so far. Of equals,
     /// the best changes the cell that has stood longest.
     fn consider(&mut self, row: usize, cells: &[Cell], gain: i64, insist: bool, rules: &mut Rules) {
-        let (values, losses) = self.tally.lend(row);
+        let (values, losses) = self.tally.row_and_losses(row);
         let (free_from, moves) = (&self.free_from[row], self.moves);
         let rank = |changed: &mut dyn Iterator<Item = usize>| {
             let add = |(score, age): (i64, i64), at: usize| {
@@ -277,7 +279,7 @@ impl<const OTHERS: usize> Search<OTHERS> {
                 (free_from[at] != NEVER).then_some(losses[at])
             })
         } else {
-            rules.nudge(values, cells, |at| {
+            rules.try_set(values, cells, |at| {
                 (free_from[at] <= moves).then_some(losses[at])
             })
         };

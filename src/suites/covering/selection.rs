@@ -13,7 +13,8 @@ use rand_chacha::ChaCha8Rng;
 use super::repeats::{SEARCHED, STEPS};
 use super::rules::below;
 
-/// Exchanges without a smaller suite, after which the first search and each other one stop.
+/// How many exchanges in a row may fail to give a smaller suite: in the first search, and in each
+/// later one.
 const PATIENCE: [u64; 2] = [2_000, 200];
 
 /// Different suites of the `rows` rows, each ascending; the first had most effort.
@@ -39,14 +40,16 @@ struct Selection<'a> {
     /// For each row, the requirements that it meets.
     met_by: &'a [Vec<u32>],
     chosen: Vec<u32>,
-    /// For each requirement, how many chosen rows meet it, and their numbers folded into one.
+    /// For each requirement, how many chosen rows meet it, and the XOR of their numbers, which
+    /// names the row where there is just one.
     holders: Vec<(u32, u32)>,
     weights: Vec<i64>,
-    /// Every requirement that is unmet, among some that were.
+    /// Every unmet requirement, and perhaps some that have been met since they were listed.
     unmet: Vec<u32>,
-    /// For each row, the weight that hangs on its being chosen.
-    worth: Vec<i64>,
-    /// For each row, when it last came or went; before that, a random order.
+    /// For each row, the weight of the requirements that choosing it would meet or, if it is
+    /// chosen, that dropping it would leave unmet.
+    scores: Vec<i64>,
+    /// For each row, the step at which it was last chosen or dropped; at first, a random order.
     moved: Vec<u64>,
     steps: u64,
 }
@@ -63,14 +66,14 @@ impl<'a> Selection<'a> {
             chosen: Vec::new(),
             holders: vec![(0, 0); requirements.len()],
             weights: vec![1; requirements.len()],
-            worth: met_by.iter().map(|met| met.len() as i64).collect(),
+            scores: met_by.iter().map(|met| met.len() as i64).collect(),
             steps: (moved.len() + unmet.len()) as u64,
             unmet,
             moved,
         }
     }
 
-    /// It stops at once at `target` rows.
+    /// The smallest suite that the search finds. It stops at once at `target` rows.
     fn smallest(&mut self, target: usize, patience: u64, rng: &mut ChaCha8Rng) -> Vec<u32> {
         while let Some(requirement) = self.unmet.pop() {
             if self.holders[requirement as usize].0 == 0 {
@@ -105,12 +108,13 @@ impl<'a> Selection<'a> {
         best
     }
 
-    /// Chooses the worthiest row that meets `requirement`, and `shunned` only if there is no other.
-    fn add_for(&mut self, requirement: u32, shunned: Option<u32>) -> Option<u32> {
+    /// Chooses the row of highest score that meets `requirement`, and the `tabu` row only if there
+    /// is no other.
+    fn add_for(&mut self, requirement: u32, tabu: Option<u32>) -> Option<u32> {
         let rank = |&row: &u32| {
             (
-                Some(row) != shunned,
-                self.worth[row as usize],
+                Some(row) != tabu,
+                self.scores[row as usize],
                 Reverse(self.moved[row as usize]),
             )
         };
@@ -123,11 +127,11 @@ impl<'a> Selection<'a> {
         Some(row)
     }
 
-    fn drop_one(&mut self, spared: Option<u32>) -> Option<u32> {
+    fn drop_one(&mut self, tabu: Option<u32>) -> Option<u32> {
         let rank = |&row: &u32| {
             (
-                Some(row) == spared,
-                self.worth[row as usize],
+                Some(row) == tabu,
+                self.scores[row as usize],
                 self.moved[row as usize],
             )
         };
@@ -140,7 +144,7 @@ impl<'a> Selection<'a> {
     }
 
     fn toggle(&mut self, row: u32, change: i32) {
-        let own = self.worth[row as usize];
+        let own = self.scores[row as usize];
         for &requirement in &self.met_by[row as usize] {
             let (count, folded) = self.holders[requirement as usize];
             let after = (count.wrapping_add_signed(change), folded ^ row);
@@ -148,13 +152,14 @@ impl<'a> Selection<'a> {
             let amount = -i64::from(change) * self.weights[requirement as usize];
             match (count, folded).min(after) {
                 (0, _) => self.credit(requirement, amount),
-                (1, sole) => self.worth[sole as usize] += amount,
+                (1, sole) => self.scores[sole as usize] += amount,
                 _ => {}
             }
             self.unmet.extend((after.0 == 0).then_some(requirement));
         }
-        // What it gained by coming, it loses by going.
-        self.worth[row as usize] = own;
+        // A row's own score stays: the weight gained by choosing it is the weight lost by dropping
+        // it.
+        self.scores[row as usize] = own;
         self.steps += self.met_by[row as usize].len() as u64;
         self.moved[row as usize] = self.steps;
     }
@@ -162,7 +167,7 @@ impl<'a> Selection<'a> {
     fn credit(&mut self, requirement: u32, amount: i64) {
         let rows = &self.requirements[requirement as usize];
         rows.iter()
-            .for_each(|&row| self.worth[row as usize] += amount);
+            .for_each(|&row| self.scores[row as usize] += amount);
         self.steps += rows.len() as u64;
     }
 }

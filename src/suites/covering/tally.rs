@@ -1,5 +1,5 @@
-//! Keeps count of what an array covers as its cells change, so that the harm of any change can be
-//! read off rather than worked out.
+//! Counts the tuples that an array covers as its cells change, so that the coverage lost by any
+//! change can be looked up.
 
 use super::demand::{ColumnSet, Numbering, Tuple, members};
 use super::problem::Row;
@@ -7,8 +7,8 @@ use super::problem::Row;
 /// A row's number and a count of rows must each fit in half of [`Slot::holders`].
 pub const MAX_ROWS: usize = u16::MAX as usize;
 
-/// A column set as seen from one of its columns. It has `OTHERS` more; a smaller set is padded
-/// with strides of zero.
+/// A column set, laid out to number its tuples quickly when one of its columns changes. It has
+/// `OTHERS` more columns; a smaller set is padded with strides of zero.
 struct Link<const OTHERS: usize> {
     start: u32,
     stride: u32,
@@ -17,7 +17,7 @@ struct Link<const OTHERS: usize> {
 }
 
 impl<const OTHERS: usize> Link<OTHERS> {
-    /// The number of the row's tuple, were its own column zero.
+    /// The number that the row's tuple would have with value zero in the link's own column.
     #[inline]
     fn base(&self, row: &[u32]) -> u32 {
         let digits = self.columns.iter().zip(&self.strides);
@@ -61,6 +61,7 @@ impl Slot {
     }
 }
 
+/// What a row adds to [`Slot::holders`].
 fn token(row: usize) -> u32 {
     1 + ((row as u32) << 16)
 }
@@ -146,8 +147,8 @@ impl<const OTHERS: usize> Tally<OTHERS> {
         &self.losses[row * self.width..][..self.width]
     }
 
-    /// A row to try changes on, which must be undone, and its losses.
-    pub fn lend(&mut self, row: usize) -> (&mut [u32], &[u32]) {
+    /// A row and its losses. The caller may try changes on the row, but must undo them.
+    pub fn row_and_losses(&mut self, row: usize) -> (&mut [u32], &[u32]) {
         (
             &mut self.rows[row],
             &self.losses[row * self.width..][..self.width],
@@ -190,7 +191,7 @@ impl<const OTHERS: usize> Tally<OTHERS> {
     }
 
     /// Stops counting a row. It keeps its place, so that the others keep their numbers.
-    pub fn retire(&mut self, index: usize) {
+    pub fn remove_row(&mut self, index: usize) {
         let row = &self.rows[index][..];
         for (column, links) in self.links.iter().enumerate() {
             for link in links
@@ -210,8 +211,8 @@ impl<const OTHERS: usize> Tally<OTHERS> {
         }
     }
 
-    /// Makes a gap count for more.
-    pub fn stress(&mut self, gap: usize) {
+    /// Makes covering this gap's tuple count for more.
+    pub fn raise_weight(&mut self, gap: usize) {
         let gap = &mut self.gaps[gap];
         gap.weight += 1;
         self.slots[gap.number as usize].weight = gap.weight;

@@ -32,8 +32,8 @@ pub fn apply(problem: &Problem, rows: Vec<Row>, rules: &mut Rules) -> Vec<Row> {
             let Ok(&value) = rules.positives[at].choose_weighted(&mut rules.rng, weight) else {
                 continue;
             };
-            let (cells, _) = tally.lend(row);
-            if rules.nudge(cells, &[(at, value)], |_| None) {
+            let (cells, _) = tally.row_and_losses(row);
+            if rules.try_set(cells, &[(at, value)], |_| None) {
                 rules.edit.undo(cells);
                 tally.change(row, at, value);
             }

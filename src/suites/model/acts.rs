@@ -71,7 +71,7 @@ fn sections(text: &str) -> Result<[Vec<(usize, &str)>; 5], ModelError> {
     Ok(sections)
 }
 
-/// `name (type) : value, value`
+/// Reads `name (type) : value, value`.
 fn column(text: &str, line: usize) -> Result<Column, ModelError> {
     let refuse = |cause: String| Err(ModelError::at(line, cause));
     let text = text.split(" -- ").next().unwrap_or(text);
@@ -127,13 +127,13 @@ fn column(text: &str, line: usize) -> Result<Column, ModelError> {
     }
 }
 
-/// `[1..5]`, with or without the brackets.
+/// Reads `[1..5]`, with or without the brackets.
 fn range(item: &str) -> Option<impl Iterator<Item = i64>> {
     let (low, high) = item.trim_matches(['[', ']']).split_once("..")?;
     Some(low.trim().parse::<i64>().ok()?..=high.trim().parse().ok()?)
 }
 
-/// `R1 : (a, b, c, 3)`
+/// Reads `R1 : (a, b, c, 3)`.
 fn relation(text: &str, line: usize, declarations: &Declarations) -> Result<Group, ModelError> {
     let inside = text
         .split_once('(')

@@ -92,7 +92,8 @@ impl Clauses {
         self.sat.add_clause_reuse(&mut clause.into_iter().collect());
     }
 
-    /// Beyond a few, by the sequential counter of Sinz (2005).
+    /// Requires at most one of `literals` to be true: pair by pair for a few, else by the
+    /// sequential counter of Sinz (2005).
     pub fn at_most_one(&mut self, literals: &[Lit]) {
         if literals.len() <= FEW {
             for (at, &second) in literals.iter().enumerate() {

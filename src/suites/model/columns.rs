@@ -13,7 +13,7 @@ pub struct Value {
     pub negative: bool,
     /// Its share of the cells whose value does not matter to the cover.
     pub weight: u32,
-    /// Whether it is no slip for it to be in no ordinary row.
+    /// No warning is due if it is in no ordinary row, as for a TSL `[error]` choice.
     pub may_be_unused: bool,
     /// The constraints keep it out of every ordinary row.
     pub is_impossible: bool,
@@ -68,7 +68,8 @@ impl Column {
         self.values.len() as u32
     }
 
-    /// Negative values have no say, since being of the wrong type is often their purpose.
+    /// Whether every value is a number. Negative values do not count, since being of the wrong type
+    /// is often their purpose.
     pub(super) fn is_numeric(&self) -> bool {
         self.values
             .iter()

@@ -202,7 +202,7 @@ pub struct Watches<'a> {
     pub scopes: Vec<FixedBitSet>,
     /// The parameters that any constraint reads.
     pub constrained: FixedBitSet,
-    /// Those that one reads together with another.
+    /// The parameters that some constraint reads together with another.
     pub linked: FixedBitSet,
     /// For each parameter and value, the constraints which that value alone does not satisfy, and
     /// the steps that they take together.

@@ -40,7 +40,7 @@ pub fn rows(model: &Model, limit: usize) -> Result<Vec<Vec<u32>>, ModelError> {
             .chain(results)
             .collect(),
         watches: &watches,
-        culprits: vec![FixedBitSet::with_capacity(width); width],
+        conflict_sets: vec![FixedBitSet::with_capacity(width); width],
         row: vec![UNSET; width],
         found: Vec::new(),
     };
@@ -58,7 +58,7 @@ struct Search<'a> {
     order: Vec<usize>,
     watches: &'a Watches<'a>,
     /// For each depth, the parameters whose values caused its last dead end.
-    culprits: Vec<FixedBitSet>,
+    conflict_sets: Vec<FixedBitSet>,
     row: Vec<u32>,
     found: Vec<Vec<u32>>,
 }
@@ -73,7 +73,7 @@ impl Search<'_> {
             return Ok(true);
         };
         let column = &self.model.columns[parameter];
-        self.culprits[depth].clear();
+        self.conflict_sets[depth].clear();
         let mut completed = false;
         for value in 0..column.size() {
             if completed && column.is_result {
@@ -83,13 +83,13 @@ impl Search<'_> {
             self.row[parameter] = value;
             let is_negative = self.model.is_negative(parameter, value);
             if let (true, Some(other)) = (is_negative, negative) {
-                self.culprits[depth].insert(other);
+                self.conflict_sets[depth].insert(other);
             } else if let Some(constraint) = self.watches.broken_by(&self.row, parameter) {
-                self.culprits[depth].union_with(&self.watches.scopes[constraint]);
+                self.conflict_sets[depth].union_with(&self.watches.scopes[constraint]);
             } else if self.descend(depth + 1, negative.or(is_negative.then_some(parameter)))? {
                 completed = true;
             } else {
-                let (above, below) = self.culprits.split_at_mut(depth + 1);
+                let (above, below) = self.conflict_sets.split_at_mut(depth + 1);
                 if !below[0].contains(parameter) {
                     // The dead end below is there whatever value this parameter takes.
                     above[depth].clone_from(&below[0]);

@@ -16,7 +16,7 @@ pub struct ModelError {
     pub line: Option<usize>,
     /// The bytes at fault in that line, where they are known.
     bytes: Option<Range<usize>>,
-    /// Further lines that share the blame.
+    /// Further lines at fault, such as the other constraints of a contradiction.
     other_lines: Vec<usize>,
     /// The cause, and what to do about it.
     pub message: String,
@@ -116,7 +116,8 @@ impl ModelError {
         )
     }
 
-    /// The known bytes; else the first thing that the message quotes; else the whole line.
+    /// What to underline in `line`: the bytes at fault if known, else the first thing that the
+    /// message quotes, else all of it.
     fn span_in(&self, line: &str) -> Range<usize> {
         let known = self
             .bytes

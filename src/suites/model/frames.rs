@@ -41,7 +41,7 @@ pub struct Frames {
     pub frames: Vec<Frame>,
     /// PICT's `~` values, as (parameter, value).
     pub(super) negatives: BTreeSet<(usize, u32)>,
-    /// The model, which shows the way from one suite to a smaller one. A table has none.
+    /// The model's text, from which t-way suites are generated. A table has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,
     /// Present where the model has too many frames to list them all.

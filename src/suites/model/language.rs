@@ -57,7 +57,8 @@ static PICT_RULE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)^(?:(?:if|not|\(|\s)*\[[^\]]+\]\s*(?:[=<>]|[-+*/%]\s*[\[\d(].*[=<>]|(?:not|in|like)\b)|if\s*\[[^\]]+\]$|\{.*\}\s*@)",
     )
 });
-/// A sub-model at the usual strength, which is a rule only beside a parameter: it may be JSON.
+/// A sub-model without `@`. It could be JSON in a table, so it counts only where there are PICT
+/// parameters too.
 static BRACED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^\{[^":]+\}$"#));
 /// `Name: value`, but neither `12:30` nor `http://`.
 static PICT_PARAMETER: LazyLock<Regex> =
@@ -66,7 +67,8 @@ static PICT_PARAMETER: LazyLock<Regex> =
 static TSL_LINE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:[:.]|(?:^|\.)\s*\[.*)\s*(?:#.*)?$"));
 
-/// Goes by the shape of most lines, so that a slip in one line gets its own language's message.
+/// Guesses the language from the shape of most lines, so that a mistake in one line gets the
+/// message of the language that was meant.
 pub fn detect(text: &str, wanted: &[String]) -> Language {
     let lines = text.lines().map(str::trim);
     let lines: Vec<&str> = lines
@@ -117,7 +119,7 @@ fn runs_across(lines: &[&str]) -> bool {
         .map(|line| line.split(',').map(str::trim).collect())
         .collect();
     let is_number = |cell: &str| cell.parse::<f64>().is_ok_and(f64::is_finite);
-    // Parameters may be numbered, but then the first is too.
+    // A number can be a parameter's name only if the first line's name is one too.
     let is_name = |cell: &str| !cell.is_empty() && (!is_number(cell) || is_number(rows[0][0]));
     let is_named = |row: &Vec<&str>| row.len() > 1 && is_name(row[0]) && !row[1].is_empty();
     let is_sheet = lines.iter().any(|line| line.contains([';', '\t', '"']));

@@ -42,7 +42,7 @@ pub struct Model {
     pub special: Vec<Special>,
     /// Rows that the model itself asks every suite to hold.
     pub given: Vec<WrittenRow>,
-    /// What is probably a slip, though the model has a meaning with it.
+    /// Likely mistakes that do not stop the model from being read.
     pub warnings: Vec<ModelError>,
     pub language: Language,
     notation: Notation,
@@ -51,7 +51,7 @@ pub struct Model {
 /// Columns that are combined at a strength of their own.
 pub struct Group {
     pub columns: Vec<usize>,
-    /// `None` is the suite's strength.
+    /// `None` stands for the strength of the whole suite.
     pub strength: Option<usize>,
     /// Whether only the rows of its own cover are combined with the rest, as in PICT.
     pub is_sub_model: bool,
@@ -100,7 +100,7 @@ impl Special {
 /// How to read a model's text.
 #[derive(Default)]
 pub struct Reading<'a> {
-    /// `None` goes by the content.
+    /// `None` to guess it from the content.
     pub language: Option<Language>,
     /// Names that the caller expects; they only help to find a table's header.
     pub wanted: &'a [String],

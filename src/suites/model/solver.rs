@@ -10,7 +10,7 @@ pub struct Solver<'a> {
     model: &'a Model,
     watches: Watches<'a>,
     clauses: Clauses,
-    /// Some constrained parameter has a negative value.
+    /// The literal that is true if some constrained parameter has a negative value.
     has_negative: Lit,
     /// Once a question was too hard, no answer can be trusted.
     gave_up: bool,
@@ -22,7 +22,8 @@ impl<'a> Solver<'a> {
         Self::with_variables(model, false)
     }
 
-    /// Only with `for_all` parameters can it be asked about conditions that are no constraints.
+    /// With `for_all`, unconstrained parameters get variables too, so that the solver can be asked
+    /// about any condition.
     pub(super) fn with_variables(model: &'a Model, for_all: bool) -> Result<Self, ModelError> {
         let watches = Watches::new(model)?;
         let mut clauses = Clauses::new(model, |at| for_all || watches.constrained[at]);
@@ -66,7 +67,7 @@ impl<'a> Solver<'a> {
         Ok(solver)
     }
 
-    /// Fails if any answer so far was a guess.
+    /// Fails if the solver gave up on any question so far, which it then answered with no.
     pub fn check(&self) -> Result<(), ModelError> {
         if self.gave_up {
             Err(too_hard())
@@ -173,7 +174,8 @@ impl<'a> Solver<'a> {
         self.check().map(|()| impossible)
     }
 
-    /// Sets `start` to the start of the first valid row that meets `condition`, if there is one.
+    /// Sets `start` to the leading cells of the first valid row that meets `condition`, if there is
+    /// one.
     pub(super) fn lowest_under(
         &mut self,
         condition: &Condition,
@@ -209,7 +211,7 @@ impl<'a> Solver<'a> {
         answer == Some(true)
     }
 
-    /// Names constraints that conflict, and of which none can be left out.
+    /// An error that names a minimal set of conflicting constraints.
     fn contradiction(&mut self, mut suspects: Vec<(Lit, usize)>) -> ModelError {
         if self.gave_up {
             return too_hard();

@@ -7,11 +7,11 @@ use super::sheet::{Record, Sheet};
 use super::{Frames, Model, ModelError, Parameter, limits};
 use crate::domain::text::from_cell;
 
-/// The values listed under each name, in any combination.
+/// Reads an AllPairs model: each column lists the values of one parameter.
 pub fn value_columns(text: &str, wanted: &[String]) -> Result<Model, ModelError> {
     let sheet = Sheet::find(text, wanted, false)?;
     let mut parameters = named_parameters(&sheet);
-    let mut notes = NoteWatch::default();
+    let mut notes = FootnoteCheck::default();
     for row in sheet.rows() {
         let row = row?;
         notes.see(&row);
@@ -43,10 +43,10 @@ pub fn value_columns(text: &str, wanted: &[String]) -> Result<Model, ModelError>
     })
 }
 
-/// One frame for each row.
+/// Reads a table of tests, with a frame for each row.
 pub fn ready_rows(text: &str, wanted: &[String]) -> Result<Frames, ModelError> {
     let sheet = Sheet::find(text, wanted, false)?;
-    let (mut rows, mut notes) = (Vec::new(), NoteWatch::default());
+    let (mut rows, mut notes) = (Vec::new(), FootnoteCheck::default());
     for row in sheet.rows() {
         let row = row?;
         notes.see(&row);
@@ -96,14 +96,14 @@ fn named_parameters(sheet: &Sheet) -> Vec<Parameter> {
 /// Notices lone cells that an empty row sets apart from the foot of a table. They are as likely a
 /// note as data.
 #[derive(Default)]
-struct NoteWatch {
+struct FootnoteCheck {
     last_line: Option<usize>,
-    /// Until two rows have touched, empty rows may be mere double spacing.
+    /// Two rows have been on consecutive lines. Until then, empty rows may be mere double spacing.
     rows_touch: bool,
     suspect: Option<(usize, String)>,
 }
 
-impl NoteWatch {
+impl FootnoteCheck {
     fn see(&mut self, row: &Record) {
         let touches = self.last_line.is_some_and(|last| row.line == last + 1);
         let first = &row.cells[0];

@@ -1,4 +1,4 @@
-//! A model's rows as text: reading someone's suite, and spelling out ours.
+//! A model's rows as text: reading a suite from a file, and spelling values for one.
 
 use std::collections::HashMap;
 
@@ -93,7 +93,7 @@ impl Model {
                     Err(cause) => _ = row.unknown.get_or_insert(cause),
                 }
             }
-            self.tell_twins_apart(&mut row.values, &lookups);
+            self.resolve_homonyms(&mut row.values, &lookups);
             rows.push(row);
             limits::check_rows(rows.len(), limits::row_limit(names.len()))?;
         }
@@ -101,13 +101,13 @@ impl Model {
     }
 
     /// Where values share a spelling, takes the first that the constraints allow.
-    fn tell_twins_apart(&self, row: &mut [u32], lookups: &[(usize, usize, Lookup)]) {
-        let twins = lookups
+    fn resolve_homonyms(&self, row: &mut [u32], lookups: &[(usize, usize, Lookup)]) {
+        let homonyms = lookups
             .iter()
-            .filter_map(|(_, at, lookup)| Some((*at, lookup.twins.get(&row[*at])?)));
-        let twins: Vec<(usize, &Vec<u32>)> = twins.sorted().collect();
-        twins.iter().for_each(|&(at, _)| row[at] = UNSET);
-        for (at, values) in twins {
+            .filter_map(|(_, at, lookup)| Some((*at, lookup.homonyms.get(&row[*at])?)));
+        let homonyms: Vec<(usize, &Vec<u32>)> = homonyms.sorted().collect();
+        homonyms.iter().for_each(|&(at, _)| row[at] = UNSET);
+        for (at, values) in homonyms {
             let is_allowed = |&&value: &&u32| {
                 row[at] = value;
                 self.line_broken_by(row).is_none()
@@ -142,8 +142,8 @@ struct Lookup<'a> {
     column: &'a Column,
     exact: HashMap<String, u32>,
     loose: HashMap<String, u32>,
-    /// For the first of several values of one spelling, all of them.
-    twins: HashMap<u32, Vec<u32>>,
+    /// Where several values share a spelling: all of them, keyed by the first.
+    homonyms: HashMap<u32, Vec<u32>>,
     case_matters: bool,
 }
 
@@ -154,7 +154,7 @@ impl<'a> Lookup<'a> {
             column,
             exact: HashMap::new(),
             loose: HashMap::new(),
-            twins: HashMap::new(),
+            homonyms: HashMap::new(),
             case_matters: notation.case_matters,
         };
         for (number, value) in (0..).zip(&column.values) {
@@ -171,7 +171,7 @@ impl<'a> Lookup<'a> {
                 let first = *lookup.exact.entry(marked).or_insert(number);
                 if first != number {
                     lookup
-                        .twins
+                        .homonyms
                         .entry(first)
                         .or_insert(vec![first])
                         .push(number);
@@ -196,7 +196,8 @@ impl<'a> Lookup<'a> {
         }
     }
 
-    /// An empty cell or `*` leaves the choice open, unless it is a value.
+    /// The value that `cell` names. An empty cell or `*` gives [`UNSET`], unless the column has
+    /// such a value.
     fn find(&self, cell: &str) -> Result<u32, String> {
         match self
             .exact

@@ -11,7 +11,8 @@ use super::{Subtypes, digest, keys};
 /// One output's classes. This is part of the stored format of a run.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Classes {
-    /// From 0 in order of first appearance, for each of [`super::Criterion::ALL`].
+    /// The output's class under each of [`super::Criterion::ALL`]. Classes are numbered from 0 in
+    /// order of first appearance.
     pub numbers: [u32; 7],
     pub has_tags: bool,
 }
@@ -20,7 +21,8 @@ pub struct Classes {
 pub struct Classifier {
     masks: Vec<Regex>,
     subtypes: Subtypes,
-    /// Most outputs of a pool are repeats, which need not be read again.
+    /// The classes of each output seen so far, by its digest, since most outputs of a pool are
+    /// repeats.
     known: HashMap<u128, Classes>,
     numbers: [HashMap<u128, u32>; 7],
 }

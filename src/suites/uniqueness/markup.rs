@@ -176,7 +176,7 @@ impl<F: FnMut(Token)> Emitter for TokenEmitter<F> {
         None
     }
 
-    // No key depends on the rest.
+    // The remaining events, for comments, the doctype and errors, affect no criterion.
     fn set_last_start_tag(&mut self, _: Option<&[u8]>) {}
     fn emit_eof(&mut self) {}
     fn emit_error(&mut self, _: Error) {}

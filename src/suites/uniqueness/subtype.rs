@@ -11,7 +11,8 @@ pub struct Subtypes {
 
 impl Subtypes {
     pub fn add(&mut self, pattern: &str) -> Result<(), regex::Error> {
-        // Alone first, so that a message shows only what the user typed.
+        // It is compiled without the anchors first, so that an error shows only what the user
+        // typed.
         Regex::new(pattern)?;
         self.compiled.push(Regex::new(&format!("^(?:{pattern})$"))?);
         self.patterns.push(pattern.to_owned());
@@ -30,7 +31,7 @@ impl Subtypes {
         &self.patterns
     }
 
-    /// The same for two values just when they are of one kind.
+    /// The number of the value's kind: equal for two values exactly if they are of one kind.
     pub(super) fn number(&self, value: Option<&[u8]>) -> usize {
         let own =
             value.and_then(|value| self.compiled.iter().position(|kind| kind.is_match(value)));

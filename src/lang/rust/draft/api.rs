@@ -14,10 +14,10 @@ use crate::domain::error::{Cause, Result};
 use crate::domain::text;
 use crate::operators::survey::Cfg;
 
-/// Modules within modules, and re-exports of re-exports, may go round in a circle.
+/// How deep modules and re-exports are followed, since either may form a cycle.
 const MAX_DEPTH: usize = 16;
 
-/// From the crate's root, without its name.
+/// A path from the crate's root, without the crate's name.
 type Address = Vec<String>;
 
 #[derive(Debug, thiserror::Error)]
@@ -33,7 +33,7 @@ impl Cause for SyntaxError {}
 
 pub struct Function {
     pub path: String,
-    /// Where it is written.
+    /// The module in which it is declared.
     pub module: Address,
     /// The type in whose `impl` block it stands.
     pub owner: Option<String>,
@@ -43,16 +43,16 @@ pub struct Function {
 
 pub struct PublicType {
     pub path: String,
-    /// Empty unless it is an enum without fields.
+    /// The names of its variants, if it is an enum without fields.
     pub variants: Vec<String>,
-    /// The last words of the paths of those that it derives or implements.
+    /// The traits that it derives or implements, each by the last segment of its path.
     pub traits: BTreeSet<String>,
 }
 
 #[derive(Default)]
 pub struct Api {
     pub functions: Vec<Function>,
-    /// By their declared names, and then their modules.
+    /// Public types, by declared name and then by declaring module.
     types: BTreeMap<String, BTreeMap<Address, PublicType>>,
     /// Constants and type aliases, public or not, by name.
     pub constants: BTreeMap<String, Expr>,
@@ -222,7 +222,8 @@ impl Modules<'_> {
         self.add(address, parsed.items, &folder, &file.with_file_name(""))
     }
 
-    /// A `#[path]` is taken from `beside`.
+    /// Records a module's items and reads its submodules. Their files are in `folder`, except that
+    /// a `#[path]` is relative to `beside`.
     fn add(
         &mut self,
         address: Address,

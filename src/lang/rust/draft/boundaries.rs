@@ -10,7 +10,7 @@ use super::api::{Api, last_word};
 /// Literals taken from a function's body for one parameter.
 const MOST_LITERALS: usize = 6;
 
-/// A name, and the text that is parsed at run time.
+/// A value's name in the model, and the text that is parsed into it at run time.
 pub type Choice = (String, String);
 
 /// What a function's body compares a parameter with.
@@ -59,7 +59,7 @@ fn literal(value: impl ToString) -> Choice {
     (value.to_string(), value.to_string())
 }
 
-/// None if `name` is no primitive type.
+/// The values to try for the primitive type `name`; None for any other type.
 pub fn primitive(name: &str, compared: &Compared) -> Option<Vec<Choice>> {
     let in_body = compared.texts.iter().take(MOST_LITERALS).enumerate();
     let in_body = in_body.map(|(at, text)| (format!("from the code {}", at + 1), text.clone()));
@@ -135,7 +135,7 @@ fn integer(name: &str, compared: &Compared) -> Option<Vec<Choice>> {
     Some(choices)
 }
 
-/// Lists of the `items` that can stand between commas.
+/// Comma-separated lists of several lengths, made of those `items` that survive being split again.
 pub fn lists(items: &[Choice], compared: &Compared) -> Vec<Choice> {
     let items = items.iter().map(|(_, value)| value.as_str());
     let items =
@@ -167,7 +167,8 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    /// Whether `subject` is the parameter's length, if it is that or the parameter.
+    /// `Some(false)` if `subject` is the parameter, `Some(true)` if it is its length, and else
+    /// None.
     fn is_length(&self, subject: &Expr) -> Option<bool> {
         match subject {
             Expr::Path(path) => path.path.is_ident(self.parameter).then_some(false),
@@ -216,13 +217,14 @@ impl Finder<'_> {
         } else {
             self.found.numbers.extend(number)
         }
-        // A model's value stays on one line.
+        // A value in a model cannot hold a line end or other control character.
         self.found
             .texts
             .extend(text.filter(|text| !text.contains(char::is_control)));
     }
 
-    /// The value of a named constant, unless that is a range, whose ends might name it again.
+    /// The value of `expression` if it names a constant, and else `expression`. A constant range is
+    /// not followed, since its ends might name it again.
     fn constant<'e>(&'e self, expression: &'e Expr) -> &'e Expr {
         let named = match expression {
             Expr::Path(path) => self.api.constants.get(&last_word(&path.path)),

@@ -17,12 +17,12 @@ use syn::{
     TypeParamBound, WherePredicate,
 };
 
-/// Aliases of aliases that are followed.
+/// How deep type aliases and type arguments are followed, since aliases may form a cycle.
 const MAX_DEPTH: usize = 8;
 
 pub struct Draft {
     pub call: String,
-    /// Each with its choices.
+    /// Each parameter's name, and the values to try for it.
     pub parameters: Vec<(String, Vec<Choice>)>,
 }
 
@@ -30,7 +30,7 @@ pub struct Draft {
 struct Argument {
     /// Rust text, in which `@` stands for the parameter's name.
     text: String,
-    /// Empty if it needs no value.
+    /// Empty if the argument is fixed, and so no parameter of the model.
     choices: Vec<Choice>,
 }
 
@@ -55,7 +55,7 @@ impl Argument {
 }
 
 impl Draft {
-    /// Fails with the reason why the function cannot have one.
+    /// Fails with the reason why no call to the function can be drafted.
     pub fn of(function: &Function, api: &Api) -> Result<Draft, String> {
         let (signature, drafter) = (&function.signature, Drafter { function, api });
         if signature.asyncness.is_some() || matches!(signature.safety, Safety::Unsafe(_)) {
@@ -92,7 +92,7 @@ impl Draft {
         Ok(Draft { call, parameters })
     }
 
-    /// In TSL, which has room for any value and for the user's own rules.
+    /// The model's text. It is in TSL, which can hold any value and the user's own rules.
     pub fn model(&self, path: &str) -> String {
         let mut model = format!(
             "# Drafted from the signature of {path}. Add the values that matter to its users.\n\
@@ -245,7 +245,7 @@ impl Drafter<'_> {
             .any(takes_text)
     }
 
-    /// What follows the call, so that its result can be written down.
+    /// The method calls to append to the call, so that its result can be printed and compared.
     fn observer(&self) -> Result<&'static str, String> {
         let ReturnType::Type(_, kind) = &self.function.signature.output else {
             return Err("it returns nothing to compare".into());

@@ -19,7 +19,7 @@ fn draft(source: &str) -> Result<Draft, String> {
     Draft::of(&api.functions[0], &api)
 }
 
-/// As they come back from the written model.
+/// The first parameter's values, as they are read back from the drafted model.
 fn values(source: &str) -> Vec<String> {
     let frames = model(&draft(source).unwrap().model("f")).frames(Vec::new());
     frames.parameters[0].values.clone()

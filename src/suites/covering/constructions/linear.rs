@@ -1,9 +1,10 @@
 //! Arrays from linear algebra over a finite field. A column is a vector, and a block has a row for
 //! each linear form; columns whose vectors are independent hold every tuple in that block.
 //!
-//! One block on a curve is an orthogonal array (Bush, 1952). More columns take several blocks, of
-//! which one must suit each set of columns (Sherwood, Martirosyan and Colbourn, "Covering arrays
-//! of higher strength from permutation vectors", 2006).
+//! One block whose vectors lie on a rational normal curve is an orthogonal array (Bush, 1952). More
+//! columns take several blocks, of which one must have independent vectors for each set of columns
+//! (Sherwood, Martirosyan and Colbourn, "Covering arrays of higher strength from permutation
+//! vectors", 2006).
 
 use std::iter::repeat_n;
 
@@ -64,7 +65,8 @@ pub fn array(
     )
 }
 
-/// The powers of each element, and what can be added to them, if that is enough.
+/// Bush's block: the vector (1, x, x², …) for each element x, and the one or two unit vectors that
+/// keep any `strength` of them independent. None if that gives too few columns.
 fn curve(
     field: &Field,
     Shape {
@@ -198,7 +200,8 @@ impl Family<'_> {
             lost.map(|(set, _)| weights[*set]).sum()
         };
         let present = self.blocks[block][column].clone();
-        // Now and then it must move, so that it leaves a local minimum.
+        // Now and then the present vector is no candidate, so that the search leaves a local
+        // minimum.
         let present = Some(present).filter(|_| rng.random_ratio(15, 16));
         let tried = (0..VECTORS_TRIED).map(|_| self.random_vector(rng));
         let Some(best) = tried.chain(present).min_by_key(harm) else {
@@ -215,8 +218,9 @@ impl Family<'_> {
     }
 }
 
-/// A form that is zero on the vectors of `set` but for `column`'s, and on only their combinations.
-/// It is all zero if they are dependent.
+/// A linear form that is zero on just the span of the vectors of `set` other than `column`'s. So
+/// the set is independent where the form is not zero on `column`'s vector. The form is all zero if
+/// the others are dependent.
 fn normal(field: &Field, block: &Block, set: &ColumnSet, column: usize) -> Vector {
     let mut forms: ArrayVec<Vector, MAX_STRENGTH> =
         (0..set.len()).map(|axis| unit(axis, set.len())).collect();

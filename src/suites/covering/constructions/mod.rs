@@ -1,4 +1,4 @@
-//! Arrays that algebra gives smaller than a search finds them.
+//! Algebraic constructions, which for some shapes give smaller arrays than a search finds.
 //!
 //! Each has the same symbols in every column; a column with fewer values ignores the surplus.
 
@@ -69,7 +69,8 @@ pub fn smallest(
     if (strength, shape.values) == (2, 2) {
         return Some(binary::array(shape.columns));
     }
-    // Where most columns are smaller, the first array is the better start.
+    // Where most columns are much smaller than the largest, IPOG's array is the better start for
+    // the search, so no steps are spent here.
     let is_even = 4 * sizes[sizes.len() / 2] >= 3 * shape.values;
     let effort = effort.times(if is_even { 0.25 } else { 0.0 });
     let mut best = None;

@@ -19,7 +19,8 @@ pub struct Symmetry {
     pub period: usize,
     /// A group of permutations, each as the image of every symbol.
     pub renamings: Vec<Row>,
-    /// Rows added as they are. Whole images of starters would be wasted on their tuples.
+    /// Rows that join the array as they are, for tuples with short orbits, on which a starter's
+    /// many images would be wasted.
     pub base: Vec<Row>,
 }
 
@@ -33,7 +34,7 @@ impl Symmetry {
         size.saturating_sub(self.base.len() + 1) / self.order()
     }
 
-    /// Each image, as a function of a cell.
+    /// Each element of the symmetry group, as a function from a cell to its image.
     fn images(&self, width: usize) -> impl Iterator<Item = impl Fn(Cell) -> Cell> {
         let period = self.period;
         (0..period)
@@ -130,7 +131,8 @@ impl Starters {
         }
     }
 
-    /// How far it seems from an array of under `to_beat` rows, in tuples missed.
+    /// An estimate of how far the search is from an array of under `to_beat` rows, in tuples
+    /// missed.
     pub fn distance(&self, to_beat: usize) -> usize {
         let surplus = self
             .rows
@@ -139,7 +141,8 @@ impl Starters {
         (self.fewest_missed + surplus) * self.symmetry.order()
     }
 
-    /// Goes on for `steps`, and gives the smallest array of under `to_beat` rows that it meets.
+    /// Continues the search for `steps`, and gives the smallest array of under `to_beat` rows that
+    /// it finds.
     pub fn search(
         &mut self,
         mut to_beat: usize,
@@ -242,7 +245,8 @@ impl Starters {
         missed.is_empty()
     }
 
-    /// Gives the weight of the orbits won, less that of those lost.
+    /// Sets a cell of starter `index`. Returns the weight of the orbits newly covered, less that of
+    /// those no longer covered.
     fn change(&mut self, index: usize, (column, symbol): Cell) -> i64 {
         let (row, mut gain) = (&mut self.rows[index], 0);
         let present = std::mem::replace(&mut row[column], 0);

@@ -14,7 +14,7 @@ use super::{Generate, Shape};
 use crate::suites::covering::effort::Effort;
 use crate::suites::covering::problem::Row;
 
-/// The most symbols that stay as they are while the others take turns.
+/// The most symbols that a symmetry leaves fixed while it cycles the others.
 const MAX_FIXED: usize = 3;
 /// What it costs to sort one tuple into its orbit.
 const STEPS_PER_TUPLE: u64 = 40;
@@ -36,24 +36,24 @@ pub fn array(
     symmetries.retain(|symmetry| symmetry.order() > 1 && symmetry.starters_under(to_beat) > 0);
     symmetries.sort_by_key(|symmetry| std::cmp::Reverse(symmetry.order()));
     symmetries.truncate(affordable);
-    let mut rivals: Vec<Starters> = symmetries
+    let mut searches: Vec<Starters> = symmetries
         .into_iter()
         .map(|symmetry| Starters::new(shape, symmetry))
         .collect();
-    let rounds = u64::from(rivals.len().checked_ilog2()?) + 1;
+    let rounds = u64::from(searches.len().checked_ilog2()?) + 1;
     let mut best = None;
-    while !rivals.is_empty() {
-        let share = steps / rounds / rivals.len() as u64;
-        for rival in &mut rivals {
-            if let Some(array) = rival.search(to_beat, share, rng) {
+    while !searches.is_empty() {
+        let share = steps / rounds / searches.len() as u64;
+        for search in &mut searches {
+            if let Some(array) = search.search(to_beat, share, rng) {
                 to_beat = array.len();
                 best = Some(array);
             }
         }
-        let kept = rivals.len() / 2;
-        rivals.retain(|rival| rival.symmetry.starters_under(to_beat) > 0);
-        rivals.sort_by_key(|rival| rival.distance(to_beat));
-        rivals.truncate(kept);
+        let kept = searches.len() / 2;
+        searches.retain(|search| search.symmetry.starters_under(to_beat) > 0);
+        searches.sort_by_key(|search| search.distance(to_beat));
+        searches.truncate(kept);
     }
     best
 }
@@ -107,7 +107,7 @@ fn symmetries(
         .collect()
 }
 
-/// Each `x → a x + b` that can be undone.
+/// Each invertible map `x → a x + b`.
 fn affine_maps(field: &Field) -> Vec<Row> {
     let elements = || (0..field.order).map(|element| element as u8);
     let map = |(a, b)| {

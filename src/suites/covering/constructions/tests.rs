@@ -1,4 +1,3 @@
-
 use rand::SeedableRng;
 
 use super::*;

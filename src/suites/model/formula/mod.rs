@@ -62,7 +62,7 @@ struct Parser<'a> {
     tokens: &'a [Placed],
     declarations: &'a Declarations,
     warnings: &'a mut Vec<ModelError>,
-    /// Names are bare words, and division drops the fraction.
+    /// In ACTS, names are bare words and division drops the fraction.
     is_acts: bool,
 }
 
@@ -105,7 +105,8 @@ impl<'a> Parser<'a> {
 
     fn statement(&mut self, constraints: &mut Vec<Constraint>) -> Result<(), ModelError> {
         let line = self.tokens[0].line;
-        // Apart, each demand of a consequence can be met by changing one cell.
+        // `IF p THEN a AND b` becomes one constraint for `a` and one for `b`, so that the search
+        // can meet each by changing one cell.
         let mut require = |premise: Option<&Condition>, consequence: Condition| {
             let parts = consequence.conjuncts().into_iter();
             let conditions = parts.map(|part| {
@@ -154,7 +155,7 @@ impl<'a> Parser<'a> {
         Ok(Some(index))
     }
 
-    /// ACTS writes `true` and `false` without quotes.
+    /// The `true` or `false` that comes next, which ACTS writes without quotes.
     fn boolean(&self) -> Option<&'static str> {
         let is_next = |word: &&str| matches!(self.peek(), Token::Word(next) if next.eq_ignore_ascii_case(word));
         ["true", "false"]
@@ -170,7 +171,7 @@ impl Syntax for Parser<'_> {
             Connective::Not => self.keyword("not") || self.symbol('!'),
             Connective::And => self.keyword("and") || self.connective("&&"),
             Connective::Or => self.keyword("or") || self.connective("||"),
-            // In PICT it is more likely a slip for `>=`.
+            // In PICT, `=>` is more likely a typo for `>=`.
             Connective::Implies => self.is_acts && self.connective("=>"),
             Connective::Open => !self.opens_quantity() && self.symbol('('),
             Connective::Close => self.symbol(')'),

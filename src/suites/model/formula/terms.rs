@@ -64,7 +64,7 @@ impl Parser<'_> {
         Ok(if negated { term.negated() } else { term })
     }
 
-    /// What follows `IsNegative`: a parameter in parentheses, or nothing in them for any.
+    /// Parses what follows `IsNegative`: a parameter in parentheses, or `()` for any parameter.
     fn negativity(&mut self) -> Result<Condition, ModelError> {
         if !self.symbol('(') {
             return Err(self.expected("`(`"));

@@ -54,7 +54,7 @@ pub fn read(text: &str, notation: Notation) -> Result<Model, ModelError> {
     })
 }
 
-/// `{ A, B } @ 2`
+/// Reads `{ A, B } @ 2`. As in PICT, one with an unknown member is left out, with a warning.
 fn sub_model(
     text: &str,
     line: usize,

@@ -161,7 +161,7 @@ impl Reader<'_> {
     }
 }
 
-/// Without this, `A: 1; 2` would pass as a parameter of one value.
+/// Refuses `A: 1; 2`, which would otherwise pass as a parameter of one value.
 fn refuse_other_separators(lines: &[(usize, &str)]) -> Result<(), ModelError> {
     if lines.iter().any(|(_, text)| text.contains(',')) {
         return Ok(());
@@ -176,7 +176,8 @@ fn refuse_other_separators(lines: &[(usize, &str)]) -> Result<(), ModelError> {
     })
 }
 
-/// PICT would keep `2 # note` as a value. `C#`, `#fff` and `issue #4` are plainly values.
+/// Refuses `2 # note`, which PICT would keep as one value. `C#`, `#fff` and `issue #4` are plainly
+/// values, and pass.
 fn refuse_comment(item: &str) -> Result<(), String> {
     let is_comment = |(at, _): (usize, &str)| match (item[..at].chars().last(), &item[at + 1..]) {
         (None, after) => after.starts_with(char::is_whitespace),

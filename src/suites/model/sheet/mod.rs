@@ -100,8 +100,8 @@ struct Layout {
     separator: char,
     /// The number of records above the header.
     header: usize,
-    /// Wanted names in the header; then rows that split into several of its columns; then, for a
-    /// single column, having been split by commas.
+    /// How well it fits, compared in order: the wanted names in the header; the rows that split
+    /// into several of its columns; and whether it is a single column read with commas.
     fit: (usize, usize, bool),
 }
 

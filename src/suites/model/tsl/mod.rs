@@ -33,7 +33,8 @@ pub fn read(text: &str) -> Result<Model, ModelError> {
             });
             branches.extend(its_branches);
         }
-        // Only now, since a condition sees the properties of earlier categories alone.
+        // Properties are set after the whole category is read, since a condition sees only those of
+        // earlier categories.
         set_properties(index, &branches, &mut properties);
         let mut column = Column::new(written.name, written.line, values);
         constrain(index, &branches, &mut column, &mut constraints);
@@ -72,8 +73,9 @@ fn set_properties<'a>(index: usize, branches: &[Branch<'a>], properties: &mut Pr
     }
 }
 
-/// A choice needs an ordinary branch that applies. Where none may, the column gets a last, empty
-/// value for `<n/a>`, which needs them all to fail.
+/// Adds the constraints that allow a choice only where one of its ordinary branches applies. If it
+/// can happen that no choice applies, the column gets a last, empty value for `<n/a>`, allowed only
+/// then.
 fn constrain(
     index: usize,
     branches: &[Branch],

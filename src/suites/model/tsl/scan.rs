@@ -14,7 +14,7 @@ pub struct Category<'a> {
 pub struct Choice<'a> {
     pub name: &'a str,
     pub line: usize,
-    /// Each with its line.
+    /// Its tags, each with the line that it is on.
     pub tags: Vec<(usize, Tag<'a>)>,
 }
 
@@ -22,7 +22,7 @@ pub enum Tag<'a> {
     Properties(Vec<&'a str>),
     If(&'a str),
     Else,
-    /// `[single]` or `[error]`, which make frames alike.
+    /// `[single]` or `[error]`, which have the same effect on frames.
     Special,
     Value(String),
 }
@@ -167,7 +167,7 @@ fn properties(list: &str) -> Result<Vec<&str>, String> {
     Ok(names)
 }
 
-/// `\"` and `\\` are escapes; any other backslash stands for itself.
+/// The text inside double quotes. `\"` and `\\` are escapes; any other backslash stands for itself.
 fn unquoted(quoted: &str) -> Option<String> {
     let mut characters = quoted.strip_prefix('"')?.chars().peekable();
     let mut text = String::new();
