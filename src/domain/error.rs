@@ -53,22 +53,6 @@ impl Error {
         let file = self.cause.downcast_ref::<FileError>();
         self.kind == ErrorKind::Interrupted || file.is_some_and(|file| is_full(&file.source))
     }
-
-    #[allow(non_snake_case)]
-    pub(crate) fn Input(text: String) -> Error {
-        Error {
-            kind: ErrorKind::Input,
-            cause: text.into(),
-        }
-    }
-
-    #[allow(non_snake_case)]
-    pub(crate) fn Subject(text: String) -> Error {
-        Error {
-            kind: ErrorKind::Subject,
-            cause: text.into(),
-        }
-    }
 }
 
 impl fmt::Display for Error {

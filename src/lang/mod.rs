@@ -78,16 +78,8 @@ pub enum Need {
 }
 
 pub fn find(folder: &Folder, options: &Options) -> Result<Box<dyn Project>> {
-    if rust::builds(folder)? {
-        Ok(Box::new(rust::CargoProject::inspect(
-            &folder.root,
-            &options.rust,
-            &folder.scratch.supervisor,
-        )?))
-    } else {
-        rust::refuse_what_needs_it(folder, &options.rust)?;
-        Ok(Box::new(plain::PlainProject::new(&folder.root)))
-    }
+    let plain = || Box::new(plain::PlainProject::new(&folder.root)) as _;
+    Ok(rust::find(folder, &options.rust)?.unwrap_or_else(plain))
 }
 
 /// Does the work of a helper process, if a language started this program as one.

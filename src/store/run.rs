@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Pool, PoolUnit};
 use crate::domain::fault::Fault;
+use crate::domain::key::TOOL_VERSION;
 use crate::domain::share::{Count, Share};
 use crate::domain::test_set::TestSet;
 use crate::domain::verdict::{Engine, SetAside, Status, Verdict};
@@ -127,7 +128,7 @@ impl Run {
     ) -> Run {
         Run {
             format: super::FORMAT,
-            tool: env!("CARGO_PKG_VERSION").to_owned(),
+            tool: TOOL_VERSION.to_owned(),
             subject,
             digest: String::new(),
             toolchain: String::new(),

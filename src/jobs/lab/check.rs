@@ -11,7 +11,7 @@ use super::pairs::Pairs;
 use super::submission::Submission;
 use super::{Terms, read_json, write_json};
 use crate::domain::context::Context;
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
 use crate::domain::fault::Fault;
 use crate::domain::text::counted;
@@ -42,13 +42,20 @@ pub struct Request {
     pub jobs: usize,
 }
 
+#[derive(Debug, thiserror::Error)]
+enum CheckError {
+    #[error("there is no {}; name your model, table or tests", .0.display())]
+    NoFile(PathBuf),
+    #[error("{}", notes.join("\n"))]
+    NoTests { notes: Vec<String> },
+}
+
+impl Cause for CheckError {}
+
 /// The feedback, in words.
 pub fn check(request: &Request, context: &Context, events: Events) -> Result<String> {
     if let Some(missing) = request.files.iter().find(|file| !file.exists()) {
-        return Err(Error::Input(format!(
-            "there is no {}; name your model, table or tests",
-            missing.display()
-        )));
+        return Err(CheckError::NoFile(missing.clone()).into());
     }
     let (
         folder,
@@ -72,7 +79,7 @@ pub fn check(request: &Request, context: &Context, events: Events) -> Result<Str
         .mark(&faults, &[(&submission, (0..faults.len()).collect())])?
         .remove(0);
     if mark.tests == 0 {
-        return Err(Error::Input(mark.notes.join("\n")));
+        return Err(CheckError::NoTests { notes: mark.notes }.into());
     }
     let mut lines = vec![format!(
         "Found {} of {}. {}",

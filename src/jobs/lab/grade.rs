@@ -12,7 +12,7 @@ use super::pairs::Pairs;
 use super::submission::{self, Submission};
 use super::{pages, write_table};
 use crate::domain::context::Context;
-use crate::domain::error::{At, Error, Result};
+use crate::domain::error::{At, Cause, Result};
 use crate::domain::event::Events;
 use crate::domain::parallel;
 use crate::os::files;
@@ -22,6 +22,8 @@ const GRADES: &str = "grades.csv";
 /// Marks a folder as one that grading may write over.
 pub(super) const MARK: &str = ".seed-grades";
 
+const NAME_A_FOLDER: &str = "name a folder that holds one file or folder for each student";
+
 pub struct Grade {
     pub student: String,
     pub mark: Mark,
@@ -30,6 +32,23 @@ pub struct Grade {
     /// Its feedback page, within the folder of the grades.
     pub page: String,
 }
+
+#[derive(Debug, thiserror::Error)]
+enum GradeError {
+    #[error("{} already has a `{name}` that grading did not write; choose another --out", out.display())]
+    ForeignFile { out: PathBuf, name: &'static str },
+    #[error("{}: {why}; {NAME_A_FOLDER}", folder.display())]
+    Unreadable {
+        folder: PathBuf,
+        why: std::io::Error,
+    },
+    #[error("the grades would be taken for submissions; choose another --out")]
+    OutIsSubmissions,
+    #[error("{} is empty; {NAME_A_FOLDER}", .0.display())]
+    Empty(PathBuf),
+}
+
+impl Cause for GradeError {}
 
 /// Returns the gradebook.
 pub fn grade(
@@ -45,10 +64,11 @@ pub fn grade(
         .iter()
         .find(|name| out.join(name).exists() && !out.join(MARK).exists())
     {
-        return Err(Error::Input(format!(
-            "{} already has a `{name}` that grading did not write; choose another --out",
-            out.display()
-        )));
+        return Err(GradeError::ForeignFile {
+            out: out.into(),
+            name,
+        }
+        .into());
     }
     let mut handed_in = handed_in(submissions, out)?;
     let mut students = key
@@ -156,9 +176,10 @@ pub fn grade(
 
 /// By each student's name in lower case: the name, and their files and folders.
 fn handed_in(folder: &Path, out: &Path) -> Result<BTreeMap<String, (String, Vec<PathBuf>)>> {
-    let advice = "name a folder that holds one file or folder for each student";
-    let entries = fs::read_dir(folder)
-        .map_err(|why| Error::Input(format!("{}: {why}; {advice}", folder.display())))?;
+    let entries = fs::read_dir(folder).map_err(|why| GradeError::Unreadable {
+        folder: folder.into(),
+        why,
+    })?;
     let paths: Vec<PathBuf> = entries
         .map(|entry| entry.map(|entry| entry.path()))
         .try_collect()
@@ -168,9 +189,7 @@ fn handed_in(folder: &Path, out: &Path) -> Result<BTreeMap<String, (String, Vec<
             .is_ok_and(|out| path.canonicalize().is_ok_and(|path| path == out))
     };
     if is_results(folder) {
-        return Err(Error::Input(
-            "the grades would be taken for submissions; choose another --out".into(),
-        ));
+        return Err(GradeError::OutIsSubmissions.into());
     }
     let mut students = BTreeMap::<String, (String, Vec<PathBuf>)>::new();
     for path in paths
@@ -191,10 +210,7 @@ fn handed_in(folder: &Path, out: &Path) -> Result<BTreeMap<String, (String, Vec<
             .push(path);
     }
     if students.is_empty() {
-        Err(Error::Input(format!(
-            "{} is empty; {advice}",
-            folder.display()
-        )))
+        Err(GradeError::Empty(folder.into()).into())
     } else {
         Ok(students)
     }

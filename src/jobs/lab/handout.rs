@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::key::{Key, Use};
 use super::{HANDOUT, Terms, read_json, write_file, write_json, write_table};
 use crate::domain::action::{Action, Fields};
-use crate::domain::error::{At, Error, Result};
+use crate::domain::error::{At, Cause, Result};
 use crate::domain::fault::Fault;
 use crate::domain::text::counted;
 use crate::domain::{template, text};
@@ -34,6 +34,20 @@ pub struct Practice {
     pub sources: BTreeMap<String, String>,
 }
 
+#[derive(Debug, thiserror::Error)]
+enum HandoutError {
+    #[error(
+        "this is no lab's handout: there is no `{PRIVATE}` folder here or above. Go into the handout"
+    )]
+    NotFound,
+    #[error("{} is damaged; get a fresh copy of the lab", .0.display())]
+    Damaged(PathBuf),
+    #[error("{} has changed, if only in its line ends; put the lab's own back", .0.display())]
+    Changed(PathBuf),
+}
+
+impl Cause for HandoutError {}
+
 impl Practice {
     /// That of the handout at or above one of these places, with its folder.
     pub fn find(places: &[&Path]) -> Result<(PathBuf, Practice)> {
@@ -45,17 +59,14 @@ impl Practice {
             .iter()
             .flat_map(|place| place.ancestors())
             .find(|folder| folder.join(PRIVATE).join(PRACTICE).is_file());
-        let folder = folder.ok_or_else(|| Error::Input(format!("this is no lab's handout: there is no `{PRIVATE}` folder here or above. Go into the handout")))?;
+        let folder = folder.ok_or(HandoutError::NotFound)?;
         let practice: Practice = read_json(&folder.join(PRIVATE).join(PRACTICE))?;
         if !practice
             .faults
             .iter()
             .all(|fault| fault.applies_to(&practice.sources))
         {
-            return Err(Error::Input(format!(
-                "{} is damaged; get a fresh copy of the lab",
-                folder.join(PRIVATE).display()
-            )));
+            return Err(HandoutError::Damaged(folder.join(PRIVATE)).into());
         }
         refuse_changes(&folder.join(&practice.terms.subject), &practice.sources)
             .map(|()| (folder.to_owned(), practice))
@@ -68,10 +79,7 @@ pub fn refuse_changes(root: &Path, sources: &BTreeMap<String, String>) -> Result
         .iter()
         .find(|(file, text)| fs::read(root.join(file)).ok().as_deref() != Some(text.as_bytes()))
     {
-        Some((file, _)) => Err(Error::Input(format!(
-            "{} has changed, if only in its line ends; put the lab's own back",
-            root.join(file).display()
-        ))),
+        Some((file, _)) => Err(HandoutError::Changed(root.join(file)).into()),
         None => Ok(()),
     }
 }

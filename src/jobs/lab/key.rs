@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{FORMAT, KEY, Terms, draws, read_json, write_file, write_json, write_table};
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Cause, Error, Result};
 use crate::domain::fault::{Class, Fault};
 use crate::domain::text;
 use crate::report::table::{Table, row};
@@ -73,18 +73,32 @@ pub struct Key {
     pub students: Vec<String>,
 }
 
+#[derive(Debug, thiserror::Error)]
+enum KeyError {
+    #[error("{} holds no lab's key; name the --out folder of `seed lab new`", .0.display())]
+    NoKey(PathBuf),
+    #[error("{} is damaged; get a fresh copy of the lab", .0.display())]
+    Damaged(PathBuf),
+
+    #[error("{file}: {cause}")]
+    BadUses { file: String, cause: String },
+    #[error("{file} has several columns; call the one that submissions are named after `student`")]
+    NoStudentColumn { file: String },
+    #[error("{file}: `{name}` is listed twice; give each student a name of their own")]
+    StudentTwice { file: String, name: String },
+    #[error("{file} lists no students; put one on each line")]
+    NoStudents { file: String },
+}
+
+impl Cause for KeyError {}
+
 impl Key {
     /// `lab` is the lab's folder, or the key's own.
     pub fn open(lab: &Path) -> Result<Key> {
         let folder = [lab.join(KEY), lab.to_owned()]
             .into_iter()
             .find(|folder| folder.join(SETTINGS).is_file());
-        let folder = folder.ok_or_else(|| {
-            Error::Input(format!(
-                "{} holds no lab's key; name the --out folder of `seed lab new`",
-                lab.display()
-            ))
-        })?;
+        let folder = folder.ok_or_else(|| KeyError::NoKey(lab.to_owned()))?;
         let (path, shown) = (
             folder.join(SETTINGS),
             folder.join(SETTINGS).display().to_string(),
@@ -107,10 +121,7 @@ impl Key {
                 .iter()
                 .all(|fault| fault.applies_to(&bank.sources))
         {
-            return Err(Error::Input(format!(
-                "{} is damaged; get a fresh copy of the lab",
-                folder.join(BANK).display()
-            )));
+            return Err(KeyError::Damaged(folder.join(BANK)).into());
         }
         let key = Key {
             uses: read_list(&folder.join(LIST), &bank)?,
@@ -206,7 +217,7 @@ fn read_table(path: &Path, wanted: &[&str]) -> Result<(Frames, String)> {
     );
     let text = text::read(path, &shown)?;
     Ok((
-        model::table(&text, &wanted).map_err(|error| Error::Input(error.located(&shown)))?,
+        model::table(&text, &wanted).map_err(|error| error.in_file(&shown))?,
         shown,
     ))
 }
@@ -228,7 +239,12 @@ fn column<'a>(table: &'a Frames, name: &str) -> Option<Vec<&'a str>> {
 /// A fault whose row is gone is spare.
 fn read_list(path: &Path, bank: &Bank) -> Result<Vec<Use>> {
     let (table, shown) = read_table(path, &["id", "use"])?;
-    let wrong = |cause: String| Error::Input(format!("{shown}: {cause}"));
+    let wrong = |cause: String| {
+        Error::from(KeyError::BadUses {
+            file: shown.clone(),
+            cause,
+        })
+    };
     let (ids, typed) = column(&table, "id")
         .zip(column(&table, "use"))
         .ok_or_else(|| wrong("it needs the columns `id` and `use`".into()))?;
@@ -287,9 +303,7 @@ pub fn read_class(path: &Path) -> Result<Vec<String>> {
             .map(str::to_owned)
             .collect_vec(),
         None if text.contains([',', ';', '\t']) => {
-            return Err(Error::Input(format!(
-                "{shown} has several columns; call the one that submissions are named after `student`"
-            )));
+            return Err(KeyError::NoStudentColumn { file: shown }.into());
         }
         None => lines.flatten().map(str::to_owned).collect(),
     };
@@ -302,12 +316,12 @@ pub fn read_class(path: &Path) -> Result<Vec<String>> {
         .duplicates_by(|name| name.to_lowercase())
         .next()
     {
-        Some(name) => Err(Error::Input(format!(
-            "{shown}: `{name}` is listed twice; give each student a name of their own"
-        ))),
-        None if names.is_empty() => Err(Error::Input(format!(
-            "{shown} lists no students; put one on each line"
-        ))),
+        Some(name) => Err(KeyError::StudentTwice {
+            file: shown,
+            name: name.clone(),
+        }
+        .into()),
+        None if names.is_empty() => Err(KeyError::NoStudents { file: shown }.into()),
         None => Ok(names.clone()),
     }
 }

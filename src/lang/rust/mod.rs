@@ -35,17 +35,26 @@ use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
-pub use detect::{builds, cannot_generate, refuse_what_needs_it};
+pub use detect::cannot_generate;
 use lab::{StudentFile, StudentTests};
 pub use neighbours::settings_above;
 pub use options::{Options, Selection, build_key};
-pub use project::CargoProject;
+use project::CargoProject;
 
 use super::{Need, Project};
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::judge::Language;
-use crate::subject::{Layout, Subject};
+use crate::subject::{Folder, Layout, Subject};
+
+/// None if cargo does not build the folder.
+pub fn find(folder: &Folder, options: &Options) -> Result<Option<Box<dyn Project>>> {
+    if !detect::builds(folder)? {
+        return detect::refuse_what_needs_it(folder, options).map(|()| None);
+    }
+    let project = CargoProject::inspect(&folder.root, options, &folder.scratch.supervisor)?;
+    Ok(Some(Box::new(project)))
+}
 
 impl Project for CargoProject {
     fn layout(&self) -> Layout {

@@ -9,7 +9,7 @@ use toml::Spanned;
 use super::Reader;
 use super::web::WrittenRequest;
 use crate::domain::action::{Action, Request};
-use crate::domain::error::{Cause, Result};
+use crate::domain::error::Result;
 use crate::domain::template::Piece;
 use crate::domain::{template, text};
 use crate::suites::covering::listing;
@@ -54,16 +54,6 @@ pub(super) struct WrittenUnit {
     command: Option<Spanned<Vec<String>>>,
     requests: Option<Spanned<Vec<Spanned<WrittenRequest>>>>,
 }
-
-#[derive(Debug, thiserror::Error)]
-#[error("{}", error.illustrated(file, text))]
-struct BadModel {
-    error: ModelError,
-    file: String,
-    text: String,
-}
-
-impl Cause for BadModel {}
 
 impl Reader<'_> {
     pub(super) fn unit(&self, unit: &WrittenUnit, span: Range<usize>) -> Result<Unit> {
@@ -158,14 +148,7 @@ impl Reader<'_> {
             None => model::table(&text, wanted)
                 .and_then(|table| listing::check_table(&table, self.scope).map(|()| table)),
         };
-        frames.map_err(|error| {
-            BadModel {
-                error,
-                file: name.clone(),
-                text,
-            }
-            .into()
-        })
+        frames.map_err(|error| error.in_text(name, &text).into())
     }
 
     fn frames_of_model(
