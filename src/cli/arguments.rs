@@ -1,8 +1,9 @@
 //! The flags of the main job and of the commands that share them, and their translation into settings.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::{Args, FromArgMatches, ValueEnum};
 use globset::Glob;
 use regex::Regex;
 
@@ -248,6 +249,14 @@ struct NothingToAudit;
 impl Cause for NothingToAudit {}
 
 impl Job {
+    /// From flags alone, without a program's name before them.
+    pub fn parse(
+        words: impl IntoIterator<Item = impl Into<OsString> + Clone>,
+    ) -> std::result::Result<Job, clap::Error> {
+        let parser = Job::augment_args(clap::Command::new("seed").no_binary_name(true));
+        Job::from_arg_matches(&parser.try_get_matches_from(words)?)
+    }
+
     pub fn settings(&self) -> Result<Settings> {
         if self.audit.is_some() && self.engine == EngineName::Rewrite {
             return Err(NothingToAudit.into());

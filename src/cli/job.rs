@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::ExitCode;
 
 use super::arguments::{Annotations, Job};
 use super::progress::with_progress;
@@ -14,7 +13,7 @@ use crate::jobs::run::{self, Reported};
 use crate::store::Run;
 use crate::{report, subject};
 
-pub fn run(job: &Job) -> Result<ExitCode> {
+pub fn run(job: &Job) -> Result<u8> {
     let (settings, context) = (job.settings()?, context()?);
     let reported =
         with_progress(|events| run::run(&settings, job.out.as_deref(), &context, events))?;
@@ -47,11 +46,11 @@ pub fn annotate(job: &Job, run: &Run, root: &Path) -> Result<()> {
     Ok(())
 }
 
-pub fn exit_code(unmet: &[String]) -> ExitCode {
+pub fn exit_code(unmet: &[String]) -> u8 {
     for check in unmet {
         let _ = writeln!(io::stderr(), "error: {check}");
     }
-    ExitCode::from(u8::from(!unmet.is_empty()))
+    u8::from(!unmet.is_empty())
 }
 
 /// Prints a run's tables or its summary.

@@ -40,34 +40,35 @@ static INTERRUPT: OnceLock<Cancellation> = OnceLock::new();
 /// Runs the `seed` command with this process's arguments.
 pub fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
-    as_helper(&words).unwrap_or_else(|| {
+    let code = as_helper(&words).unwrap_or_else(|| {
         exit_code(parallel::with_large_stack(|| {
             let matches = help::command().get_matches_from(cover::without_pict_options(words));
             dispatch(Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
         }))
-    })
+    });
+    code.into()
 }
 
-fn exit_code(result: Result<ExitCode>) -> ExitCode {
+fn exit_code(result: Result<u8>) -> u8 {
     result.unwrap_or_else(|error| {
         let _ = writeln!(io::stderr(), "error: {error}");
-        ExitCode::from(match error.kind() {
+        match error.kind() {
             ErrorKind::Input | ErrorKind::Machine => 2,
             ErrorKind::Subject => 3,
             ErrorKind::Interrupted => 130,
-        })
+        }
     })
 }
 
 /// A job starts this same program under other names, to do small tasks for it. If this process is
-/// one of those, this does the task.
-pub fn as_helper(words: &[OsString]) -> Option<ExitCode> {
+/// one of those, this does the task and returns its exit code.
+pub fn as_helper(words: &[OsString]) -> Option<u8> {
     let (own, rest) = words.split_first()?;
     let done = match (Path::new(own).file_name()?.to_str()?, rest) {
         (reaper::NAME, [tag, scratch]) => reaper::serve(tag.to_str()?, Path::new(scratch)),
         (name, _) => lang::as_helper(name, words)?,
     };
-    Some(exit_code(done.map(|()| ExitCode::SUCCESS).at(own)))
+    Some(exit_code(done.map(|()| 0).at(own)))
 }
 
 /// For a command that starts processes. From here on, a signal ends the job in good order.
@@ -86,7 +87,7 @@ fn context() -> Result<Context> {
     })
 }
 
-fn dispatch(arguments: Arguments) -> Result<ExitCode> {
+fn dispatch(arguments: Arguments) -> Result<u8> {
     match arguments.command {
         None => return job::run(&arguments.job),
         Some(Command::Cover(cover)) => return cover::run(&cover),
@@ -107,7 +108,7 @@ fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         Some(Command::Apply(apply)) => markers::apply(&apply)?,
         Some(Command::Revert(revert)) => markers::revert(&revert)?,
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(0)
 }
 
 /// Writes to standard output. A reader that has stopped reading is no error.

@@ -8,11 +8,16 @@ use serde::{Deserialize, Serialize};
 use super::key::Encode;
 use super::test_set::TestSet;
 
+/// What the tests made of a fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Status {
+    /// Some test reveals it.
     Detected,
+    /// No test reveals it, though some may run it.
     Survived,
+    /// No test runs its site.
     Unreached,
 }
 

@@ -79,7 +79,9 @@ fn a_loop_is_taken_for_endless_only_if_nothing_could_end_it() {
     );
     // Only the loop that never repeats itself is run a second time, by the clock.
     let runs = ['c', 'u'].map(|mark| project.read("log").matches(mark).count());
-    assert_eq!(runs, [if cfg!(target_arch = "x86_64") { 1 } else { 2 }, 2]);
+    let can_prove = cfg!(all(target_os = "linux", target_arch = "x86_64"))
+        && std::env::var_os("SEED_PORTABLE").is_none();
+    assert_eq!(runs, [if can_prove { 1 } else { 2 }, 2]);
 }
 
 #[test]

@@ -5,7 +5,6 @@ mod output;
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::ExitCode;
 use std::time::Instant;
 
 pub use arguments::{Cover, without_pict_options};
@@ -75,7 +74,7 @@ fn say(line: &str) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
-pub fn run(flags: &Cover) -> Result<ExitCode> {
+pub fn run(flags: &Cover) -> Result<u8> {
     let extended = match (&flags.check, &flags.extend) {
         (_, None) => None,
         (None, Some(Some(suite))) | (Some(suite), Some(None)) => Some(suite),
@@ -90,7 +89,7 @@ pub fn run(flags: &Cover) -> Result<ExitCode> {
         (Some(suite), None) => check(flags, (&model, &file), strength, &File::read(suite)?),
         _ => {
             let suite = extended.map(|path| File::read(path)).transpose()?;
-            generate(flags, (&model, &file), strength, suite.as_ref()).map(|()| ExitCode::SUCCESS)
+            generate(flags, (&model, &file), strength, suite.as_ref()).map(|()| 0)
         }
     }
 }
@@ -193,7 +192,7 @@ fn check(
     (model, file): (&Model, &File),
     strength: Strength,
     suite: &File,
-) -> Result<ExitCode> {
+) -> Result<u8> {
     let rows = suite.rows(model)?;
     let findings = covering::check(model, strength, &rows).map_err(|error| file.refuse(error))?;
     print(|out| output::findings(model, &findings, &suite.name, flags.format, out))?;
@@ -207,10 +206,10 @@ fn check(
         described(model, strength)
     ));
     if findings.missed == 0 && findings.invalid.is_empty() {
-        return Ok(ExitCode::SUCCESS);
+        return Ok(0);
     }
     say("add --extend to print the valid rows, and few more that complete them");
-    Ok(ExitCode::FAILURE)
+    Ok(1)
 }
 
 /// What was covered, for the summary line. It names the language, so that a wrong guess shows.

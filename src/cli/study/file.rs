@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use clap::{ArgAction, Args, FromArgMatches};
+use clap::{ArgAction, Args};
 use itertools::Itertools;
 use serde::Deserialize;
 use toml::{Spanned, Value};
@@ -354,11 +354,7 @@ impl Reader<'_> {
     }
 
     fn job(&self, words: Vec<String>, span: Range<usize>) -> Result<Job> {
-        let parsed = self
-            .parser
-            .clone()
-            .try_get_matches_from(words)
-            .and_then(|matches| Job::from_arg_matches(&matches));
+        let parsed = Job::parse(words);
         parsed.map_err(|source| self.error(span, Mistake::BadFlag { source }))
     }
 }

@@ -6,7 +6,6 @@ mod tables;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use clap::Args;
 use file::StudyFile;
@@ -83,7 +82,7 @@ pub struct Report {
     json: bool,
 }
 
-pub fn run(flags: &Study) -> Result<ExitCode> {
+pub fn run(flags: &Study) -> Result<u8> {
     let StudyFile { design, jobs } = file::read(&flags.file)?;
     let in_file = jobs[0]
         .out
@@ -122,7 +121,7 @@ pub fn run(flags: &Study) -> Result<ExitCode> {
         };
         match with_progress(submit)? {
             Some(folders) => folders,
-            None => return Ok(ExitCode::SUCCESS),
+            None => return Ok(0),
         }
     } else {
         vec![run_shard(Shard::WHOLE)?.0]
@@ -155,11 +154,11 @@ pub fn run(flags: &Study) -> Result<ExitCode> {
     })
 }
 
-fn exit_code(failed_subjects: usize) -> ExitCode {
-    ExitCode::from(if failed_subjects > 0 { 3 } else { 0 })
+fn exit_code(failed_subjects: usize) -> u8 {
+    if failed_subjects > 0 { 3 } else { 0 }
 }
 
-pub fn merge(flags: &Merge) -> Result<ExitCode> {
+pub fn merge(flags: &Merge) -> Result<u8> {
     present(&study::merge(&flags.shards, &flags.out)?, flags.json).map(exit_code)
 }
 
