@@ -15,8 +15,7 @@ use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::parallel;
 use crate::jobs::lab::check::{self, Hint};
-use crate::jobs::lab::create::{self, Order};
-use crate::jobs::lab::{self, HANDOUT, KEY, grade, ready};
+use crate::jobs::lab::{self, HANDOUT, KEY, Order, create, grade, ready};
 use crate::suites::model::limits::MAX_STRENGTH;
 
 #[derive(Subcommand)]

@@ -83,8 +83,7 @@ impl Cause for OutputsError {}
 
 impl Classing {
     fn classifier(&self) -> Result<Classifier> {
-        let subtypes =
-            Subtypes::of_patterns(&self.subtype).map_err(OutputsError::BadSubtype)?;
+        let subtypes = Subtypes::of_patterns(&self.subtype).map_err(OutputsError::BadSubtype)?;
         Ok(Classifier::new(self.mask.clone(), subtypes))
     }
 }

@@ -12,8 +12,9 @@ use crate::support::{Project, snapshot};
 pub const VARIABLE: &str = "PIN_WITH";
 /// A longer value is pinned by its hash.
 const LONGEST_VALUE: usize = 300;
-/// These depend on the machine's toolchain.
-const UNPINNED_KEYS: [&str; 3] = ["toolchain", "skeleton", "tool"];
+/// The first three depend on the machine's toolchain. A cached verdict lists the functions that ran
+/// while it was reached, which depends on how the workers took turns.
+const UNPINNED_KEYS: [&str; 4] = ["toolchain", "skeleton", "tool", "verdicts"];
 
 type Pin = BTreeMap<String, String>;
 

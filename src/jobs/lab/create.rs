@@ -12,7 +12,7 @@ use super::marking::Grader;
 use super::reference::{found_by, reference_rows, write_rows};
 use super::stripped::Stripped;
 use super::submission::Submission;
-use super::{FORMAT, HANDOUT, KEY, Terms, draws, handout, write_file};
+use super::{FORMAT, HANDOUT, KEY, Order, Terms, draws, handout, write_file};
 use crate::analysis;
 use crate::domain::context::Context;
 use crate::domain::error::{At, Cause, Result};
@@ -35,27 +35,6 @@ use crate::subject::config::{self, Unit};
 const SURPLUS: [usize; 2] = [3, 5];
 /// The held faults of a class, for each of one student's.
 const CHOICE: usize = 4;
-
-#[derive(Default)]
-pub struct Order {
-    pub budget: Option<usize>,
-    /// For a lab that compares suites: the budget is the reference solution's size, and the faults are
-    /// the hardest of those drawn, since every suite finds the easy ones.
-    pub is_tight: bool,
-    pub practice: Option<usize>,
-    /// The suite of the instructor's models that is the reference solution, unless one is given.
-    pub suite: String,
-    pub solution: Option<PathBuf>,
-    /// That of the suite that a student's model stands for; 0 for all its frames.
-    pub strength: usize,
-    pub gives_models: bool,
-    /// Empty for all.
-    pub units: Vec<String>,
-    pub class_list: Option<PathBuf>,
-    /// Prose for the students, and for the instructor.
-    pub task: Option<&'static str>,
-    pub notes: &'static str,
-}
 
 #[derive(Debug, thiserror::Error)]
 enum CreateError {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::key::{Key, Use};
-use super::marking::{Grader, Mark};
+use super::marking::{Grade, Grader};
 use super::pairs::Pairs;
 use super::submission::{self, Submission};
 use super::{pages, write_table};
@@ -23,15 +23,6 @@ const GRADES: &str = "grades.csv";
 pub(super) const MARK: &str = ".seed-grades";
 
 const NAME_A_FOLDER: &str = "name a folder that holds one file or folder for each student";
-
-pub struct Grade {
-    pub student: String,
-    pub mark: Mark,
-    pub score: f64,
-    pub pairs: Option<String>,
-    /// Its feedback page, within the folder of the grades.
-    pub page: String,
-}
 
 #[derive(Debug, thiserror::Error)]
 enum GradeError {

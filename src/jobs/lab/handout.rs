@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::key::{Key, Use};
+use super::key::{Key, Use, refuse_changes};
 use super::{HANDOUT, Terms, read_json, write_file, write_json, write_table};
 use crate::domain::action::{Action, Fields};
 use crate::domain::error::{At, Cause, Result};
@@ -42,8 +42,6 @@ enum HandoutError {
     NotFound,
     #[error("{} is damaged; get a fresh copy of the lab", .0.display())]
     Damaged(PathBuf),
-    #[error("{} has changed, if only in its line ends; put the lab's own back", .0.display())]
-    Changed(PathBuf),
 }
 
 impl Cause for HandoutError {}
@@ -70,17 +68,6 @@ impl Practice {
         }
         refuse_changes(&folder.join(&practice.terms.subject), &practice.sources)
             .map(|()| (folder.to_owned(), practice))
-    }
-}
-
-/// Faults are edits of exact places.
-pub fn refuse_changes(root: &Path, sources: &BTreeMap<String, String>) -> Result<()> {
-    match sources
-        .iter()
-        .find(|(file, text)| fs::read(root.join(file)).ok().as_deref() != Some(text.as_bytes()))
-    {
-        Some((file, _)) => Err(HandoutError::Changed(root.join(file)).into()),
-        None => Ok(()),
     }
 }
 

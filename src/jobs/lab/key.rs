@@ -1,6 +1,7 @@
 //! A lab's key. Its settings, its list of faults and its class list are the instructor's to edit.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -75,6 +76,9 @@ pub struct Key {
 
 #[derive(Debug, thiserror::Error)]
 enum KeyError {
+    #[error("{} has changed, if only in its line ends; put the lab's own back", .0.display())]
+    Changed(PathBuf),
+
     #[error("{} holds no lab's key; name the --out folder of `seed lab new`", .0.display())]
     NoKey(PathBuf),
     #[error("{} is damaged; get a fresh copy of the lab", .0.display())]
@@ -134,7 +138,7 @@ impl Key {
             settings,
             bank,
         };
-        super::handout::refuse_changes(
+        refuse_changes(
             &key.folder.join(&key.settings.terms.subject),
             &key.bank.sources,
         )
@@ -323,5 +327,16 @@ pub fn read_class(path: &Path) -> Result<Vec<String>> {
         .into()),
         None if names.is_empty() => Err(KeyError::NoStudents { file: shown }.into()),
         None => Ok(names.clone()),
+    }
+}
+
+/// Faults are edits of exact places.
+pub fn refuse_changes(root: &Path, sources: &BTreeMap<String, String>) -> Result<()> {
+    match sources
+        .iter()
+        .find(|(file, text)| fs::read(root.join(file)).ok().as_deref() != Some(text.as_bytes()))
+    {
+        Some((file, _)) => Err(KeyError::Changed(root.join(file)).into()),
+        None => Ok(()),
     }
 }

@@ -37,6 +37,15 @@ pub struct Mark {
     pub notes: Vec<String>,
 }
 
+pub struct Grade {
+    pub student: String,
+    pub mark: Mark,
+    pub score: f64,
+    pub pairs: Option<String>,
+    /// Its feedback page, within the folder of the grades.
+    pub page: String,
+}
+
 impl Mark {
     pub fn found(&self) -> usize {
         self.faults

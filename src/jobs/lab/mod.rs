@@ -7,6 +7,7 @@ pub mod grade;
 mod handout;
 mod key;
 mod marking;
+mod order;
 mod pages;
 mod pairs;
 pub mod ready;
@@ -17,6 +18,7 @@ mod submission;
 use std::path::Path;
 
 pub use handout::refresh;
+pub use order::Order;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

@@ -6,8 +6,8 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::check::{size, why_missed};
-use super::grade::Grade;
 use super::key::Key;
+use super::marking::Grade;
 use super::write_file;
 use crate::analysis::stats::Spread;
 use crate::domain::error::{At, Result};

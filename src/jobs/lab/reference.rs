@@ -5,7 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::create::Order;
+use super::Order;
 use super::marking::Grader;
 use super::submission::{self, NEGATIVE_MARK, Row, Submission};
 use crate::analysis::{self, OutputClasses};

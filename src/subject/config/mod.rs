@@ -18,6 +18,7 @@ use unit::WrittenUnit;
 use web::WrittenServer;
 pub use web::{Reset, Server};
 
+use crate::domain::action::Action;
 use crate::domain::error::{Cause, Error, Result};
 use crate::domain::text;
 use crate::domain::text::Lines;
@@ -100,6 +101,9 @@ pub fn load(root: &Path, scope: Scope) -> Result<Config> {
         }
         units.push(reader.unit(unit.get_ref(), unit.span())?);
     }
+    let web_unit = units
+        .iter()
+        .find(|unit| matches!(unit.action, Action::Requests(_)));
     Ok(Config {
         build: written
             .build
@@ -122,7 +126,7 @@ pub fn load(root: &Path, scope: Scope) -> Result<Config> {
             .as_ref()
             .map(|coverage| reader.lcov(coverage, written.test.is_some()))
             .transpose()?,
-        server: reader.server(written.server.as_ref(), &units)?,
+        server: reader.server(written.server.as_ref(), web_unit.map(|unit| &*unit.place))?,
         units,
         warnings: reader.warnings.take(),
     })

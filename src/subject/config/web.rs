@@ -6,8 +6,8 @@ use std::ops::Range;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use super::{ConfigError, Reader, Unit};
-use crate::domain::action::{Action, Fields, Request};
+use super::{ConfigError, Reader};
+use crate::domain::action::{Fields, Request};
 use crate::domain::error::Result;
 use crate::domain::template;
 use crate::domain::template::Piece;
@@ -70,14 +70,12 @@ fn texts(value: &Value) -> Vec<String> {
 }
 
 impl Reader<'_> {
+    /// `web_unit` is the place of a unit that sends requests, if there is one.
     pub(super) fn server(
         &self,
         written: Option<&Spanned<WrittenServer>>,
-        units: &[Unit],
+        web_unit: Option<&str>,
     ) -> Result<Option<Server>> {
-        let web_unit = units
-            .iter()
-            .find(|unit| matches!(unit.action, Action::Requests(_)));
         let WrittenServer { start, reset } = match (written, web_unit) {
             (None, None) => return Ok(None),
             (Some(written), Some(_)) => written.get_ref(),
@@ -87,8 +85,8 @@ impl Reader<'_> {
                     "no unit uses this server; add a `[[unit]]` with `requests`",
                 ));
             }
-            (None, Some(unit)) => {
-                return Err(ConfigError { place: unit.place.clone(), cause: "`requests` need a server; add `[server]` with a `start` command that listens on 127.0.0.1:{port}".into() }.into());
+            (None, Some(place)) => {
+                return Err(ConfigError { place: place.to_owned(), cause: "`requests` need a server; add `[server]` with a `start` command that listens on 127.0.0.1:{port}".into() }.into());
             }
         };
         let words = self.server_command(&self.words(start)?, start.span())?;

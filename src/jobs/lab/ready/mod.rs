@@ -1,6 +1,6 @@
 //! The labs that ship with `seed`.
 
-use super::create::Order;
+use super::Order;
 
 pub const NAMES: [&str; 3] = ["category-partition", "pairwise", "uniqueness"];
 

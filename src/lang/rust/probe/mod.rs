@@ -11,6 +11,7 @@
 //! A sibling does not show what a changed constant does to the code that uses it, so those proposals
 //! are then also tried in place.
 
+mod answers;
 mod in_place;
 mod questions;
 mod siblings;
@@ -19,9 +20,9 @@ mod types;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use answers::Answer;
 use itertools::Itertools;
 use questions::Question;
-use siblings::Answer;
 use state::{State, States, is_same_site, next_due};
 use types::Types;
 
@@ -213,7 +214,7 @@ impl<'a> Prober<'a> {
             .map(|(item, clauses)| (item, Question::Types(clauses)));
         let mut types = Types::default();
         for answer in self.ask(questions.collect())? {
-            types.learn(job, &answer);
+            answer.add_types_to(&mut types, job);
         }
         for (proposal, state) in states
             .iter_mut()

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
+use super::answers::{Answer, Found};
 use super::questions::{Question, Zone};
 use super::{Job, Key};
 use crate::domain::edit::{Edit, splice};
 use crate::domain::error::Result;
-use crate::lang::rust::compiler::CompileError;
 use crate::lang::rust::weave::{Woven, Wrap, weave};
 use crate::subject::Tree;
 
@@ -21,22 +21,6 @@ const NOT_IN_TRAIT: [&str; 2] = ["E0407", "E0438"];
 
 /// Questions about the items of one crate.
 pub type Batch = Vec<(Key, Question)>;
-
-pub struct Answer {
-    pub item: Key,
-    pub question: Question,
-    pub errors: Vec<Found>,
-    /// The compiler went through every pass that matters, so there are no other errors.
-    pub is_whole: bool,
-    /// Even an unedited copy of the item does not compile.
-    pub control_fails: bool,
-}
-
-pub struct Found {
-    pub error: CompileError,
-    /// The parts of its sibling that the error points to, the primary one first.
-    pub zones: Vec<Zone>,
-}
 
 /// What one call of rustc said.
 struct Outcome {

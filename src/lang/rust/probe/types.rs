@@ -7,8 +7,6 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::questions::Zone;
-use super::siblings::Answer;
 use super::{Job, Key, Proposal, State};
 use crate::lang::rust::compiler::CompileError;
 use crate::operators::survey::{Guard, words};
@@ -41,17 +39,13 @@ pub fn are_same(one: &str, other: &str) -> bool {
 pub struct Types(HashMap<Key, HashMap<String, String>>);
 
 impl Types {
-    pub fn learn(&mut self, job: Job, answer: &Answer) {
-        let source = answer.item.0;
-        for found in &answer.errors {
-            if let (Zone::Query(clause), Some(kinds)) = (found.zones[0], told(&found.error))
-                && let names = &job.sources.files[source].survey.clauses[clause].variables
-                && names.len() == kinds.len()
-            {
-                let known = names.iter().zip(kinds).filter(|(_, kind)| is_settled(kind));
-                let known = known.map(|(name, kind)| (name.clone(), kind.to_owned()));
-                self.0.insert((source, clause), known.collect());
-            }
+    /// Takes in the error of the query before a clause.
+    pub fn learn(&mut self, job: Job, (source, clause): Key, error: &CompileError) {
+        let names = &job.sources.files[source].survey.clauses[clause].variables;
+        if let Some(kinds) = told(error).filter(|kinds| kinds.len() == names.len()) {
+            let known = names.iter().zip(kinds).filter(|(_, kind)| is_settled(kind));
+            let known = known.map(|(name, kind)| (name.clone(), kind.to_owned()));
+            self.0.insert((source, clause), known.collect());
         }
     }
 
