@@ -1,5 +1,7 @@
 BENCH = cargo bench --bench benches --
 SEED = cargo run --release --
+ENGINE_TESTS = coverage:: hazards:: nothing_lost:: other_languages:: reruns:: shapes:: shortcuts:: stored:: terpcalc:: units:: web::
+MACOS = $(CURDIR)/target/macos
 
 .PHONY: $(shell sed -n 's/^\([a-z-]*\):.*\#\#.*/\1/p' Makefile)
 
@@ -14,6 +16,17 @@ test: ## Run the tests
 
 slow: ## Run the tests that need a JDK, junit5, Chromium and GNU parallel, and the manual's commands
 	cargo test --test command -- --ignored
+
+portable: ## Run the tests of the engines without the speed-ups for Linux
+	SEED_PORTABLE=1 cargo test --test command -- $(ENGINE_TESTS)
+
+macos: ## Check that all of it compiles for macOS; needs micromamba and pip
+	test -d $(MACOS) || micromamba create -y -q -p $(MACOS) -c conda-forge rust=1.95 rust-std-aarch64-apple-darwin
+	test -d $(MACOS)/zig || python3 -m pip install -q --target $(MACOS)/zig ziglang
+	PATH=$(MACOS)/bin:$$PATH CRATE_CC_NO_DEFAULTS=1 \
+	CC_aarch64_apple_darwin="$(MACOS)/zig/ziglang/zig cc -target aarch64-macos" \
+	AR_aarch64_apple_darwin="$(MACOS)/zig/ziglang/zig ar" \
+	cargo check --locked --lib --bins --examples --target aarch64-apple-darwin --target-dir $(MACOS)/target
 
 ci: ## Install what the checks need, and run them all
 	.ci/run
