@@ -52,7 +52,8 @@ pub struct Analysis {
 #[derive(Clone, Copy, Serialize)]
 pub struct Score {
     pub detected: f64,
-    /// The 95% confidence interval; none if every fault was seeded.
+    /// The 95% confidence interval for the mean score of all draws of this size; none if every
+    /// fault was seeded.
     pub interval: Option<[f64; 2]>,
 }
 
@@ -145,10 +146,19 @@ impl Analysis {
 impl Score {
     fn of(run: &Run) -> Option<Score> {
         let (detected, seeded) = (run.with_status(Status::Detected).count(), run.faults.len());
+        let percent = |part: usize, whole: usize| 100.0 * part as f64 / whole as f64;
+        let score = percent(detected, seeded);
+        // The population is the faults, not the sites: a draw that takes every site still leaves
+        // their other faults unjudged.
+        let interval = || {
+            let [low, high] = stats::hits_in_population(detected, seeded, run.population)
+                .map(|faults| percent(faults, run.population));
+            // The ends are whole numbers of faults, so the score may lie just outside them.
+            [low.min(score), high.max(score)]
+        };
         (seeded > 0).then(|| Score {
-            detected: (100 * detected) as f64 / seeded as f64,
-            interval: (seeded < run.population)
-                .then(|| stats::wilson_interval(detected, seeded).map(|end| 100.0 * end)),
+            detected: score,
+            interval: (seeded < run.population).then(interval),
         })
     }
 }

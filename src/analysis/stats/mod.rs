@@ -6,6 +6,7 @@ mod ranks;
 pub use paired::{Paired, holm};
 pub use ranks::{Ranks, partial};
 use serde::Serialize;
+use statrs::distribution::{DiscreteCDF, Hypergeometric};
 
 /// The chance that `drawn` tests, taken without replacement from `pool`, include one of the
 /// `revealing`: one less the hypergeometric probability of none, C(N−k, n) / C(N, n).
@@ -20,13 +21,29 @@ pub fn chance_of_drawing(revealing: usize, drawn: usize, pool: usize) -> f64 {
         .product::<f64>()
 }
 
-/// Wilson's 95% score interval for a share, from `hits` of `trials`.
-pub fn wilson_interval(hits: usize, trials: usize) -> [f64; 2] {
-    /// The normal distribution's 97.5th percentile.
-    const Z: f64 = 1.959_963_984_540_054;
-    let (hits, trials) = (hits as f64, trials as f64);
-    let spread = Z * (hits * (trials - hits) / trials + Z * Z / 4.0).sqrt();
-    [-spread, spread].map(|side| ((hits + Z * Z / 2.0 + side) / (trials + Z * Z)).clamp(0.0, 1.0))
+/// The exact 95% confidence interval for how many of a `population` are hits, given `hits` among
+/// `drawn` that were taken without replacement. It holds each number under which the
+/// hypergeometric distribution gives both as many hits, and as few, a chance of 2.5% or more.
+pub fn hits_in_population(hits: usize, drawn: usize, population: usize) -> [usize; 2] {
+    /// A little under 2.5%, so that rounding never decides a chance of exactly that.
+    const TAIL: f64 = 0.025 - 1e-9;
+    let most = |seen: usize| {
+        let is_plausible = |all: usize| {
+            Hypergeometric::new(population as u64, all as u64, drawn as u64)
+                .is_ok_and(|draws| draws.cdf(seen as u64) >= TAIL)
+        };
+        let (mut low, mut high) = (seen, seen + (population - drawn));
+        while low < high {
+            let middle = high - (high - low) / 2;
+            if is_plausible(middle) {
+                low = middle
+            } else {
+                high = middle - 1
+            }
+        }
+        low
+    };
+    [population - most(drawn - hits), most(hits)]
 }
 
 pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
@@ -131,14 +148,35 @@ mod tests {
     }
 
     #[test]
-    fn each_end_of_wilsons_interval_is_a_share_that_the_score_test_just_accepts() {
-        for (hits, trials) in [(16, 20), (1, 200), (99, 100)] {
-            let [low, high] = wilson_interval(hits, trials);
-            let observed = hits as f64 / trials as f64;
-            let score =
-                |share: f64| (observed - share) / (share * (1.0 - share) / trials as f64).sqrt();
-            assert!((score(low) - 1.96).abs() < 1e-3 && (score(high) + 1.96).abs() < 1e-3);
+    fn the_interval_holds_just_the_numbers_that_neither_exact_test_rejects() {
+        let choose = |n: usize, k: usize| match n.checked_sub(k) {
+            Some(rest) => (1..=k).fold(1, |ways, at| ways * (rest + at) / at),
+            None => 0,
+        };
+        for (population, drawn) in [(20, 19), (40, 39), (30, 1), (30, 10), (45, 20), (7, 7)] {
+            for hits in 0..=drawn {
+                let is_accepted = |&all: &usize| {
+                    let ways = |seen| choose(all, seen) * choose(population - all, drawn - seen);
+                    let tails = [0..=hits, hits..=drawn].map(|tail| tail.map(ways).sum::<usize>());
+                    tails
+                        .iter()
+                        .all(|ways| 40 * ways >= choose(population, drawn))
+                };
+                let [low, high] = hits_in_population(hits, drawn, population);
+                assert_eq!(
+                    (0..=population).filter(is_accepted).collect_vec(),
+                    (low..=high).collect_vec()
+                );
+            }
         }
+    }
+
+    #[test]
+    fn in_a_large_population_the_interval_is_clopper_and_pearsons() {
+        // With no hit in 20, their upper end is the share p for which (1 − p)²⁰ = 0.025.
+        let [low, high] = hits_in_population(0, 20, 100_000);
+        let share = 1.0 - 0.025_f64.powf(1.0 / 20.0);
+        assert!(low == 0 && (high as f64 / 100_000.0 - share).abs() < 1e-4);
     }
 
     #[test]
