@@ -4,7 +4,6 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::tables;
-use crate::domain::verdict::Status;
 use crate::report::survivors;
 use crate::store::Run;
 
@@ -13,15 +12,9 @@ pub fn write(run: &Run, root: &Path, out: &mut dyn Write) -> io::Result<()> {
     let checkout = std::env::var_os("GITHUB_WORKSPACE").map_or_else(|| ".".into(), PathBuf::from);
     let checkout = checkout.canonicalize().unwrap_or_default();
     let folder = root.strip_prefix(checkout).unwrap_or(Path::new(""));
-    for judged in run
-        .with_status(Status::Survived)
-        .chain(run.with_status(Status::Unreached))
-    {
+    for judged in survivors::undetected(run) {
         let (place, verdict) = (judged.fault.place(), &judged.verdict);
-        let tests = match verdict.status {
-            Status::Unreached => "no test runs it".to_owned(),
-            _ => survivors::run_by(run, verdict, 3),
-        };
+        let tests = survivors::run_by(run, verdict, 3);
         writeln!(
             out,
             "::warning file={},line={},col={},title={}::{}",

@@ -48,7 +48,7 @@ pub fn annotate(job: &Job, run: &Run, root: &Path) -> Result<()> {
 
 pub fn exit_code(unmet: &[String]) -> u8 {
     for check in unmet {
-        let _ = writeln!(io::stderr(), "error: {check}");
+        let _ = writeln!(io::stderr(), "error: {}", super::escape::lines(check));
     }
     u8::from(!unmet.is_empty())
 }

@@ -137,7 +137,7 @@ fn strength_or_all(typed: &str) -> std::result::Result<usize, String> {
 
 pub fn run(command: &Lab) -> Result<()> {
     let said = with_progress(|events| outcome(command, &context()?, events))?;
-    print(|out| writeln!(out, "{said}"))
+    print(|out| writeln!(out, "{}", super::escape::lines(&said)))
 }
 
 /// Does the command, and returns what to tell the user.

@@ -4,6 +4,7 @@ mod annotations;
 pub mod arguments;
 mod commands;
 mod cover;
+mod escape;
 mod export;
 mod help;
 mod init;
@@ -51,7 +52,7 @@ pub fn main() -> ExitCode {
 
 fn exit_code(result: Result<u8>) -> u8 {
     result.unwrap_or_else(|error| {
-        let _ = writeln!(io::stderr(), "error: {error}");
+        let _ = writeln!(io::stderr(), "error: {}", escape::lines(&error.to_string()));
         match error.kind() {
             ErrorKind::Input | ErrorKind::Machine => 2,
             ErrorKind::Subject => 3,

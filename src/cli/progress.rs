@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use super::escape;
 use crate::domain::event::{Event, Events};
 use crate::domain::parallel::lock;
 
@@ -67,14 +68,14 @@ impl Progress {
             }
             Event::Notice(text) => self
                 .bar
-                .suspend(|| drop(writeln!(io::stderr(), "note: {text}"))),
+                .suspend(|| drop(writeln!(io::stderr(), "note: {}", escape::lines(&text)))),
         }
     }
 
     fn log(&self, line: &str) {
         *lock(&self.last_logged) = Instant::now();
         if self.bar.is_hidden() {
-            let _ = writeln!(io::stderr(), "{line}");
+            let _ = writeln!(io::stderr(), "{}", escape::lines(line));
         }
     }
 }

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::arguments::Show;
-use super::print;
 use super::table::percent;
+use super::{escape, print};
 use crate::analysis::{self, OutputClasses, Suite, strength};
 use crate::domain::error::{Cause, Result};
 use crate::domain::fault::Fault;
@@ -36,16 +36,14 @@ pub fn run(show: &Show) -> Result<()> {
     if let Some(at) = position.checked_sub(run.faults.len()) {
         let Unbuilt { fault, message } = &run.unbuilt[at];
         let diff = diff::of(fault, &run.sources);
-        return print(|out| {
-            writeln!(
-                out,
-                "{} does not build, and is not scored\n\n{diff}\n{message}",
-                fault.id
-            )
-        });
+        let text = format!(
+            "{} does not build, and is not scored\n\n{diff}\n{message}",
+            fault.id
+        );
+        return print(|out| writeln!(out, "{}", escape::lines(&text)));
     }
     let suites = analysis::compare_suites(&run, &OutputClasses::of(&run.pool)).suites;
-    print(|out| describe(&run, position, &suites, out))
+    print(|out| escape::write(out, |out| describe(&run, position, &suites, out)))
 }
 
 /// The position of the fault that was asked for, among the judged faults and then the unbuilt ones.

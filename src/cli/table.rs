@@ -4,6 +4,7 @@ use std::fmt;
 
 use comfy_table::{CellAlignment, presets};
 
+use super::escape;
 use crate::report::table::Table;
 
 const GAP: usize = 2;
@@ -21,7 +22,9 @@ impl fmt::Display for Table {
 /// Lays a table out within `width` characters. Columns that do not fit go in further blocks below,
 /// each of which repeats the first column.
 fn within(table: &Table, width: usize) -> String {
-    let lines = || std::iter::once(&table.header).chain(&table.rows);
+    let lines = std::iter::once(&table.header).chain(&table.rows);
+    let lines = Vec::from_iter(lines.map(|line| printable(line)));
+    let lines = || lines.iter();
     let width_of = |at: &usize| {
         lines()
             .map(|line| line[*at].chars().count())
@@ -60,6 +63,21 @@ fn within(table: &Table, width: usize) -> String {
     Vec::from_iter(blocks.into_iter().map(aligned)).join("\n\n")
 }
 
+/// Each cell on one line, and escaped before its width is measured.
+fn printable(row: &[String]) -> Vec<String> {
+    let mut cells = Vec::from_iter(row.iter().map(|cell| cell.replace(char::is_control, " ")));
+    // After a blank first cell, any other may start the line.
+    let is_first_blank = cells.first().is_some_and(|first| first.trim().is_empty());
+    for (at, cell) in cells.iter_mut().enumerate() {
+        *cell = if at == 0 || is_first_blank {
+            escape::lines(cell)
+        } else {
+            escape::within_line(cell)
+        };
+    }
+    cells
+}
+
 /// A share as a percentage. It never rounds "nearly all" up to 100%, nor "a few" down to 0%.
 pub fn percent(share: f64) -> String {
     match share * 100.0 {
@@ -73,6 +91,24 @@ pub fn percent(share: f64) -> String {
 mod tests {
     use super::*;
     use crate::report::table::row;
+
+    #[test]
+    fn no_cell_becomes_a_workflow_command_and_the_columns_still_line_up() {
+        let rows = [
+            row!["::error::a", "::std::f"],
+            row!["", "::error::b"],
+            row!["c\n::error::", "x ##[error]"],
+        ];
+        assert_eq!(
+            Vec::from_iter(within(&Table::new("name, note", rows), 80).lines()),
+            [
+                r"name         note",
+                r"\::error::a  ::std::f",
+                r"             \::error::b",
+                r"c ::error::  x ##\[error]",
+            ]
+        );
+    }
 
     #[test]
     fn a_narrow_terminal_gets_blocks_of_whole_columns() {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::table::percent;
-use super::uniqueness;
+use super::{escape, uniqueness};
 use crate::analysis::Analysis;
 use crate::domain::fault::Fault;
 use crate::domain::text::counted;
@@ -13,12 +13,17 @@ use crate::report::table::{Rounded, Table, row};
 use crate::report::{diff, survivors};
 use crate::store::{Oracle, Run};
 
-const SURVIVORS_SHOWN: usize = 5;
+/// Of each status, so that many survivors do not hide the unreached faults.
+const UNDETECTED_SHOWN: usize = 5;
 const ERRORS_SHOWN: usize = 10;
 const TESTS_SHOWN: usize = 3;
 const UNKNOWN: &str = "?";
 
 pub fn write(run: &Run, analysis: &Analysis, folder: &Path, out: &mut dyn Write) -> io::Result<()> {
+    escape::write(out, |out| results(run, analysis, folder, out))
+}
+
+fn results(run: &Run, analysis: &Analysis, folder: &Path, out: &mut dyn Write) -> io::Result<()> {
     let [detected, survived, unreached] =
         [Status::Detected, Status::Survived, Status::Unreached].map(|s| run.with_status(s).count());
     let (faults, tests) = (
@@ -60,20 +65,16 @@ pub fn write(run: &Run, analysis: &Analysis, folder: &Path, out: &mut dyn Write)
         sampling(run, out)?;
         uniqueness::write(run, analysis, out)?;
         classes(analysis, out)?;
-        survivors(run, out)?;
+        undetected(run, out)?;
         redundancy(run, analysis, out)?;
         audit(run, out)?;
     }
-    let missed = run
-        .faults
-        .iter()
-        .find(|judged| judged.verdict.status == Status::Survived);
     writeln!(
         out,
         "Results are in {}; start with report.html.",
         folder.display()
     )?;
-    match missed.or(run.faults.first()) {
+    match survivors::undetected(run).next().or(run.faults.first()) {
         Some(judged) => writeln!(
             out,
             "To see a fault: seed show {} {}",
@@ -196,7 +197,7 @@ fn classes(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     writeln!(
         out,
         "{}\n",
-        Table::new("class, opportunities, due, seeded, detected", rows)
+        Table::new("class, opportunities, due, seeded, detected", rows).with_whole_counts(&["due"])
     )
 }
 
@@ -220,17 +221,21 @@ fn errors(run: &Run, out: &mut dyn Write) -> io::Result<()> {
     }
 }
 
-fn survivors(run: &Run, out: &mut dyn Write) -> io::Result<()> {
-    for judged in run.with_status(Status::Survived).take(SURVIVORS_SHOWN) {
+fn undetected(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+    let shown = [Status::Survived, Status::Unreached]
+        .into_iter()
+        .flat_map(|status| run.with_status(status).take(UNDETECTED_SHOWN));
+    let shown = Vec::from_iter(shown);
+    for judged in &shown {
         writeln!(out, "{}", survivors::heading(run, judged, TESTS_SHOWN))?;
         for line in diff::changed_lines(&judged.fault, &run.sources) {
             writeln!(out, "  {line}")?;
         }
     }
-    match run.with_status(Status::Survived).count() {
+    match survivors::undetected(run).count() {
         0 => Ok(()),
-        1..=SURVIVORS_SHOWN => writeln!(out),
-        all => writeln!(out, "All {all} survivors are in survivors.diff.\n"),
+        all if all == shown.len() => writeln!(out),
+        all => writeln!(out, "All {all} undetected faults are in survivors.diff.\n"),
     }
 }
 

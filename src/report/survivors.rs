@@ -1,4 +1,4 @@
-//! The faults that tests ran and did not reveal, each as a diff under the names of those tests.
+//! The undetected faults, each as a diff under the names of the tests that run it.
 
 use std::io::{self, Write};
 
@@ -9,8 +9,14 @@ use crate::store::{Judged, Run};
 
 const TESTS_IN_FILE: usize = 50;
 
+/// Survivors first, then the unreached faults.
+pub fn undetected(run: &Run) -> impl Iterator<Item = &Judged> {
+    run.with_status(Status::Survived)
+        .chain(run.with_status(Status::Unreached))
+}
+
 pub fn write(run: &Run, to: &mut dyn Write) -> io::Result<()> {
-    run.with_status(Status::Survived).try_for_each(|judged| {
+    undetected(run).try_for_each(|judged| {
         writeln!(
             to,
             "{}\n{}",
@@ -24,15 +30,19 @@ pub fn write(run: &Run, to: &mut dyn Write) -> io::Result<()> {
 pub fn heading(run: &Run, Judged { fault, verdict }: &Judged, most: usize) -> String {
     let place = fault.place();
     format!(
-        "{} at {}:{} survived; {}",
+        "{} at {}:{} {}; {}",
         fault.id,
         place.file,
         place.line,
+        verdict.status,
         run_by(run, verdict, most)
     )
 }
 
 pub fn run_by(run: &Run, verdict: &Verdict, most: usize) -> String {
+    if verdict.status == Status::Unreached {
+        return "no test runs it".to_owned();
+    }
     let Some(tests) = &verdict.reaching else {
         return "which tests run it is not known".to_owned();
     };

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::sheet::Sheet;
@@ -105,6 +106,27 @@ impl Table {
         })
     }
 
+    /// These columns hold counts, or means of counts to one decimal. One whose values are all whole
+    /// loses the decimal; any other keeps it in every row, so that its digits line up.
+    pub fn with_whole_counts(mut self, names: &[&str]) -> Table {
+        for at in self
+            .header
+            .iter()
+            .positions(|name| names.contains(&name.as_str()))
+        {
+            if self
+                .rows
+                .iter()
+                .all(|row| row[at].is_empty() || row[at].ends_with(".0"))
+            {
+                self.rows
+                    .iter_mut()
+                    .for_each(|row| row[at] = row[at].replace(".0", ""));
+            }
+        }
+        self
+    }
+
     pub fn without_empty_columns(self) -> Table {
         let used: Vec<usize> = (0..self.header.len())
             .filter(|&at| self.rows.iter().any(|row| !row[at].is_empty()))
@@ -191,6 +213,24 @@ fn cells(row: &[String], escaped: impl Fn(char) -> String) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_column_of_counts_has_decimals_only_if_one_of_them_needs_it() {
+        let rows = [
+            row!["1.0", "99.0", "10.0"],
+            row!["2.0", "100.0", "0.5"],
+            row!["3.0", "", ""],
+        ];
+        let table = Table::new("name, seeded, mean", rows).with_whole_counts(&["seeded", "mean"]);
+        assert_eq!(
+            table.rows,
+            [
+                ["1.0", "99", "10.0"],
+                ["2.0", "100", "0.5"],
+                ["3.0", "", ""]
+            ]
+        );
+    }
 
     #[test]
     fn text_stays_text_in_markdown_and_latex() {

@@ -186,11 +186,8 @@ fn present(
         }
     })?;
     for (case, cause) in study.failed() {
-        let _ = writeln!(
-            io::stderr(),
-            "error: {} failed, and is left out: {cause}",
-            case.label()
-        );
+        let message = format!("{} failed, and is left out: {cause}", case.label());
+        let _ = writeln!(io::stderr(), "error: {}", super::escape::lines(&message));
     }
     Ok(study.failed().count())
 }
