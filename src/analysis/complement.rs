@@ -29,6 +29,24 @@ pub struct Headline {
 }
 
 impl Overlap {
+    /// The one that the study leads with: `ou-all` against branch coverage.
+    pub fn leading(overlaps: &[Overlap]) -> Option<&Overlap> {
+        overlaps
+            .iter()
+            .find(|overlap| overlap.coverage == "branch" && overlap.criterion == "ou-all")
+    }
+
+    /// The counts of two programs together.
+    pub fn plus(self, other: Overlap) -> Overlap {
+        Overlap {
+            faults: self.faults + other.faults,
+            by_coverage: self.by_coverage + other.by_coverage,
+            by_outputs: self.by_outputs + other.by_outputs,
+            by_both: self.by_both + other.by_both,
+            ..self
+        }
+    }
+
     pub fn by_either(&self) -> usize {
         self.by_coverage + self.by_outputs - self.by_both
     }
@@ -65,12 +83,9 @@ pub fn overlaps(suites: &[Suite], detected: usize) -> Vec<Overlap> {
 }
 
 impl Headline {
-    /// The study's two figures for one program: `ou-all` against branch coverage.
+    /// The study's two figures for one program.
     pub fn of(overlaps: &[Overlap]) -> Option<Headline> {
-        overlaps
-            .iter()
-            .find(|overlap| overlap.coverage == "branch" && overlap.criterion == "ou-all")?
-            .ratios()
+        Overlap::leading(overlaps)?.ratios()
     }
 
     /// The unweighted mean over programs, as in the study.
@@ -98,20 +113,18 @@ mod tests {
             [70, 70, 66],
             [0, 5, 0],
         ];
-        let programs = counts
-            .iter()
-            .filter_map(|&[by_coverage, by_outputs, by_both]| {
-                let (coverage, criterion) = ("branch".into(), "ou-all".into());
-                Headline::of(&[Overlap {
-                    coverage,
-                    criterion,
-                    faults: 0,
-                    by_coverage,
-                    by_outputs,
-                    by_both,
-                }])
-            });
-        let Headline { shared, extra } = Headline::mean(programs).unwrap();
-        assert_eq!(format!("{shared:.2} {extra:.2}"), "92.47 46.65");
+        let programs = counts.map(|[by_coverage, by_outputs, by_both]| Overlap {
+            coverage: "branch".into(),
+            criterion: "ou-all".into(),
+            faults: 0,
+            by_coverage,
+            by_outputs,
+            by_both,
+        });
+        let shown = |Headline { shared, extra }| format!("{shared:.2} {extra:.2}");
+        let mean = Headline::mean(programs.chunks(1).filter_map(Headline::of));
+        assert_eq!(shown(mean.unwrap()), "92.47 46.65");
+        let pooled = programs.into_iter().take(6).reduce(Overlap::plus).unwrap();
+        assert_eq!(shown(pooled.ratios().unwrap()), "88.55 40.97");
     }
 }

@@ -1,5 +1,6 @@
 //! What `report.html` shows of a run, or of each setting of a study.
 
+use indicatif::HumanCount;
 use itertools::Itertools;
 
 use super::group::{ANSWER_RULE, Group, Subject};
@@ -7,7 +8,7 @@ use super::page::{Figure, Listing, Page, Shown};
 use super::table::{Rounded, Table, row};
 use super::{plot, tables};
 use crate::analysis::correlation::{FAULTS, SAMPLES};
-use crate::analysis::{Analysis, COVERAGE_SUITES, ClassTally, Headline};
+use crate::analysis::{Analysis, COVERAGE_SUITES, ClassTally, Overlap};
 use crate::domain::fault::Class;
 use crate::domain::text::counted;
 use crate::domain::verdict::Status;
@@ -147,8 +148,8 @@ fn add_suites(page: &mut Page, group: &Group, prefix: &str) {
 fn add_faults(page: &mut Page, group: &Group, prefix: &str) {
     let name = |figure: &str| format!("{prefix}{figure}");
     let subjects = group.subjects.iter().map(|subject| {
-        let (run, decimals) = (subject.run, usize::from(subject.by_seed.len() > 1));
-        let count = |status| Rounded(subject.count(|own| own == status), decimals);
+        let run = subject.run;
+        let count = |status| Rounded(subject.count(|own| own == status), 1);
         row![
             subject.name,
             run.metrics.map(|metrics| metrics.files),
@@ -170,7 +171,7 @@ fn add_faults(page: &mut Page, group: &Group, prefix: &str) {
     let subjects = Table::new(
         "subject, files, lines, functions, units, tests, opportunities, faults, detected, survived, unreached",
         subjects,
-    );
+    ).with_whole_counts(&["detected", "survived", "unreached"]);
     let classes = group
         .subjects
         .iter()
@@ -229,13 +230,15 @@ fn add_faults(page: &mut Page, group: &Group, prefix: &str) {
                 values.get(2).map(|&found| Rounded(found, 1))
             ]
         });
+    let class_table = Table::new("class, opportunities, seeded, detected, by pairwise", rows)
+        .with_whole_counts(&["seeded", "detected", "by pairwise"]);
     let plotted = |figure: &str, caption: &str, rows: &[_]| {
         (!classes.is_empty() && !rows.is_empty())
             .then(|| Figure::plot(&name(figure), caption, plot::bars("faults", series, rows)))
     };
     page.add(group.titled("Subjects and classes"), Vec::new(), [
         Figure::table(&name("subjects"), "Subject metrics. Lines leave out blanks and comments; faults are those of one run.", subjects),
-        Figure::table(&name("classes"), "Faults are seeded in proportion to each class's opportunities.", Table::new("class, opportunities, seeded, detected, by pairwise", rows)),
+        Figure::table(&name("classes"), "Faults are seeded in proportion to each class's opportunities.", class_table),
         plotted("faults-by-class", "Faults seeded and detected, by class.", &by_class.iter().filter(|(_, values)| values[0] > 0.0).cloned().collect_vec()),
         plotted("faults-by-subject", "Faults seeded and detected, by subject.", &by_subject.collect_vec()),
     ]);
@@ -281,9 +284,6 @@ fn add_uniqueness(page: &mut Page, group: &Group, prefix: &str) {
         };
         Table::joined(subjects.clone().map(named))
     };
-    let notes = group.headline().map(|Headline { shared, extra }| {
-        format!("Of the faults that branch coverage finds consistently, ou-all finds {shared:.1}% consistently, and {extra:.1}% more besides.")
-    });
     let mut pools = Table::joined(
         subjects
             .clone()
@@ -352,9 +352,44 @@ fn add_uniqueness(page: &mut Page, group: &Group, prefix: &str) {
     ));
     page.add(
         group.titled("Output uniqueness"),
-        notes.into_iter().collect(),
+        Vec::from_iter(headline(group)),
         figures,
     );
+}
+
+/// The summed counts come first, since a reader can check them against the table.
+fn headline(group: &Group) -> Option<String> {
+    let sum = group.pooled_overlap()?;
+    let (pooled, mean) = (sum.ratios()?, group.headline()?);
+    let mut text = format!(
+        "Branch coverage finds {} consistently. ou-all consistently finds {} of those ({:.1}%), and {} ({:.1}% more).",
+        counted(sum.by_coverage, "fault"),
+        HumanCount(sum.by_both as u64),
+        pooled.shared,
+        counted(sum.by_outputs - sum.by_both, "other"),
+        pooled.extra
+    );
+    if group
+        .subjects
+        .iter()
+        .any(|subject| subject.by_seed.len() > 1)
+    {
+        text += " Every fault that any seed drew is counted once.";
+    }
+    let overlaps = group
+        .subjects
+        .iter()
+        .filter_map(|subject| Overlap::leading(&subject.analysis.overlaps));
+    if overlaps.clone().count() > 1 {
+        text += &format!(
+            " These are sums over the subjects. Alshahwan and Harman give the unweighted mean of the subjects' own percentages instead, \
+             which is {:.1}% and {:.1}% more, over the {} in which branch coverage finds any fault consistently.",
+            mean.shared,
+            mean.extra,
+            counted(overlaps.filter_map(Overlap::ratios).count(), "subject")
+        );
+    }
+    Some(text)
 }
 
 /// Adds a section for one subject: `figures`, then its box plots and heat map.
@@ -472,8 +507,7 @@ pub fn listing(subjects: &[(String, Subject)]) -> Listing {
                             .map(|test| &run.pool.tests[test].name)
                             .join(", ")
                     ),
-                    (Status::Survived, _) => super::survivors::run_by(run, verdict, 3),
-                    (Status::Unreached, _) => "no test runs it".to_owned(),
+                    _ => super::survivors::run_by(run, verdict, 3),
                 };
                 Shown {
                     subject: label,
@@ -485,4 +519,63 @@ pub fn listing(subjects: &[(String, Subject)]) -> Listing {
             })
     });
     Listing::new("Faults in the source", &faults.collect_vec(), CONTEXT_LINES)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::suites::covering::listing::Scope;
+
+    #[test]
+    fn the_headline_gives_the_tables_sums_and_labels_the_mean_of_ratios() {
+        let scope = Scope {
+            strength: 2,
+            seed: 1,
+        };
+        let run = Run::unseeded(
+            String::new(),
+            Oracle::Imported,
+            Default::default(),
+            Vec::new(),
+            scope,
+        );
+        let analyses =
+            [[10, 30, 10], [90, 91, 81], [0, 5, 0]].map(|[by_coverage, by_outputs, by_both]| {
+                Analysis {
+                    overlaps: vec![Overlap {
+                        coverage: "branch".into(),
+                        criterion: "ou-all".into(),
+                        faults: 100,
+                        by_coverage,
+                        by_outputs,
+                        by_both,
+                    }],
+                    ..Analysis::default()
+                }
+            });
+        let subjects = analyses.iter().map(|analysis| Subject {
+            name: "",
+            folder: "",
+            run: &run,
+            analysis,
+            by_seed: &[],
+        });
+        let group = Group {
+            setting: String::new(),
+            subjects: subjects.collect(),
+        };
+        let text = headline(&group).unwrap();
+        for part in [
+            "100 faults consistently. ou-all consistently finds 91 of those (91.0%), and 35 others (35.0% more).",
+            "unweighted mean",
+            "95.0% and 105.6% more, over the 2 subjects",
+        ] {
+            assert!(text.contains(part), "{text}");
+        }
+        assert!(
+            !headline(&group.subjects[0].alone())
+                .unwrap()
+                .contains("mean")
+        );
+    }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::plot::{self, Ink, Point};
 use super::table::{Rounded, Table, row};
 use crate::analysis::study::Study;
-use crate::analysis::{Analysis, COVERAGE_SUITES, Headline, Suite, stats};
+use crate::analysis::{Analysis, COVERAGE_SUITES, Headline, Overlap, Suite, stats};
 use crate::domain::verdict::Status;
 use crate::store::Run;
 
@@ -127,6 +127,16 @@ impl<'a> Group<'a> {
             .sum()
     }
 
+    /// `ou-all` against branch coverage, with the counts summed over the subjects.
+    pub fn pooled_overlap(&self) -> Option<Overlap> {
+        let overlaps = self
+            .subjects
+            .iter()
+            .filter_map(|subject| Overlap::leading(&subject.analysis.overlaps));
+        overlaps.cloned().reduce(Overlap::plus)
+    }
+
+    /// The unweighted mean of the subjects' own percentages.
     pub fn headline(&self) -> Option<Headline> {
         Headline::mean(
             self.subjects
@@ -208,10 +218,7 @@ impl<'a> Group<'a> {
     }
 
     pub fn suites_table(&self) -> Table {
-        let (is_one_run, decimals) = match &self.subjects[..] {
-            [only] if only.by_seed.len() == 1 => (true, 0),
-            _ => (false, 1),
-        };
+        let is_one_run = matches!(&self.subjects[..], [only] if only.by_seed.len() == 1);
         let rows = self.totals().into_iter().map(
             |Total {
                  suite,
@@ -221,7 +228,7 @@ impl<'a> Group<'a> {
              }| {
                 let count = |of: fn(&Suite) -> Option<usize>| {
                     self.sum_of(&suite, |own| Some(of(own)? as f64))
-                        .map(|sum| Rounded(sum, decimals))
+                        .map(|sum| Rounded(sum, 1))
                 };
                 let reduction = self
                     .sum_of(&suite, |own| own.reduction)
@@ -240,7 +247,9 @@ impl<'a> Group<'a> {
                 ]
             },
         );
-        Table::new("suite, tests, reduction, found, expected, random, consistent, inconsistent, dominators", rows).without_empty_columns()
+        Table::new("suite, tests, reduction, found, expected, random, consistent, inconsistent, dominators", rows)
+            .with_whole_counts(&["found", "consistent", "inconsistent"])
+            .without_empty_columns()
     }
 
     /// Faults found against suite size; none without suites. The curve of random suites takes the

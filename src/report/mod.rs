@@ -1,5 +1,6 @@
 //! The files of a run's folder.
 
+pub mod comparisons;
 pub mod diff;
 mod figures;
 pub mod group;

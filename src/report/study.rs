@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use serde_json::json;
 
+use super::comparisons::{self, explanation, why_untested};
 use super::group::Group;
 use super::page::{Figure, Page};
-use super::table::{Cell, Rounded, Table, row};
+use super::table::{Table, row};
 use super::{Files, figures, tables};
 use crate::analysis::Headline;
 use crate::analysis::study::Study;
@@ -16,15 +17,13 @@ use crate::domain::error::Result;
 use crate::domain::text::counted;
 use crate::store::Store;
 
-pub const UNIT_OF_ANALYSIS: &str = "\
-A difference is in expected faults found, in points of a percentage of those seeded, with Student's 95% interval.
-Effect is the rank-biserial correlation; p is from Wilcoxon's signed-rank test, and Holm corrects it for all pairs.
-Seeds share a subject's faults: within a subject the unit is the seed, and across subjects it is the subject.";
+const COMPARED: &str =
+    "Against random suites and against pairwise; comparisons.csv has every pair.";
 
 pub fn write(store: &Store, study: &Study, comparisons: &[Comparison]) -> Result<()> {
     let (page, mut files) = (page(study, comparisons), Files::default());
     files.add("runs.csv", |to| runs(study).csv(to));
-    files.add_table("comparisons.csv", comparisons_table(comparisons));
+    files.add_table("comparisons.csv", comparisons::table(comparisons));
     files.add("summary.json", |to| summary(study, comparisons, to));
     page.add_to(&mut files);
     files.write(store)
@@ -57,65 +56,6 @@ fn runs(study: &Study) -> Table {
     Table::new(&header, rows)
 }
 
-fn comparisons_table(comparisons: &[Comparison]) -> Table {
-    let rows = comparisons.iter().map(|own| {
-        let [p, holm] = [own.difference.p, own.p_holm].map(|p| p.map(|p| format!("{p:.3e}")));
-        let [low, high] = [0, 1].map(|end| own.difference.interval.map(|interval| interval[end]));
-        row![
-            own.app,
-            own.setting,
-            own.suite,
-            own.against,
-            own.unit(),
-            own.difference.pairs,
-            own.difference.mean,
-            low,
-            high,
-            own.difference.effect,
-            p,
-            holm
-        ]
-    });
-    Table::new(
-        "app, setting, suite, against, unit, n, difference, low, high, effect, p, p_holm",
-        rows,
-    )
-}
-
-pub fn comparisons_shown<'a>(comparisons: impl Iterator<Item = &'a Comparison>) -> Table {
-    let rows = comparisons.map(|own| {
-        let [p, holm] = [own.difference.p, own.p_holm].map(|p| {
-            p.map(|p| {
-                if p < 0.001 {
-                    "<0.001".into()
-                } else {
-                    format!("{p:.3}")
-                }
-            })
-        });
-        let interval = own
-            .difference
-            .interval
-            .map(|ends| ends.map(|end| Rounded(end, 1).text()).join(" to "));
-        let effect = own.difference.effect.map(|effect| Rounded(effect, 2));
-        row![
-            own.suite,
-            own.against,
-            counted(own.difference.pairs, own.unit()),
-            Rounded(own.difference.mean, 1),
-            interval,
-            effect,
-            p,
-            holm
-        ]
-    });
-    Table::new(
-        "suite, against, over, difference, interval, effect, p, Holm",
-        rows,
-    )
-    .without_empty_columns()
-}
-
 pub fn summary(study: &Study, comparisons: &[Comparison], to: &mut dyn Write) -> io::Result<()> {
     let subjects = study.finished().map(|(case, findings)| {
         let run = &findings.run;
@@ -137,8 +77,13 @@ pub fn summary(study: &Study, comparisons: &[Comparison], to: &mut dyn Write) ->
         })
     });
     let settings = Group::of_study(study).into_iter().map(|group| {
-
-        json!({ "setting": group.setting, "answer": group.answer(), "headline": group.headline() })
+        json!({
+            "setting": group.setting,
+            "answer": group.answer(),
+            "headline": group.headline(),
+            "headline_method": "the unweighted mean of the subjects' percentages; headline_pooled divides their summed counts",
+            "headline_pooled": group.pooled_overlap().and_then(|sum| sum.ratios()),
+        })
     });
     let summary = json!({
         "format": study.record.format,
@@ -148,7 +93,7 @@ pub fn summary(study: &Study, comparisons: &[Comparison], to: &mut dyn Write) ->
         "settings": settings.collect_vec(),
         "subjects": subjects.collect_vec(),
         "failed": study.failed().map(|(case, cause)| json!({ "app": case.app, "setting": case.setting, "cause": cause })).collect_vec(),
-        "unit_of_analysis": UNIT_OF_ANALYSIS.replace('\n', " "),
+        "unit_of_analysis": explanation(&Vec::from_iter(comparisons)).join(" "),
         "comparisons": comparisons,
     });
     serde_json::to_writer_pretty(&mut *to, &summary)?;
@@ -201,7 +146,7 @@ fn page(study: &Study, comparisons: &[Comparison]) -> Page {
                 [figures::opening(group, &prefix)],
             );
         }
-        let compared = |name: String, app: Option<&str>| {
+        let compared = |app: Option<&str>| {
             let own = comparisons
                 .iter()
                 .filter(|own| own.setting == group.setting && own.app.as_deref() == app);
@@ -209,30 +154,22 @@ fn page(study: &Study, comparisons: &[Comparison]) -> Page {
                 own.against == RANDOM
                     || [&own.suite, &own.against].contains(&&"pairwise".to_owned())
             });
-            Figure::table(
-                &name,
-                "Against random suites and against pairwise; comparisons.csv has every pair.",
-                comparisons_shown(shown),
-            )
+            shown.collect_vec()
         };
-        let mut notes = vec![UNIT_OF_ANALYSIS.replace('\n', " ")];
-        notes.extend((2..6).contains(&group.subjects.len()).then(|| {
-            "With fewer than six subjects, no p across them can be under 0.05.".to_owned()
-        }));
-        let overall = compared(
-            format!("{prefix}comparisons"),
-            group
-                .subjects
-                .iter()
-                .exactly_one()
-                .ok()
-                .map(|only| only.name),
-        );
-        page.add(
-            group.titled("Comparisons"),
-            notes.into_iter().filter(|_| overall.is_some()).collect(),
-            [overall],
-        );
+        let only = group.subjects.iter().exactly_one().ok();
+        let overall = compared(only.map(|only| only.name));
+        if !overall.is_empty() {
+            let mut notes = vec![explanation(&overall).join(" ")];
+            notes.extend((2..6).contains(&group.subjects.len()).then(|| {
+                "With fewer than six subjects, no p across them can be under 0.05.".to_owned()
+            }));
+            let table = Figure::table(
+                &format!("{prefix}comparisons"),
+                COMPARED,
+                comparisons::shown(&overall),
+            );
+            page.add(group.titled("Comparisons"), notes, [table]);
+        }
         figures::add_comparisons(&mut page, group, &prefix);
         for &subject in &group.subjects {
             let (own, alone) = (format!("{}-", subject.folder), subject.alone());
@@ -242,10 +179,19 @@ fn page(study: &Study, comparisons: &[Comparison]) -> Page {
                     "Means over the seeds.",
                     alone.suites_table(),
                 );
+                let within = compared(Some(subject.name));
+                let caption = [COMPARED]
+                    .into_iter()
+                    .chain(why_untested(&within))
+                    .join(" ");
                 vec![
                     figures::opening(&alone, &own),
                     suites,
-                    compared(format!("{own}comparisons"), Some(subject.name)),
+                    Figure::table(
+                        &format!("{own}comparisons"),
+                        caption,
+                        comparisons::shown(&within),
+                    ),
                 ]
             });
             figures::add_subject(

@@ -12,6 +12,7 @@ fn survivors_redundant_tests_and_thresholds_are_reported() {
         .prints("3 detected, 3 survived, 1 unreached; score 42.9%\n");
     answer
         .prints("survived; run by 1 test: lib::child\n  - pub fn is_small")
+        .prints("src/lib.rs:3 unreached; no test runs it\n  - pub fn is_zero")
         .prints("Redundant for these faults (redundancy.csv): 2 tests");
     assert_eq!(
         project
@@ -19,6 +20,16 @@ fn survivors_redundant_tests_and_thresholds_are_reported() {
             .matches("\n+pub fn is_small")
             .count(),
         3
+    );
+    assert!(
+        project
+            .read("out/survivors.diff")
+            .contains("\n+pub fn is_zero")
+    );
+    assert!(
+        project
+            .read("out/tables/classes.md")
+            .contains("| 1 relational | 3 | 7 | 3 |")
     );
     let minimal = project.table("out/suites/minimal.csv");
     assert_eq!(
@@ -53,6 +64,46 @@ fn survivors_redundant_tests_and_thresholds_are_reported() {
     ]
     .map(|figure| figure.as_f64().unwrap());
     assert!(low <= detected && detected < high);
+}
+
+#[test]
+fn the_interval_spans_no_more_than_the_unjudged_faults_could_change() {
+    let pair = |n| format!("echo {n} # FAULT{n} :\n: # FAULT1{n}0 true\n");
+    let script = String::from_iter((1..=10).map(pair));
+    let settings = "[[unit]]\nname = 'a'\ntable = 'rows.csv'\ncommand = ['sh', 'a.sh', '{n}']";
+    let project = Project::of(&[
+        ("a.sh", &script),
+        ("seed.toml", settings),
+        ("rows.csv", "n\n1\n"),
+    ]);
+    let answer = project.run("--count 19");
+    let summary = project.summary();
+    // Each of the 20 faults is five points.
+    let low = 5 * summary["detected"].as_u64().unwrap();
+    assert_eq!(
+        summary["score"]["interval"],
+        json!([low as f64, (low + 5) as f64])
+    );
+    answer.prints(&format!("(95% interval {low}% to {}%)", low + 5));
+}
+
+#[test]
+fn no_name_or_code_of_the_users_is_printed_as_a_workflow_command() {
+    let script =
+        "cat <<END\n::error::a\nEND\necho '##[error]b' # FAULT1 echo c\n: '##[error]' # FAULT2 :\n";
+    let settings =
+        "[[unit]]\nname = '::error::d'\ntable = 'rows.csv'\ncommand = ['sh', 'a.sh', '{n}']";
+    let project = Project::of(&[
+        ("a.sh", script),
+        ("seed.toml", settings),
+        ("rows.csv", "n\n1\n"),
+    ]);
+    for words in ["--app app --out out", "list --app app", "show out 1"] {
+        let printed = project.seed(words).ok().prints("##\\[error]").stdout;
+        let is_command = |line: &str| line.trim().starts_with("::") || line.contains("##[");
+        assert!(!printed.lines().any(is_command), "{printed}");
+    }
+    assert!(project.read("out/diffs/1.diff").contains("\n ::error::a\n"));
 }
 
 #[test]

@@ -80,6 +80,29 @@ fn each_run_of_a_study_is_the_main_jobs_and_its_pages_come_back_from_the_store_a
 }
 
 #[test]
+fn a_study_announces_only_the_statistics_that_it_has_and_says_why_others_are_missing() {
+    let project = study("");
+    for (keys, cause) in [
+        ("count = 3\nseeds = 1", "One seed cannot show"),
+        (
+            "count = 'all'\nseeds = 3",
+            "every seed took the same faults",
+        ),
+        ("count = 3\nseeds = 3", ""),
+    ] {
+        project.write("study.toml", &format!("apps = ['one']\n{keys}"));
+        let printed = project.seed(&format!("{STUDY} --out out")).ok().stdout;
+        let explained = project.summary()["unit_of_analysis"].to_string();
+        for text in [printed, explained, project.read("out/report.html")] {
+            assert!(text.contains(cause), "{text}");
+            assert_eq!(text.contains("The interval is"), cause.is_empty(), "{text}");
+        }
+        let shown = project.read("out/tables/comparisons.md");
+        assert_eq!(shown.contains("interval"), cause.is_empty());
+    }
+}
+
+#[test]
 fn shards_merge_into_just_the_unsharded_study_and_unsound_ones_are_named() {
     let project = study("count = 3\nseeds = [1, 5]");
     project.seed(&format!("{STUDY} --out whole")).ok();

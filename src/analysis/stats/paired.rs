@@ -8,8 +8,8 @@ use super::Ranks;
 
 /// Past this many differences, the test goes by the normal approximation.
 const MOST_EXACT: usize = 200;
-/// Differences are rounded to nine decimals, so that floating-point error neither looks like a
-/// difference nor breaks a tie.
+/// Differences are rounded to nine decimals, so that floating-point error does not give equal ones
+/// different ranks.
 const PRECISION: f64 = 1e9;
 
 /// A summary of paired differences. The interval, effect and p need at least two pairs.
@@ -21,12 +21,16 @@ pub struct Paired {
     pub interval: Option<[f64; 2]>,
     /// The matched-pairs rank-biserial correlation (Kerby, 2014), from −1 to 1.
     pub effect: Option<f64>,
-    /// The p-value of Wilcoxon's signed-rank test, two-sided, with zeros dropped.
+    /// The p-value of Wilcoxon's signed-rank test, two-sided.
     pub p: Option<f64>,
+    /// The pairs that count as equal, and so are left out of `effect` and `p`.
+    pub ties: Option<usize>,
 }
 
 impl Paired {
-    pub fn of(differences: &[f64]) -> Option<Paired> {
+    /// A difference smaller than `negligible`, which must be positive, is a tie. Ranks ignore size,
+    /// so differences in the sixth decimal would otherwise be as significant as any.
+    pub fn of(differences: &[f64], negligible: f64) -> Option<Paired> {
         let differences = differences
             .iter()
             .map(|difference| (difference * PRECISION).round() / PRECISION)
@@ -43,7 +47,7 @@ impl Paired {
         let margin = student.inverse_cdf(0.975) * (variance / pairs as f64).sqrt();
         let signed = differences
             .into_iter()
-            .filter(|&difference| difference != 0.0)
+            .filter(|difference| difference.abs() >= negligible)
             .collect_vec();
         let Ranks(ranks) = Ranks::of(
             &signed
@@ -62,6 +66,7 @@ impl Paired {
             interval: Some([mean - margin, mean + margin]),
             effect: Some(balance / ranks.iter().sum::<f64>().max(1.0)),
             p: Some(chance_of_balance(&ranks, balance.abs()).min(1.0)),
+            ties: Some(pairs - signed.len()),
         })
     }
 
@@ -72,6 +77,7 @@ impl Paired {
             interval: None,
             effect: None,
             p: None,
+            ties: None,
         }
     }
 }
@@ -116,7 +122,7 @@ mod tests {
 
     #[test]
     fn the_interval_and_the_test_are_scipys_with_ties_and_zeros() {
-        let few = Paired::of(&[1.5, -0.5, 2., 2., 0., 3.5, -2., 4., 1., 6.]).unwrap();
+        let few = Paired::of(&[1.5, -0.5, 2., 2., 0., 3.5, -2., 4., 1., 6.], 0.05).unwrap();
         let [low, high] = few.interval.unwrap();
         assert!(
             (low - 0.078_706_203_733_793).abs() < 1e-8
@@ -127,14 +133,32 @@ mod tests {
         let many = (0..300)
             .map(|at| f64::from(at * 37 % 101 - 45))
             .collect_vec();
-        assert!((Paired::of(&many).unwrap().p.unwrap() - 0.005_628_679_514_084_809).abs() < 1e-9);
+        assert!(
+            (Paired::of(&many, 0.05).unwrap().p.unwrap() - 0.005_628_679_514_084_809).abs() < 1e-9
+        );
     }
 
     #[test]
     fn equal_pairs_and_a_single_pair_prove_nothing() {
-        let equal = Paired::of(&[0.0, 1e-13, -1e-13]).unwrap();
+        let equal = Paired::of(&[0.0, 1e-13, -1e-13], 0.05).unwrap();
         assert_eq!((equal.p, equal.effect), (Some(1.0), Some(0.0)));
-        assert_eq!(Paired::of(&[4.0]).unwrap().p, None);
+        assert_eq!(Paired::of(&[4.0], 0.05).unwrap().p, None);
+    }
+
+    #[test]
+    fn negligible_differences_are_ties_however_many_have_one_sign() {
+        let tiny = (1..=30).map(|at| f64::from(at) / 1000.0).collect_vec();
+        let all = Paired::of(&tiny, 0.05).unwrap();
+        assert_eq!(
+            (all.p, all.effect, all.ties),
+            (Some(1.0), Some(0.0), Some(30))
+        );
+        assert!((all.mean - 0.0155).abs() < 1e-12);
+        let most = Paired::of(&[&tiny[..], &[-1.0, -2.0, -3.0]].concat(), 0.05).unwrap();
+        assert_eq!(
+            (most.p, most.effect, most.ties),
+            (Some(0.25), Some(-1.0), Some(30))
+        );
     }
 
     #[test]

@@ -13,6 +13,9 @@ use crate::analysis::stats::Paired;
 
 /// The name of what a suite is compared with, when that is a random suite of its own size.
 pub const RANDOM: &str = "random";
+/// Two suites are tied if they differ by less than this many percentage points: one fault in 2,000,
+/// and what a table would round to 0.0.
+pub const NEGLIGIBLE: f64 = 0.05;
 
 #[derive(Serialize)]
 pub struct Comparison {
@@ -92,6 +95,7 @@ pub fn all(study: &Study) -> Vec<Comparison> {
                         .iter()
                         .filter_map(|(_, findings)| stats::mean(differences(findings, pair)))
                         .collect_vec(),
+                    NEGLIGIBLE,
                 )
             });
         }
@@ -103,7 +107,7 @@ pub fn all(study: &Study) -> Vec<Comparison> {
                 .iter()
                 .any(|draw| draw.faults.len() < findings.run.faults.len());
             add(Some(&case.app), &|pair| {
-                let paired = Paired::of(&differences(findings, pair))?;
+                let paired = Paired::of(&differences(findings, pair), NEGLIGIBLE)?;
                 Some(if are_draws {
                     paired
                 } else {

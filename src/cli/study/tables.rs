@@ -5,11 +5,21 @@ use std::path::Path;
 
 use crate::analysis::study::Study;
 use crate::analysis::study::compare::{Comparison, RANDOM};
+use crate::cli::escape;
 use crate::domain::text::counted;
+use crate::report::comparisons::{explanation, shown};
 use crate::report::group::Group;
-use crate::report::study::{UNIT_OF_ANALYSIS, comparisons_shown};
 
 pub fn write(
+    study: &Study,
+    comparisons: &[Comparison],
+    folder: &Path,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    escape::write(out, |out| results(study, comparisons, folder, out))
+}
+
+fn results(
     study: &Study,
     comparisons: &[Comparison],
     folder: &Path,
@@ -36,14 +46,18 @@ pub fn write(
         let is_overall = |own: &&Comparison| {
             own.setting == group.setting && own.app.is_some() == (group.subjects.len() == 1)
         };
-        let controls = comparisons_shown(
-            comparisons
-                .iter()
-                .filter(is_overall)
-                .filter(|own| own.against == RANDOM),
-        );
-        if !controls.rows.is_empty() {
-            writeln!(out, "{controls}\n\n{UNIT_OF_ANALYSIS}\n")?;
+        let controls: Vec<&Comparison> = comparisons
+            .iter()
+            .filter(is_overall)
+            .filter(|own| own.against == RANDOM)
+            .collect();
+        if !controls.is_empty() {
+            writeln!(
+                out,
+                "{}\n\n{}\n",
+                shown(&controls),
+                explanation(&controls).join("\n")
+            )?;
         }
     }
     writeln!(
