@@ -11,6 +11,10 @@ use crate::suites::model::{ModelError, UNSET, limits};
 /// The most rows tried for one missing tuple. It keeps the cost linear in the size of the array.
 const ROWS_TRIED: usize = 2_000;
 
+/// How many times the row limit an array may grow to. It has more rows than it needs, by an amount
+/// that is known only once the work is done.
+const OVERSHOOT: usize = 2;
+
 /// A row that is being chosen.
 struct Draft {
     /// [`UNSET`] where no tuple has needed a value yet.
@@ -54,6 +58,7 @@ pub fn cover(problem: &Problem, start: &[Row], rules: &mut Rules) -> Result<Vec<
     let Some(valid) = rules.any_row(problem.negative) else {
         return Ok(Vec::new());
     };
+    check_size(problem, rules)?;
     let mut array = Array {
         drafts: Vec::new(),
         valid,
@@ -104,6 +109,33 @@ pub fn cover(problem: &Problem, start: &[Row], rules: &mut Rules) -> Result<Vec<
         .into_iter()
         .map(|draft| draft.witness)
         .collect())
+}
+
+/// Refuses, before any work, a problem in which one column set alone would fill the row limit.
+fn check_size(problem: &Problem, rules: &Rules) -> Result<(), ModelError> {
+    // Any values of free columns go with any value of one linked column.
+    let feasible_at_least = |set: &ColumnSet| {
+        let sizes = |is_free| {
+            let columns = members(set).filter(move |&at| rules.is_free(at) == is_free);
+            columns.map(|at| rules.positives[at].len())
+        };
+        sizes(true).product::<usize>() * sizes(false).max().unwrap_or(1)
+    };
+    let needed = problem
+        .sets
+        .iter()
+        .map(feasible_at_least)
+        .max()
+        .unwrap_or(0);
+    let limit = limits::row_limit(rules.width());
+    // The tuples of further sets need some room too.
+    if needed + usize::from(problem.sets.len() > 1) <= limit {
+        return Ok(());
+    }
+    Err(ModelError::whole_file(format!(
+        "a suite would need {needed} rows or more, and must stay under the limit of {limit}; \
+         lower the strength, or give the largest parameters fewer values"
+    )))
 }
 
 impl Stage {
@@ -256,7 +288,8 @@ impl Array<'_, '_> {
                     candidates[value].push(self.drafts.len());
                 }
                 self.drafts.push(draft);
-                limits::check_rows(self.drafts.len(), limits::row_limit(self.valid.len()))?;
+                let limit = OVERSHOOT * limits::row_limit(self.valid.len());
+                limits::check_rows(self.drafts.len(), limit)?;
             }
         }
         Ok(())

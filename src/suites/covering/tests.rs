@@ -392,6 +392,20 @@ fn too_many_tuples_are_refused() {
     assert!(error.message.contains("the limit is 50000000"), "{error}");
 }
 
+#[test]
+fn a_suite_that_would_fill_the_row_limit_is_refused_before_it_is_built() {
+    let request = Request {
+        strength: Strength::Of(2),
+        effort: 1.0,
+        seed: 1,
+    };
+    let three = uniform(3, &(0..1000).join(", "));
+    for text in [three.clone(), three + "IF [P0] = 1 THEN [P1] = 2;"] {
+        let error = cover(&model(&text), request, &[]).err().unwrap();
+        assert!(error.message.contains("would need 1000000 rows"), "{error}");
+    }
+}
+
 /// The suites of a pool, once each is known to meet requirements that are known to be its tuples.
 fn checked_suites(frames: &Frames, strength: usize) -> Vec<Vec<u32>> {
     let negative = |frame| {
