@@ -127,6 +127,40 @@ fn the_options_of_pict_are_understood() {
 }
 
 #[test]
+fn an_order_of_all_the_parameters_is_every_combination() {
+    let model: String = (0..8).map(|n| format!("P{n}: 0, 1\n")).collect();
+    assert_eq!(rows(&cover(&model, "/o:8").ok()).len(), 256);
+    cover(&model, "/o:7").ends(2, "from 1 to 6");
+    cover(&model, "/o:9").ends(2, "the model has 8");
+}
+
+#[test]
+fn an_empty_suite_has_no_rows() {
+    assert_eq!(
+        with_suite(SPEC, "", "/e:app/s.tsv").ok().stdout,
+        cover(SPEC, "").stdout
+    );
+    with_suite(SPEC, "", "--check app/s.tsv").ends(1, "4 missing of 4");
+}
+
+#[test]
+fn a_pict_ending_settles_a_model_without_colons_and_another_gets_a_warning() {
+    let model = "Side,left,right\r\nPen,red,blue\r\n";
+    let unit = "sources = ['a.sh']\n[[unit]]\nname = 'u'\nmodel = 'm.pict'\ncommand = ['sh', 'a.sh', '{Pen}']";
+    let project = Project::of(&[
+        ("m.pict", model),
+        ("seed.toml", unit),
+        ("a.sh", "echo $1 # FAULT1 echo"),
+    ]);
+    project.seed("cover app/m.pict").ok().prints("Side\tPen\n");
+    project.run("--count all");
+    assert_eq!(project.table("out/tests.csv").len(), 4);
+    cover(model, "")
+        .ends(0, "each line could be one (PICT)")
+        .prints("Side\tleft\tright\n");
+}
+
+#[test]
 fn a_result_is_filled_in_where_the_row_settles_it() {
     let answer = cover("A: 1, 2\n$R: ok, bad\nIF [A] = 1 THEN [$R] = \"bad\";", "");
     assert_eq!(rows(&answer), ["1\tbad", "2\t?"].into());

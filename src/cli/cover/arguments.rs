@@ -136,7 +136,7 @@ fn as_flag(option: &str) -> Option<String> {
 
 fn strength(typed: &str) -> Result<Strength, String> {
     match (typed.parse(), &*typed.to_lowercase()) {
-        (Ok(strength @ 1..=MAX_STRENGTH), _) => Ok(Strength::Of(strength)),
+        (Ok(strength @ 1..), _) => Ok(Strength::Of(strength)),
         (_, "all" | "max") => Ok(Strength::Exhaustive),
         _ => Err(format!(
             "give a strength from 1 to {MAX_STRENGTH}, or `all`"

@@ -16,6 +16,7 @@ use crate::domain::text;
 use crate::domain::text::counted;
 use crate::suites::covering;
 use crate::suites::covering::{Request, Standing, Strength};
+use crate::suites::model::limits::MAX_STRENGTH;
 use crate::suites::model::{Model, ModelError, Reading, WrittenRow};
 
 #[derive(Debug, thiserror::Error)]
@@ -26,6 +27,8 @@ enum FlagError {
         "the value separator (/d), the alias separator (/a) and the negative prefix (/n) must differ; change one"
     )]
     SameMarks,
+    #[error("strength {strength} is past the limit; give one from 1 to {MAX_STRENGTH}, or `all`")]
+    StrengthTooHigh { strength: usize },
     #[error(
         "{file}: strength {strength} needs as many parameters, and the model has {parameters}; lower it"
     )]
@@ -82,9 +85,7 @@ pub fn run(flags: &Cover) -> Result<u8> {
     };
     let file = File::read(&flags.model)?;
     let model = read_model(flags, &file)?;
-    let strength = flags
-        .strength
-        .unwrap_or(Strength::Of(model.inputs().count().min(2)));
+    let strength = strength(flags.strength, &model, &file)?;
     match (&flags.check, extended) {
         (Some(suite), None) => check(flags, (&model, &file), strength, &File::read(suite)?),
         _ => {
@@ -109,20 +110,32 @@ fn read_model(flags: &Cover, file: &File) -> Result<Model> {
     let reading = Reading {
         language: flags.language(),
         wanted: &[],
+        file: &file.name,
         notation,
     };
     let model = Model::read(&file.text, &reading).map_err(|error| file.refuse(error))?;
     file.warn(&model.warnings);
-    match (flags.strength, model.inputs().count()) {
-        (Some(Strength::Of(strength)), parameters) if strength > parameters => {
-            Err(FlagError::TooFewParameters {
-                file: file.name.clone(),
-                strength,
-                parameters,
-            }
-            .into())
+    Ok(model)
+}
+
+fn strength(asked: Option<Strength>, model: &Model, file: &File) -> Result<Strength> {
+    let parameters = model.inputs().count();
+    match asked.unwrap_or(Strength::Of(parameters.min(2))) {
+        Strength::Of(strength) if strength > parameters => Err(FlagError::TooFewParameters {
+            file: file.name.clone(),
+            strength,
+            parameters,
         }
-        _ => Ok(model),
+        .into()),
+        // Scripts for PICT ask for every combination by the number of parameters.
+        Strength::Of(strength) if strength > MAX_STRENGTH => {
+            if strength == parameters {
+                Ok(Strength::Exhaustive)
+            } else {
+                Err(FlagError::StrengthTooHigh { strength }.into())
+            }
+        }
+        strength => Ok(strength),
     }
 }
 

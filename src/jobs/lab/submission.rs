@@ -136,7 +136,7 @@ impl Submission {
         let frames = if is_table {
             model::table(&text, &wanted).map(without_negative_marks)
         } else {
-            suite_of(&text, &wanted, strength)
+            suite_of(&shown, &text, &wanted, strength)
         };
         let rows = rows_of(&frames.map_err(|error| error.located(&shown))?, name, units)
             .map_err(|cause| format!("{shown}: {cause}"))?;
@@ -170,12 +170,18 @@ fn without_negative_marks(mut table: Frames) -> Frames {
     table
 }
 
-fn suite_of(text: &str, wanted: &[String], strength: Strength) -> Result<Frames, ModelError> {
+fn suite_of(
+    file: &str,
+    text: &str,
+    wanted: &[String],
+    strength: Strength,
+) -> Result<Frames, ModelError> {
     suite_of_model(
         &Model::read(
             text,
             &Reading {
                 wanted,
+                file,
                 ..Reading::default()
             },
         )?,

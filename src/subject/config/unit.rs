@@ -163,6 +163,7 @@ impl Reader<'_> {
             &Reading {
                 language,
                 wanted,
+                file: name,
                 ..Reading::default()
             },
         )?;

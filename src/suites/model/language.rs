@@ -1,5 +1,6 @@
-//! The model languages, and how a file's language is told from its content.
+//! The model languages, and how a file's language is told from its content and name.
 
+use std::path::Path;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
@@ -69,11 +70,9 @@ static TSL_LINE: LazyLock<Regex> =
 
 /// Guesses the language from the shape of most lines, so that a mistake in one line gets the
 /// message of the language that was meant.
-pub fn detect(text: &str, wanted: &[String]) -> Language {
-    let lines = text.lines().map(str::trim);
-    let lines: Vec<&str> = lines
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-        .collect();
+/// The name of the `file` counts only where a table and PICT's form without colons look alike.
+pub fn detect(text: &str, wanted: &[String], file: &str) -> Language {
+    let lines = content_lines(text);
     if lines
         .iter()
         .any(|line| matches!(&*fold(line), "[SYSTEM]" | "[PARAMETER]"))
@@ -94,45 +93,79 @@ pub fn detect(text: &str, wanted: &[String]) -> Language {
         && 2 * how_many(&TSL_LINE) > lines.len()
         && (has_bare_heading || !text.contains(',') || how_many(&TSL_LINE) == lines.len());
 
+    let is_pict_file = ending(file) == "pict";
+    let has_comma_lists = lines.first().is_some_and(|line| line.contains([',', ':']));
     let has_rule =
         parameters < lines.len() && how_many(&PICT_RULE) > 0 && (parameters > 0 || has_separators);
     if has_rule || (parameters > 0 && how_many(&BRACED) > 0) {
         Language::Pict
     } else if mostly_tsl || (has_bare_heading && !has_separators) {
         Language::Tsl
-    } else if parameters == lines.len() {
+    } else if parameters == lines.len() || (is_pict_file && wanted_down_the_side) {
         Language::Pict
     } else if lines.iter().any(is_header) {
         Language::AllPairs
-    } else if 2 * parameters >= lines.len() || wanted_down_the_side || runs_across(&lines) {
+    } else if 2 * parameters >= lines.len()
+        || wanted_down_the_side
+        || runs_across(&lines)
+        || (is_pict_file && has_comma_lists)
+    {
         Language::Pict
     } else {
         Language::AllPairs
     }
 }
 
-/// Whether the lines are PICT's `Name,value,value` rather than the rows of a sheet. Each must start
-/// with a name of its own, and something must speak against the first being a header.
-fn runs_across(lines: &[&str]) -> bool {
+/// Whether a file that [`detect`] took for AllPairs would be as good a PICT model without colons,
+/// and neither its name nor the wanted names say which it is.
+pub fn may_be_pict(text: &str, wanted: &[String], file: &str) -> bool {
+    let is_wanted = |cell: &&str| wanted.iter().any(|name| fold(name) == fold(cell));
+    ending(file) != "csv"
+        && named_lists(&content_lines(text))
+            .is_some_and(|rows| rows[0].len() > 2 && !rows[0][1..].iter().any(is_wanted))
+}
+
+fn content_lines(text: &str) -> Vec<&str> {
+    let lines = text.lines().map(str::trim);
+    lines
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .collect()
+}
+
+fn ending(file: &str) -> String {
+    let ending = Path::new(file).extension().unwrap_or_default();
+    ending.to_string_lossy().to_lowercase()
+}
+
+fn is_number(cell: &str) -> bool {
+    cell.parse::<f64>().is_ok_and(f64::is_finite)
+}
+
+/// The cells of each line, if there are lines and each could be PICT's `Name,value,value`.
+fn named_lists<'a>(lines: &[&'a str]) -> Option<Vec<Vec<&'a str>>> {
     let rows: Vec<Vec<&str>> = lines
         .iter()
         .map(|line| line.split(',').map(str::trim).collect())
         .collect();
-    let is_number = |cell: &str| cell.parse::<f64>().is_ok_and(f64::is_finite);
     // A number can be a parameter's name only if the first line's name is one too.
-    let is_name = |cell: &str| !cell.is_empty() && (!is_number(cell) || is_number(rows[0][0]));
+    let is_numbered = is_number(rows.first()?[0]);
+    let is_name = |cell: &str| !cell.is_empty() && (is_numbered || !is_number(cell));
     let is_named = |row: &Vec<&str>| row.len() > 1 && is_name(row[0]) && !row[1].is_empty();
     let is_sheet = lines.iter().any(|line| line.contains([';', '\t', '"']));
-    if is_sheet || !rows.iter().all(is_named) || !rows.iter().map(|row| row[0]).all_unique() {
-        return false;
-    }
-    let Some((first, rest)) = rows.split_first() else {
-        return false;
-    };
-    let is_value = |cell: &&str| {
-        is_number(cell) || (!cell.is_empty() && rest.iter().any(|row| row.contains(cell)))
-    };
-    first[1..].iter().any(is_value) || rest.windows(2).any(|pair| pair[0].len() < pair[1].len())
+    (!is_sheet && rows.iter().all(is_named) && rows.iter().map(|row| row[0]).all_unique())
+        .then_some(rows)
+}
+
+/// Whether the lines are PICT's `Name,value,value` rather than the rows of a sheet. Each must start
+/// with a name of its own, and something must speak against the first being a header.
+fn runs_across(lines: &[&str]) -> bool {
+    named_lists(lines).is_some_and(|rows| {
+        let (first, rest) = (&rows[0], &rows[1..]);
+        let is_value = |cell: &&str| {
+            is_number(cell) || (!cell.is_empty() && rest.iter().any(|row| row.contains(cell)))
+        };
+        first[1..].iter().any(is_value) || rest.windows(2).any(|pair| pair[0].len() < pair[1].len())
+    })
 }
 
 #[cfg(test)]
@@ -166,15 +199,41 @@ mod tests {
             ("list,n\n[1],1\n[2],2\n", Language::AllPairs),
         ];
         for (text, language) in cases {
-            assert_eq!(detect(text, &[]), language, "{text}");
+            assert_eq!(detect(text, &[], ""), language, "{text}");
         }
     }
 
     #[test]
     fn wanted_names_tell_pict_without_colons_from_a_table() {
         let wanted = ["a".to_owned(), "b".to_owned()];
-        assert_eq!(detect("A,1,2\nB,3,4\n", &wanted), Language::Pict);
-        assert_eq!(detect("A,B\n1,3\n2,4\n", &wanted), Language::AllPairs);
+        assert_eq!(detect("A,1,2\nB,3,4\n", &wanted, ""), Language::Pict);
+        assert_eq!(detect("A,B\n1,3\n2,4\n", &wanted, ""), Language::AllPairs);
+    }
+
+    #[test]
+    fn a_pict_ending_decides_only_what_the_content_leaves_open() {
+        let open = "Side,left,right\nPen,red,blue\n";
+        let names = ["Side".to_owned(), "left".to_owned()];
+        for (text, wanted, file, language) in [
+            (open, &[][..], "m.txt", Language::AllPairs),
+            (open, &[], "dir/M.PICT", Language::Pict),
+            (open, &names[..1], "m.pict", Language::Pict),
+            (open, &names, "m.pict", Language::AllPairs),
+            (
+                "Text,\"a\",b;c\n2,x,y,z\nLast,,\n",
+                &[],
+                "m.pict",
+                Language::Pict,
+            ),
+            ("a\tb\n1,5\t2\n", &[], "m.pict", Language::AllPairs),
+            ("Size:\n small.\n large.\n", &[], "m.pict", Language::Tsl),
+        ] {
+            assert_eq!(detect(text, wanted, file), language, "{text}");
+        }
+        assert!(may_be_pict(open, &[], "m.txt"));
+        assert!(!may_be_pict(open, &names, "m.txt"));
+        assert!(!may_be_pict(open, &[], "m.csv"));
+        assert!(!may_be_pict("a,b,c\n1,x,y\n", &[], "m.txt"));
     }
 
     #[test]

@@ -104,6 +104,8 @@ pub struct Reading<'a> {
     pub language: Option<Language>,
     /// Names that the caller expects; they only help to find a table's header.
     pub wanted: &'a [String],
+    /// The file's name, whose ending settles the language where the content does not.
+    pub file: &'a str,
     pub notation: Notation,
 }
 
@@ -113,7 +115,7 @@ impl Model {
         let text = normalised(text);
         let language = reading
             .language
-            .unwrap_or_else(|| language::detect(&text, reading.wanted));
+            .unwrap_or_else(|| language::detect(&text, reading.wanted, reading.file));
         let mut model = match language {
             Language::Pict => pict::read(&text, reading.notation)?,
             Language::Tsl => tsl::read(&text)?,
@@ -129,6 +131,14 @@ impl Model {
             }
             Language::Acts => acts::read(&text)?,
         };
+        if reading.language.is_none()
+            && language == Language::AllPairs
+            && language::may_be_pict(&text, reading.wanted, reading.file)
+        {
+            model.warnings.push(ModelError::whole_file(
+"each column is read as a parameter (AllPairs), but each line could be one (PICT); \
+                 give the language as `allpairs` or `pict`, or end the file's name in `.csv` or `.pict`"));
+        }
         if model.inputs().next().is_none() {
             return Err(ModelError::whole_file(
                 "the model has no parameters; list each with its values",

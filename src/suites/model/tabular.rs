@@ -1,6 +1,8 @@
 //! The two readings of a sheet: an AllPairs model, whose columns list values, and a table, whose
 //! rows are tests.
 
+use std::collections::HashSet;
+
 use super::columns::{Column, Value};
 use super::names::excerpt;
 use super::sheet::{Record, Sheet};
@@ -12,6 +14,7 @@ pub fn value_columns(text: &str, wanted: &[String]) -> Result<Model, ModelError>
     let sheet = Sheet::find(text, wanted, false)?;
     let mut parameters = named_parameters(&sheet);
     let mut notes = FootnoteCheck::default();
+    let (mut seen, mut repeat) = (HashSet::new(), None);
     for row in sheet.rows() {
         let row = row?;
         notes.see(&row);
@@ -19,6 +22,9 @@ pub fn value_columns(text: &str, wanted: &[String]) -> Result<Model, ModelError>
             // An empty cell is the end of a short column, even where every cell is quoted.
             let value = row.cells.get(*position).map_or("", |cell| cell.unpadded());
             if !value.is_empty() {
+                if repeat.is_none() && !seen.insert((*position, value.to_owned())) {
+                    repeat = Some(repeat_warning(&parameter.name, value, row.line));
+                }
                 parameter.values.push(value.to_owned());
                 limits::check_values(parameter.values.len(), &parameter.name, row.line)?;
             }
@@ -39,8 +45,20 @@ pub fn value_columns(text: &str, wanted: &[String]) -> Result<Model, ModelError>
     };
     Ok(Model {
         columns: parameters.iter().map(column).collect(),
+        warnings: Vec::from_iter(repeat),
         ..Model::default()
     })
+}
+
+/// A repeated value is the mark of a table of tests that is being read as a model.
+fn repeat_warning(name: &str, value: &str, line: usize) -> ModelError {
+    let message = format!(
+        "`{}` is repeated under `{}`. This is read as a model, whose columns list values to combine; \
+         if each row is a test, it belongs in a table (a unit's `table`, or a `.csv` file for a lab)",
+        excerpt(value),
+        excerpt(name)
+    );
+    ModelError::at(line, message)
 }
 
 /// Reads a table of tests, with a frame for each row.
@@ -134,7 +152,7 @@ impl FootnoteCheck {
 #[cfg(test)]
 mod tests {
     use crate::suites::model::table;
-    use crate::suites::model::testing::{assert_refused, rows, spelled};
+    use crate::suites::model::testing::{assert_refused, rows, spelled, warnings};
 
     fn table_rows(text: &str) -> Vec<String> {
         spelled(&table(text, &[]).unwrap())
@@ -144,6 +162,14 @@ mod tests {
     fn columns_may_be_ragged() {
         assert_eq!(rows("a\tb\n1\tx\n\ty\n"), ["1|x", "1|y"]);
         assert_eq!(rows("a,b\n1,x\n2\n"), ["1|x", "2|x"]);
+    }
+
+    #[test]
+    fn a_value_repeated_in_its_column_gets_one_warning() {
+        let found = warnings("a\tb\n1\tx\n1\ty\n2\tx\n");
+        assert_eq!(found.len(), 1);
+        assert!(found[0].starts_with("line 3: `1` is repeated under `a`"));
+        assert_eq!(warnings("a\tb\n1\t2\n2\t1\n3\t\n4\t\n"), [""; 0]);
     }
 
     #[test]

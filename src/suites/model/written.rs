@@ -1,8 +1,11 @@
 //! A model's rows as text: reading a suite from a file, and spelling values for one.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
+use icu_normalizer::ComposingNormalizerBorrowed;
 use itertools::Itertools;
+use regex::Regex;
 
 use super::columns::Column;
 use super::names::{excerpt, fold, suggestion};
@@ -41,6 +44,9 @@ impl Model {
     /// The rows of a table whose header names parameters in any order, and warnings about it.
     pub fn read_rows(&self, text: &str) -> Result<(Vec<WrittenRow>, Vec<ModelError>), ModelError> {
         let text = super::normalised(text);
+        if text.chars().all(|c| c.is_whitespace() || ",;".contains(c)) {
+            return Ok(Default::default());
+        }
         let names: Vec<String> = self
             .columns
             .iter()
@@ -186,14 +192,34 @@ impl<'a> Lookup<'a> {
         lookup
     }
 
-    /// Undoes what a spreadsheet does to a cell: quotes, a leading apostrophe, a number's form.
+    /// Undoes what a spreadsheet does to a cell: quotes, a leading apostrophe, a number's form,
+    /// accents as characters of their own.
     fn loosened(&self, text: &str) -> String {
         let text = text.trim().trim_start_matches('\'').trim_matches('"');
+        let text = &*ComposingNormalizerBorrowed::new_nfc().normalize(text);
         match text.parse::<f64>() {
             Ok(number) => number.to_string(),
             Err(_) if self.case_matters => text.to_owned(),
             Err(_) => fold(text),
         }
+    }
+
+    /// The value that `cell` names as a number with a decimal comma or grouped digits, unless it
+    /// could name two, as `1,200` can.
+    fn find_local_number(&self, cell: &str) -> Option<&u32> {
+        static FORMS: LazyLock<[(Regex, char); 2]> = LazyLock::new(|| {
+            [
+                (r"^-?\d{1,3}([,\s']\d{3})+(\.\d+)?$", '.'),
+                (r"^-?(\d+|\d{1,3}([.\s']\d{3})+)(,\d+)?$", ','),
+            ]
+            .map(|(form, point)| (Regex::new(form).expect("a valid pattern"), point))
+        });
+        let forms = FORMS.iter().filter(|(form, _)| form.is_match(cell.trim()));
+        let values = forms.filter_map(|&(_, point)| {
+            let plain = cell.replace(|c: char| !c.is_ascii_digit() && c != '-' && c != point, "");
+            self.loose.get(&self.loosened(&plain.replace(',', ".")))
+        });
+        values.dedup().exactly_one().ok()
     }
 
     /// The value that `cell` names. An empty cell or `*` gives [`UNSET`], unless the column has
@@ -203,6 +229,7 @@ impl<'a> Lookup<'a> {
             .exact
             .get(cell)
             .or_else(|| self.loose.get(&self.loosened(cell)))
+            .or_else(|| self.find_local_number(cell))
         {
             Some(&value) => Ok(value),
             None if matches!(cell.trim(), "" | "*") => Ok(UNSET),
@@ -244,6 +271,22 @@ mod tests {
             model("A:\n a1.\n a2. [property P]\nB:\n none. [if P] [value \"\"]\n b. [if P]");
         let (rows, _) = model.read_rows("A,B\na1,\na2,\n").unwrap();
         assert_eq!([&rows[0].values, &rows[1].values], [&[0, 2], &[1, 0]]);
+    }
+
+    #[test]
+    fn a_cell_may_be_spelt_as_another_locale_or_system_saves_it() {
+        let model = model("A: 1.5, 1200, 2.5, 2500, süd");
+        let text = "A;\n1,5;\n1.200;\n1,200;\n1\u{a0}200,0;\nsu\u{308}d;\n2,500;\n12,00;\n";
+        let (rows, _) = model.read_rows(text).unwrap();
+        let values = Vec::from_iter(rows.iter().map(|row| row.values[0]));
+        assert_eq!(values, [0, 1, 1, 1, 4, UNSET, UNSET]);
+    }
+
+    #[test]
+    fn a_blank_file_has_no_rows() {
+        for text in ["", "\r\n", "\t\n,;\n"] {
+            assert!(model("A: 1, 2").read_rows(text).unwrap().0.is_empty());
+        }
     }
 
     #[test]
