@@ -8,6 +8,7 @@ use regex::bytes::Regex;
 use walkdir::WalkDir;
 
 use super::arguments::strength;
+use super::progress::with_progress;
 use super::{job, print};
 use crate::analysis::import;
 use crate::domain::error::{At, Cause, Result};
@@ -148,6 +149,14 @@ pub fn analyze(flags: &Analyze) -> Result<()> {
         strength: flags.strength.into(),
         seed: flags.seed,
     };
-    let reported = jobs::analyze::analyze(&files, flags.classing.classifier()?, scope, &flags.out)?;
+    let reported = with_progress(|events| {
+        jobs::analyze::analyze(
+            &files,
+            flags.classing.classifier()?,
+            scope,
+            &flags.out,
+            events,
+        )
+    })?;
     job::present(&reported, flags.json)
 }

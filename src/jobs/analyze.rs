@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::run::{Reported, write_files};
 use crate::analysis::import::{self, Files};
 use crate::domain::error::{At, Cause, Result};
+use crate::domain::event::Events;
 use crate::store::Store;
 use crate::suites::covering::listing::Scope;
 use crate::suites::uniqueness::Classifier;
@@ -22,6 +23,7 @@ pub fn analyze(
     classifier: Classifier,
     scope: Scope,
     out: &Path,
+    events: Events,
 ) -> Result<Reported> {
     let (store, matrix) = (Store::open(out)?, &files.matrix);
     let out = out.canonicalize().at(out)?;
@@ -35,7 +37,7 @@ pub fn analyze(
         }
         .into());
     }
-    let run = import::run(files, name_of(matrix), classifier, scope)?;
+    let run = import::run(files, name_of(matrix), classifier, scope, events)?;
     store.save(&run, None)?;
     write_files(&store, run)
 }

@@ -84,6 +84,85 @@ fn a_matrix_gives_every_table_and_its_own_files_read_back_the_same() {
         .ends(2, "would replace");
 }
 
+/// What `seed analyze` makes of these tables, each given by its flag, and what it says.
+fn analysed(tables: &[(&str, &str)]) -> (String, String) {
+    let project = Project::of(tables);
+    let flags: String = tables
+        .iter()
+        .map(|(flag, _)| format!(" --{flag} app/{flag}"))
+        .collect();
+    let answer = project.seed(&format!("analyze --out out{flags}")).ok();
+    let results =
+        ["faults", "matrix", "suites"].map(|name| project.read(&format!("out/{name}.csv")));
+    (results.concat(), answer.stderr)
+}
+
+#[test]
+fn remarks_and_totals_are_left_out_with_a_notice() {
+    let clean = "test,a,b\nt1,1,0\nt2,0,1\nsum,1,1\n";
+    for (saved, notice) in [
+        (
+            "test,Who,a,b\nt1,me,1,0\nt2,,0,1\nsum,,1,1\n",
+            "`Who` is taken for remarks",
+        ),
+        (
+            "test,a,b,Notes\nt1,1,0,1\nt2,0,1\nsum,1,1,\n",
+            "`Notes` is taken for remarks",
+        ),
+        (
+            "test,a,b,n\nt1,1,0,1\nt2,0,1,1\nsum,1,1,2\nTotal,2,2,4\n",
+            "`n` is taken for totals",
+        ),
+        (
+            "```\ntest,a,b\nt1,1,0\nt2,0,1\nsum,1,1\nTOTAL:,2,2\n```\n",
+            ":6: this row is taken for totals",
+        ),
+    ] {
+        let expected = analysed(&[("matrix", clean), ("coverage", clean)]).0;
+        let (results, said) = analysed(&[("matrix", saved), ("coverage", saved)]);
+        assert_eq!(results, expected, "{saved}");
+        assert_eq!(said.matches(notice).count(), 2, "{said}");
+    }
+    let unlabelled = analysed(&[("matrix", &format!("{clean},2,2\n"))]);
+    assert_eq!(unlabelled.0, analysed(&[("matrix", clean)]).0);
+}
+
+#[test]
+fn the_tests_of_a_unit_need_not_be_together() {
+    let inputs = (
+        "inputs",
+        "test, unit, p\nt1, u, a\nt2, v, a\nt3, u, b\nt4, v, c\n",
+    );
+    let outputs = ("outputs", "test,output\nt1,x\nt2,y\nt3,x\nt4,z\n");
+    let mixed = analysed(&[
+        ("matrix", "test,f,g\nt1,0,0\nt2,0,1\nt3,1,0\nt4,0,0\n"),
+        inputs,
+        outputs,
+    ]);
+    let sorted = analysed(&[
+        ("matrix", "test,f,g\nt1,0,0\nt3,1,0\nt2,0,1\nt4,0,0\n"),
+        inputs,
+        outputs,
+    ]);
+    assert_eq!(mixed.0, sorted.0);
+    assert!(mixed.0.contains(r#"p=""b"""#), "{}", mixed.0);
+}
+
+#[test]
+fn a_tracefile_may_have_any_line_end() {
+    for end in ["\n", "\r\n", "\r"] {
+        let tracefile = "TN:\nSF:a.c\nDA:1,1\nDA:2,0\nend_of_record\n".replace('\n', end);
+        Project::of(&[
+            ("m.csv", "test,f\nt1,1\nt2,0\n"),
+            ("c/t1.info", &tracefile),
+            ("c/t2.info", ""),
+        ])
+        .seed("analyze --matrix app/m.csv --coverage app/c --out out")
+        .ends(0, "test `t2` covers nothing")
+        .prints("covers 1 of 2 statements");
+    }
+}
+
 #[test]
 fn correlations_with_size_held_fixed_tell_a_cause_from_a_bystander() {
     // A fault is found just when a class of outputs is met; branches only grow with the suite.
@@ -132,6 +211,21 @@ fn a_stray_value_a_duplicate_and_a_missing_test_name_their_row() {
             MATRIX.replace("t2,1,1", "\n\nt2,1,2"),
             "",
             "m.csv:5: test `t2` has `2` under `F2`",
+        ),
+        (
+            format!("{MATRIX}Total,2,0,0\n"),
+            "",
+            "m.csv:6: `Total` looks like a row of totals",
+        ),
+        (
+            MATRIX.replace("t3,0,0", "t3,0,hung"),
+            "",
+            "m.csv:4: test `t3` has `hung` under `F2`",
+        ),
+        (
+            "test,f1\nt1,yes\nt2,no\n".into(),
+            "",
+            "m.csv:2: test `t1` has `yes` under `f1`",
         ),
         (
             MATRIX.replace("t3", "t1"),

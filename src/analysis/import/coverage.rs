@@ -4,11 +4,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::Tests;
+use super::binary::BinaryTable;
 use super::lcov::{Items, Tracefiles};
 use super::rows::Rows;
 use crate::analysis::COVERAGE_SUITES;
 use crate::domain::coverage::Coverage;
 use crate::domain::error::{Cause, Result};
+use crate::domain::event::Events;
 use crate::domain::text;
 
 #[derive(Debug, thiserror::Error)]
@@ -20,9 +22,9 @@ struct MissingTracefile {
 
 impl Cause for MissingTracefile {}
 
-pub fn read(path: &Path, tests: &Tests) -> Result<Coverage> {
+pub fn read(path: &Path, tests: &Tests, events: Events) -> Result<Coverage> {
     if path.is_dir() {
-        return from_tracefiles(path, tests);
+        return from_tracefiles(path, tests, events);
     }
     let mut rows = Rows::open(path)?;
     let mut kinds = [(); 3].map(|()| Items::new(tests.names.len()));
@@ -30,7 +32,7 @@ pub fn read(path: &Path, tests: &Tests) -> Result<Coverage> {
     if lists.iter().any(Option::is_some) {
         // Lists are long and many tests have the same one, so each distinct list is parsed once.
         let mut first_with = HashMap::new();
-        tests.each_row(&mut rows, |rows, test| {
+        tests.each_row(&mut rows, events, |rows, test| {
             for (kind, column) in lists
                 .iter()
                 .enumerate()
@@ -57,17 +59,15 @@ pub fn read(path: &Path, tests: &Tests) -> Result<Coverage> {
                 .position(|kind| name.to_lowercase().starts_with(kind))
                 .unwrap_or(1)
         };
-        let columns: Vec<(usize, String)> = rows
-            .columns
-            .iter()
-            .map(|(_, name)| (kind_of(name), name.clone()))
-            .collect();
-        columns
-            .iter()
-            .for_each(|(kind, name)| kinds[*kind].note(name.as_bytes(), None));
-        tests.each_row(&mut rows, |rows, test| {
-            rows.ones(|at| kinds[columns[at].0].note(columns[at].1.as_bytes(), Some(test)))
+        let mut table = BinaryTable::new(&rows);
+        tests.each_row(&mut rows, events, |rows, test| {
+            table.parse(rows);
+            table.add(rows, test);
+            Ok(())
         })?;
+        for (name, covering) in table.finish(&rows, events)? {
+            kinds[kind_of(&name)].note(name.as_bytes(), covering.iter());
+        }
     }
     let [statements, branches, paths] = kinds.each_ref().map(Items::measure);
     Ok(Coverage {
@@ -77,7 +77,7 @@ pub fn read(path: &Path, tests: &Tests) -> Result<Coverage> {
     })
 }
 
-fn from_tracefiles(folder: &Path, tests: &Tests) -> Result<Coverage> {
+fn from_tracefiles(folder: &Path, tests: &Tests, events: Events) -> Result<Coverage> {
     let mut tracefiles = Tracefiles::new(tests.names.len());
     for (test, name) in tests.names.iter().enumerate() {
         let mut paths = ["info", "lcov"]
@@ -90,7 +90,11 @@ fn from_tracefiles(folder: &Path, tests: &Tests) -> Result<Coverage> {
                 test: name.clone(),
             })?;
         let shown = path.display().to_string();
-        tracefiles.add(test, &text::read(&path, &shown)?, &shown)?;
+        let text = text::read(&path, &shown)?;
+        if text.trim().is_empty() {
+            events.notice(format!("{shown} is empty, so test `{name}` covers nothing"));
+        }
+        tracefiles.add(test, &text, &shown)?;
     }
     Ok(tracefiles.coverage())
 }

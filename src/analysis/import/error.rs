@@ -42,7 +42,9 @@ pub enum RowError {
     UnnamedColumn { number: usize },
     #[error("this row names no test; fill in its `test` cell")]
     UnnamedTest,
-    #[error("`{name}` looks like a row of totals; remove it, or rename the test")]
+    #[error(
+        "`{name}` looks like a row of totals, but does not hold the sums of the rows above; remove it, or rename the test"
+    )]
     Totals { name: String },
     #[error("this row has no cell for `{column}`; add one, or remove the row if it is a note")]
     MissingCell { column: String },
@@ -58,6 +60,4 @@ pub enum RowError {
     UnknownTest { test: String, matrix: PathBuf },
     #[error("test `{test}` has no row in {table}; add one")]
     MissingTest { test: String, table: String },
-    #[error("test `{test}` is apart from the others of unit `{unit}`; sort the matrix by unit")]
-    ScatteredUnit { test: String, unit: String },
 }

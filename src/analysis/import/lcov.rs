@@ -37,7 +37,7 @@ impl Items {
         }
     }
 
-    pub fn note(&mut self, name: &[u8], covered_by: Option<usize>) {
+    pub fn note(&mut self, name: &[u8], covered_by: impl IntoIterator<Item = usize>) {
         let number = self.numbers.get(name).copied().unwrap_or_else(|| {
             self.numbers.insert(name.into(), self.numbers.len());
             self.numbers.len() - 1
@@ -83,7 +83,8 @@ impl Tracefiles {
     /// `shown` is the file's name in messages.
     pub fn add(&mut self, test: usize, text: &str, shown: &str) -> Result<()> {
         let mut source = None;
-        for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+        let lines = text.lines().flat_map(|line| line.trim_end().split('\r'));
+        for (number, line) in (1..).zip(lines.map(str::trim)) {
             let wrong = || MalformedLine {
                 file: shown.to_owned(),
                 line: number,

@@ -1,18 +1,22 @@
 //! Results that other tools made, as the record of a run.
 
+mod binary;
 mod coverage;
 mod error;
 pub mod lcov;
 mod rows;
 
 use std::collections::{BTreeSet, HashMap};
+use std::iter::{repeat, repeat_n};
 use std::path::{Path, PathBuf};
 
+use binary::BinaryTable;
 use error::{RowError, TableError};
 use itertools::Itertools;
 use rows::{Offset, Rows};
 
 use crate::domain::error::{Error, Result};
+use crate::domain::event::Events;
 use crate::domain::fault::Fault;
 use crate::domain::test_set::TestSet;
 use crate::domain::text::from_cell;
@@ -39,48 +43,77 @@ struct Tests {
     places: HashMap<String, (usize, Offset)>,
 }
 
-pub fn run(files: &Files, name: String, mut classifier: Classifier, scope: Scope) -> Result<Run> {
-    let (tests, faults) = matrix(&files.matrix)?;
-    let test = |name: &String| Test {
+pub fn run(
+    files: &Files,
+    name: String,
+    mut classifier: Classifier,
+    scope: Scope,
+    events: Events,
+) -> Result<Run> {
+    let (mut tests, mut faults) = matrix(&files.matrix, events)?;
+    let mut pool = Pool::default();
+    if let Some(path) = &files.inputs {
+        let order;
+        (pool.units, order) = inputs(path, &tests, scope, events)?;
+        tests.reorder(&order, &mut faults);
+    }
+    let units = pool
+        .units
+        .iter()
+        .flat_map(|unit| repeat_n(&*unit.name, unit.frames.frames.len()));
+    let test = |(name, unit): (&String, &str)| Test {
         name: name.clone(),
-        unit: String::new(),
+        unit: unit.to_owned(),
         output: None,
     };
-    let mut pool = Pool {
-        tests: tests.names.iter().map(test).collect(),
-        ..Pool::default()
-    };
-    if let Some(path) = &files.inputs {
-        inputs(path, &tests, &mut pool, scope)?;
-    }
+    pool.tests = tests
+        .names
+        .iter()
+        .zip(units.chain(repeat("")))
+        .map(test)
+        .collect();
     if let Some(path) = &files.coverage {
-        pool.coverage = coverage::read(path, &tests)?;
+        pool.coverage = coverage::read(path, &tests, events)?;
     }
     if let Some(path) = &files.outputs {
-        outputs(path, &tests, &mut pool, &mut classifier)?;
+        outputs(path, &tests, &mut pool, &mut classifier, events)?;
     }
+    let judged = faults.into_iter().map(|(id, revealing)| Judged {
+        fault: Fault::unseeded(id, String::new(), 0, String::new(), String::new()),
+        verdict: Verdict::new(revealing, BTreeSet::new(), None),
+    });
     Ok(Run::unseeded(
         name,
         Oracle::Imported,
         pool.into(),
-        faults,
+        judged.collect(),
         scope,
     ))
 }
 
-fn matrix(path: &Path) -> Result<(Tests, Vec<Judged>)> {
+/// The matrix's tests, and each fault's id with the tests that reveal it.
+fn matrix(path: &Path, events: Events) -> Result<(Tests, Vec<(String, TestSet)>)> {
     let mut rows = Rows::open(path)?;
     let mut tests = Tests {
         path: path.to_owned(),
         ..Tests::default()
     };
-    let mut columns = vec![TestSet::default(); rows.columns.len()];
+    let mut table = BinaryTable::new(&rows);
     while let Some(name) = rows.next()? {
+        table.parse(&rows);
+        if table.is_totals(&name) {
+            rows.skip_totals(events);
+            continue;
+        } else if name.is_empty() {
+            return Err(rows.error(RowError::UnnamedTest));
+        } else if rows::is_total(&name) {
+            return Err(rows.error(RowError::Totals { name }));
+        }
         let test = tests.names.len();
         if let Some((_, earlier)) = tests.places.insert(name.clone(), (test, rows.offset())) {
             return Err(rows.repeat_of(earlier, &name));
         }
-        rows.ones(|fault| columns[fault].insert(test))?;
+        table.add(&rows, test);
         tests.names.push(name);
     }
     if tests.names.is_empty() {
@@ -89,18 +122,26 @@ fn matrix(path: &Path) -> Result<(Tests, Vec<Judged>)> {
         }
         .into());
     }
-    let judged = rows
-        .columns
-        .into_iter()
-        .zip(columns)
-        .map(|((_, id), revealing)| Judged {
-            fault: Fault::unseeded(id, String::new(), 0, String::new(), String::new()),
-            verdict: Verdict::new(revealing, BTreeSet::new(), None),
-        });
-    Ok((tests, judged.collect()))
+    Ok((tests, table.finish(&rows, events)?))
 }
 
 impl Tests {
+    /// Renumbers the tests, here and in `faults`, so that test `order[n]` becomes test `n`.
+    fn reorder(&mut self, order: &[usize], faults: &mut [(String, TestSet)]) {
+        let mut numbers = vec![0; order.len()];
+        order
+            .iter()
+            .enumerate()
+            .for_each(|(new, &old)| numbers[old] = new);
+        self.names = order.iter().map(|&old| self.names[old].clone()).collect();
+        self.places
+            .values_mut()
+            .for_each(|(test, _)| *test = numbers[*test]);
+        for (_, revealing) in faults {
+            *revealing = revealing.iter().map(|old| numbers[old]).collect();
+        }
+    }
+
     /// An error at the matrix's row for `test`.
     fn error(&self, test: &str, error: RowError) -> Error {
         self.places[test].1.error(&self.path, error)
@@ -110,16 +151,25 @@ impl Tests {
     fn each_row(
         &self,
         rows: &mut Rows,
+        events: Events,
         mut visit: impl FnMut(&Rows, usize) -> Result<()>,
     ) -> Result<()> {
         let mut offsets = vec![None; self.names.len()];
         while let Some(name) = rows.next()? {
-            let (test, _) = *self.places.get(&name).ok_or_else(|| {
-                rows.error(RowError::UnknownTest {
-                    test: name.clone(),
-                    matrix: self.path.clone(),
-                })
-            })?;
+            let test = match self.places.get(&name) {
+                Some(&(test, _)) => test,
+                None if rows::is_total(&name) => {
+                    rows.skip_totals(events);
+                    continue;
+                }
+                None if name.is_empty() => return Err(rows.error(RowError::UnnamedTest)),
+                None => {
+                    return Err(rows.error(RowError::UnknownTest {
+                        test: name,
+                        matrix: self.path.clone(),
+                    }));
+                }
+            };
             if let Some(earlier) = offsets[test].replace(rows.offset()) {
                 return Err(rows.repeat_of(earlier, &name));
             }
@@ -142,13 +192,19 @@ impl Tests {
     }
 }
 
-fn outputs(path: &Path, tests: &Tests, pool: &mut Pool, classifier: &mut Classifier) -> Result<()> {
+fn outputs(
+    path: &Path,
+    tests: &Tests,
+    pool: &mut Pool,
+    classifier: &mut Classifier,
+    events: Events,
+) -> Result<()> {
     let mut rows = Rows::open(path)?;
     let column = rows
         .column("output")
         .ok_or_else(|| rows.error(RowError::NoOutputColumn))?;
     let mut known = HashMap::new();
-    tests.each_row(&mut rows, |rows, test| {
+    tests.each_row(&mut rows, events, |rows, test| {
         let classes = classifier.classes(rows.cell(&column)?);
         pool.tests[test].output = Some(*known.entry(classes.numbers[0]).or_insert_with(|| {
             pool.outputs.push(Output::classed(classes));
@@ -158,8 +214,14 @@ fn outputs(path: &Path, tests: &Tests, pool: &mut Pool, classifier: &mut Classif
     })
 }
 
+/// The units, and the tests in the order of their frames: a pool keeps each unit's tests together.
 /// A `unit` column, as in `tests.csv`, keeps the tuples of different units apart.
-fn inputs(path: &Path, tests: &Tests, pool: &mut Pool, scope: Scope) -> Result<()> {
+fn inputs(
+    path: &Path,
+    tests: &Tests,
+    scope: Scope,
+    events: Events,
+) -> Result<(Vec<PoolUnit>, Vec<usize>)> {
     let mut rows = Rows::open(path)?;
     let unit_column = rows.column("unit");
     let parameters = rows
@@ -172,41 +234,32 @@ fn inputs(path: &Path, tests: &Tests, pool: &mut Pool, scope: Scope) -> Result<(
         return Err(rows.error(RowError::NoParameterColumns));
     }
     let mut values = vec![Vec::new(); tests.names.len()];
-    tests.each_row(&mut rows, |rows, test| {
+    let mut unit_names = vec![String::new(); tests.names.len()];
+    let is_padded = rows.is_padded();
+    tests.each_row(&mut rows, events, |rows, test| {
         let cell = |column| {
-            Ok::<_, Error>(from_cell(&String::from_utf8_lossy(rows.cell(column)?)).to_owned())
+            let cell = String::from_utf8_lossy(rows.cell(column)?);
+            Ok::<_, Error>(from_cell(if is_padded { cell.trim() } else { &cell }).to_owned())
         };
-        pool.tests[test].unit = unit_column.as_ref().map_or(Ok("inputs".into()), cell)?;
+        unit_names[test] = unit_column.as_ref().map_or(Ok("inputs".into()), cell)?;
         values[test] = parameters.iter().map(cell).try_collect()?;
         Ok(())
     })?;
-    let mut rest = &values[..];
-    for own in pool.tests.chunk_by(|a, b| a.unit == b.unit) {
-        let (Test { name, unit, .. }, rows_of_unit) =
-            (&own[0], rest.split_off(..own.len()).unwrap_or_default());
-        if pool.units.iter().any(|earlier| earlier.name == *unit) {
-            return Err(tests.error(
-                name,
-                RowError::ScatteredUnit {
-                    test: name.clone(),
-                    unit: unit.clone(),
-                },
-            ));
-        }
-        let is_used = |at: &usize| rows_of_unit.iter().any(|row| !row[*at].is_empty());
+    let members = unit_names.iter().zip(0_usize..).into_group_map();
+    let (mut units, mut order) = (Vec::new(), Vec::new());
+    for (name, own) in members.into_iter().sorted_by_key(|(_, own)| own[0]) {
+        let rows_of_unit = || own.iter().map(|&test| &values[test]);
+        let is_used = |at: &usize| rows_of_unit().any(|row| !row[*at].is_empty());
         let used = (0..parameters.len()).filter(is_used).collect_vec();
         let mut frames = Frames::of_parameters(used.iter().map(|&at| parameters[at].1.clone()));
-        frames.add_rows(
-            rows_of_unit
-                .iter()
-                .map(|row| used.iter().map(|&at| row[at].as_str())),
-        );
+        frames.add_rows(rows_of_unit().map(|row| used.iter().map(|&at| row[at].as_str())));
         listing::check_table(&frames, scope).map_err(|error| error.in_file(&rows.shown))?;
-        pool.units.push(PoolUnit {
-            name: unit.clone(),
+        units.push(PoolUnit {
+            name: name.clone(),
             frames,
             action: None,
         });
+        order.extend(own);
     }
-    Ok(())
+    Ok((units, order))
 }

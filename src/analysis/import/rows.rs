@@ -10,6 +10,7 @@ use itertools::Itertools;
 
 use super::error::{RowError, TableError};
 use crate::domain::error::{Error, Result};
+use crate::domain::event::Events;
 use crate::domain::text::from_cell;
 
 /// The header is looked for in this many rows, within this many bytes.
@@ -46,7 +47,7 @@ fn decoded(path: &Path) -> io::Result<impl Read + use<>> {
 
 /// Where a row starts. Its line is counted only for a message, since the reader's own count knows
 /// neither empty lines nor every line end.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Offset(u64);
 
 impl Offset {
@@ -76,7 +77,14 @@ impl Offset {
     }
 }
 
-fn text(cell: &[u8]) -> String {
+/// Whether `name` labels totals. In lower case, `sum` and `total` are as likely to name a test.
+pub fn is_total(name: &str) -> bool {
+    let word = name.trim_end_matches(':').to_lowercase();
+    name.starts_with(char::is_uppercase)
+        && ["total", "totals", "grand total", "sum"].contains(&&*word)
+}
+
+pub fn text(cell: &[u8]) -> String {
     from_cell(String::from_utf8_lossy(cell).trim()).to_owned()
 }
 
@@ -145,11 +153,13 @@ impl Rows {
             .map_err(|why| self.error(why.into()))
     }
 
-    /// Moves to the next row, and gives the name of its test.
+    /// Moves to the next row, and gives the name of its test, which may be empty.
     pub fn next(&mut self) -> Result<Option<String>> {
         while self.read()? {
+            let is_markdown_fence = self.record.len() == 1 && self.record[0].starts_with(b"```");
             if self.record.iter().all(|cell| cell.trim_ascii().is_empty())
                 || self.record == self.header
+                || is_markdown_fence
             {
                 continue;
             }
@@ -169,52 +179,52 @@ impl Rows {
             {
                 return Err(self.error(RowError::UnnamedColumn { number: at + 1 }));
             }
-            return match text(self.record.get(self.test_column).unwrap_or_default()) {
-                name if name.is_empty() => Err(self.error(RowError::UnnamedTest)),
-                name if ["Total", "Totals", "TOTAL", "Sum", "SUM"].contains(&&*name) => {
-                    Err(self.error(RowError::Totals { name }))
-                }
-                name => Ok(Some(name)),
-            };
+            return Ok(Some(self.test()));
         }
         Ok(None)
     }
 
-    /// The cell of the current row, for one of [`Rows::columns`].
-    pub fn cell(&self, (position, name): &(usize, String)) -> Result<&[u8]> {
-        self.record.get(*position).ok_or_else(|| {
+    fn test(&self) -> String {
+        text(self.record.get(self.test_column).unwrap_or_default())
+    }
+
+    /// The cell of the current row for one of [`Rows::columns`], unless the row is too short.
+    pub fn get(&self, (position, _): &(usize, String)) -> Option<&[u8]> {
+        self.record.get(*position)
+    }
+
+    pub fn cell(&self, column: &(usize, String)) -> Result<&[u8]> {
+        self.get(column).ok_or_else(|| {
             self.error(RowError::MissingCell {
-                column: name.clone(),
+                column: column.1.clone(),
             })
         })
     }
 
-    /// Visits the index in [`Rows::columns`] of each column in which the current row has a 1.
-    pub fn ones(&self, mut visit: impl FnMut(usize)) -> Result<()> {
-        for (at, column) in self.columns.iter().enumerate() {
-            match self.cell(column)? {
-                b"0" => {}
-                b"1" => visit(at),
-                other => match text(other)
-                    .to_lowercase()
-                    .replace("false", "0")
-                    .replace("true", "1")
-                    .replace(',', ".")
-                    .parse()
-                {
-                    Ok(0.0) => {}
-                    Ok(1.0_f64) => visit(at),
-                    _ => {
-                        return Err(self.error(RowError::NotBinary {
-                            test: text(&self.record[self.test_column]),
-                            cell: text(other).chars().take(40).collect(),
-                            column: column.1.clone(),
-                        }));
-                    }
-                },
-            }
+    /// What is wrong with a cell of the current row that should be 0 or 1.
+    pub fn not_binary(&self, column: &(usize, String)) -> RowError {
+        match (self.get(column), column.1.clone()) {
+            (None, column) => RowError::MissingCell { column },
+            (Some(cell), column) => RowError::NotBinary {
+                test: self.test(),
+                cell: text(cell).chars().take(40).collect(),
+                column,
+            },
         }
-        Ok(())
+    }
+
+    /// Whether the header has blanks around its names, as in a file aligned by hand.
+    pub fn is_padded(&self) -> bool {
+        self.header.iter().any(|name| name.trim_ascii() != name)
+    }
+
+    /// Tells the user that the current row is left out.
+    pub fn skip_totals(&self, events: Events) {
+        let line = self.offset().line_in(&self.path);
+        events.notice(format!(
+            "{}:{line}: this row is taken for totals, and left out",
+            self.shown
+        ));
     }
 
     pub fn column(&self, name: &str) -> Option<(usize, String)> {
@@ -237,6 +247,10 @@ impl Rows {
 
     /// An error at the current row.
     pub fn error(&self, error: RowError) -> Error {
-        self.offset().error(&self.path, error)
+        self.error_at(self.offset(), error)
+    }
+
+    pub fn error_at(&self, row: Offset, error: RowError) -> Error {
+        row.error(&self.path, error)
     }
 }
