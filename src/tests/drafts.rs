@@ -81,6 +81,58 @@ fn drafted_units_run_at_any_strength_and_their_suites_export() {
     check_export(&project, "pairwise");
 }
 
+const GENERIC: &str = r#"
+use std::{fmt::Display, ops::Add, str::FromStr};
+pub fn larger<T: Ord>(a: T, b: T) -> T { if a > b { a } else { b } }
+pub fn sum<T>(all: &[T], start: impl Into<u64>) -> (Option<T>, u64) where T: Copy + Add<Output = T> {
+    (all.iter().copied().reduce(T::add), start.into())
+}
+pub fn parse<T: FromStr>(text: impl AsRef<str>) -> Option<T> { text.as_ref().parse().ok() }
+pub fn join<I>(words: I) -> String where I: IntoIterator, I::Item: AsRef<str> {
+    words.into_iter().map(|word| word.as_ref().to_owned()).collect()
+}
+pub fn count<T: Display>(items: impl Iterator<Item = T>) -> usize { items.count() }
+pub trait Shape {
+    fn area(&self, side: u8) -> u32;
+    fn double(&self, side: u8) -> u32 { 2 * self.area(side) }
+}
+#[derive(Debug, Default)]
+pub struct Square;
+impl Shape for Square { fn area(&self, side: u8) -> u32 { u32::from(side).pow(2) } }
+pub fn measure(shape: &impl Shape, side: u8) -> u32 { shape.area(side) }
+pub trait Shout { fn shout(&self) -> String; }
+impl Shout for str { fn shout(&self) -> String { self.to_uppercase() } }
+#[derive(Debug)]
+pub struct Span<T>(pub T, pub T);
+impl<T: PartialOrd> Span<T> { pub fn new(low: T, high: T) -> Self { Span(low, high) } }
+impl TryFrom<u8> for Square {
+    type Error = ();
+    fn try_from(corners: u8) -> Result<Self, Self::Error> { (corners == 4).then_some(Square).ok_or(()) }
+}
+"#;
+
+#[test]
+fn generic_functions_and_trait_methods_are_drafted_as_calls_that_run() {
+    let project = Project::library(GENERIC, &[]);
+    let names =
+        "larger sum parse join count Square::area Shape::double measure shout Span::new try_from";
+    for name in names.split(' ') {
+        project.seed(&format!("init app --function {name}")).ok();
+    }
+    let units = project.read("app/seed.toml");
+    assert!(units.contains("app::larger::<i32>({a}, {b})"), "{units}");
+    project.run("--count all --classes relational --function larger|try_from");
+    let statuses = project.faults("line status");
+    assert_eq!(
+        statuses
+            .iter()
+            .filter(|row| row.ends_with("detected"))
+            .count(),
+        3,
+        "{statuses:?}"
+    );
+}
+
 #[test]
 fn a_commands_suite_exports_with_its_values_as_text() {
     let main = "fn main() {

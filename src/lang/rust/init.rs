@@ -133,7 +133,7 @@ fn choose<'a>(drafts: &'a [Drafted], wanted: Option<&str>) -> Result<(&'a Functi
         matching.extend(
             drafts
                 .iter()
-                .filter(|(function, _)| function.path.ends_with(&format!("::{wanted}"))),
+                .filter(|(function, _)| function.is_named(wanted)),
         );
     }
     match matching[..] {

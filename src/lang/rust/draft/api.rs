@@ -3,42 +3,58 @@
 use std::cmp::Reverse;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use syn::ext::IdentExt;
-use syn::{
-    Attribute, Block, Expr, ImplItem, Item, ItemImpl, Lit, Signature, Type, UseTree, Visibility,
-};
+use itertools::Itertools;
+use quote::ToTokens;
+use syn::{Block, Expr, Generics, ImplItem, Item, ItemImpl, ItemTrait, Signature, TraitItem, Type};
 
-use crate::domain::error::{Cause, Result};
-use crate::domain::text;
+use super::modules::{Address, Modules, is_public};
+use crate::domain::error::Result;
 use crate::operators::survey::Cfg;
 
-/// How deep modules and re-exports are followed, since either may form a cycle.
-const MAX_DEPTH: usize = 16;
-
-/// A path from the crate's root, without the crate's name.
-type Address = Vec<String>;
-
-#[derive(Debug, thiserror::Error)]
-#[error("{file}:{line}: {reason}; see whether the crate builds")]
-struct SyntaxError {
-    file: String,
-    line: usize,
-    /// What `syn` expected there.
-    reason: String,
-}
-
-impl Cause for SyntaxError {}
+/// The standard library's traits whose methods take values and return one, by module.
+const STANDARD_TRAITS: [(&str, &str); 4] = [
+    ("str", "FromStr"),
+    ("convert", "From TryFrom"),
+    ("cmp", "PartialEq PartialOrd Ord"),
+    (
+        "ops",
+        "Add Sub Mul Div Rem Neg Not BitAnd BitOr BitXor Shl Shr",
+    ),
+];
 
 pub struct Function {
+    /// For a method, through its type: `app::Square::area`.
     pub path: String,
     /// The module in which it is declared.
     pub module: Address,
-    /// The type in whose `impl` block it stands.
-    pub owner: Option<String>,
+    pub owner: Option<Owner>,
     pub signature: Signature,
     pub body: Block,
+}
+
+impl Function {
+    /// Whether `name` is the end of its path, or of its path through its trait: `Shape::area`.
+    pub fn is_named(&self, name: &str) -> bool {
+        let through_trait = self.owner.iter().flat_map(|owner| &owner.of_trait);
+        let through_trait =
+            through_trait.map(|(path, _)| format!("{path}::{}", self.signature.ident));
+        through_trait
+            .chain([self.path.clone()])
+            .any(|path| path.ends_with(&format!("::{name}")))
+    }
+}
+
+/// The `impl` block of a method.
+#[derive(Clone)]
+pub struct Owner {
+    pub generics: Generics,
+    pub self_type: Type,
+    /// The trait's public path, and its path as the block writes it.
+    pub of_trait: Option<(String, syn::Path)>,
+    /// What `Self::Output` and the like stand for, by name.
+    pub associated_types: BTreeMap<String, Type>,
 }
 
 pub struct PublicType {
@@ -54,6 +70,10 @@ pub struct Api {
     pub functions: Vec<Function>,
     /// Public types, by declared name and then by declaring module.
     types: BTreeMap<String, BTreeMap<Address, PublicType>>,
+    /// Public traits, each with its path, by declared name.
+    traits: BTreeMap<String, (String, ItemTrait)>,
+    /// The types that the library implements each trait for, by the trait's name.
+    pub implementors: BTreeMap<String, Vec<Type>>,
     /// Constants and type aliases, public or not, by name.
     pub constants: BTreeMap<String, Expr>,
     pub aliases: BTreeMap<String, Type>,
@@ -61,11 +81,7 @@ pub struct Api {
 
 impl Api {
     pub fn read(library: &str, root: &Path, cfg: &Cfg) -> Result<Api> {
-        let mut modules = Modules {
-            items: BTreeMap::new(),
-            cfg,
-        };
-        modules.read_file(Vec::new(), root, root.with_file_name(""))?;
+        let modules = Modules::read(root, cfg)?;
         let mut api = Api::default();
         let mut public = BTreeMap::<Address, (String, &Item)>::new();
         let mut due = VecDeque::from([(Vec::new(), library.to_owned())]);
@@ -86,14 +102,18 @@ impl Api {
             module.pop();
             api.add(path, module, item);
         }
-        for (module, item) in modules
+        let items = modules
             .items
             .iter()
-            .flat_map(|(module, items)| items.iter().map(move |item| (module, item)))
-        {
+            .flat_map(|(module, items)| items.iter().map(move |item| (module, item)));
+        // A type's own methods come first, so that they keep their paths.
+        let is_trait_impl =
+            |item: &Item| matches!(item, Item::Impl(block) if block.trait_.is_some());
+        for (module, item) in items.sorted_by_key(|(_, item)| is_trait_impl(item)) {
             match item {
-                Item::Impl(block) => api.add_impl(block, module, cfg),
+                Item::Impl(block) => _ = api.add_impl(block, library, module, cfg),
                 Item::Const(c) => _ = api.constants.insert(c.ident.to_string(), (*c.expr).clone()),
+                Item::Static(s) => _ = api.constants.insert(s.ident.to_string(), (*s.expr).clone()),
                 Item::Type(t) => _ = api.aliases.insert(t.ident.to_string(), (*t.ty).clone()),
                 _ => {}
             }
@@ -128,10 +148,12 @@ impl Api {
                     body,
                 });
             }
-            Item::Struct(s) if s.generics.type_params().count() == 0 => {
-                (&s.ident, &s.attrs, Vec::new())
+            Item::Trait(t) => {
+                self.traits.insert(t.ident.to_string(), (path, t.clone()));
+                return;
             }
-            Item::Enum(e) if e.generics.type_params().count() == 0 => {
+            Item::Struct(s) => (&s.ident, &s.attrs, Vec::new()),
+            Item::Enum(e) => {
                 let is_plain = e.variants.iter().all(|variant| variant.fields.is_empty());
                 let variants = e.variants.iter().filter(|_| is_plain);
                 (
@@ -162,35 +184,122 @@ impl Api {
         );
     }
 
-    fn add_impl(&mut self, block: &ItemImpl, module: &Address, cfg: &Cfg) {
-        let Type::Path(owner) = &*block.self_ty else {
-            return;
+    /// Adds what the block tells of its type, and its methods. None if users cannot call those.
+    fn add_impl(
+        &mut self,
+        block: &ItemImpl,
+        library: &str,
+        module: &Address,
+        cfg: &Cfg,
+    ) -> Option<()> {
+        let mut owner = Owner {
+            generics: block.generics.clone(),
+            self_type: (*block.self_ty).clone(),
+            of_trait: None,
+            associated_types: BTreeMap::new(),
         };
-        let name = last_word(&owner.path);
-        let Some(owner) = self
-            .home_of(&name, module)
-            .and_then(|home| self.types.get_mut(&name)?.get_mut(&home))
-        else {
-            return;
-        };
-        owner
-            .traits
-            .extend(block.trait_.iter().map(|(path, _)| last_word(path)));
+        let mut methods: Vec<(Signature, Block)> = Vec::new();
         for item in &block.items {
-            if let ImplItem::Fn(f) = item
-                && is_public(&f.vis)
-                && cfg.admits(&f.attrs)
-            {
-                self.functions.push(Function {
-                    path: format!("{}::{}", owner.path, f.sig.ident),
-                    module: module.clone(),
-                    owner: Some(name.clone()),
-                    signature: f.sig.clone(),
-                    body: f.block.clone(),
-                });
+            match item {
+                ImplItem::Fn(f)
+                    if cfg.admits(&f.attrs) && (is_public(&f.vis) || block.trait_.is_some()) =>
+                {
+                    methods.push((f.sig.clone(), f.block.clone()))
+                }
+                ImplItem::Const(c) => {
+                    _ = self
+                        .constants
+                        .entry(c.ident.to_string())
+                        .or_insert(c.expr.clone())
+                }
+                ImplItem::Type(t) => {
+                    _ = owner
+                        .associated_types
+                        .insert(t.ident.to_string(), t.ty.clone())
+                }
+                _ => {}
             }
         }
+        let name = type_name(&block.self_ty);
+        let home = self.home_of(&name, module);
+        let own = home.and_then(|home| self.types.get_mut(&name)?.get_mut(&home));
+        let mut prefix = own.as_ref().map(|own| own.path.clone());
+        if let Some((written, _)) = &block.trait_ {
+            let trait_name = last_word(written);
+            own.into_iter()
+                .for_each(|own| _ = own.traits.insert(trait_name.clone()));
+            self.implementors
+                .entry(trait_name.clone())
+                .or_default()
+                .push(owner.self_type.clone());
+            let path = match self.traits.get(&trait_name) {
+                Some((path, declared)) => {
+                    methods.extend(inherited_methods(declared, &methods, cfg));
+                    let is_blanket = block
+                        .generics
+                        .type_params()
+                        .any(|generic| generic.ident == name);
+                    prefix.get_or_insert(if is_blanket || name.is_empty() {
+                        path.clone()
+                    } else {
+                        format!("{library}::{name}")
+                    });
+                    path.clone()
+                }
+                None => standard_trait(&trait_name)?,
+            };
+            owner.of_trait = Some((path, written.clone()));
+        }
+        let prefix = prefix?;
+        for (signature, body) in methods {
+            let mut path = format!("{prefix}::{}", signature.ident);
+            // Several traits of one type, such as `From<u8>` and `From<char>`, may share a name.
+            if let Some((written, _)) = &block.trait_
+                && self.functions.iter().any(|other| other.path == path)
+            {
+                let text = written.to_token_stream().to_string();
+                let mut words = text
+                    .split(|c: char| !c.is_alphanumeric())
+                    .filter(|word| !word.is_empty());
+                path = format!("{prefix}::{}::{}", words.join("_"), signature.ident);
+            }
+            self.functions.push(Function {
+                path,
+                module: module.clone(),
+                owner: Some(owner.clone()),
+                signature,
+                body,
+            });
+        }
+        Some(())
     }
+}
+
+/// The trait's default methods that are not among those `written` in its `impl` block.
+fn inherited_methods(
+    declared: &ItemTrait,
+    written: &[(Signature, Block)],
+    cfg: &Cfg,
+) -> Vec<(Signature, Block)> {
+    let is_written = |name: &syn::Ident| {
+        written
+            .iter()
+            .any(|(signature, _)| signature.ident == *name)
+    };
+    let defaults = declared.items.iter().filter_map(|item| match item {
+        TraitItem::Fn(f) if cfg.admits(&f.attrs) && !is_written(&f.sig.ident) => {
+            Some((f.sig.clone(), f.default.clone()?))
+        }
+        _ => None,
+    });
+    defaults.collect()
+}
+
+fn standard_trait(name: &str) -> Option<String> {
+    let (module, _) = STANDARD_TRAITS
+        .iter()
+        .find(|(_, names)| names.split(' ').contains(&name))?;
+    Some(format!("std::{module}::{name}"))
 }
 
 pub fn last_word(path: &syn::Path) -> String {
@@ -200,135 +309,11 @@ pub fn last_word(path: &syn::Path) -> String {
         .unwrap_or_default()
 }
 
-fn is_public(visibility: &Visibility) -> bool {
-    matches!(visibility, Visibility::Public(_))
-}
-
-struct Modules<'a> {
-    items: BTreeMap<Address, Vec<Item>>,
-    cfg: &'a Cfg,
-}
-
-impl Modules<'_> {
-    /// `folder` holds the files of its submodules.
-    fn read_file(&mut self, address: Address, file: &Path, folder: PathBuf) -> Result<()> {
-        let shown = file.display().to_string();
-        let parsed =
-            syn::parse_file(&text::read_source(file, &shown)?).map_err(|why| SyntaxError {
-                file: shown,
-                line: why.span().start().line,
-                reason: why.to_string(),
-            })?;
-        self.add(address, parsed.items, &folder, &file.with_file_name(""))
-    }
-
-    /// Records a module's items and reads its submodules. Their files are in `folder`, except that
-    /// a `#[path]` is relative to `beside`.
-    fn add(
-        &mut self,
-        address: Address,
-        mut items: Vec<Item>,
-        folder: &Path,
-        beside: &Path,
-    ) -> Result<()> {
-        items.retain(|item| self.cfg.admits_node(item));
-        for item in items.iter_mut().filter(|_| address.len() < MAX_DEPTH) {
-            let Item::Mod(module) = item else { continue };
-            let inner = [&address[..], &[module.ident.to_string()]].concat();
-            let own = folder.join(module.ident.unraw().to_string());
-            if let Some((_, items)) = module.content.take() {
-                self.add(inner, items, &own, &own)?;
-            } else if let Some(file) = path_attribute(&module.attrs).map(|path| beside.join(path)) {
-                self.read_file(inner, &file, file.with_file_name(""))?;
-            } else if let Some(file) = [own.with_extension("rs"), own.join("mod.rs")]
-                .iter()
-                .find(|file| file.is_file())
-            {
-                self.read_file(inner, file, own)?;
-            }
-        }
-        self.items.insert(address, items);
-        Ok(())
-    }
-
-    /// What a module declares or re-exports: each item with its name there, and its own address.
-    /// `within` holds the modules whose names are being looked up already.
-    fn names_in(
-        &self,
-        module: &Address,
-        only_public: bool,
-        within: &mut Vec<Address>,
-    ) -> Vec<(String, Address, &Item)> {
-        let mut names = Vec::new();
-        let follows_uses = within.len() < MAX_DEPTH && !within.contains(module);
-        within.push(module.clone());
-        for item in self.items.get(module).into_iter().flatten() {
-            let (visibility, name) = match item {
-                Item::Fn(f) => (&f.vis, &f.sig.ident),
-                Item::Struct(s) => (&s.vis, &s.ident),
-                Item::Enum(e) => (&e.vis, &e.ident),
-                Item::Mod(m) => (&m.vis, &m.ident),
-                Item::Use(used) if is_public(&used.vis) && follows_uses => {
-                    names.extend(self.used(&used.tree, module.clone(), within));
-                    continue;
-                }
-                _ => continue,
-            };
-            if is_public(visibility) || !only_public {
-                names.push((
-                    name.to_string(),
-                    [&module[..], &[name.to_string()]].concat(),
-                    item,
-                ));
-            }
-        }
-        within.pop();
-        names
-    }
-
-    fn used(
-        &self,
-        tree: &UseTree,
-        mut from: Address,
-        within: &mut Vec<Address>,
-    ) -> Vec<(String, Address, &Item)> {
-        let (wanted, alias) = match tree {
-            UseTree::Path(path) => {
-                match path.ident.to_string() {
-                    word if word == "crate" => from.clear(),
-                    word if word == "super" => _ = from.pop(),
-                    word if word == "self" => {}
-                    word => from.push(word),
-                }
-                return self.used(&path.tree, from, within);
-            }
-            UseTree::Group(group) => {
-                return group
-                    .items
-                    .iter()
-                    .flat_map(|tree| self.used(tree, from.clone(), within))
-                    .collect();
-            }
-            UseTree::Glob(_) => return self.names_in(&from, true, within),
-            UseTree::Name(name) => (&name.ident, &name.ident),
-            UseTree::Rename(renamed) => (&renamed.ident, &renamed.rename),
-        };
-        let found = self
-            .names_in(&from, false, within)
-            .into_iter()
-            .filter(|(name, ..)| wanted == name);
-        found
-            .map(|(_, address, item)| (alias.to_string(), address, item))
-            .collect()
-    }
-}
-
-fn path_attribute(attributes: &[Attribute]) -> Option<String> {
-    let attribute = attributes
-        .iter()
-        .find(|attribute| attribute.path().is_ident("path"))?;
-    match &attribute.meta.require_name_value().ok()?.value {
-        Expr::Lit(literal) if let Lit::Str(path) = &literal.lit => Some(path.value()),
-        _ => None,
+/// The last segment of a type's path, through any references; empty for a slice, tuple or the like.
+pub fn type_name(kind: &Type) -> String {
+    match kind {
+        Type::Path(path) => last_word(&path.path),
+        Type::Reference(reference) => type_name(&reference.elem),
+        _ => String::new(),
     }
 }

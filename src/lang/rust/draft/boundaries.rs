@@ -2,50 +2,21 @@
 //! function compares it with.
 
 use itertools::Itertools;
-use syn::visit::{self, Visit};
-use syn::{BinOp, Block, Expr, Lit, Pat, UnOp};
 
-use super::api::{Api, last_word};
-
-/// Literals taken from a function's body for one parameter.
-const MOST_LITERALS: usize = 6;
+use super::literals::Compared;
 
 /// A value's name in the model, and the text that is parsed into it at run time.
 pub type Choice = (String, String);
-
-/// What a function's body compares a parameter with.
-#[derive(Default)]
-pub struct Compared {
-    /// Each as written, with its sign.
-    numbers: Vec<String>,
-    texts: Vec<String>,
-    /// What its `len()` is compared with.
-    lengths: Vec<String>,
-}
-
-impl Compared {
-    pub fn find(parameter: &str, body: &Block, api: &Api) -> Compared {
-        let mut finder = Finder {
-            parameter,
-            api,
-            found: Compared::default(),
-        };
-        finder.visit_block(body);
-        finder.found
-    }
-
-    fn sizes(&self) -> impl Iterator<Item = usize> {
-        let lengths = around(&self.lengths).filter_map(|length| usize::try_from(length).ok());
-        lengths.filter(|&length| length <= 1_000)
-    }
-}
 
 fn around(numbers: &[String]) -> impl Iterator<Item = i128> {
     let numbers = numbers
         .iter()
         .filter_map(|number| number.parse::<i128>().ok());
-    let numbers = numbers.unique().take(MOST_LITERALS);
     numbers.flat_map(|number| [number.saturating_sub(1), number, number.saturating_add(1)])
+}
+
+fn sizes(compared: &Compared) -> impl Iterator<Item = usize> {
+    around(&compared.lengths).filter_map(|length| usize::try_from(length).ok())
 }
 
 fn named(choices: &[(&str, &str)]) -> Vec<Choice> {
@@ -61,8 +32,13 @@ fn literal(value: impl ToString) -> Choice {
 
 /// The values to try for the primitive type `name`; None for any other type.
 pub fn primitive(name: &str, compared: &Compared) -> Option<Vec<Choice>> {
-    let in_body = compared.texts.iter().take(MOST_LITERALS).enumerate();
-    let in_body = in_body.map(|(at, text)| (format!("from the code {}", at + 1), text.clone()));
+    let mut texts = compared.texts.clone();
+    // `"aeiou".contains(letter)` compares with each of its characters.
+    if name == "char" {
+        texts = texts.concat().chars().map(String::from).collect();
+    }
+    let in_body = texts.into_iter().enumerate();
+    let in_body = in_body.map(|(at, text)| (format!("from the code {}", at + 1), text));
     let mut choices = match name {
         "bool" => return Some(vec![literal(false), literal(true)]),
         "char" => named(&[
@@ -77,7 +53,6 @@ pub fn primitive(name: &str, compared: &Compared) -> Option<Vec<Choice>> {
             for number in compared
                 .numbers
                 .iter()
-                .take(MOST_LITERALS)
                 .filter_map(|number| number.parse::<f64>().ok())
             {
                 let step = number.abs().max(1.0) / 1024.0;
@@ -99,11 +74,7 @@ pub fn primitive(name: &str, compared: &Compared) -> Option<Vec<Choice>> {
                 ("number", "42"),
                 ("wide", "é漢"),
             ]);
-            choices.extend(
-                compared
-                    .sizes()
-                    .map(|size| (format!("{size} long"), "a".repeat(size))),
-            );
+            choices.extend(sizes(compared).map(|size| (format!("{size} long"), "a".repeat(size))));
             choices
         }
         _ => return integer(name, compared),
@@ -152,134 +123,6 @@ pub fn lists(items: &[Choice], compared: &Compared) -> Vec<Choice> {
             format!("{0},{0}", few.last().unwrap_or(&"")),
         ),
     ];
-    choices.extend(
-        compared
-            .sizes()
-            .map(|size| (format!("{size} long"), of_size(size))),
-    );
+    choices.extend(sizes(compared).map(|size| (format!("{size} long"), of_size(size))));
     choices
-}
-
-struct Finder<'a> {
-    parameter: &'a str,
-    api: &'a Api,
-    found: Compared,
-}
-
-impl Finder<'_> {
-    /// `Some(false)` if `subject` is the parameter, `Some(true)` if it is its length, and else
-    /// None.
-    fn is_length(&self, subject: &Expr) -> Option<bool> {
-        match subject {
-            Expr::Path(path) => path.path.is_ident(self.parameter).then_some(false),
-            Expr::Reference(inner) => self.is_length(&inner.expr),
-            Expr::Unary(inner) => self.is_length(&inner.expr),
-            Expr::Paren(inner) => self.is_length(&inner.expr),
-            Expr::Cast(inner) => self.is_length(&inner.expr),
-            Expr::MethodCall(call) => {
-                let is_count = call.method == "len" || call.method == "count";
-                self.is_length(&call.receiver)
-                    .map(|inner| inner || is_count)
-            }
-            _ => None,
-        }
-    }
-
-    fn note(&mut self, subject: &Expr, other: &Expr) {
-        let Some(is_length) = self.is_length(subject) else {
-            return;
-        };
-        let (sign, other) = match self.constant(other) {
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => ("-", &*unary.expr),
-            Expr::Range(range) => {
-                return range
-                    .start
-                    .iter()
-                    .chain(&range.end)
-                    .cloned()
-                    .collect_vec()
-                    .iter()
-                    .for_each(|end| self.note(subject, end));
-            }
-            other => ("", other),
-        };
-        let Expr::Lit(other) = other else { return };
-        let (number, text) = match &other.lit {
-            Lit::Int(number) => (Some(format!("{sign}{}", number.base10_digits())), None),
-            Lit::Float(number) => (Some(format!("{sign}{}", number.base10_digits())), None),
-            Lit::Byte(byte) => (Some(byte.value().to_string()), None),
-            Lit::Str(text) => (None, Some(text.value())),
-            Lit::Char(character) => (None, Some(character.value().to_string())),
-            _ => return,
-        };
-        if is_length {
-            self.found.lengths.extend(number)
-        } else {
-            self.found.numbers.extend(number)
-        }
-        // A value in a model cannot hold a line end or other control character.
-        self.found
-            .texts
-            .extend(text.filter(|text| !text.contains(char::is_control)));
-    }
-
-    /// The value of `expression` if it names a constant, and else `expression`. A constant range is
-    /// not followed, since its ends might name it again.
-    fn constant<'e>(&'e self, expression: &'e Expr) -> &'e Expr {
-        let named = match expression {
-            Expr::Path(path) => self.api.constants.get(&last_word(&path.path)),
-            _ => None,
-        };
-        named
-            .filter(|value| !matches!(value, Expr::Range(_)))
-            .unwrap_or(expression)
-    }
-
-    fn note_pattern(&mut self, subject: &Expr, pattern: &Pat) {
-        match pattern {
-            Pat::Lit(literal) => self.note(subject, &Expr::Lit(literal.clone())),
-            Pat::Range(range) => self.note(subject, &Expr::Range(range.clone())),
-            Pat::Or(or) => or
-                .cases
-                .iter()
-                .for_each(|case| self.note_pattern(subject, case)),
-            _ => {}
-        }
-    }
-}
-
-impl Visit<'_> for Finder<'_> {
-    fn visit_expr(&mut self, expression: &Expr) {
-        match expression {
-            Expr::Binary(binary)
-                if matches!(
-                    binary.op,
-                    BinOp::Eq(_)
-                        | BinOp::Ne(_)
-                        | BinOp::Lt(_)
-                        | BinOp::Le(_)
-                        | BinOp::Gt(_)
-                        | BinOp::Ge(_)
-                ) =>
-            {
-                self.note(&binary.left, &binary.right);
-                self.note(&binary.right, &binary.left);
-            }
-            Expr::Match(choice) => choice
-                .arms
-                .iter()
-                .for_each(|arm| self.note_pattern(&choice.expr, &arm.pat)),
-            // `name.starts_with("-")`, and `(1..=12).contains(&month)`.
-            Expr::MethodCall(call) => {
-                for argument in &call.args {
-                    self.note(&call.receiver, argument);
-                    if let Expr::Paren(range) = &*call.receiver {
-                        self.note(argument, &range.expr);
-                    }
-                }
-            }
-            _ => {}
-        }
-        visit::visit_expr(self, expression);
-    }
 }

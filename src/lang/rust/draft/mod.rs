@@ -2,28 +2,40 @@
 
 mod api;
 mod boundaries;
+mod generics;
+mod literals;
+mod modules;
 #[cfg(test)]
 mod tests;
 
 use api::last_word;
 pub use api::{Api, Function};
-use boundaries::{Choice, Compared};
+use boundaries::Choice;
+use generics::{Instance, first_argument};
 use itertools::Itertools;
+use literals::Compared;
 use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::punctuated::Punctuated;
-use syn::{
-    FnArg, GenericArgument, Pat, PathArguments, ReceiverKind, ReturnType, Safety, Token, Type,
-    TypeParamBound, WherePredicate,
-};
+use syn::{FnArg, Pat, ReceiverKind, ReturnType, Safety, Type};
 
+use crate::domain::text::listed;
+
+/// The most left-out literals that a model names for one parameter.
+const LEFT_OUT_SHOWN: usize = 20;
 /// How deep type aliases and type arguments are followed, since aliases may form a cycle.
 const MAX_DEPTH: usize = 8;
 
 pub struct Draft {
     pub call: String,
-    /// Each parameter's name, and the values to try for it.
-    pub parameters: Vec<(String, Vec<Choice>)>,
+
+    pub parameters: Vec<Parameter>,
+}
+
+pub struct Parameter {
+    name: String,
+    choices: Vec<Choice>,
+    /// See [`Compared::left_out`].
+    left_out: Vec<String>,
 }
 
 /// How a call gets one of its arguments.
@@ -57,38 +69,49 @@ impl Argument {
 impl Draft {
     /// Fails with the reason why no call to the function can be drafted.
     pub fn of(function: &Function, api: &Api) -> Result<Draft, String> {
-        let (signature, drafter) = (&function.signature, Drafter { function, api });
+        let signature = &function.signature;
         if signature.asyncness.is_some() || matches!(signature.safety, Safety::Unsafe(_)) {
             return Err("it is `async` or `unsafe`".into());
         }
+        let instance = Instance::of(function, api)
+            .map_err(|name| format!("no known type meets the bounds of `{name}`"))?;
+        let callee = instance
+            .callee()
+            .ok_or("it needs a type or a generic constant that cannot be named")?;
+        let drafter = Drafter {
+            function,
+            api,
+            instance,
+        };
         let (mut arguments, mut parameters) = (Vec::new(), Vec::new());
         for (position, input) in signature.inputs.iter().enumerate() {
             let (name, kind) = named(position, input);
             let compared = Compared::find(&name, &function.body, api);
-            let argument = drafter.argument(&kind, &compared, 0).ok_or_else(|| {
-                format!(
-                    "no values are known for `{name}`, of type `{}`",
-                    kind.to_token_stream()
-                )
-            })?;
+            let argument = drafter
+                .argument(&drafter.instance.concrete(&kind), &compared, 0)
+                .ok_or_else(|| {
+                    format!(
+                        "no values are known for `{name}`, of type `{}`",
+                        kind.to_token_stream()
+                    )
+                })?;
             arguments.push(argument.text.replace('@', &name));
             if !argument.choices.is_empty() {
                 let choices = argument
                     .choices
                     .into_iter()
                     .unique_by(|(_, value)| value.clone());
-                parameters.push((name, choices.collect()));
+                parameters.push(Parameter {
+                    name,
+                    choices: choices.collect(),
+                    left_out: compared.left_out,
+                });
             }
         }
         if parameters.is_empty() {
             return Err("it takes no values".into());
         }
-        let call = format!(
-            "{}({}){}",
-            function.path,
-            arguments.join(", "),
-            drafter.observer()?
-        );
+        let call = format!("{callee}({}){}", arguments.join(", "), drafter.observer()?);
         Ok(Draft { call, parameters })
     }
 
@@ -98,8 +121,19 @@ impl Draft {
             "# Drafted from the signature of {path}. Add the values that matter to its users.\n\
              # [error] or [single] after a choice tries it once, and combines it with no other.\n"
         );
-        for (name, choices) in &self.parameters {
+        for Parameter {
+            name,
+            choices,
+            left_out,
+        } in &self.parameters
+        {
             model += &format!("\n{name}:\n");
+            if !left_out.is_empty() {
+                model += &format!(
+                    "    # Left out, though the code compares with it: {}\n",
+                    listed(left_out, LEFT_OUT_SHOWN)
+                );
+            }
             for (name, value) in choices {
                 let line = if name == value {
                     format!("{name}.")
@@ -137,13 +171,14 @@ fn named(position: usize, input: &FnArg) -> (String, Type) {
 struct Drafter<'a> {
     function: &'a Function,
     api: &'a Api,
+    instance: Instance<'a>,
 }
 
 impl Drafter<'_> {
     fn argument(&self, kind: &Type, compared: &Compared, depth: usize) -> Option<Argument> {
-        let inner = |kind| self.argument(kind, compared, depth + 1);
+        let inner = |kind: &Type| self.argument(kind, compared, depth + 1);
         let text = || boundaries::primitive("str", compared).map(Argument::parsed);
-        let list = |item| {
+        let list = |item: &Type| {
             let item = self
                 .argument(item, &Compared::default(), depth + 1)
                 .filter(Argument::is_parsed)?;
@@ -168,9 +203,14 @@ impl Drafter<'_> {
                 };
             }
             Type::ImplTrait(bounded) => {
-                return text()
-                    .filter(|_| takes_text(&bounded.bounds))
-                    .map(|text| text.within(|_| "{@ as &str}".into()));
+                // Nothing else tells the compiler which type the value is to be parsed as.
+                let kind = self.instance.meeting(&bounded.bounds)?;
+                let (argument, spelt) = (inner(&kind)?, self.instance.spelt(&kind)?);
+                return Some(argument.within(|text| match text {
+                    "{@}" => format!("{{@ as {spelt}}}"),
+                    "Default::default()" => format!("<{spelt}>::default()"),
+                    _ => text.to_owned(),
+                }));
             }
             Type::Path(path) => &path.path,
             _ => return None,
@@ -179,17 +219,19 @@ impl Drafter<'_> {
         match (&*name, first_argument(path)) {
             ("String" | "PathBuf", _) => text(),
             ("Vec", Some(item)) => list(item),
+            ("IntoIter", Some(item)) => {
+                let spelt = self.instance.spelt(item)?;
+                Some(list(item)?.within(|_| format!("{{@ as Vec<{spelt}>}}.into_iter()")))
+            }
             ("Option", Some(item)) => {
                 let mut argument = inner(item).filter(Argument::is_parsed)?;
                 argument.choices.insert(0, ("none".into(), String::new()));
                 Some(argument)
             }
-            _ if self.is_text_generic(&name) => Some(text()?.within(|_| "{@ as &str}".into())),
             _ if let Some(choices) = boundaries::primitive(&name, compared) => {
                 Some(Argument::parsed(choices))
             }
             _ if let Some(alias) = self.api.aliases.get(&name) => inner(alias),
-            ("Self", _) => self.own_type(self.function.owner.as_ref()?, compared),
             _ => self.own_type(&name, compared),
         }
     }
@@ -224,43 +266,18 @@ impl Drafter<'_> {
         }
     }
 
-    fn is_text_generic(&self, name: &str) -> bool {
-        let generics = &self.function.signature.generics;
-        let declared = generics
-            .type_params()
-            .filter(|generic| generic.ident == name);
-        let predicates = generics
-            .where_clause
-            .iter()
-            .flat_map(|clause| &clause.predicates);
-        let required = predicates.filter_map(|predicate| match predicate {
-            WherePredicate::Type(bounded) if is_named(&bounded.bounded_ty, name) => {
-                Some(&bounded.bounds)
-            }
-            _ => None,
-        });
-        declared
-            .map(|generic| &generic.bounds)
-            .chain(required)
-            .any(takes_text)
-    }
-
     /// The method calls to append to the call, so that its result can be printed and compared.
     fn observer(&self) -> Result<&'static str, String> {
         let ReturnType::Type(_, kind) = &self.function.signature.output else {
             return Err("it returns nothing to compare".into());
         };
-        let words = kind.to_token_stream().to_string();
-        let mut own = words.split(' ').filter_map(|word| match word {
-            "Self" => self.function.owner.as_deref(),
-            _ => Some(word),
-        });
+        let words = self.instance.concrete(kind).to_token_stream().to_string();
         let lacks_debug = |name: &&str| {
             self.api
                 .type_named(name, &self.function.module)
                 .is_some_and(|own| !own.traits.contains("Debug"))
         };
-        match own.find(lacks_debug) {
+        match words.split(' ').find(lacks_debug) {
             Some(name) => Err(format!("its result, `{name}`, is not `Debug`")),
             None if words.starts_with("impl Iterator") => Ok(".take(1000).collect::<Vec<_>>()"),
             None if words.starts_with("impl") && words.contains("Display") => Ok(".to_string()"),
@@ -271,31 +288,4 @@ impl Drafter<'_> {
 
 fn is_named(kind: &Type, name: &str) -> bool {
     matches!(kind, Type::Path(path) if last_word(&path.path) == name)
-}
-
-fn first_argument(path: &syn::Path) -> Option<&Type> {
-    match &path.segments.last()?.arguments {
-        PathArguments::AngleBracketed(list)
-            if let Some(GenericArgument::Type(kind)) = list.args.first() =>
-        {
-            Some(kind)
-        }
-        _ => None,
-    }
-}
-
-/// Whether `&str` meets the bounds, as it does `AsRef<str>` and `Into<String>`.
-fn takes_text(bounds: &Punctuated<TypeParamBound, Token![+]>) -> bool {
-    bounds.iter().any(|bound| {
-        let TypeParamBound::Trait(bound) = bound else {
-            return false;
-        };
-        let is_text = |kind| {
-            ["str", "String", "Path", "PathBuf"]
-                .iter()
-                .any(|name| is_named(kind, name))
-        };
-        ["AsRef", "Into"].contains(&&*last_word(&bound.path))
-            && first_argument(&bound.path).is_some_and(is_text)
-    })
 }

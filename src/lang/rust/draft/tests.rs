@@ -77,6 +77,15 @@ fn texts_and_lengths_from_the_code_survive_the_model() {
 fn a_function_that_cannot_be_drafted_says_why() {
     for (source, cause) in [
         ("pub fn f(file: File) -> u8 {}", "`file`, of type `File`"),
+        ("pub fn f<F: Fn(u8)>(g: F) -> u8 {}", "the bounds of `F`"),
+        (
+            "pub fn f<const N: usize>(n: u8) -> u8 {}",
+            "generic constant",
+        ),
+        (
+            "pub fn f<T>(a: &T) -> u8 where for<'a> &'a T: IntoIterator {}",
+            "the bounds of `T`",
+        ),
         ("pub fn f(n: u8) {}", "returns nothing"),
         ("pub fn f() -> u8 {}", "takes no values"),
         (
@@ -98,4 +107,56 @@ fn types_of_one_name_keep_their_own_functions() {
     let api = api(&[("lib.rs", source)]);
     let paths = api.functions.iter().map(|function| &function.path);
     assert_eq!(paths.sorted().join(" "), "app::T::a app::bytes::T::b");
+}
+
+#[test]
+fn every_literal_is_drafted_however_the_code_compares_it() {
+    let days = ["mon", "tue", "wed", "thu", "fri", "sat", "sun", "a\t"];
+    let [cases, list] =
+        [" | ", ", "].map(|between| days.map(|day| format!("{day:?}")).join(between));
+    for body in [
+        format!("match s {{ {cases} if true => 1, _ => 0 }}"),
+        format!("match (1, s.trim()) {{ (_, day @ ({cases})) => 1, _ => 0 }}"),
+        format!("assert!(matches!(s, {cases} if true,)); 1"),
+        format!("if let Some({cases}) = s.get(..3) {{ 1 }} else {{ 0 }}"),
+        format!("const DAYS: &[&str] = &[{list}]; DAYS.contains(&s)"),
+    ] {
+        let found = values(&format!("pub fn f(s: &str) -> u8 {{ {body} }}"));
+        assert_eq!(found[6..], days, "{body}");
+    }
+    let arms = (1..=9).map(|n| format!("{n}0 => 1,")).join("");
+    let found = values(&format!("pub fn f(n: u8) -> u8 {{ match n {{ {arms} }} }}"));
+    assert_eq!(found.len(), 4 + 9 * 3);
+}
+
+#[test]
+fn literals_that_are_left_out_are_named_in_the_model() {
+    let many = (0..=256).map(|n| format!("\"w{n}\"")).join(" | ");
+    let source = format!(
+        r#"pub fn f(s: &str) -> bool {{ s == "\n" || s.len() > 5000 || matches!(s, {many}) }}"#
+    );
+    let model = draft(&source).unwrap().model("f");
+    assert!(
+        model.contains(r#"compares with it: "\n", a length of 5000, "w256""#),
+        "{model}"
+    );
+    assert_eq!(values(&source).len(), 6 + 256);
+}
+
+#[test]
+fn a_traits_methods_are_known_through_the_type_and_the_trait() {
+    let source = "pub trait Shape { fn area(&self) {} fn side(&self) {} } trait Hidden { fn h() {} }
+        pub struct S; impl Shape for S { fn side(&self) {} } impl Hidden for S {} impl S { pub fn area() {} }
+        impl Shape for u8 {} impl Drop for S { fn drop(&mut self) {} }";
+    let api = api(&[("lib.rs", source)]);
+    let named = |name| {
+        api.functions
+            .iter()
+            .filter(|function| function.is_named(name))
+            .map(|function| &function.path)
+            .join(" ")
+    };
+    assert_eq!(api.functions.len(), 5);
+    assert_eq!(named("S::area"), "app::S::area");
+    assert_eq!(named("Shape::area"), "app::S::Shape::area app::u8::area");
 }
