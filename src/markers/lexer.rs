@@ -1,6 +1,7 @@
 //! Finds the comments and string literals of a source file, by the rules of its language, so that a
 //! marker inside a string is not taken for one.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -50,6 +51,24 @@ impl Syntax {
 
 pub fn knows_language(file: &str) -> bool {
     file.contains('.') && Syntax::of(file) != Syntax::Unknown
+}
+
+/// `text` with a line feed for each lone carriage return that ends a line. Offsets stay the same.
+///
+/// Rust and the shells read a lone CR as part of a line. There it ends one only in a file whose
+/// line ends are mostly of that kind.
+pub fn with_line_feeds<'a>(file: &str, text: &'a str) -> Cow<'a, str> {
+    static RETURNS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\r+\n?").expect("a valid pattern"));
+    let is_stray = matches!(Syntax::of(file), Syntax::Rust | Syntax::Shell)
+        && text.matches('\r').count() <= 2 * text.matches('\n').count();
+    if is_stray {
+        return text.into();
+    }
+    RETURNS.replace_all(text, |run: &regex::Captures| match &run[0] {
+        line_end if line_end.ends_with('\n') => line_end.to_owned(),
+        lone => "\n".repeat(lone.len()),
+    })
 }
 
 /// The comments and literals of `text`, in order.

@@ -1,12 +1,14 @@
 //! Fault markers: comments that say what a line would be with a fault in it.
 
 pub mod lexer;
+mod near_miss;
 mod read;
 mod write;
 
 use std::collections::BTreeMap;
 
 pub use lexer::knows_language;
+pub use near_miss::near_misses;
 pub use read::{faults, read_marked, removals};
 pub use write::{mark, unmarked};
 

@@ -66,6 +66,7 @@ pub fn faults(texts: &Texts) -> Result<Vec<Fault>> {
     let mut unnumbered = Vec::new();
     let mut ids = fault::Ids::default();
     for (file, text) in texts {
+        let text = &*lexer::with_line_feeds(file, text);
         let lines = Lines::new(text);
         let markers = markers(file, text, &lines);
         let mut comments_on_line = HashMap::<usize, Vec<Edit>>::new();
@@ -132,7 +133,8 @@ pub fn faults(texts: &Texts) -> Result<Vec<Fault>> {
 }
 
 /// The edits that take every marker out of a text, with the blanks that set it off from code.
-pub fn removals(file: &str, text: &str) -> Vec<Edit> {
+pub fn removals(file: &str, written: &str) -> Vec<Edit> {
+    let text = &*lexer::with_line_feeds(file, written);
     let mut done = 0;
     let removal = |Marker { comment, .. }: Marker| {
         let before = text[..comment.start].trim_end_matches([' ', '\t']);
@@ -148,15 +150,19 @@ pub fn removals(file: &str, text: &str) -> Vec<Edit> {
         };
         done = comment.end;
         // The line ends inside a marker stay, so that later lines keep their numbers.
-        Edit::new(
-            start..comment.end,
-            "\n".repeat(text[comment].matches('\n').count()),
-        )
+        let line_ends = written[comment.clone()].matches(['\r', '\n']);
+        Edit::new(start..comment.end, line_ends.collect::<String>())
     };
     markers(file, text, &Lines::new(text))
         .into_iter()
         .map(removal)
         .collect()
+}
+
+/// Where each marker's comment starts, ascending.
+pub(super) fn starts(file: &str, text: &str, lines: &Lines) -> Vec<usize> {
+    let markers = markers(file, text, lines);
+    markers.iter().map(|marker| marker.comment.start).collect()
 }
 
 fn markers<'a>(file: &str, text: &'a str, lines: &Lines) -> Vec<Marker<'a>> {

@@ -112,6 +112,67 @@ fn a_fault_that_replaces_a_line_twice_is_refused() {
     );
 }
 
+#[test]
+fn any_line_end_gives_the_same_faults() {
+    for (file, text) in [
+        (
+            "A.java",
+            "// it's\n  a; /*FAULT1 b; */\nc; /*FAULT2 */\nd;\n",
+        ),
+        ("a.py", "# it's\n  a  # FAULT1 b\nc  # FAULT2\nd\n"),
+        ("a.rs", "{\n  a; /*FAULT1 b; */\nc; /*FAULT2 */\n}\n"),
+    ] {
+        for end in ["\r", "\r\n"] {
+            let saved = text.replace('\n', end);
+            let expected = versions(file, text)
+                .into_iter()
+                .map(|version| version.replace('\n', end));
+            assert_eq!(versions(file, &saved), Vec::from_iter(expected));
+            assert_eq!(faults(&one(file, &saved)).unwrap()[1].place().line, 3);
+            assert_eq!(
+                edited(&saved, &removals(file, &saved)),
+                edited(text, &removals(file, text)).replace('\n', end)
+            );
+        }
+    }
+    let mixed = "a;\rb; /*FAULT1 c; */\n";
+    assert_eq!(versions("A.java", mixed), ["a;\rc;\n"]);
+    assert_eq!(versions("a.rs", mixed), ["c;\n"]);
+}
+
+#[test]
+fn a_comment_that_is_almost_a_marker_is_found_and_prose_is_not() {
+    let found = |comment: &str| near_miss::lines_in("A.php", &format!("x;\na; {comment}\n"));
+    for comment in [
+        "/**fault g(4);*/",
+        "/* Fault x = 1 */",
+        "// FAULT07 b",
+        "//FAULT:: g(1);",
+        "/*FAULT_07 b */",
+        "/*FAULT07b; */",
+        "/*fault 7: return 0; */",
+        "/*FALUT01 b; */",
+        "/*\n * FAULT01 b;\n */",
+        "# fault return a < b",
+    ] {
+        assert_eq!(found(comment), [2], "{comment}");
+    }
+    for comment in [
+        "/*FAULT01 b; */",
+        "# FAULT b = 1",
+        "/* fault handler (see below) */",
+        "// FAULT: this is wrong",
+        "// fault = 1;",
+        "// fault.clear();",
+        "// default: b;",
+        "/* Faults are counted; */",
+        "// fault 7 is known",
+        "\"/*fault b;*/\"",
+    ] {
+        assert_eq!(found(comment), [0; 0], "{comment}");
+    }
+}
+
 /// Statements that are awkward to hold in a comment.
 const STATEMENTS: &[&str] = &[
     "g(a, b);",

@@ -32,7 +32,8 @@ pub fn mark(texts: &Texts, planned: &[&Fault]) -> Result<(Texts, usize)> {
     }
     let marked = by_file.into_iter().map(|(file, changes)| {
         let text = &texts[file];
-        let (lines, spans) = (Lines::new(text), lexer::spans(file, text));
+        let as_read = lexer::with_line_feeds(file, text);
+        let (lines, spans) = (Lines::new(&as_read), lexer::spans(file, &as_read));
         let marker = |&(number, change): &(usize, &Change)| {
             marker(number, &change.edit, text, &lines, &spans)
         };

@@ -48,7 +48,8 @@ pub fn of(fault: &Fault, sources: &BTreeMap<String, String>) -> String {
 pub fn changed_lines(fault: &Fault, sources: &BTreeMap<String, String>) -> Vec<String> {
     let mut changed = Vec::new();
     for change in &fault.changes {
-        let (text, range) = (&sources[&change.file], &change.edit.range);
+        let text = &*markers::lexer::with_line_feeds(&change.file, &sources[&change.file]);
+        let range = &change.edit.range;
         let start = text[..range.start].rfind('\n').map_or(0, |at| at + 1);
         let is_at_line_start = text[start..range.end].ends_with('\n');
         let end = if is_at_line_start {
