@@ -123,7 +123,10 @@ impl Choice {
             Some(Origin::Generated) => return Err(lang::rust::cannot_generate(name)),
             _ => {}
         }
-        let (markers, may_generate) = (language.markers()?, generates && self.origin.is_none());
+        let (markers, may_generate) = (
+            language.markers(events)?,
+            generates && self.origin.is_none(),
+        );
         if markers.is_empty() && !may_generate {
             return Err(ChoiceError::NoMarkers { name: name.clone() }.into());
         } else if !markers.is_empty() && may_generate {

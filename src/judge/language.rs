@@ -44,7 +44,7 @@ pub trait Language<'s>: Send + Sync {
     }
 
     /// The faults that the subject's sources mark.
-    fn markers(&self) -> Result<Vec<Fault>>;
+    fn markers(&self, events: Events) -> Result<Vec<Fault>>;
 
     /// The catalogue of those `markers` that the filter admits or, if there are none, of the faults
     /// that the operators generate.

@@ -23,8 +23,10 @@ pub use tree::{Tree, files_matching, resolved};
 pub use workdir::Workdir;
 
 use crate::domain::error::{At, Result};
+use crate::domain::event::Events;
 use crate::domain::fault::Fault;
 use crate::domain::text;
+use crate::markers;
 use crate::os::Supervisor;
 
 pub struct Subject {
@@ -176,10 +178,13 @@ impl Subject {
     }
 
     /// The faults that are marked in those of its files that `is_wanted` picks.
-    pub fn markers(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Fault>> {
+    pub fn markers(&self, is_wanted: impl Fn(&str) -> bool, events: Events) -> Result<Vec<Fault>> {
         let root = self.pristine.path_of(&self.root);
         let mut files = markable_files(&root, &self.config);
         files.retain(|file| is_wanted(file));
-        crate::markers::faults(&crate::markers::read_marked(&root, files)?)
+        for near_miss in markers::near_misses(&root, &files)? {
+            events.notice(near_miss.to_string());
+        }
+        markers::faults(&markers::read_marked(&root, files)?)
     }
 }

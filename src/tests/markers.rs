@@ -102,3 +102,14 @@ fn apply_never_writes_through_a_link() {
     project.seed("revert --app app").ok();
     assert!(fs::read_link(project.path("app/A.java")).is_ok());
 }
+
+#[test]
+fn a_comment_that_is_almost_a_marker_gets_a_notice() {
+    let project = Project::of(&[
+        ("a.sh", "true # FAULT1 false\ntrue # fault x=1\n"),
+        ("seed.toml", "sources = ['a.sh']\ntest = ['sh', 'a.sh']"),
+    ]);
+    let notice = "a.sh:2: this comment looks like a marker";
+    project.seed("list --app app --count all").ends(0, notice);
+    project.run("--count all").ends(0, notice);
+}

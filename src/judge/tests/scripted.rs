@@ -313,7 +313,7 @@ impl<'s> Language<'s> for Scripted<'s> {
         unreachable!("the judge makes no keys")
     }
 
-    fn markers(&self) -> Result<Vec<Fault>> {
+    fn markers(&self, _: Events) -> Result<Vec<Fault>> {
         unreachable!("the judge makes no plans")
     }
 

@@ -153,7 +153,7 @@ impl<'s> Language<'s> for Plain<'s> {
         rust::build_key(&rust::Options::default(), &self.root())
     }
 
-    fn markers(&self) -> Result<Vec<Fault>> {
-        self.workdir.subject.markers(|_| true)
+    fn markers(&self, events: Events) -> Result<Vec<Fault>> {
+        self.workdir.subject.markers(|_| true, events)
     }
 }

@@ -231,8 +231,8 @@ impl<'s> Language<'s> for Rust<'s> {
         Ok(())
     }
 
-    fn markers(&self) -> Result<Vec<Fault>> {
-        marked::markers_of(self.subject(), &self.sources)
+    fn markers(&self, events: Events) -> Result<Vec<Fault>> {
+        marked::markers_of(self.subject(), &self.sources, events)
     }
 
     fn faults(

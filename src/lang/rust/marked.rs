@@ -11,6 +11,7 @@ use super::probe::{Prober, Proposal};
 use super::sources::Sources;
 use crate::domain::edit::splice;
 use crate::domain::error::Result;
+use crate::domain::event::Events;
 use crate::domain::fault::{Change, Fault};
 use crate::domain::text::Lines;
 use crate::domain::viability::Fits;
@@ -20,9 +21,12 @@ use crate::plan::{Candidate, Catalogue};
 use crate::subject::Subject;
 
 /// A Rust file counts only if it is compiled, and any other only if `sources` names it.
-pub fn markers_of(subject: &Subject, sources: &Sources) -> Result<Vec<Fault>> {
+pub fn markers_of(subject: &Subject, sources: &Sources, events: Events) -> Result<Vec<Fault>> {
     let is_named = |file: &str| subject.config.sources.is_some() && !file.ends_with(".rs");
-    subject.markers(|file| sources.compiled.contains(file) || is_named(file))
+    subject.markers(
+        |file| sources.compiled.contains(file) || is_named(file),
+        events,
+    )
 }
 
 pub fn catalogue(
