@@ -20,6 +20,7 @@ mod search;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod turns;
 mod worker;
 
 pub use incremental::Cache;

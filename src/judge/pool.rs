@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use super::observation::Observation;
 use super::runner::{Conditions, Purpose, Runner, Runners, Sharing, Task, TestCase, TestLimits};
+use super::turns::Turns;
 use super::worker::Worker;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
@@ -23,6 +25,7 @@ pub struct Pool<'s> {
     tests: Vec<Entry>,
     /// Whether the tests of deferred runners have been found yet.
     has_deferred: bool,
+    pub(super) turns: Arc<Turns>,
     pub authors: Authors,
     pub workers: &'s [Worker],
     pub events: Events<'s>,
@@ -59,6 +62,7 @@ impl<'s> Pool<'s> {
                 .all(|runner| !runner.capabilities().is_deferred),
             runners,
             tests: Vec::new(),
+            turns: Arc::default(),
             authors: Authors::Maintainers,
             workers,
             events,
@@ -114,6 +118,7 @@ impl<'s> Pool<'s> {
         Pool {
             runners,
             tests: self.tests.clone(),
+            turns: self.turns.clone(),
             ..*self
         }
     }
@@ -175,7 +180,7 @@ impl<'s> Pool<'s> {
     }
 
     /// Whether both tests can be in one batch.
-    pub(super) fn run_together(&self, a: usize, b: usize) -> bool {
+    fn run_together(&self, a: usize, b: usize) -> bool {
         self.tests[a].runner == self.tests[b].runner && self.sharing(a) != Sharing::Nothing
     }
 
@@ -222,7 +227,13 @@ impl<'s> Pool<'s> {
             batch_size = LARGEST_BATCH.min(batch_size * 4);
             let tasks = Vec::from_iter(batch.iter().map(|&test| self.task(test, limits(test))));
             self.runner(first).prepare(self.tests[first].out_of)?;
-            let mut observations = self.runner(first).run(worker, &tasks, conditions)?;
+            let key = if self.sharing(first) == Sharing::Command {
+                0
+            } else {
+                first
+            };
+            let run = || self.runner(first).run(worker, &tasks, conditions);
+            let mut observations = self.turns.take(batch, key, conditions.alone, run)?;
             // A server that does not start for one test starts for none.
             if let Some(last) = observations
                 .last()

@@ -1,7 +1,7 @@
 //! What is known of tests that may be flaky, shared by all workers.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::sync::Mutex;
 
 use super::observation::Observation;
 use crate::domain::parallel::lock;
@@ -10,9 +10,6 @@ const SAMPLES_KEPT: usize = 64;
 
 #[derive(Default)]
 pub struct Quarantine {
-    /// A lock for each test. One that uses a fixed port or file may collide with itself when two
-    /// workers run it under different faults.
-    turns: Vec<RwLock<()>>,
     /// Tests that have both revealed and missed the same fault.
     suspects: Mutex<BTreeSet<usize>>,
     /// Tests that have been run again on the original, each with the number of times.
@@ -22,10 +19,6 @@ pub struct Quarantine {
 }
 
 impl Quarantine {
-    pub fn resize(&mut self, tests: usize) {
-        self.turns.resize_with(tests, RwLock::default);
-    }
-
     pub fn keep_sample(&self, test: usize, seen: Observation) {
         let mut samples = lock(&self.samples);
         if samples.len() < SAMPLES_KEPT {
@@ -51,15 +44,5 @@ impl Quarantine {
 
     pub fn is_suspect(&self, test: usize) -> bool {
         lock(&self.suspects).contains(&test)
-    }
-
-    /// If `alone`, no other worker runs the same test meanwhile.
-    pub fn in_turn<T>(&self, test: usize, alone: bool, run: impl FnOnce() -> T) -> T {
-        let turn = &self.turns[test];
-        let _held = (
-            alone.then(|| turn.write().unwrap_or_else(PoisonError::into_inner)),
-            (!alone).then(|| turn.read().unwrap_or_else(PoisonError::into_inner)),
-        );
-        run()
     }
 }

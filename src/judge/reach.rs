@@ -45,20 +45,40 @@ impl Reach {
     ) -> Result<std::result::Result<Reach, Vec<usize>>> {
         pool.events
             .stage("seeing what each test reaches", Some(baseline.kept.len()));
-        // A value that is computed once would otherwise seem to be reached by the first call only.
-        let alone = Conditions {
-            regions: schemata.region_count,
-            isolated: true,
-            restarts: true,
-            ..Conditions::default()
-        };
         let mut reach = Reach {
             tests_of_region: vec![TestSet::default(); schemata.region_count],
             steps: vec![0; pool.len()],
             paths: vec![0; pool.len()],
             schemata,
         };
-        let shared = Mutex::new(&mut reach);
+        let differing = reach.trace(pool, baseline, &baseline.kept)?;
+        let (_, always) = baseline.retry(pool, &differing)?;
+        // One student's test must not slow the grading of all.
+        let is_distrusted =
+            matches!(pool.authors, Authors::Maintainers) || always.len() == baseline.kept.len();
+        if !always.is_empty() && is_distrusted {
+            return Ok(Err(always));
+        }
+        let flaky = baseline.flaky_when_apart(pool, &differing)?;
+        baseline.set_aside_flaky(pool, &flaky)?;
+        // A test that was disturbed may have stopped before it reached all that it does.
+        let disturbed = Vec::from_iter(differing.into_iter().filter(|&test| baseline.has(test)));
+        let flaky = reach.trace(pool, baseline, &disturbed)?;
+        baseline.set_aside_flaky(pool, &flaky)?;
+        baseline.isolated = baseline.isolated || reach.calls_keep_state(pool, baseline)?;
+        Ok(Ok(reach))
+    }
+
+    /// Notes what these tests reach, and returns those that do not do as expected.
+    fn trace(&mut self, pool: &Pool, baseline: &Baseline, tests: &[usize]) -> Result<Vec<usize>> {
+        // A value that is computed once would otherwise seem to be reached by the first call only.
+        let alone = Conditions {
+            regions: self.schemata.region_count,
+            isolated: true,
+            restarts: true,
+            ..Conditions::default()
+        };
+        let shared = Mutex::new(self);
         let differs = |test: usize, seen: Observation| {
             let mut reach = lock(&shared);
             (reach.steps[test], reach.paths[test]) = (seen.trace.steps, seen.trace.path);
@@ -68,18 +88,8 @@ impl Reach {
             baseline.expected[test].revealed_by(&seen).map(|_| test)
         };
         let differing =
-            pool.run_on_the_original(pool.workers, &baseline.kept, alone, pool.events, differs)?;
-        let differing: Vec<usize> = differing.into_iter().flatten().collect();
-        let (_, always) = baseline.retry(pool, &differing)?;
-        // One student's test must not slow the grading of all.
-        let is_distrusted =
-            matches!(pool.authors, Authors::Maintainers) || always.len() == baseline.kept.len();
-        if !always.is_empty() && is_distrusted {
-            return Ok(Err(always));
-        }
-        baseline.set_aside_flaky(pool, &differing)?;
-        baseline.isolated = baseline.isolated || reach.calls_keep_state(pool, baseline)?;
-        Ok(Ok(reach))
+            pool.run_on_the_original(pool.workers, tests, alone, pool.events, differs)?;
+        Ok(differing.into_iter().flatten().collect())
     }
 
     /// Calls that take other steps in one process than alone remember something, wherever they keep it.

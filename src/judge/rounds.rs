@@ -74,12 +74,17 @@ impl<'a, 's> Judge<'a, 's> {
             let verdict_on = |candidate: &&Candidate| journal.verdict(&candidate.fault.id);
             let verdicts: Vec<_> = faults.iter().filter_map(verdict_on).collect();
             let Original { pool, baseline, .. } = self.original;
+            let mut unsteady = Vec::new();
             if verdicts.len() == faults.len() {
-                baseline.recheck(pool, &verdicts)?;
+                unsteady = baseline.recheck(pool, &verdicts)?;
                 journal.keep_set_aside(&baseline.set_aside)?;
             }
-            let is_sound =
-                |verdict: Verdict| verdict.revealing.iter().all(|test| baseline.has(test));
+            let is_sound = |verdict: Verdict| {
+                verdict
+                    .revealing
+                    .iter()
+                    .all(|test| baseline.has(test) && !unsteady.contains(&test))
+            };
             let mut due = faults.clone();
             due.retain(|candidate| !verdict_on(candidate).is_some_and(is_sound));
             if due.is_empty() {

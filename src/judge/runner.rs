@@ -125,6 +125,8 @@ pub struct Conditions {
     pub isolated: bool,
     /// Each web test gets a server of its own.
     pub restarts: bool,
+    /// No other worker runs the same test meanwhile.
+    pub alone: bool,
     /// The caller will probably stop before the last test.
     pub may_stop: bool,
     /// No fault is active, so a server that does not start is an error and not a detection.

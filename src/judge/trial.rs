@@ -133,6 +133,7 @@ impl<'a> Trial<'a> {
         };
         let mut unsteady: Vec<usize> = silent(first)?;
         if !unsteady.is_empty() {
+            self.pool.turns.expect_collisions();
             unsteady.extend(silent(rest)?);
         }
         quarantine.suspect(&unsteady);
@@ -172,36 +173,24 @@ impl<'a> Trial<'a> {
         let conditions = Conditions {
             slot: self.slot,
             may_stop: self.first_kill,
+            alone: self.alone,
             // A fault may defeat the server's reset, and a test must reveal it by itself.
             restarts: self.alone || self.baseline.conditions().restarts,
             ..self.baseline.conditions()
         };
         let mut found = Vec::new();
-        for batch in tests.chunk_by(|&a, &b| self.pool.run_together(a, b)) {
-            let mut note = |test: usize, seen: Observation| {
-                if self.baseline.expected[test].revealed_by(&seen).is_some() {
-                    found.push((test, seen.ending));
-                }
-                if self.has_enough(&found) {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
-            };
-            let turn = if self.pool.sharing(batch[0]) == Sharing::Command {
-                0
-            } else {
-                batch[0]
-            };
-            let alone = self.alone && !self.pool.is_call(turn);
-            self.baseline.quarantine.in_turn(turn, alone, || {
-                self.pool
-                    .run(self.worker, batch, conditions, &limits, &mut note)
-            })?;
-            if self.has_enough(&found) {
-                break;
+        let mut note = |test: usize, seen: Observation| {
+            if self.baseline.expected[test].revealed_by(&seen).is_some() {
+                found.push((test, seen.ending));
             }
-        }
+            if self.has_enough(&found) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        };
+        self.pool
+            .run(self.worker, tests, conditions, &limits, &mut note)?;
         Ok(found)
     }
 

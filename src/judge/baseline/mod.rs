@@ -1,5 +1,6 @@
 //! What each test does on the original program, and the limits that follow from that.
 
+mod collisions;
 mod recheck;
 mod set_aside;
 
@@ -108,7 +109,7 @@ impl Baseline {
             let mut restarting = empty(true);
             let again = restarting.run_new_tests_twice(pool)?;
             if again.differing.len() < new.differing.len() / 2 + 1 {
-                pool.events.notice("the server will be started anew for each test, since tests affect each other in spite of `reset`");
+                pool.events.notice("the server will be started anew for each test, since tests affect each other in spite of `reset`. That is slow; have `reset` undo all that a test changes");
                 (baseline, new) = (restarting, again);
             }
         }
@@ -149,6 +150,47 @@ impl Baseline {
             _ => "running the remaining tests with no fault",
         };
         events.stage(stage, Some(2 * tests.len()));
+        let (mut expected, remarks): (Vec<Expected>, Vec<_>) =
+            self.first_run(pool, &tests, events)?.into_iter().unzip();
+        // Only some tests started a server, but under a fault any may have to.
+        let starts = expected.iter().map(|test| test.limits.start);
+        let starts: Vec<Duration> = starts.filter(|start| !start.is_zero()).sorted().collect();
+        let median = starts.get(starts.len() / 2).copied().unwrap_or_default();
+        expected
+            .iter_mut()
+            .for_each(|test| test.limits.start = median);
+        self.expected.extend(expected);
+        self.kept.extend(tests);
+
+        self.set_aside_runaways(pool, first)?;
+        self.wait_for_clocks(pool, first..pool.len())?;
+        let mut again = self.kept.clone();
+        again.retain(|&test| test >= first);
+        // In another order, what one test leaves on a server meets other tests.
+        if pool.keeps_servers() {
+            again.reverse();
+        }
+        let mut differing = self.differing(pool, &again, events)?;
+        differing.sort_unstable();
+        if !self.isolated && differing.iter().any(|&test| pool.is_call(test)) {
+            self.isolated = true;
+            differing = self.differing(pool, &differing, events)?;
+        }
+        let differing = self.without_collisions(pool, first, differing)?;
+        Ok(NewTests {
+            first,
+            remarks,
+            differing,
+        })
+    }
+
+    /// What each test does and may take, with what it printed besides.
+    fn first_run(
+        &self,
+        pool: &Pool,
+        tests: &[usize],
+        events: Events,
+    ) -> Result<Vec<(Expected, String)>> {
         // Many tests share an output, and outputs can be large.
         let outputs = Mutex::new(HashSet::<Arc<[u8]>>::new());
         let shared = |output: Vec<u8>| {
@@ -164,50 +206,26 @@ impl Baseline {
             isolated: true,
             ..self.conditions()
         };
-        let seen =
-            pool.run_on_the_original(pool.workers, &tests, alone, events, |test, seen| {
-                let expected = Expected {
-                    limits: limits(pool.sharing(test), &seen),
-                    ending: seen.ending,
-                    output: shared(seen.output),
-                    earlier: shared(seen.earlier),
-                    time: seen.time,
-                };
-                (expected, seen.remarks)
-            })?;
-        let (mut expected, remarks): (Vec<Expected>, Vec<_>) = seen.into_iter().unzip();
-        // Only some tests started a server, but under a fault any may have to.
-        let starts = expected.iter().map(|test| test.limits.start);
-        let starts: Vec<Duration> = starts.filter(|start| !start.is_zero()).sorted().collect();
-        let median = starts.get(starts.len() / 2).copied().unwrap_or_default();
-        expected
-            .iter_mut()
-            .for_each(|test| test.limits.start = median);
-        self.expected.extend(expected);
-        self.kept.extend(tests);
-        self.quarantine.resize(self.expected.len());
-        self.set_aside_runaways(pool, first)?;
-        flaky_output::wait_for_clocks(lock(&outputs).iter().map(|output| &**output), pool, events)?;
-        let mut again = self.kept.clone();
-        again.retain(|&test| test >= first);
-        // In another order, what one test leaves on a server meets other tests.
-        if pool.keeps_servers() {
-            again.reverse();
-        }
-        let mut differing = self.differing(pool, &again, events)?;
-        differing.sort_unstable();
-        if !self.isolated && differing.iter().any(|&test| pool.is_call(test)) {
-            self.isolated = true;
-            differing = self.differing(pool, &differing, events)?;
-        }
-        Ok(NewTests {
-            first,
-            remarks,
-            differing,
+        pool.run_on_the_original(pool.workers, tests, alone, events, |test, seen| {
+            let expected = Expected {
+                limits: limits(pool.sharing(test), &seen),
+                ending: seen.ending,
+                output: shared(seen.output),
+                earlier: shared(seen.earlier),
+                time: seen.time,
+            };
+            (expected, seen.remarks)
         })
     }
 
-    /// Those under which every test does what is expected of it.
+    fn wait_for_clocks(&self, pool: &Pool, tests: impl Iterator<Item = usize>) -> Result<()> {
+        let outputs =
+            tests.flat_map(|test| [&self.expected[test].output, &self.expected[test].earlier]);
+        let distinct = outputs.unique_by(|output| output.as_ptr());
+        flaky_output::wait_for_clocks(distinct.map(|output| &**output), pool, pool.events)
+    }
+
+    /// The conditions under which every test does what is expected of it.
     pub fn conditions(&self) -> Conditions {
         Conditions {
             isolated: self.isolated,

@@ -5,20 +5,27 @@ use std::time::Duration;
 
 use super::Baseline;
 use crate::domain::error::Result;
+use crate::domain::event::Events;
 use crate::domain::verdict::Verdict;
 use crate::judge::pool::Pool;
 
 /// How often a test is run again: one that has given two answers under one fault, and one that is
 /// alone in revealing a fault.
-const RUNS_OF_SUSPECTS: usize = 40;
+pub(super) const RUNS_OF_SUSPECTS: usize = 40;
 const RUNS_OF_SOLE_REVEALERS: usize = 4;
 /// A test gets this many runs however slow it is, and more only while they fit in this time.
 const LEAST_RUNS: usize = 8;
 const TIME_FOR_RUNS: Duration = Duration::from_secs(1);
 
 impl Baseline {
-    /// Sets aside the tests behind these verdicts that turn out to be flaky.
-    pub(in crate::judge) fn recheck(&mut self, pool: &Pool, verdicts: &[Verdict]) -> Result<()> {
+    /// Sets aside the tests behind these verdicts that turn out to be flaky. Returns all that
+    /// did not do as expected, since what those revealed cannot be trusted even if they are kept.
+    pub(in crate::judge) fn recheck(
+        &mut self,
+        pool: &Pool,
+        verdicts: &[Verdict],
+    ) -> Result<Vec<usize>> {
+        let mut unsteady = Vec::new();
         let revealing = verdicts.iter().map(|verdict| &verdict.revealing);
         let sole = revealing.clone().filter(|tests| tests.len() == 1);
         let sole: BTreeSet<usize> = sole.flat_map(|tests| tests.iter()).collect();
@@ -39,17 +46,30 @@ impl Baseline {
                 pool.events
                     .stage("checking that tests are stable", Some(tests.len() * runs));
             }
-            let mut flaky = Vec::new();
-            for done in 0..runs {
-                let has_time =
-                    |test: &usize| self.expected[*test].time * (done as u32) < TIME_FOR_RUNS;
-                tests.retain(|test| done < LEAST_RUNS || has_time(test));
-                flaky.extend(self.differing(pool, &tests, pool.events)?);
-                flaky.sort_unstable();
-                tests.retain(|test| flaky.binary_search(test).is_err());
-            }
+            let differing = self.differing_in_runs(pool, tests, runs, pool.events)?;
+            let flaky = self.flaky_when_apart(pool, &differing)?;
             self.set_aside_flaky(pool, &flaky)?;
+            unsteady.extend(differing);
         }
-        Ok(())
+        Ok(unsteady)
+    }
+
+    /// Those of the tests that differ in any of up to `runs` more runs, ascending.
+    pub(super) fn differing_in_runs(
+        &self,
+        pool: &Pool,
+        mut tests: Vec<usize>,
+        runs: usize,
+        events: Events,
+    ) -> Result<Vec<usize>> {
+        let mut differing = Vec::new();
+        for done in 0..runs {
+            let has_time = |test: &usize| self.expected[*test].time * (done as u32) < TIME_FOR_RUNS;
+            tests.retain(|test| done < LEAST_RUNS || has_time(test));
+            differing.extend(self.differing(pool, &tests, events)?);
+            differing.sort_unstable();
+            tests.retain(|test| differing.binary_search(test).is_err());
+        }
+        Ok(differing)
     }
 }

@@ -4,6 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use super::scripted::{Script, Situation, fails_if, prints};
 use crate::domain::error::ErrorKind;
+use crate::domain::verdict::Engine;
 use crate::judge::{Observation, Sharing};
 
 const FLAKY: [&str; 1] = ["t1: it does not do the same each time"];
@@ -176,4 +177,31 @@ fn a_server_whose_reset_leaves_something_behind_is_started_anew_for_each_test() 
     .run();
     assert!(log.set_aside.is_empty() && log.notices[0].contains("started anew"));
     assert_eq!(log.verdicts, ["survived"]);
+}
+
+#[test]
+fn tests_that_disturb_each_other_are_kept_apart_and_a_flaky_one_among_them_is_set_aside() {
+    for engine in [Engine::Switch, Engine::Rewrite] {
+        let log = Script {
+            faults: 4,
+            tests: 5,
+            workers: 3,
+            engine,
+            behaviour: |run| match run.test {
+                1 => fails_if(run.earlier_runs % 3 == 1),
+                test => fails_if(run.has_company || (test == 0 && run.fault == Some(0))),
+            },
+            ..Script::default()
+        }
+        .run();
+        assert_eq!(log.set_aside, FLAKY);
+        let verdicts = log
+            .verdicts
+            .iter()
+            .map(|verdict| verdict.trim_end_matches(" rebuilt"));
+        assert_eq!(
+            Vec::from_iter(verdicts),
+            ["detected failure t0", "survived", "survived", "survived"]
+        );
+    }
 }

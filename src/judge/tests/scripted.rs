@@ -37,6 +37,8 @@ pub struct Situation {
     /// An unedited copy of a function is switched on.
     pub is_control: bool,
     pub is_instrumented: bool,
+    /// Another test was running at the same time.
+    pub has_company: bool,
     pub limits: TestLimits,
     pub conditions: Conditions,
 }
@@ -49,6 +51,8 @@ pub struct Script {
     pub sharing: Sharing,
     pub engine: Engine,
     pub first_kill: bool,
+    /// With more than one, each test lasts a moment, so that tests do meet.
+    pub workers: usize,
     pub audit: bool,
     /// Whether a test runs a fault's site.
     pub reaches: fn(usize, usize) -> bool,
@@ -73,6 +77,7 @@ impl Default for Script {
             sharing: Sharing::Nothing,
             engine: Engine::Switch,
             first_kill: false,
+            workers: 1,
             audit: false,
             reaches: |_, _| true,
             can_instrument: true,
@@ -111,6 +116,7 @@ pub fn takes_steps(steps: u32) -> Observation {
 
 #[derive(Default)]
 pub struct Log {
+    running: usize,
     pub runs: Vec<Situation>,
     /// The faults that were active in each build of a copy.
     pub builds: Vec<Vec<usize>>,
@@ -161,7 +167,7 @@ impl Script {
                 lock(&log).notices.push(text);
             }
         };
-        let mut workers = Worker::create_all(1, folder.path(), &supervisor)?;
+        let mut workers = Worker::create_all(self.workers, folder.path(), &supervisor)?;
         workers[0].least_free_bytes = if self.is_disk_full { u64::MAX } else { 0 };
         let mut language = Box::new(Scripted::new(self, &log));
         let pool = Pool::discover(language.runners()??, &workers, Events(&on_event))?;
@@ -394,6 +400,12 @@ impl ScriptedRunner<'_> {
             worker.supervisor.cancellation.cancel();
         }
         worker.supervisor.cancellation.check()?;
+        lock(log).running += 1;
+        if script.workers > 1 {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        let has_company = lock(log).running > 1;
+        lock(log).running -= 1;
         let earlier_runs = lock(log).runs.iter().filter(|run| run.test == test).count();
         let situation = Situation {
             test,
@@ -401,6 +413,7 @@ impl ScriptedRunner<'_> {
             fault,
             is_control,
             is_instrumented,
+            has_company,
             limits,
             conditions,
         };
