@@ -24,7 +24,10 @@ pub enum Ending {
     /// A command or server gave more output than is kept.
     Flooded,
     Crashed,
+    /// Stopped by the time limit.
     Hung,
+    /// Proven never to end.
+    Endless,
     OutOfMemory,
     /// Stopped by the step budget: probably a hang, but unproven, so only the clock can say.
     Overran,
@@ -85,7 +88,7 @@ impl Ending {
 
     /// A limit stopped the test.
     pub fn is_runaway(self) -> bool {
-        matches!(self, Ending::Hung | Ending::OutOfMemory)
+        matches!(self, Ending::Hung | Ending::Endless | Ending::OutOfMemory)
     }
 
     /// How a test that ends so reveals a fault, given that it differs from the original.
@@ -100,7 +103,7 @@ impl Ending {
             Ending::Panicked => How::Panic,
             Ending::Crashed | Ending::Unstarted => How::Crash,
             Ending::OutOfMemory => How::Memory,
-            Ending::Hung | Ending::Stalled | Ending::Overran => How::Hang,
+            Ending::Hung | Ending::Endless | Ending::Stalled | Ending::Overran => How::Hang,
         }
     }
 
@@ -131,6 +134,7 @@ impl Encode for Ending {
             Ending::Flooded => "Flooded",
             Ending::Crashed => "Crashed",
             Ending::Hung => "Hung",
+            Ending::Endless => "Endless",
             Ending::OutOfMemory => "OutOfMemory",
             Ending::Overran => "Overran",
         };

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::baseline::Baseline;
 use super::observation::{Ending, Observation};
 use super::pool::Pool;
-use super::runner::{Conditions, Sharing, TestLimits};
+use super::runner::{Conditions, TestLimits};
 use super::worker::Worker;
 use crate::domain::error::Result;
 use crate::domain::verdict::How;
@@ -22,9 +22,6 @@ const FACTOR_BEFORE_WAITING: u64 = 3;
 const STEPS_BEFORE_WAITING: u64 = 20_000;
 /// How long the clock may spend on confirming that one fault's overruns are hangs.
 const CONFIRMATION_TIME: Duration = Duration::from_secs(1);
-/// A stall of the machine can look like the hang of a call or request. Where no more than this many
-/// tests hang, each is run again.
-const FEW_HANGS: usize = 8;
 /// Where no more than this many tests reveal a fault, each is run again; where more do, the first is.
 const FEW_REVEALERS: usize = 3;
 
@@ -66,24 +63,13 @@ impl<'a> Trial<'a> {
     /// Those of the tests that reveal the fault, once hangs and chance have been ruled out.
     pub fn revealing(self, tests: &[usize]) -> Result<Revealing> {
         let mut found = self.differing(tests)?;
-        self.confirm_overruns(&mut found)?;
-        let is_doubtful = |(test, ending): &(usize, Ending)| {
-            *ending == Ending::Hung && (self.pool.is_call(*test) || self.pool.is_web(*test))
-        };
-        let doubtful: Vec<usize> = found
-            .iter()
-            .filter(|cell| is_doubtful(cell))
-            .map(|(test, _)| *test)
-            .collect();
-        if (1..=FEW_HANGS).contains(&doubtful.len()) {
-            found.retain(|cell| !is_doubtful(cell));
-            found.extend(self.by_the_clock().differing(if self.first_kill {
-                tests
-            } else {
-                &doubtful
-            })?);
+        let mut refuted = self.confirm_timeouts(&mut found)?;
+        if self.first_kill && !refuted.is_empty() {
+            // The tests that were put off get their turn with the rest.
+            found.clear();
         }
-        let refuted = self.refuted(&found)?;
+        self.confirm_overruns(&mut found)?;
+        refuted.extend(self.refuted(&found)?);
         found.retain(|(test, _)| !refuted.contains(test));
         if self.first_kill && !refuted.is_empty() {
             return self.revealing(&Vec::from_iter(
@@ -99,18 +85,27 @@ impl<'a> Trial<'a> {
             .collect())
     }
 
+    /// A stall of the machine can look like a hang, so each test that ran out of time is run again.
+    /// Returns those that then do as expected.
+    fn confirm_timeouts(self, found: &mut Vec<(usize, Ending)>) -> Result<Vec<usize>> {
+        let timed_out = found.extract_if(.., |(_, ending)| *ending == Ending::Hung);
+        let mut timed_out: Vec<usize> = timed_out.map(|(test, _)| test).collect();
+        let confirmed = Trial {
+            alone: true,
+            ..self.by_the_clock()
+        }
+        .differing(&timed_out)?;
+        let revealing: HashSet<usize> = confirmed.iter().map(|(test, _)| *test).collect();
+        timed_out.retain(|test| !revealing.contains(test));
+        found.extend(confirmed);
+        Ok(timed_out)
+    }
+
     /// The tests that revealed the fault by chance, since they do not in two more runs.
     fn refuted(self, found: &[(usize, Ending)]) -> Result<Vec<usize>> {
         let quarantine = &self.baseline.quarantine;
-        // A test command may have been slow only because it had something to build.
-        let is_worth_it = |test: usize, ending: Ending| {
-            !ending.is_runaway() || self.pool.sharing(test) == Sharing::Command
-        };
-        let revealers: Vec<usize> = found
-            .iter()
-            .filter(|(test, ending)| is_worth_it(*test, *ending))
-            .map(|(test, _)| *test)
-            .collect();
+        let ended = found.iter().filter(|(_, ending)| !ending.is_runaway());
+        let revealers: Vec<usize> = ended.map(|(test, _)| *test).collect();
         let (first, rest): (Vec<usize>, Vec<usize>) = revealers.iter().partition(|&&test| {
             revealers.len() <= FEW_REVEALERS
                 || test == revealers[0]

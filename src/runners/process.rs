@@ -72,7 +72,7 @@ pub fn for_worker(spec: CommandSpec, worker: &Worker) -> CommandSpec {
 pub fn traced(mut seen: Observation, worker: &Worker, limits: TestLimits) -> Result<Observation> {
     seen.trace = worker.control.trace()?;
     if seen.trace.is_endless {
-        seen.ending = Ending::Hung;
+        seen.ending = Ending::Endless;
     } else if seen.trace.steps > limits.steps {
         seen.ending = Ending::Overran;
     }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use super::scripted::{Script, Situation, fails_if, takes_steps};
 use crate::domain::error::ErrorKind;
 use crate::domain::verdict::Engine;
@@ -197,12 +199,39 @@ fn with_first_kill_a_slow_test_waits_until_the_others_have_been_tried() {
 }
 
 #[test]
-fn a_stall_of_the_machine_is_not_taken_for_the_hang_of_a_call() {
-    let log = Script {
-        sharing: Sharing::Process,
-        // A run with a step budget is a fault's first.
-        behaviour: |run| takes(if run.limits.steps < u64::MAX { 50 } else { 1 }),
-        ..Script::default()
-    };
-    assert_eq!(log.run().verdicts, ["survived"]);
+fn a_test_that_runs_out_of_time_only_once_reveals_nothing() {
+    for sharing in [
+        Sharing::Nothing,
+        Sharing::Process,
+        Sharing::Server { is_kept: false },
+    ] {
+        for (engine, first_kill) in [Engine::Switch, Engine::Rewrite]
+            .into_iter()
+            .cartesian_product([false, true])
+        {
+            let log = Script {
+                tests: 12,
+                sharing,
+                engine,
+                first_kill,
+                // Test 0 stalls once, and all the others really hang.
+                behaviour: |run| {
+                    takes(
+                        if run.fault.is_some() && (run.test > 0 || run.earlier_runs == 3) {
+                            5000
+                        } else {
+                            1
+                        },
+                    )
+                },
+                ..Script::default()
+            }
+            .run();
+            assert!(
+                log.verdicts[0].starts_with("detected hang t1"),
+                "{:?}",
+                log.verdicts
+            );
+        }
+    }
 }

@@ -422,7 +422,7 @@ impl ScriptedRunner<'_> {
         seen.trace.regions =
             Vec::from_iter((0..conditions.regions).filter(|&site| (script.reaches)(test, site)));
         if seen.trace.is_endless {
-            seen.ending = Ending::Hung;
+            seen.ending = Ending::Endless;
         } else if is_instrumented && seen.trace.steps > limits.steps {
             seen.ending = Ending::Overran;
         } else if seen.time > limits.time {
