@@ -24,6 +24,7 @@ use crate::runners::{process, rows};
 use crate::subject::config::{ConfigError, Unit};
 
 const VALUE_MACRO: &str = "__seed_value";
+const START_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct CallRunner<'s> {
     units: &'s [Unit],
@@ -204,14 +205,15 @@ impl Runner for CallRunner<'_> {
             .driver
             .clone()
             .args([&job_file, &reports_file, &errors_file]);
-        // The driver keeps each row to its limits.
-        let finished = worker.supervisor.run(
-            &process::for_worker(spec, worker),
-            Limits {
-                output: 0,
-                ..Limits::NONE
-            },
-        )?;
+        // The driver keeps each row to its limits, but the subject's constructors run before it does.
+        let for_rows: Duration = tasks.iter().map(|task| task.limits.time).sum();
+        let limits = Limits {
+            output: 0,
+            ..Limits::of_time(START_LIMIT + 2 * for_rows)
+        };
+        let finished = worker
+            .supervisor
+            .run(&process::for_worker(spec, worker), limits)?;
         let reports = fs::read(&reports_file).at(&reports_file)?;
         let mut reader = Reader(&reports);
         let mut observations = Vec::with_capacity(tasks.len());
@@ -221,6 +223,11 @@ impl Runner for CallRunner<'_> {
         }
         if finished.succeeded() && observations.len() == tasks.len() {
             Ok(observations)
+        } else if observations.is_empty() && finished.code().is_none() && !conditions.is_original {
+            Ok(vec![
+                process::observation(&finished, Ending::Exited);
+                tasks.len()
+            ])
         } else {
             Err(std::io::Error::other(format!(
                 "the driver failed: {}",

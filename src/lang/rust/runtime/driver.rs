@@ -8,6 +8,7 @@ use std::io;
 use std::os::unix::io::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -19,6 +20,9 @@ use crate::{protocol, switch, system};
 
 type Call = fn(&[&'static str]) -> String;
 
+/// The regions that constructors reached, and so every row.
+static BEFORE_MAIN: OnceLock<Vec<u8>> = OnceLock::new();
+
 struct Row {
     limit: Duration,
     budget: u64,
@@ -26,6 +30,12 @@ struct Row {
 }
 
 pub fn main(call: Call) -> io::Result<()> {
+    BEFORE_MAIN.get_or_init(|| {
+        switch::regions()
+            .iter()
+            .map(|hit| hit.load(Relaxed))
+            .collect()
+    });
     let paths: Vec<_> = std::env::args_os().skip(1).collect();
     let mut job = Reader(fs::read(&paths[0])?.leak());
     let (is_isolated, memory_cap) = (job.word() == Some(1), job.word().unwrap_or(u64::MAX));
@@ -113,7 +123,8 @@ fn report(
 ) -> io::Result<()> {
     let reach: Vec<u8> = switch::regions()
         .iter()
-        .map(|hit| hit.swap(0, Relaxed))
+        .zip(BEFORE_MAIN.get().into_iter().flatten())
+        .map(|(hit, &before)| hit.swap(before, Relaxed))
         .collect();
     let steps = switch::words()[protocol::STEPS].load(Relaxed);
     let mut record = Writer(Vec::with_capacity(56 + reach.len() + output.len()));

@@ -29,6 +29,10 @@ unsafe extern "C" fn serve(count: c_int, arguments: *mut *const c_char) {
         if system::getenv(name).is_null() {
             return;
         }
+        // An earlier constructor has run the subject's code, which each test must run under its own fault.
+        if switch::is_attached() {
+            system::_exit(1);
+        }
         // A folder has two links more than it has entries. A thread would not survive a fork.
         if !std::fs::metadata("/proc/self/task").is_ok_and(|threads| threads.nlink() == 3) {
             system::_exit(1);

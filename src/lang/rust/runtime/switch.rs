@@ -95,6 +95,11 @@ pub fn step() {
     }
 }
 
+/// Whether any instrumented code has run.
+pub(crate) fn is_attached() -> bool {
+    !CONTROL.load(Acquire).is_null()
+}
+
 #[inline]
 pub(crate) fn words() -> &'static [AtomicU64; CONTROL_WORDS] {
     &control().words
