@@ -77,7 +77,7 @@ mod tests {
 
     use super::*;
     use crate::os::platform;
-    use crate::subject::Tree;
+    use crate::subject::{BuildOutput, Tree};
 
     #[test]
     fn no_test_meets_what_another_did_to_the_sources_or_executables() {
@@ -86,16 +86,25 @@ mod tests {
             let [workdir, pristine, spares] = ["w", "p", "s"].map(|name| Tree {
                 top: folder.path().join(name),
             });
-            let [source, output, program, litter] =
-                ["source", "out", "out/program", "litter"].map(|name| workdir.top.join(name));
-            fs::create_dir_all(&output).unwrap();
+            let [source, output, program, litter, cached] = [
+                "source",
+                "out",
+                "out/cache/program",
+                "out/litter",
+                "out/new/cache/file",
+            ]
+            .map(|name| workdir.top.join(name));
+            fs::create_dir_all(output.join("cache")).unwrap();
             fs::write(&source, "source").unwrap();
             fs::write(&program, "program").unwrap();
             let isolation = Isolation::new(Snapshot::new(
                 workdir,
                 pristine,
                 spares,
-                Some(output),
+                Some(BuildOutput {
+                    folder: output,
+                    is_cache: |_, path| path.ends_with("cache"),
+                }),
                 platform,
             ));
             isolation
@@ -109,12 +118,14 @@ mod tests {
                     fs::write(&source, "spoilt source").unwrap();
                     fs::remove_file(&program).unwrap();
                     fs::write(&litter, "").unwrap();
+                    crate::os::files::write(&cached, "").unwrap();
                     Ok(found)
                 };
                 assert_eq!(isolation.run("vandal", damage).unwrap(), as_built);
                 assert_eq!(isolation.run("next", || Ok(seen())).unwrap(), as_built);
             }
             assert_ne!(isolation.generation(), generation);
+            assert!(cached.exists());
         }
     }
 }

@@ -19,6 +19,7 @@ use config::Config;
 pub use folder::{Folder, folder_of, is_build_output, markable_files, repository};
 pub use isolation::Isolation;
 use scratch::Scratch;
+pub use snapshot::BuildOutput;
 pub use tree::{Tree, files_matching, resolved};
 pub use workdir::Workdir;
 

@@ -28,13 +28,22 @@ enum Entry {
     },
 }
 
+/// The folder in which builds leave their files.
+#[derive(Clone)]
+pub struct BuildOutput {
+    pub folder: PathBuf,
+    /// Whether a path in it, given after the folder, is one that the build tool keeps up to date by
+    /// itself. The rest is restored like any other part of the copy.
+    pub is_cache: fn(&Path, &Path) -> bool,
+}
+
 pub struct Snapshot {
     workdir: Tree,
     pristine: Tree,
     /// Holds the files that differ from the pristine ones.
     spares: Tree,
-    /// A folder that tests may use as they please, except for the files in `built`.
-    build_output: Option<PathBuf>,
+    build_output: Option<BuildOutput>,
+    /// Files that are restored even though they lie in a cache.
     built: Vec<PathBuf>,
     entries: BTreeMap<PathBuf, Entry>,
     /// Without one, every file is looked at after every test.
@@ -46,7 +55,7 @@ impl Snapshot {
         workdir: Tree,
         pristine: Tree,
         spares: Tree,
-        build_output: Option<PathBuf>,
+        build_output: Option<BuildOutput>,
         platform: &dyn Platform,
     ) -> Snapshot {
         Snapshot {
@@ -62,12 +71,8 @@ impl Snapshot {
 
     /// Records the working copy as it is now, as the state to go back to.
     pub fn take(&mut self, executables: impl Iterator<Item = PathBuf>) -> Result<()> {
-        let tag = self
-            .build_output
-            .iter()
-            .map(|folder| folder.join(BUILD_OUTPUT_TAG));
-        self.built = executables.chain(tag).collect();
-        let now = self.scan();
+        self.built = executables.collect();
+        let (now, _) = self.scan();
         for (path, entry) in &now {
             let is_new =
                 matches!(entry, Entry::File { .. }) && self.entries.get(path) != Some(entry);
@@ -84,7 +89,7 @@ impl Snapshot {
     pub fn has_changed(&self) -> bool {
         match &self.watch {
             Some(watch) => watch.has_changes(),
-            None => self.scan() != self.entries,
+            None => self.scan().0 != self.entries,
         }
     }
 
@@ -99,14 +104,22 @@ impl Snapshot {
                 self.restore_entry(path, entry)?;
             }
         }
-        let mut now = self.scan();
+        let (mut now, mut caches) = self.scan();
         // Whatever damaged the tag went through all of the build output, which the build tool would trust.
-        if let Some(target) = &self.build_output
+        if let Some(BuildOutput { folder: target, .. }) = &self.build_output
             && let tag = target.join(BUILD_OUTPUT_TAG)
             && now.get(&tag) != self.entries.get(&tag)
         {
             remove(target);
-            now = self.scan();
+            (now, caches) = self.scan();
+        }
+        // A test may start the build tool, whose new cache must outlast the test.
+        for folder in caches.iter().flat_map(|cache| cache.ancestors().skip(1)) {
+            if let Some(entry) = now.get(folder) {
+                self.entries
+                    .entry(folder.to_owned())
+                    .or_insert_with(|| entry.clone());
+            }
         }
         now.keys()
             .filter(|path| !self.entries.contains_key(*path))
@@ -154,16 +167,27 @@ impl Snapshot {
         entry_at(&self.counterpart(&self.pristine, path)).as_ref() == Some(entry)
     }
 
-    fn scan(&self) -> BTreeMap<PathBuf, Entry> {
-        let walk = WalkDir::new(&self.workdir.top).into_iter();
-        let walk = walk.filter_entry(|entry| Some(entry.path()) != self.build_output.as_deref());
+    /// What there is, and the caches that were passed over.
+    fn scan(&self) -> (BTreeMap<PathBuf, Entry>, Vec<PathBuf>) {
+        let mut caches = Vec::new();
+        let walk = WalkDir::new(&self.workdir.top)
+            .into_iter()
+            .filter_entry(|entry| {
+                let (path, output) = (entry.path(), self.build_output.as_ref());
+                let is_cache = output.is_some_and(|BuildOutput { folder, is_cache }| {
+                    path != folder && path.starts_with(folder) && is_cache(folder, path)
+                });
+                caches.extend(is_cache.then(|| path.to_owned()));
+                !is_cache
+            });
         let paths = walk
             .flatten()
             .map(|entry| entry.into_path())
             .chain(self.built.iter().cloned());
-        paths
+        let entries = paths
             .filter_map(|path| entry_at(&path).map(|entry| (path, entry)))
-            .collect()
+            .collect();
+        (entries, caches)
     }
 
     fn watch_all(&mut self) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::isolation::Isolation;
-use super::snapshot::Snapshot;
+use super::snapshot::{BuildOutput, Snapshot};
 use super::{Subject, Tree};
 use crate::domain::error::{At, Cause, Error, ErrorKind, Result};
 use crate::os::{CommandSpec, Finished, Limits, files};
@@ -44,11 +44,11 @@ impl<'s> Workdir<'s> {
     /// Stands for the compiler's message.
     pub const BUILD_TIMED_OUT: &'static str = "the build did not finish in time";
 
-    /// `build_output` is the folder in which builds leave their files, by the user's path.
+    /// `build_output` goes by the user's path.
     pub fn create(
         subject: &'s Subject,
         name: &str,
-        build_output: Option<PathBuf>,
+        build_output: Option<BuildOutput>,
     ) -> Result<Workdir<'s>> {
         let folder = subject.scratch.folder(name)?;
         let tree = subject.copy_to(folder.join("tree"))?;
@@ -58,7 +58,10 @@ impl<'s> Workdir<'s> {
             Tree {
                 top: folder.join("spares"),
             },
-            build_output.map(|own| tree.path_of(&own)),
+            build_output.map(|own| BuildOutput {
+                folder: tree.path_of(&own.folder),
+                ..own
+            }),
             subject.supervisor().platform,
         );
         Ok(Workdir {

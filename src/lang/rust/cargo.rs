@@ -9,13 +9,11 @@ use cargo_metadata::{Artifact, Message, Package, TargetKind};
 use super::compiler::{self, Compilation, CompileError};
 use super::options::LOCK_FILE;
 use super::project::CargoProject;
+use super::target_folder::{self, TARGET};
 use super::tools;
 use crate::domain::error::{At, Result};
 use crate::os::{CommandSpec, End, files};
 use crate::subject::{Subject, Tree, Workdir};
-
-/// Build output goes where cargo would put it, since tests look for it there.
-const TARGET: &str = "target";
 
 /// Its clones are the same working copy.
 #[derive(Clone)]
@@ -49,7 +47,11 @@ impl<'s> Cargo<'s> {
         tools::install(subject)?;
         Ok(Cargo {
             project,
-            workdir: Workdir::create(subject, name, Some(project.workspace_root.join(TARGET)))?,
+            workdir: Workdir::create(
+                subject,
+                name,
+                Some(target_folder::of(&project.workspace_root)),
+            )?,
             env: Vec::new(),
             is_incremental: false,
         })

@@ -25,6 +25,7 @@ mod runtime_build;
 mod skips;
 mod sources;
 mod switch;
+mod target_folder;
 mod tools;
 mod weave;
 #[allow(dead_code, reason = "shared with the runtime, which uses the rest")]
