@@ -48,6 +48,8 @@ pub struct Observation {
     pub trace: Trace,
     /// The lcov file that it left, where that was asked for.
     pub lcov: Option<Vec<u8>>,
+    /// Why a whole matrix made of such observations may have gaps.
+    pub caveat: Option<&'static str>,
 }
 
 impl Observation {
@@ -58,6 +60,7 @@ impl Observation {
             earlier: Vec::new(),
             start: Duration::ZERO,
             lcov: None,
+            caveat: None,
             remarks: String::new(),
             time: Duration::ZERO,
             memory: 0,

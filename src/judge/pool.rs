@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::observation::Observation;
 use super::runner::{Conditions, Purpose, Runner, Runners, Sharing, Task, TestCase, TestLimits};
@@ -26,6 +28,8 @@ pub struct Pool<'s> {
     /// Whether the tests of deferred runners have been found yet.
     has_deferred: bool,
     pub(super) turns: Arc<Turns>,
+    /// Whether the user has been shown an observation's caveat.
+    has_warned: Arc<AtomicBool>,
     pub authors: Authors,
     pub workers: &'s [Worker],
     pub events: Events<'s>,
@@ -33,11 +37,16 @@ pub struct Pool<'s> {
 
 #[derive(Clone)]
 struct Entry {
-    case: TestCase,
     runner: usize,
-    /// Among the tests that its runner found, and how many those were.
+    /// All the tests that its runner found, and its place among them.
+    found: Arc<[TestCase]>,
     position: usize,
-    out_of: usize,
+}
+
+impl Entry {
+    fn case(&self) -> &TestCase {
+        &self.found[self.position]
+    }
 }
 
 /// Whose the tests are, which decides what becomes of one that is unsound on the original.
@@ -63,6 +72,7 @@ impl<'s> Pool<'s> {
             runners,
             tests: Vec::new(),
             turns: Arc::default(),
+            has_warned: Arc::default(),
             authors: Authors::Maintainers,
             workers,
             events,
@@ -73,15 +83,13 @@ impl<'s> Pool<'s> {
     fn add_tests(&mut self, deferred: bool) -> Result<()> {
         for (runner, own) in self.runners.iter().enumerate() {
             if own.capabilities().is_deferred == deferred {
-                let found = own.tests(&self.workers[0])?;
-                let out_of = found.len();
-                let entry = |(position, case)| Entry {
-                    case,
+                let found: Arc<[TestCase]> = own.tests(&self.workers[0])?.into();
+                let entry = |position| Entry {
                     runner,
+                    found: found.clone(),
                     position,
-                    out_of,
                 };
-                self.tests.extend(found.into_iter().enumerate().map(entry));
+                self.tests.extend((0..found.len()).map(entry));
             }
         }
         Ok(())
@@ -119,12 +127,13 @@ impl<'s> Pool<'s> {
             runners,
             tests: self.tests.clone(),
             turns: self.turns.clone(),
+            has_warned: self.has_warned.clone(),
             ..*self
         }
     }
 
     pub fn keep_only(&mut self, names: &HashSet<String>) {
-        self.tests.retain(|test| names.contains(&test.case.name));
+        self.tests.retain(|test| names.contains(&test.case().name));
     }
 
     pub fn len(&self) -> usize {
@@ -136,11 +145,11 @@ impl<'s> Pool<'s> {
     }
 
     pub fn test(&self, test: usize) -> &TestCase {
-        &self.tests[test].case
+        self.tests[test].case()
     }
 
     pub fn tests(&self) -> impl Iterator<Item = &TestCase> {
-        self.tests.iter().map(|test| &test.case)
+        self.tests.iter().map(Entry::case)
     }
 
     /// The first few of their names, for a message.
@@ -192,10 +201,11 @@ impl<'s> Pool<'s> {
     }
 
     fn task(&self, test: usize, limits: TestLimits) -> Task<'_> {
-        let Entry { case, position, .. } = &self.tests[test];
+        let entry = &self.tests[test];
         Task {
-            test: case,
-            position: *position,
+            test: entry.case(),
+            position: entry.position,
+            found: &entry.found,
             limits,
         }
     }
@@ -226,7 +236,7 @@ impl<'s> Pool<'s> {
             let batch = &tests[..1 + others.count()];
             batch_size = LARGEST_BATCH.min(batch_size * 4);
             let tasks = Vec::from_iter(batch.iter().map(|&test| self.task(test, limits(test))));
-            self.runner(first).prepare(self.tests[first].out_of)?;
+            self.runner(first).prepare(self.tests[first].found.len())?;
             let key = if self.sharing(first) == Sharing::Command {
                 0
             } else {
@@ -234,6 +244,12 @@ impl<'s> Pool<'s> {
             };
             let run = || self.runner(first).run(worker, &tasks, conditions);
             let mut observations = self.turns.take(batch, key, conditions.alone, run)?;
+            if let Some(caveat) = observations.iter().find_map(|seen| seen.caveat)
+                && !conditions.may_stop
+                && !self.has_warned.swap(true, Relaxed)
+            {
+                self.events.notice(caveat);
+            }
             // A server that does not start for one test starts for none.
             if let Some(last) = observations
                 .last()

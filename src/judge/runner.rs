@@ -92,6 +92,8 @@ pub struct Task<'a> {
     pub test: &'a TestCase,
     /// Among those that its runner found.
     pub position: usize,
+    /// All of those, whether or not they are run now.
+    pub found: &'a [TestCase],
     pub limits: TestLimits,
 }
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use globset::Glob;
 
 use super::Build;
-use super::junit::{Mark, Marks, NO_UNIT, Reported, read_report};
+use super::junit::{self, Mark, Marks, NO_UNIT, read_report};
 use super::process::{self, Process};
 use crate::domain::error::{At, Cause, ErrorKind, Result};
 use crate::judge::{
@@ -17,6 +17,8 @@ use crate::judge::{
 use crate::os::CommandSpec;
 use crate::subject::config::TestCommand;
 use crate::subject::files_matching;
+
+const NOT_RUN: &str = "under some faults the `test` command does not report every test, and one that it leaves out reveals nothing. If it stops at the first failure, turn that off: the matrix will have gaps";
 
 pub struct TestCommandRunner {
     spec: CommandSpec,
@@ -82,22 +84,9 @@ impl Runner for TestCommandRunner {
         }
         // A report that was cut short tells nothing.
         let marks = marks.unwrap_or_default();
-        let is_explained = match whole.ending {
-            Ending::Normal => true,
-            Ending::Failed => marks.values().any(|mark| *mark == Mark::Failed),
-            _ => false,
-        };
-        let observation = |Task { test, .. }: &Task| {
-            let test = Reported {
-                unit: test.unit.clone(),
-                name: test.name.clone(),
-            };
-            let ending = match (marks.get(&test), whole.ending) {
-                (Some(Mark::Failed), _) => Ending::Failed,
-                (Some(_), _) if is_explained => Ending::Normal,
-                (_, Ending::Normal | Ending::Failed) => Ending::Crashed,
-                (_, stopped) => stopped,
-            };
+        let endings = junit::endings(tasks[0].found, &marks, whole.ending);
+        let observation = |task: &Task| {
+            let ending = endings[task.position].unwrap_or(Ending::Normal);
             let remarks = if ending == Ending::Normal {
                 String::new()
             } else {
@@ -107,6 +96,7 @@ impl Runner for TestCommandRunner {
                 time: whole.time,
                 memory: whole.memory,
                 remarks,
+                caveat: endings[task.position].is_none().then_some(NOT_RUN),
                 ..Observation::new(ending)
             }
         };
