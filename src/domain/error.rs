@@ -24,6 +24,9 @@ pub enum ErrorKind {
     Interrupted,
 }
 
+/// For a build or a test that fails with no fault in the subject.
+pub const COPY_ADVICE: &str = "seed works in a copy of the project. If that needs files from outside it, name them in seed.toml: copy = [\"../data\"]";
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// An error that one module declares.

@@ -160,6 +160,8 @@ pub struct Schemata {
     pub unwatched: TestSet,
     /// It reaches more faults by a change that a cautious build would not make.
     pub took_risks: bool,
+    /// Its tests are started by a program of the user's, which may take them out of the switch's reach.
+    pub may_run_elsewhere: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -106,10 +106,7 @@ impl<'s> Original<'s> {
                     }
                     match Reach::record(&self.pool, &mut self.baseline, schemata)? {
                         Ok(reach) => return Ok(reach),
-                        Err(tests) => format!(
-                            "it changes what these tests do: {}",
-                            self.pool.names(&tests)
-                        ),
+                        Err(trouble) => trouble,
                     }
                 }
                 Err(message) => message.0,

@@ -36,13 +36,12 @@ impl Reach {
             .and(self.schemata.slots.get(&candidate.fault.id).copied())
     }
 
-    /// Runs the pool on an instrumented build. Fails with the tests that always do something else
-    /// there than on the original.
+    /// Runs the pool on an instrumented build. Fails with why that cannot be trusted.
     pub fn record(
         pool: &Pool,
         baseline: &mut Baseline,
         schemata: Schemata,
-    ) -> Result<std::result::Result<Reach, Vec<usize>>> {
+    ) -> Result<std::result::Result<Reach, String>> {
         pool.events
             .stage("seeing what each test reaches", Some(baseline.kept.len()));
         let mut reach = Reach {
@@ -57,7 +56,12 @@ impl Reach {
         let is_distrusted =
             matches!(pool.authors, Authors::Maintainers) || always.len() == baseline.kept.len();
         if !always.is_empty() && is_distrusted {
-            return Ok(Err(always));
+            return Ok(Err(format!(
+                "it changes what these tests do: {}. Ignore them, or have them leave the subject's sources and line numbers alone",
+                pool.names(&always)
+            )));
+        } else if reach.schemata.may_run_elsewhere && reach.steps.iter().all(|&steps| steps == 0) {
+            return Ok(Err("no test was seen to run its code, perhaps since cargo's `runner` starts it on another machine. Use one that shares this machine's files".into()));
         }
         let flaky = baseline.flaky_when_apart(pool, &differing)?;
         baseline.set_aside_flaky(pool, &flaky)?;

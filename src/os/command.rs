@@ -1,6 +1,7 @@
 //! A program to start, the limits that it runs under, and how it ended.
 
 use std::ffi::{OsStr, OsString};
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::time::Duration;
@@ -72,6 +73,11 @@ impl Finished {
         }
     }
 
+    /// Whether something outside ended it, as the system does when memory is short.
+    pub fn was_killed(&self) -> bool {
+        matches!(self.end, End::Exited(status) if is_kill(status))
+    }
+
     pub fn stdout_text(&self) -> String {
         String::from_utf8_lossy(&self.stdout).into_owned()
     }
@@ -101,6 +107,16 @@ impl CommandSpec {
         self
     }
 
+    /// The same, as the last arguments of another command, unless that has no words.
+    pub fn started_by(self, words: &[OsString]) -> CommandSpec {
+        let mut args = [words, &[self.program], &self.args].concat();
+        CommandSpec {
+            program: args.remove(0),
+            args,
+            ..self
+        }
+    }
+
     /// A relative path is taken from the folder in which the program runs.
     pub(super) fn located(&self) -> OsString {
         if self.program.as_encoded_bytes().contains(&b'/') {
@@ -109,4 +125,13 @@ impl CommandSpec {
             self.program.clone()
         }
     }
+}
+
+/// A shell reports a command's death by a signal as 128 plus its number.
+pub fn is_kill(status: ExitStatus) -> bool {
+    let signal = status.signal().or(status.code().map(|code| code - 128));
+    matches!(
+        signal,
+        Some(libc::SIGKILL | libc::SIGTERM | libc::SIGBUS | libc::SIGXFSZ)
+    )
 }

@@ -1,6 +1,7 @@
 //! What the standard library lacks for files.
 
 use std::fs;
+use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -34,6 +35,13 @@ pub fn require_free_space(folder: &Path, bytes: u64) -> Result<()> {
         return Err(rustix::io::Errno::NOSPC).at(folder);
     }
     Ok(())
+}
+
+/// Fails if this much cannot be written in the folder. Only a write shows a quota.
+pub fn require_room(folder: &Path, bytes: u64) -> Result<()> {
+    let mut file = tempfile::tempfile_in(folder).at(folder)?;
+    io::copy(&mut io::repeat(1).take(bytes), &mut file).at(folder)?;
+    file.sync_data().at(folder)
 }
 
 /// Writes a file, and makes its folder if need be.

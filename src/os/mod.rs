@@ -17,7 +17,7 @@ mod supervisor;
 mod usage;
 
 pub use clock::Minute;
-pub use command::{CommandSpec, End, Finished, Limits};
+pub use command::{CommandSpec, End, Finished, Limits, is_kill};
 pub use daemon::Daemon;
 pub use fork_server_pool::ForkServerPool;
 pub use port::{LOOPBACK, Port};

@@ -1,5 +1,6 @@
 //! `command` units: a program is started for each row, and a value is always one argument.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::logs::Logs;
@@ -18,6 +19,7 @@ pub struct Command {
     words: Vec<Vec<Piece>>,
     dir: PathBuf,
     binary: String,
+    launcher: Vec<OsString>,
 }
 
 impl Command {
@@ -30,7 +32,13 @@ impl Command {
                 cause: format!("`{{bin}}` stands for the crate's binary, but it {cause}"),
             })?;
         }
+        let is_started = words[0] == [Piece::Binary];
         Ok(Command {
+            launcher: if is_started {
+                build.launcher()
+            } else {
+                Vec::new()
+            },
             words: words.to_vec(),
             dir: build.workdir().root(),
             binary,
@@ -39,7 +47,9 @@ impl Command {
 
     pub fn with_values(&self, values: &[&str]) -> CommandSpec {
         let fill = |word: &Vec<Piece>| template::fill(word, values, &self.binary);
-        CommandSpec::new(fill(&self.words[0]), &self.dir).args(self.words[1..].iter().map(fill))
+        CommandSpec::new(fill(&self.words[0]), &self.dir)
+            .args(self.words[1..].iter().map(fill))
+            .started_by(&self.launcher)
     }
 }
 

@@ -11,6 +11,8 @@ pub mod process;
 pub mod rows;
 mod test_command;
 
+use std::ffi::OsString;
+
 use command::CommandRunner;
 use http::HttpRunner;
 pub use in_workdir::in_workdir;
@@ -34,6 +36,11 @@ pub trait Build<'s> {
 
     /// The path that `{bin}` stands for. Fails with why there is none, after "it".
     fn binary(&self) -> std::result::Result<String, &'static str>;
+
+    /// The words to put before that path in order to start it, such as an emulator's.
+    fn launcher(&self) -> Vec<OsString> {
+        Vec::new()
+    }
 
     /// The runner of the `call` unit at this position.
     fn call_runner(&self, unit: usize, call: &[Piece]) -> Result<Attempt<Box<dyn Runner + 's>>>;

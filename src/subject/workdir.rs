@@ -1,20 +1,23 @@
 //! A working copy of the subject, in which it is built and tested.
 
-use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use walkdir::WalkDir;
+
 use super::isolation::Isolation;
 use super::snapshot::{BuildOutput, Snapshot};
 use super::{Subject, Tree};
-use crate::domain::error::{At, Cause, Error, ErrorKind, Result};
-use crate::os::{CommandSpec, Finished, Limits, files};
+use crate::domain::error::{COPY_ADVICE, Cause, Error, ErrorKind, Result};
+use crate::os::{CommandSpec, End, Finished, Limits, files};
 
 /// A build may take this many times as long as the first, plus a floor. Only a fault that makes the
 /// compiler loop should come near that.
 const BUILD_FACTOR: u32 = 20;
 const BUILD_FLOOR: Duration = Duration::from_secs(60);
+
+const LEAST_ROOM: u64 = 1 << 20;
 
 /// Its clones are the same copy.
 #[derive(Clone)]
@@ -28,7 +31,9 @@ pub struct Workdir<'s> {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("{name} does not build, with no fault in it. Mend this first:\n\n{message}")]
+#[error(
+    "{name} does not build, with no fault in it. Mend this first:\n\n{message}\n\n{COPY_ADVICE}"
+)]
 struct OriginalDoesNotBuild {
     name: String,
     message: String,
@@ -37,6 +42,18 @@ struct OriginalDoesNotBuild {
 impl Cause for OriginalDoesNotBuild {
     fn kind(&self) -> ErrorKind {
         ErrorKind::Subject
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}: a build was killed, twice. If the machine is short of memory, lower --jobs; then run the same command to go on from here", program.display())]
+struct BuildKilled {
+    program: PathBuf,
+}
+
+impl Cause for BuildKilled {
+    fn kind(&self) -> ErrorKind {
+        ErrorKind::Machine
     }
 }
 
@@ -97,26 +114,48 @@ impl<'s> Workdir<'s> {
         self.build_limits = build_limits(first);
     }
 
-    /// Fails if a build's message shows a full disk or a killed compiler, which say nothing about
-    /// the source.
-    pub fn check_for_machine_failure(&self, message: &str) -> Result<()> {
-        let signs = [
-            "No space left on device",
-            "Disk quota exceeded",
-            "SIGKILL",
-            "SIGTERM",
-            "SIGBUS",
-            "SIGXFSZ",
-        ];
-        let Some(sign) = signs.iter().find(|sign| message.contains(*sign)) else {
-            return Ok(());
+    /// Runs a step of a build. `blames_source` says that its failure points at a place in the source.
+    /// Any other failure may be the machine's, which says nothing about a fault: the step is tried once
+    /// more, and it is an error if it was killed or the disk is short of room.
+    pub fn run_build(
+        &self,
+        spec: &CommandSpec,
+        blames_source: impl Fn(&Finished) -> bool,
+    ) -> Result<Finished> {
+        let is_settled = |finished: &Finished| {
+            finished.succeeded() || finished.end == End::OutOfTime || blames_source(finished)
         };
-        let kind = if sign.starts_with("SIG") {
-            io::ErrorKind::Other
-        } else {
-            io::ErrorKind::StorageFull
-        };
-        Err(io::Error::new(kind, format!("a build failed: {sign}"))).at(&self.subject.scratch.path)
+        let first = self.run(spec, self.build_limits)?;
+        if is_settled(&first) {
+            return Ok(first);
+        }
+        files::remove(&self.killed_file());
+        let again = self.run(spec, self.build_limits)?;
+        if !is_settled(&again) {
+            self.require_room()?;
+            if again.was_killed() || self.killed_file().exists() {
+                return Err(BuildKilled {
+                    program: spec.program.clone().into(),
+                }
+                .into());
+            }
+        }
+        Ok(again)
+    }
+
+    /// A wrapper around a compiler creates this file to say that the compiler was killed.
+    pub fn killed_file(&self) -> PathBuf {
+        self.folder.join("killed")
+    }
+
+    /// Fails unless the disk has room to write the copy's largest file again. A tool that ran out of
+    /// room may have removed what it had written.
+    pub fn require_room(&self) -> Result<()> {
+        let files = WalkDir::new(&self.tree.top).into_iter().flatten();
+        let largest = files
+            .filter_map(|file| Some(file.metadata().ok()?.len()))
+            .max();
+        files::require_room(&self.folder, largest.unwrap_or(0).max(LEAST_ROOM))
     }
 
     /// The error for a failed build with no fault in it.

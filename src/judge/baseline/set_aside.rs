@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::{Baseline, NewTests};
-use crate::domain::error::{Cause, ErrorKind, Result};
+use crate::domain::error::{COPY_ADVICE, Cause, ErrorKind, Result};
 use crate::domain::text::counted;
 use crate::domain::verdict::SetAside;
 use crate::judge::flaky_output;
@@ -31,7 +31,7 @@ enum UnsoundTests {
     #[error("with no fault in the subject, {name} prints more than {} MiB", OUTPUT_CAP >> 20)]
     Floods { name: String },
     #[error(
-        "{count} {} with no fault in the subject, so no verdict could be trusted: {names}\nMend or ignore them first.\n\n{printed}",
+        "{count} {} with no fault in the subject, so no verdict could be trusted: {names}\nMend or ignore them first.\n\n{printed}\n\n{COPY_ADVICE}",
         if *count == 1 { "test fails" } else { "tests fail" }
     )]
     Fail {

@@ -75,13 +75,13 @@ impl Plain<'_> {
         let Some(words) = &workdir.subject.config.build else {
             return Ok(Ok(Duration::ZERO));
         };
-        let finished = workdir.run(&self.command(words), workdir.build_limits)?;
+        let finished = workdir.run_build(&self.command(words), |_| false)?;
         let message = match finished.end {
             _ if finished.succeeded() => return Ok(Ok(finished.time)),
             End::OutOfTime => Workdir::BUILD_TIMED_OUT.to_owned(),
             _ => finished.stdout_text() + &finished.stderr_text(),
         };
-        workdir.check_for_machine_failure(&message)?;
+
         Ok(Err(DoesNotBuild(workdir.in_users_paths(&message))))
     }
 

@@ -82,7 +82,7 @@ fn unused_crates(cargo: &Cargo) -> Result<Vec<String>> {
             "metadata",
             "--format-version=1",
             "--filter-platform",
-            project.host(),
+            &project.config.target,
         ])
         .args(
             options

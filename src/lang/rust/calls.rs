@@ -140,13 +140,13 @@ pub fn link<'s>(
             ]);
         }
     }
-    let finished = workdir.run(&rustc, workdir.build_limits)?;
+    let finished = workdir.run_build(&rustc, |_| false)?;
     let message = finished
         .stderr_text()
         .replace(&*source.to_string_lossy(), "call");
-    workdir.check_for_machine_failure(&message)?;
+
     if finished.succeeded() {
-        let driver = CommandSpec::new(driver, workdir.root());
+        let driver = cargo.through_runner(CommandSpec::new(driver, workdir.root()));
         return Ok(Ok(CallRunner {
             units,
             unit: number,

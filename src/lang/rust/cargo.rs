@@ -1,5 +1,6 @@
 //! Cargo's builds in one working copy.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -12,8 +13,8 @@ use super::project::CargoProject;
 use super::target_folder::{self, TARGET};
 use super::tools;
 use crate::domain::error::{At, Result};
-use crate::os::{CommandSpec, End, files};
-use crate::subject::{Subject, Tree, Workdir};
+use crate::os::{CommandSpec, End, Finished, files};
+use crate::subject::{Subject, Tree, Workdir, resolved};
 
 /// Its clones are the same working copy.
 #[derive(Clone)]
@@ -22,7 +23,8 @@ pub struct Cargo<'s> {
     pub workdir: Workdir<'s>,
     /// Added to the environment of every build; empty unless the copy is instrumented.
     pub env: Vec<(&'static str, PathBuf)>,
-    is_incremental: bool,
+    /// It is a copy for building again and again.
+    pub is_incremental: bool,
 }
 
 #[derive(Default)]
@@ -110,13 +112,67 @@ impl<'s> Cargo<'s> {
     pub fn command(&self, command: &str, packages: &[Package], records: &Path) -> CommandSpec {
         let tools = tools::folder(self.workdir.subject);
         let path = std::env::var_os("PATH").unwrap_or_default();
-        let host = self.project.host().to_uppercase().replace(['-', '.'], "_");
+        let target = self
+            .project
+            .config
+            .target
+            .to_uppercase()
+            .replace(['-', '.'], "_");
         self.with_build_settings(CommandSpec::new("cargo", self.workdir.root()), records)
             .args([command, "--color=never"])
             .args(self.project.choose(packages))
             // Cargo splits this variable at blanks, so the runner goes by its bare name.
-            .env(format!("CARGO_TARGET_{host}_RUNNER"), tools::RUNNER)
+            .env(format!("CARGO_TARGET_{target}_RUNNER"), tools::RUNNER)
             .env("PATH", [tools.as_os_str(), &path].join(":".as_ref()))
+    }
+
+    /// The words that cargo would put before one of the target's executables.
+    pub fn runner(&self) -> Vec<OsString> {
+        let mut words = self.project.config.runner.clone();
+        if let Some(program) = words.first_mut() {
+            *program = self.in_copy(Path::new(program)).into();
+        }
+        words
+    }
+
+    pub fn through_runner(&self, spec: CommandSpec) -> CommandSpec {
+        spec.started_by(&self.runner())
+    }
+
+    /// This copy's own version of a program, if it has one.
+    fn in_copy(&self, program: &Path) -> PathBuf {
+        let own = self.workdir.tree.path_of(&resolved(program));
+        if program.is_absolute() && own.exists() {
+            own
+        } else {
+            program.to_owned()
+        }
+    }
+
+    pub fn is_instrumented(&self) -> bool {
+        !self.env.is_empty()
+    }
+
+    /// Lets a cargo that a test starts build this copy even while it is instrumented.
+    pub fn env_of_tests(&self) -> Vec<(OsString, OsString)> {
+        let Some((_, runtime)) = self.env.iter().find(|(name, _)| *name == tools::RUNTIME) else {
+            return Vec::new();
+        };
+        let folders = self
+            .project
+            .seeded
+            .iter()
+            .filter_map(|package| package.manifest_path.parent());
+        let folders = folders.map(|folder| self.workdir.tree.path_of(folder.as_std_path()));
+        let wrapper = tools::folder(self.workdir.subject).join(tools::LINKER);
+        vec![
+            ("RUSTC_WRAPPER".into(), wrapper.into()),
+            (tools::RUNTIME.into(), runtime.into()),
+            (
+                tools::INSTRUMENTED.into(),
+                std::env::join_paths(folders).unwrap_or_default(),
+            ),
+        ]
     }
 
     /// One of the user's commands. Any cargo that it starts finds this copy's build.
@@ -133,14 +189,22 @@ impl<'s> Cargo<'s> {
         let wrapper = tools::folder(self.workdir.subject).join(tools::COMPILER);
         let mut cargo = spec
             .env("CARGO_TARGET_DIR", self.target())
-            .env("CARGO_BUILD_BUILD_DIR", self.target())
+            // Cargo would read braces in a whole path as the names of variables.
+            .env(
+                "CARGO_BUILD_BUILD_DIR",
+                format!("{{workspace-root}}/{TARGET}"),
+            )
             .env(
                 "CARGO_INCREMENTAL",
                 if self.is_incremental { "1" } else { "0" },
             )
             .env("CARGO_PROFILE_RELEASE_LTO", "off")
             .env("RUSTC_WORKSPACE_WRAPPER", wrapper)
+            .env(tools::KILLED, self.workdir.killed_file())
             .env(tools::RECORDS, records);
+        if let Some(own) = &self.project.config.workspace_wrapper {
+            cargo = cargo.env(tools::OWN_WRAPPER, self.in_copy(own));
+        }
         for profile in ["DEV", "TEST", "RELEASE"] {
             cargo = cargo.env(format!("CARGO_PROFILE_{profile}_DEBUG"), "0");
         }
@@ -169,18 +233,12 @@ impl<'s> Cargo<'s> {
     pub fn build(&self) -> Result<std::result::Result<Built, Broken>> {
         let workdir = &self.workdir;
         files::recreate_folder(&self.compilation_records())?;
-        let finished = workdir.run(&self.build_command(), workdir.build_limits)?;
-        let (mut artifacts, mut errors) = (Vec::new(), Vec::new());
-        for message in Message::parse_stream(&finished.stdout[..]).flatten() {
-            match message {
-                Message::CompilerArtifact(artifact) => artifacts.push(artifact),
-                Message::CompilerMessage(sent) => errors.extend(CompileError::from_diagnostic(
-                    sent.message,
-                    &self.workspace(),
-                )),
-                _ => {}
-            }
-        }
+        let blames_source = |finished: &Finished| {
+            let (_, errors) = self.messages(finished);
+            errors.iter().any(|error| !error.places.is_empty())
+        };
+        let finished = workdir.run_build(&self.build_command(), blames_source)?;
+        let (artifacts, errors) = self.messages(&finished);
         if finished.succeeded() {
             return Ok(Ok(Built {
                 artifacts,
@@ -192,12 +250,27 @@ impl<'s> Cargo<'s> {
             _ if errors.is_empty() => finished.stderr_text(),
             _ => compiler::rendered(&errors),
         };
-        workdir.check_for_machine_failure(&message)?;
+
         let message = workdir.in_users_paths(&message);
         Ok(Err(Broken { errors, message }))
     }
 
-    /// The same, with no fault in the copy.
+    fn messages(&self, finished: &Finished) -> (Vec<Artifact>, Vec<CompileError>) {
+        let (mut artifacts, mut errors) = (Vec::new(), Vec::new());
+        for message in Message::parse_stream(&finished.stdout[..]).flatten() {
+            match message {
+                Message::CompilerArtifact(artifact) => artifacts.push(artifact),
+                Message::CompilerMessage(sent) => errors.extend(CompileError::from_diagnostic(
+                    sent.message,
+                    &self.workspace(),
+                )),
+                _ => {}
+            }
+        }
+        (artifacts, errors)
+    }
+
+    /// A build with no fault in the copy.
     pub fn build_original(&self) -> Result<Built> {
         self.build()?
             .map_err(|broken| self.workdir.original_does_not_build(broken.message))

@@ -29,6 +29,8 @@ pub const UNIT: &str = "doc";
 /// starts the named program for each test, with the test's number in its environment.
 const MERGED_RUNNER: &str = "RUSTDOC_DOCTEST_BIN_PATH";
 
+const NO_CAPTURE: &str = "RUST_TEST_NOCAPTURE";
+
 /// Cargo adds these to the flags in its configuration.
 const ADDED_FLAGS: &str = "CARGO_BUILD_RUSTDOCFLAGS";
 
@@ -37,16 +39,38 @@ static RESULT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("a valid pattern")
 });
 
+/// Rustdoc's count of the tests that it ran.
+static TOTAL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^test result: \S+ (\d+) passed; (\d+) failed").expect("a valid pattern")
+});
+
+/// What cargo prints before it starts rustdoc on a package.
+const HEADING: &str = "\n   Doc-tests ";
+
 #[derive(Debug, thiserror::Error)]
-#[error("rustdoc cannot find the doctests; mend that, or pass --no-doctests:\n{printed}")]
-struct RustdocFailed {
-    printed: String,
+enum RustdocError {
+    #[error("rustdoc cannot find the doctests; mend that, or pass --no-doctests:\n{printed}")]
+    OnTheOriginal { printed: String },
+    #[error(
+        "rustdoc failed on a build with a fault in it, which says nothing about the fault. Run the same command to try again, or pass --no-doctests:\n{printed}"
+    )]
+    UnderAFault { printed: String },
 }
 
-impl Cause for RustdocFailed {
+impl Cause for RustdocError {
     fn kind(&self) -> ErrorKind {
-        ErrorKind::Subject
+        match self {
+            RustdocError::OnTheOriginal { .. } => ErrorKind::Subject,
+            RustdocError::UnderAFault { .. } => ErrorKind::Machine,
+        }
     }
+}
+
+/// What rustdoc made of the doctests.
+struct Compiled {
+    /// None if it did not get through all of them, or its report cannot be read whole.
+    tests: Option<Vec<OwnTest>>,
+    printed: String,
 }
 
 /// Doctests are linked when they are compiled, so each build of the subject needs its own.
@@ -75,7 +99,8 @@ impl Runner for DoctestRunner<'_> {
     }
 
     fn tests(&self, _: &Worker) -> Result<Vec<TestCase>> {
-        let found = compile(&self.cargo)??;
+        let Compiled { tests, printed } = compile(&self.cargo)?;
+        let found = tests.ok_or(RustdocError::OnTheOriginal { printed })?;
         Ok(self
             .compiled
             .get_or_init(|| found)
@@ -86,12 +111,21 @@ impl Runner for DoctestRunner<'_> {
 
     fn prepare(&self, tests: usize) -> Result<()> {
         let _compiling = lock(&self.compiling);
-        if self.compiled.get().is_none() {
-            let found = compile(&self.cargo)?
-                .ok()
-                .filter(|found| found.len() == tests);
-            self.compiled.get_or_init(|| found.unwrap_or_default());
+        if self.compiled.get().is_some() {
+            return Ok(());
         }
+        let Compiled {
+            tests: found,
+            printed,
+        } = compile(&self.cargo)?;
+        let found =
+            found.filter(|found| found.len() == tests && !has_unexplained_failure(&printed));
+        // An instrumented build is not trusted once its doctests fail, so that needs no error.
+        if found.is_none() && !self.cargo.is_instrumented() {
+            self.cargo.workdir.require_room()?;
+            return Err(RustdocError::UnderAFault { printed }.into());
+        }
+        self.compiled.get_or_init(|| found.unwrap_or_default());
         Ok(())
     }
 
@@ -102,18 +136,19 @@ impl Runner for DoctestRunner<'_> {
         tasks: &[Task],
         conditions: Conditions,
     ) -> Result<Vec<Observation>> {
+        let env = self.cargo.env_of_tests();
         let run = |task: &Task| {
             let own = self.compiled.get().and_then(|all| all.get(task.position));
             let failed = Invocation::Decided { passed: false };
             own.map_or(&failed, |own| &own.invocation)
-                .run(worker, task.limits, conditions)
+                .run(worker, task.limits, conditions, &env)
         };
         tasks.iter().map(run).collect()
     }
 }
 
 /// The doctests in the order of their items and lines, which no fault changes.
-fn compile(cargo: &Cargo) -> Result<std::result::Result<Vec<OwnTest>, RustdocFailed>> {
+fn compile(cargo: &Cargo) -> Result<Compiled> {
     let (project, workdir) = (cargo.project, &cargo.workdir);
     let is_documented = |target: &Target| {
         target.doctest
@@ -131,43 +166,76 @@ fn compile(cargo: &Cargo) -> Result<std::result::Result<Vec<OwnTest>, RustdocFai
         .cloned()
         .collect();
     if packages.is_empty() || project.options.no_doctests {
-        return Ok(Ok(Vec::new()));
+        return Ok(Compiled {
+            tests: Some(Vec::new()),
+            printed: String::new(),
+        });
     }
     let (records, log) = (
         workdir.fresh_folder("doctests")?,
         workdir.folder.join("doctests.log"),
     );
-    let cargo = cargo
+    // The user's settings must not change what cargo and libtest print.
+    let command = cargo
         .command("test", &packages, &records)
         .env(ADDED_FLAGS, rustdoc_flags(cargo))
-        .env(tools::DOCTEST_LOG, &log);
-    let cargo = cargo.args(["--doc", "--no-fail-fast", "--", "--test-threads=1"]);
-    let (succeeded, printed) = run_logged(workdir, &cargo, &log)?;
-    let mut found = tests_in(&printed, &records, &cargo, None)?;
-    if !succeeded && found.is_empty() {
-        return Ok(Err(RustdocFailed {
-            printed: workdir.in_users_paths(&printed),
-        }));
-    }
-    for tag in merged_tags(&printed) {
-        let merged = kept(&records, tag, &cargo)?;
+        .env("CARGO_TERM_QUIET", "false")
+        .env("CARGO_TERM_VERBOSE", "false")
+        .env("CARGO_TERM_PROGRESS_WHEN", "never")
+        .env(NO_CAPTURE, "0")
+        .env(tools::DOCTEST_LOG, &log)
+        .args(["--doc", "--no-fail-fast", "--", "--test-threads=1"]);
+    let mut printed = run_logged(workdir, &command, &log)?;
+    let mut found = tests_in(&printed, &records, cargo, &command, None)?;
+    let reports = Vec::from_iter(printed.split(HEADING).skip(1));
+    let mut is_whole = reports.len() == packages.len()
+        && reports.iter().all(|report| {
+            is_read_whole(report) || merged_tags(report).next().is_some() && !TOTAL.is_match(report)
+        });
+    for tag in merged_tags(&printed.clone()) {
+        let merged = kept(&records, tag, cargo, &command)?;
         let runner = tools::folder(workdir.subject).join(tools::RUNNER);
         let lister = merged
             .clone()
             .env(MERGED_RUNNER, runner)
+            .env(NO_CAPTURE, "0")
             .env(tools::RECORDS, &records)
             .env(tools::DOCTEST_LOG, &log);
-        found.extend(tests_in(
-            &run_logged(workdir, &lister, &log)?.1,
-            &records,
-            &lister,
-            Some(&merged),
-        )?);
+        let report = run_logged(workdir, &lister, &log)?;
+        found.extend(tests_in(&report, &records, cargo, &lister, Some(&merged))?);
+        is_whole &= is_read_whole(&report);
+        printed += &report;
     }
     // The faulty copies of a function repeat the doctests of the items inside it.
     found.retain(|(_, test)| !test.name.contains(COPIES_PREFIX));
     found.sort_by(|a, b| a.0.cmp(&b.0));
-    Ok(Ok(found.into_iter().map(|(_, test)| test).collect()))
+    Ok(Compiled {
+        tests: is_whole.then(|| found.into_iter().map(|(_, test)| test).collect()),
+        printed: workdir.in_users_paths(&printed),
+    })
+}
+
+/// Whether libtest came to its end, and counts as many tests as can be read from its report.
+fn is_read_whole(report: &str) -> bool {
+    let totals = TOTAL
+        .captures_iter(report)
+        .flat_map(|total| total.extract::<2>().1);
+    let total = totals.flat_map(str::parse::<usize>).reduce(|a, b| a + b);
+    total == Some(RESULT.find_iter(report).count())
+}
+
+/// Whether a doctest failed to compile with no error at any place in the source, as it does when the
+/// compiler crashes or is killed.
+fn has_unexplained_failure(printed: &str) -> bool {
+    printed.split("\n---- ").skip(1).any(|failure| {
+        let has_line = |start| {
+            failure
+                .lines()
+                .any(|line| line.trim_start().starts_with(start))
+        };
+        has_line("Couldn't compile the test.")
+            && (!has_line("--> ") || has_line("error: internal compiler error"))
+    })
 }
 
 /// The user's flags, and ours, which only save time.
@@ -186,14 +254,16 @@ fn rustdoc_flags(cargo: &Cargo) -> OsString {
     flags
 }
 
-fn run_logged(workdir: &Workdir, spec: &CommandSpec, log: &Path) -> Result<(bool, String)> {
-    let finished = workdir
+/// What the command printed, after a line end.
+fn run_logged(workdir: &Workdir, spec: &CommandSpec, log: &Path) -> Result<String> {
+    workdir
         .subject
         .supervisor()
         .run_logged(spec, log, Limits::NONE)?;
-    let printed = String::from_utf8_lossy(&fs::read(log).at(log)?).into_owned();
-    workdir.check_for_machine_failure(&printed)?;
-    Ok((finished.succeeded(), printed))
+    Ok(format!(
+        "\n{}",
+        String::from_utf8_lossy(&fs::read(log).at(log)?)
+    ))
 }
 
 /// A tag with no test's name before it is that of a merged executable.
@@ -205,12 +275,12 @@ fn merged_tags(printed: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn kept(records: &Path, tag: &str, caller: &CommandSpec) -> Result<CommandSpec> {
+fn kept(records: &Path, tag: &str, cargo: &Cargo, caller: &CommandSpec) -> Result<CommandSpec> {
     let spec = tools::read_record(&records.join(tag).with_extension("json"), caller)?;
-    Ok(CommandSpec {
+    Ok(cargo.through_runner(CommandSpec {
         program: records.join(tag).with_extension("exe").into(),
         ..spec
-    })
+    }))
 }
 
 type Place = (String, usize);
@@ -218,6 +288,7 @@ type Place = (String, usize);
 fn tests_in(
     printed: &str,
     records: &Path,
+    cargo: &Cargo,
     caller: &CommandSpec,
     merged: Option<&CommandSpec>,
 ) -> Result<Vec<(Place, OwnTest)>> {
@@ -226,7 +297,7 @@ fn tests_in(
         let invocation = match found.name("tag") {
             None => Invocation::Decided { passed },
             Some(tag) => {
-                let mut spec = kept(records, tag.as_str(), caller)?;
+                let mut spec = kept(records, tag.as_str(), cargo, caller)?;
                 if let Some(merged) = merged {
                     spec = CommandSpec {
                         env: [merged.env.clone(), spec.env].concat(),

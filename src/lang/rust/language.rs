@@ -1,6 +1,7 @@
 //! A cargo project as the judge sees it.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -98,7 +99,10 @@ impl<'s> Rust<'s> {
             }
         };
         Ok(vec![
-            Box::new(LibtestRunner(tests)),
+            Box::new(LibtestRunner {
+                tests,
+                env: self.cargo.env_of_tests(),
+            }),
             Box::new(DoctestRunner::new(&self.cargo)),
         ])
     }
@@ -145,6 +149,10 @@ impl<'s> Build<'s> for Rust<'s> {
         }
     }
 
+    fn launcher(&self) -> Vec<OsString> {
+        self.cargo.runner()
+    }
+
     fn call_runner(&self, unit: usize, call: &[Piece]) -> Result<Attempt<Box<dyn Runner + 's>>> {
         let (Some(library), Some(runtime)) = (self.sources.compilations.first(), &self.runtime)
         else {
@@ -180,11 +188,13 @@ impl<'s> Language<'s> for Rust<'s> {
     }
 
     fn runners(&mut self) -> Result<Attempt<Runners<'s>>> {
-        if self.runtime.is_none() && self.can_instrument() {
-            self.runtime = Some(runtime_build::build(
+        // Only the original's runners come before any copy is made.
+        if self.runtime.is_none() && self.can_instrument() && !self.cargo.is_incremental {
+            self.runtime = runtime_build::build(
+                self.cargo.project,
                 self.subject(),
                 &self.sources.compilations[0],
-            )?);
+            )?;
         }
         let runners = match runners::configured(self)? {
             Ok(none) if none.is_empty() => self.own_runners()?,
@@ -203,7 +213,7 @@ impl<'s> Language<'s> for Rust<'s> {
         Ok(Ok(runners::in_workdir(
             runners,
             self,
-            !self.cargo.env.is_empty(),
+            self.cargo.is_instrumented(),
         )))
     }
 
@@ -296,9 +306,15 @@ impl<'s> Language<'s> for Rust<'s> {
     }
 
     fn instrument(&mut self, wanted: &Instrumentation) -> Result<Attempt<Schemata>> {
+        let Some(runtime) = &self.runtime else {
+            let target = &self.cargo.project.config.target;
+            return Ok(Err(DoesNotBuild(format!(
+                "seed's runtime does not compile for {target}, which is cargo's `build.target`"
+            ))));
+        };
         let request = switch::Request {
             sources: &self.sources,
-            runtime: self.runtime.as_deref().expect("the runners come first"),
+            runtime,
             idle: &self.idle,
             faults: &self.locations.of(wanted.faults),
             copied: &wanted.switched,
@@ -310,7 +326,10 @@ impl<'s> Language<'s> for Rust<'s> {
         Ok(
             switch::build(&mut self.cargo, &request)?.map(|(schemata, built)| {
                 self.built = built;
-                schemata
+                Schemata {
+                    may_run_elsewhere: !self.cargo.runner().is_empty(),
+                    ..schemata
+                }
             }),
         )
     }

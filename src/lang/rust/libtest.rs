@@ -1,6 +1,7 @@
 //! A crate's unit and integration tests, found as `cargo test` would find them.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -69,8 +70,9 @@ impl Invocation {
         worker: &Worker,
         limits: TestLimits,
         conditions: Conditions,
+        env: &[(OsString, OsString)],
     ) -> Result<Observation> {
-        let (process, should_fail) = match self {
+        let (mut process, should_fail) = match self {
             Invocation::Decided { passed: true } => return Ok(Observation::new(Ending::Normal)),
             Invocation::Decided { passed: false } => return Ok(Observation::new(Ending::Failed)),
             Invocation::Named(executable, name) => {
@@ -86,18 +88,23 @@ impl Invocation {
             }
             Invocation::Whole { spec, should_fail } => (spec.clone().into(), *should_fail),
         };
+        process.spec.env.extend_from_slice(env);
         process.run(worker, limits, conditions, |finished| {
             process::pass_or_fail(&finished, should_fail)
         })
     }
 }
 
-pub struct LibtestRunner(pub Arc<[OwnTest]>);
+pub struct LibtestRunner {
+    pub tests: Arc<[OwnTest]>,
+    /// Added to the environment of each.
+    pub env: Vec<(OsString, OsString)>,
+}
 
 impl LibtestRunner {
     fn invocation(&self, task: &Task) -> Result<&Invocation> {
         let own = self
-            .0
+            .tests
             .get(task.position)
             .filter(|own| own.name == task.test.name);
         Ok(&own.ok_or(LibtestError::DifferentTests)?.invocation)
@@ -110,7 +117,7 @@ impl Runner for LibtestRunner {
     }
 
     fn tests(&self, _: &Worker) -> Result<Vec<TestCase>> {
-        Ok(self.0.iter().map(OwnTest::case).collect())
+        Ok(self.tests.iter().map(OwnTest::case).collect())
     }
 
     fn run(
@@ -119,7 +126,10 @@ impl Runner for LibtestRunner {
         tasks: &[Task],
         conditions: Conditions,
     ) -> Result<Vec<Observation>> {
-        let run = |task| self.invocation(task)?.run(worker, task.limits, conditions);
+        let run = |task| {
+            self.invocation(task)?
+                .run(worker, task.limits, conditions, &self.env)
+        };
         tasks.iter().map(run).collect()
     }
 
@@ -132,7 +142,10 @@ impl Runner for LibtestRunner {
             spec: CommandSpec::clone(executable),
             should_fail: false,
         };
-        Ok(all.run(worker, task.limits, Conditions::default())?.ending == Ending::Normal)
+        Ok(all
+            .run(worker, task.limits, Conditions::default(), &self.env)?
+            .ending
+            == Ending::Normal)
     }
 }
 
@@ -164,6 +177,7 @@ pub fn discover(cargo: &Cargo, built: &Built) -> Result<Vec<OwnTest>> {
         let Some(artifact) = built.artifacts.iter().filter(is_test).find(is_launched) else {
             continue;
         };
+        let spec = cargo.through_runner(spec);
         let unit = unit_name(artifact, project.tested.len() > 1);
         if !has_harness(artifact) {
             tests.push(OwnTest {
@@ -196,11 +210,12 @@ pub fn discover(cargo: &Cargo, built: &Built) -> Result<Vec<OwnTest>> {
 /// The test executables that hold no test, and so need not be built again. One whose crate is not also
 /// built without tests is kept, since only its build shows whether that crate's faults compile.
 pub fn idle_executables(built: &Built, own: &[OwnTest]) -> Vec<PathBuf> {
-    let program = |test: &OwnTest| match &test.invocation {
-        Invocation::Named(executable, _) => Some(PathBuf::from(&executable.program)),
-        _ => None,
+    // With a runner, the executable is among the arguments.
+    let programs = |test: &OwnTest| match &test.invocation {
+        Invocation::Named(spec, _) => [&[spec.program.clone()], &spec.args[..]].concat(),
+        _ => Vec::new(),
     };
-    let busy: HashSet<PathBuf> = own.iter().filter_map(program).collect();
+    let busy: HashSet<PathBuf> = own.iter().flat_map(programs).map(PathBuf::from).collect();
     let (tests, plain): (Vec<&Artifact>, Vec<&Artifact>) = built
         .artifacts
         .iter()

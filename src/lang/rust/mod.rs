@@ -3,6 +3,7 @@
 mod benchmarks;
 mod calls;
 mod cargo;
+mod cargo_config;
 mod catalogue;
 mod compiler;
 mod constants;
@@ -63,7 +64,7 @@ impl Project for CargoProject {
             top: self.workspace_root.clone(),
             folders: self.folders.clone(),
             build_output: Some(self.target_directory.clone()),
-            settings: settings_above(&self.workspace_root),
+            settings: neighbours::settings(self),
             named_in_sources: neighbours::named_in_sources,
         }
     }
@@ -120,6 +121,7 @@ pub fn as_helper(name: &str, words: &[OsString]) -> Option<io::Result<()>> {
     match name {
         tools::COMPILER => Some(tools::wrap_compiler(rest)),
         tools::RUNNER => Some(tools::capture_test(rest)),
+        tools::LINKER => Some(tools::link_runtime(rest)),
         tools::STUBBER => Some(benchmarks::wrap_compiler(Path::new(own), rest)),
         _ => None,
     }

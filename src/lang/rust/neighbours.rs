@@ -8,7 +8,22 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use walkdir::WalkDir;
 
+use super::project::CargoProject;
 use crate::subject::{Tree, repository, resolved};
+
+/// The files that configure the project's build, and whatever they name, short of a folder above it.
+pub fn settings(project: &CargoProject) -> Vec<PathBuf> {
+    let root = &project.workspace_root;
+    let named = project
+        .config
+        .named
+        .iter()
+        .filter(|path| !root.starts_with(path));
+    settings_above(root)
+        .into_iter()
+        .chain(named.cloned())
+        .collect()
+}
 
 /// Settings that cargo and rustup find by looking upwards from a workspace.
 pub fn settings_above(workspace_root: &Path) -> Vec<PathBuf> {
@@ -29,16 +44,21 @@ pub fn settings_above(workspace_root: &Path) -> Vec<PathBuf> {
 }
 
 /// What string literals such as `"../../data/table.csv"` in the copied `folder` name outside it.
-/// Only its repository, or else its parent, is searched: such a literal may be a mere test input.
+/// Unless the compiler includes it, only the folder's repository, or else its parent, is searched: such
+/// a literal may be a mere test input.
 pub fn named_in_sources(copy: &Tree, folder: &Path) -> BTreeSet<PathBuf> {
-    static UPWARD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#""(?:\{\w*\})?/?(\.\./[^"\n{]*)"#).expect("a valid pattern"));
+    static UPWARD: LazyLock<Regex> = LazyLock::new(|| {
+        let in_macro = r#"include(?:_str|_bytes)?!\s*[(\[{][^;"]*(?:"CARGO_MANIFEST_DIR"[^;"]*)?"#;
+        let literal = r#""(?:\{\w*\})?\.?/?(?<path>\.\./[^"\n{]*)"#;
+        Regex::new(&format!(
+            r"(?<included>{in_macro}|#\[path\s*=\s*)?{literal}"
+        ))
+        .expect("a valid pattern")
+    });
     let bound = repository(folder)
         .filter(|top| *top != folder)
         .or(folder.parent());
-    let Some(bound) = bound.filter(|bound| bound.parent().is_some()) else {
-        return BTreeSet::new();
-    };
+    let bound = bound.filter(|bound| bound.parent().is_some());
     let files = WalkDir::new(copy.path_of(folder)).into_iter().flatten();
     let mut named = BTreeSet::new();
     for file in files.filter(|file| file.path().extension().is_some_and(|e| e == "rs")) {
@@ -47,16 +67,18 @@ pub fn named_in_sources(copy: &Tree, folder: &Path) -> BTreeSet<PathBuf> {
             .ancestors()
             .find(|above| above.join("Cargo.toml").is_file());
         for found in UPWARD.captures_iter(&fs::read(file.path()).unwrap_or_default()) {
-            let relative = String::from_utf8_lossy(&found[1]);
+            let relative = String::from_utf8_lossy(&found["path"]);
             let starts = original.parent().into_iter().chain(package);
-            named.extend(starts.map(|start| resolved(&start.join(&*relative))));
+            named.extend(
+                starts
+                    .map(|start| resolved(&start.join(&*relative)))
+                    .filter(|path| {
+                        bound.is_some_and(|bound| path.starts_with(bound))
+                            || (found.name("included").is_some() && path.is_file())
+                    }),
+            );
         }
     }
-    named.retain(|path| {
-        path.starts_with(bound)
-            && !path.starts_with(folder)
-            && !folder.starts_with(path)
-            && path.exists()
-    });
+    named.retain(|path| !path.starts_with(folder) && !folder.starts_with(path) && path.exists());
     named
 }

@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Metadata, Package};
 
+use super::cargo_config::CargoConfig;
 use super::detect::MANIFEST;
 use super::options::Options;
 use crate::domain::error::{At, Cause, ErrorKind, Result};
 use crate::domain::text;
 use crate::os::{CommandSpec, Limits, Supervisor};
+use crate::subject::resolved;
 
 pub struct CargoProject {
     pub workspace_root: PathBuf,
@@ -19,6 +21,7 @@ pub struct CargoProject {
     /// The packages whose tests are run.
     pub tested: Vec<Package>,
     pub options: Options,
+    pub config: CargoConfig,
     /// The output of `rustc -vV`.
     pub toolchain: String,
     /// The workspace and every path dependency outside it.
@@ -49,12 +52,15 @@ enum ProjectError {
     },
     #[error("cargo cannot read the subject's manifest:\n{cause}")]
     BadManifest { cause: String },
+    #[error("`{command}` fails; mend the toolchain:\n{cause}")]
+    NoAnswer { command: String, cause: String },
 }
 
 impl Cause for ProjectError {
     fn kind(&self) -> ErrorKind {
         match self {
             ProjectError::BadManifest { .. } => ErrorKind::Subject,
+            ProjectError::NoAnswer { .. } => ErrorKind::Machine,
             _ => ErrorKind::Input,
         }
     }
@@ -63,7 +69,12 @@ impl Cause for ProjectError {
 impl CargoProject {
     /// What `rustc --print=cfg` would say for a package with its default features, without a build.
     pub fn default_cfg(&self, package: &Package, supervisor: &Supervisor) -> Result<String> {
-        let mut cfg = rustc(&self.workspace_root, "--print=cfg", supervisor)?;
+        let mut cfg = rustc(
+            &self.config,
+            &self.workspace_root,
+            &["--print=cfg"],
+            supervisor,
+        )?;
         let (mut due, mut seen) = (vec!["default"], BTreeSet::new());
         while let Some(feature) = due.pop() {
             if seen.insert(feature) {
@@ -130,14 +141,16 @@ impl CargoProject {
             ..options.clone()
         };
 
+        let config = CargoConfig::load(root)?;
         Ok(CargoProject {
             workspace_root: metadata.workspace_root.clone().into(),
             target_directory: metadata.target_directory.clone().into(),
             seeded,
             tested,
             options,
-            toolchain: rustc(root, "-vV", supervisor)?,
-            folders: folders_needed(metadata, supervisor)?,
+            toolchain: rustc(&config, root, &["-vV"], supervisor)?,
+            folders: folders_needed(metadata, &config, supervisor)?,
+            config,
         })
     }
 
@@ -149,11 +162,10 @@ impl CargoProject {
             .map(|name| format!("--test={name}"))
     }
 
-    pub fn host(&self) -> &str {
+    /// Whether tests are built for another target than the compiler's own.
+    pub fn is_cross_built(&self) -> bool {
         let mut lines = self.toolchain.lines();
-        lines
-            .find_map(|line| line.strip_prefix("host: "))
-            .unwrap_or_default()
+        !lines.any(|line| line.strip_prefix("host: ") == Some(&self.config.target))
     }
 
     /// The arguments that choose packages, features and the profile.
@@ -201,10 +213,22 @@ fn feature(name: &str, seeded: &[Package], tested: &[Package]) -> Result<String>
     .into())
 }
 
-fn rustc(dir: &Path, question: &str, supervisor: &Supervisor) -> Result<String> {
-    let rustc = std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
-    let ask = CommandSpec::new(rustc, dir).args([question]);
-    Ok(supervisor.run(&ask, Limits::NONE)?.stdout_text())
+fn rustc(
+    config: &CargoConfig,
+    dir: &Path,
+    question: &[&str],
+    supervisor: &Supervisor,
+) -> Result<String> {
+    let ask = CommandSpec::new(&config.rustc, dir).args(question);
+    let answer = supervisor.run(&ask, Limits::NONE)?;
+    if !answer.succeeded() || answer.stdout.is_empty() {
+        return Err(ProjectError::NoAnswer {
+            command: format!("{} {}", config.rustc.display(), question.join(" ")),
+            cause: answer.stderr_text(),
+        }
+        .into());
+    }
+    Ok(answer.stdout_text())
 }
 
 /// Without `--no-deps`, cargo would write a lock file into the user's tree.
@@ -239,7 +263,11 @@ fn packages_named(metadata: &Metadata, names: &[String]) -> Result<Vec<Package>>
     names.iter().map(find).collect()
 }
 
-fn folders_needed(first: Metadata, supervisor: &Supervisor) -> Result<BTreeSet<PathBuf>> {
+fn folders_needed(
+    first: Metadata,
+    config: &CargoConfig,
+    supervisor: &Supervisor,
+) -> Result<BTreeSet<PathBuf>> {
     let mut folders = BTreeSet::<PathBuf>::new();
     let mut workspaces = vec![first];
     while let Some(workspace) = workspaces.pop() {
@@ -250,9 +278,15 @@ fn folders_needed(first: Metadata, supervisor: &Supervisor) -> Result<BTreeSet<P
             .filter_map(|package| package.manifest_path.parent());
         folders.insert(root.to_owned());
         folders.extend(members.map(PathBuf::from));
+        // A target's root file may lie outside its package, with its modules beside it.
+        for target in packages.clone().flat_map(|package| &package.targets) {
+            let file = resolved(target.src_path.as_std_path());
+            let beside = file.parent().filter(|folder| !root.starts_with(folder));
+            folders.insert(beside.unwrap_or(&file).to_owned());
+        }
         let declared = packages.flat_map(|package| &package.dependencies);
         let declared = declared.filter_map(|dependency| dependency.path.clone().map(PathBuf::from));
-        for path in declared.chain(patches(root)) {
+        for path in declared.chain(patches(root)).chain(config.packages.clone()) {
             let is_covered = folders.iter().any(|folder| path.starts_with(folder));
             if folders.insert(path.clone()) && path.exists() {
                 // One inside a folder that is copied anyway may not be readable on its own.

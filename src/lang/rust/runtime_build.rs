@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use include_dir::{Dir, include_dir};
 
 use super::compiler::Compilation;
+use super::project::CargoProject;
 use crate::domain::action::Action;
 use crate::domain::error::{At, Cause, ErrorKind, Result};
 use crate::os::Limits;
@@ -28,8 +29,13 @@ impl Cause for ToolchainTooOld {
     }
 }
 
-/// Builds it for the same target as `like`, and returns the path of the library.
-pub fn build(subject: &Subject, like: &Compilation) -> Result<PathBuf> {
+/// Builds it for the same target as `like`, and returns the path of the library. None if that is a
+/// foreign target that cannot have it, and no `call` needs it.
+pub fn build(
+    project: &CargoProject,
+    subject: &Subject,
+    like: &Compilation,
+) -> Result<Option<PathBuf>> {
     // The two folders lie as they do here, since one names a file of the other.
     let source = subject.scratch.folder("runtime/lang/rust/runtime")?;
     SOURCE.extract(&source).at(&source)?;
@@ -53,11 +59,13 @@ pub fn build(subject: &Subject, like: &Compilation) -> Result<PathBuf> {
         .args([&source.join("lib.rs"), Path::new("-o"), &library])
         .env("SEED_GROUPS", supervisor.groups().unwrap_or(&source));
     let built = supervisor.run(&rustc, Limits::NONE)?;
-    if !built.succeeded() {
+    if !built.succeeded() && project.is_cross_built() && !has_calls {
+        return Ok(None);
+    } else if !built.succeeded() {
         return Err(ToolchainTooOld {
             message: built.stderr_text(),
         }
         .into());
     }
-    Ok(library)
+    Ok(Some(library))
 }

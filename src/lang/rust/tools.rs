@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::domain::error::{At, Result};
-use crate::os::CommandSpec;
+use crate::os::{self, CommandSpec};
 use crate::subject::Subject;
 
 // The names under which `seed` is each tool. The last is described in `benchmarks`.
 pub const COMPILER: &str = "seed-rustc";
 pub const RUNNER: &str = "seed-runner";
+pub const LINKER: &str = "seed-link-runtime";
 pub const STUBBER: &str = "seed-stubber";
 
 /// The folder in which the wrapper and the runner record their calls.
@@ -23,6 +24,12 @@ pub const RECORDS: &str = "SEED_RECORDS";
 pub const RUNTIME: &str = "SEED_RUNTIME";
 /// Test executables that hold no tests, and so need not be built again; a list like `PATH`.
 pub const IDLE: &str = "SEED_IDLE";
+/// The folders of the instrumented packages; a list like `PATH`.
+pub const INSTRUMENTED: &str = "SEED_INSTRUMENTED";
+/// The file that the wrapper creates if rustc is killed.
+pub const KILLED: &str = "SEED_KILLED";
+/// The project's own `build.rustc-workspace-wrapper`, whose place ours takes.
+pub const OWN_WRAPPER: &str = "SEED_OWN_WRAPPER";
 /// The file that the output of `cargo test --doc` goes to.
 pub const DOCTEST_LOG: &str = "SEED_DOCTEST_LOG";
 
@@ -38,7 +45,7 @@ pub fn install(subject: &Subject) -> Result<()> {
     }
     fs::create_dir(&folder).at(&folder)?;
     let link = |name| std::os::unix::fs::symlink(&subject.scratch.executable, folder.join(name));
-    [COMPILER, RUNNER, STUBBER]
+    [COMPILER, RUNNER, LINKER, STUBBER]
         .into_iter()
         .try_for_each(link)
         .at(&folder)
@@ -47,8 +54,10 @@ pub fn install(subject: &Subject) -> Result<()> {
 /// Records a call of rustc on a workspace member, then makes it with lints capped.
 pub fn wrap_compiler(command: &[OsString]) -> io::Result<()> {
     let (rustc, args) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-    let mut compile = Command::new(rustc);
-    compile.args(args);
+    let mut compile = match std::env::var_os(OWN_WRAPPER) {
+        Some(wrapper) => wrapped(&wrapper, command),
+        None => wrapped(rustc, args),
+    };
     // Cargo and build scripts also ask questions of rustc; those pass through.
     if let Some(out_dir) = value_of(args, "--out-dir")
         && args.iter().any(|arg| arg == "--error-format=json")
@@ -59,17 +68,57 @@ pub fn wrap_compiler(command: &[OsString]) -> io::Result<()> {
             return Ok(());
         }
         record(rustc, args, |_| Ok(()))?;
-        if !args
-            .iter()
-            .any(|arg| arg.to_string_lossy().starts_with("--cap-lints"))
-        {
-            compile.arg("--cap-lints=allow");
-        }
+        compile.args(capped_lints(args));
         if let Some(runtime) = std::env::var_os(RUNTIME).map(PathBuf::from) {
             // Crates and doctests that depend on this one look for its dependencies beside it.
             let beside = Path::new(out_dir).join(runtime.file_name().unwrap_or_default());
             let _ = fs::hard_link(&runtime, beside);
             compile.arg("--extern").arg(extern_runtime(&runtime));
+        }
+    }
+    let status = compile.status()?;
+    if let Some(file) = std::env::var_os(KILLED).filter(|_| os::is_kill(status)) {
+        fs::write(file, "")?;
+    }
+    match status.code() {
+        Some(code) => std::process::exit(code),
+        None => Err(io::Error::other(format!("rustc ended with {status}"))),
+    }
+}
+
+fn wrapped(program: &OsStr, args: &[OsString]) -> Command {
+    let mut command = Command::new(program);
+    command.args(args);
+    command
+}
+
+fn capped_lints(args: &[OsString]) -> Option<&'static str> {
+    let is_capped = args
+        .iter()
+        .any(|arg| arg.to_string_lossy().starts_with("--cap-lints"));
+    (!is_capped).then_some("--cap-lints=allow")
+}
+
+/// The wrapper for a cargo that a test starts, as trybuild does. That compiles the instrumented sources
+/// again, so they need the runtime; what it builds then obeys the same switch as the test.
+pub fn link_runtime(command: &[OsString]) -> io::Result<()> {
+    let (rustc, args) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+    let mut compile = wrapped(rustc, args);
+    let [runtime, packages, package] = [RUNTIME, INSTRUMENTED, "CARGO_MANIFEST_DIR"]
+        .map(|name| PathBuf::from(std::env::var_os(name).unwrap_or_default()));
+    if let Some(folder) = runtime
+        .parent()
+        .filter(|_| value_of(args, "--out-dir").is_some())
+    {
+        compile
+            .arg("-L")
+            .arg([OsStr::new("dependency"), folder.as_os_str()].join("=".as_ref()));
+        let package = package.canonicalize().unwrap_or(package);
+        if std::env::split_paths(&packages).any(|own| own == package) {
+            compile
+                .args(capped_lints(args))
+                .arg("--extern")
+                .arg(extern_runtime(&runtime));
         }
     }
     Err(compile.exec())

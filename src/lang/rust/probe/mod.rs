@@ -369,10 +369,8 @@ impl<'a> Job<'a> {
         }
         let limits = self.cargo.workdir.build_limits;
         let errors = self.sources.compilations[compilation].check(tree, limits)?;
-        for error in errors.iter().flatten() {
-            self.cargo
-                .workdir
-                .check_for_machine_failure(&error.message)?;
+        if errors.iter().flatten().any(|error| error.places.is_empty()) {
+            self.cargo.workdir.require_room()?;
         }
         for (at, _) in texts {
             subject.write(tree, &files[at].file, &files[at].text)?;

@@ -69,6 +69,7 @@ impl Numbering {
             branches: self.branches,
             region_count: self.region_count,
             took_risks: self.has_removed_const,
+            may_run_elsewhere: false,
         }
     }
 }
