@@ -8,6 +8,7 @@ use std::time::SystemTime;
 use super::app::App;
 use super::choice::Choice;
 use super::settings::Settings;
+use super::variables::{self, Variables};
 use crate::domain::action::Action;
 use crate::domain::key::{self, Encode};
 use crate::domain::share::Count;
@@ -15,7 +16,42 @@ use crate::domain::template::Piece;
 use crate::judge::{Original, Outline};
 use crate::subject::config::Config;
 
-/// Of everything that a verdict depends on.
+/// Raised whenever a correction to `seed` may change a verdict. See `upgrade` for what is kept then.
+const REVISION: u32 = 2;
+
+/// What verdicts depend on outside the subject's files and the flags.
+pub struct Surroundings {
+    variables: Variables,
+    launch: Vec<OsString>,
+}
+
+impl Surroundings {
+    pub fn of(app: &App, original: &Original) -> Surroundings {
+        let build = original.language.build_key();
+        Surroundings {
+            variables: variables::read_by(&app.subject, &build.programs),
+            launch: build.launch,
+        }
+    }
+
+    /// The key under which results are stored, given that of [`journal`] or [`skeleton`]. The first
+    /// revision stored them under that one itself.
+    pub fn key(&self, base: &str) -> String {
+        let parts = key::tuple(&[
+            &REVISION,
+            &base,
+            &Vec::from_iter(&self.variables),
+            &self.launch,
+        ]);
+        blake3::hash(parts.as_bytes()).to_string()
+    }
+
+    pub fn is_usual_launch(&self) -> bool {
+        self.launch.is_empty()
+    }
+}
+
+/// Of everything else that a verdict depends on.
 pub fn journal(app: &App, settings: &Settings, original: &Original) -> String {
     let mut hasher = circumstances(app, settings, original, &app.subject.digest);
     // Outputs catch what the files do not: an upgraded interpreter, say, or a changed variable.

@@ -15,6 +15,9 @@ pub mod run;
 mod settings;
 mod shard_result;
 pub mod study;
+mod unparsed;
+mod upgrade;
+mod variables;
 
 pub use choice::{Choice, Origin};
 pub use settings::Settings;

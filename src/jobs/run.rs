@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::app::{App, find_tests};
 use super::choice::Origin;
-use super::keys;
+use super::keys::{self, Surroundings};
 use super::record::Recorder;
 use super::settings::Settings;
 use super::shard_result::ShardResult;
+use super::unparsed;
+use super::upgrade::Upgrade;
 use crate::analysis::{self, Analysis};
 use crate::domain::context::Context;
 use crate::domain::error::{Cause, Result};
@@ -21,6 +23,7 @@ use crate::report;
 use crate::runners::lcov;
 use crate::store::{self, Journal, Run, Store, Unbuilt};
 
+pub(super) const UNCHANGED: &str = "nothing has changed, so these are the stored verdicts";
 const MESSAGE_LINES: usize = 12;
 
 /// A run whose files have been written.
@@ -52,7 +55,7 @@ pub fn run(
     let key = keys::request(&app, settings);
     let run = match key.as_ref().and_then(|key| store.finished(key)) {
         Some(run) => {
-            events.notice("nothing has changed, so these are the stored verdicts");
+            events.notice(UNCHANGED);
             run
         }
         None => {
@@ -60,6 +63,7 @@ pub fn run(
             store.save(&run, key.as_deref()).map(|()| run)?
         }
     };
+    unparsed::notice(&run.pool, events);
     notice_unbuilt(&run, events);
     write_files(&store, run)
 }
@@ -113,8 +117,9 @@ pub(super) fn judge_shard(
     let markers = choice.markers(app, &*language, events)?;
     let pool = find_tests(&mut *language, &workers, events)?;
     let mut original = Original::new(language, pool)?;
-    let cache = open_cache(app, settings, store, &original);
-    let journal = open_journal(app, settings, store, &mut original)?;
+    let surroundings = Surroundings::of(app, &original);
+    let cache = open_cache(app, settings, store, &original, &surroundings);
+    let [older, journal] = open_journals(app, settings, store, &mut original, &surroundings)?;
 
     let planning = Planning {
         filter: &filter,
@@ -124,6 +129,16 @@ pub(super) fn judge_shard(
     let mut catalogue = cache.with_fits(|fits| {
         choice.catalogue(subject, &mut *original.language, markers, planning, fits)
     })?;
+    let upgrade = Upgrade {
+        app,
+        original: &original,
+        surroundings: &surroundings,
+        catalogue: &catalogue,
+    };
+    upgrade.cache(&cache);
+    if !older.is_empty() {
+        upgrade.journal(older, &journal)?;
+    }
     measure_by_lcov(app, settings, &original, &journal)?;
     if choice.only_reached {
         choice.keep_reached(subject, &mut catalogue, &mut original)?;
@@ -175,7 +190,8 @@ fn count_errors(app: &App, settings: &Settings, store: &Store, events: Events) -
     let mut language = app.load(Need::Tests, events)?;
     let pool = find_tests(&mut *language, &workers, events)?;
     let mut original = Original::new(language, pool)?;
-    let journal = store.journal(&keys::journal(app, settings, &original))?;
+    let key = Surroundings::of(app, &original).key(&keys::journal(app, settings, &original));
+    let journal = store.journal(&key)?;
     let mut errors = real_errors::find(&original, &config.output)?;
     measure_by_lcov(app, settings, &original, &journal)?;
     Judge::new(
@@ -211,34 +227,52 @@ fn options(settings: &Settings, is_marked: bool) -> Options<'static> {
     }
 }
 
-fn open_cache(app: &App, settings: &Settings, store: &Store, original: &Original) -> Cache {
+fn open_cache(
+    app: &App,
+    settings: &Settings,
+    store: &Store,
+    original: &Original,
+    surroundings: &Surroundings,
+) -> Cache {
     match original.language.outline() {
         Some(outline) if settings.engine == Engine::Switch => {
             let skeleton = keys::skeleton(app, settings, original, &outline);
-            Cache::open(store, skeleton, outline.functions, original)
+            Cache::open(
+                store,
+                [surroundings.key(&skeleton), skeleton],
+                outline.functions,
+                original,
+            )
         }
         _ => Cache::default(),
     }
 }
 
-fn open_journal(
+/// The journal that the first revision would have used, and today's.
+fn open_journals(
     app: &App,
     settings: &Settings,
     store: &Store,
     original: &mut Original,
-) -> Result<Journal> {
+    surroundings: &Surroundings,
+) -> Result<[Journal; 2]> {
     let key = keys::journal(app, settings, original);
-    // An earlier version counted the deferred tests in the key.
+    // A still earlier version counted the deferred tests in the key.
     if store.may_have_older_journals() {
         original.add_deferred_tests()?;
         store.rename_journal(&keys::journal(app, settings, original), &key)?;
     }
-    let journal = store.journal(&key)?;
+    let (older, journal) = (
+        store.journal(&key)?,
+        store.journal(&surroundings.key(&key))?,
+    );
     // Stored verdicts and lcov files are about every test.
-    if !journal.is_empty() || app.subject.config.lcov.is_some() {
+    if !journal.is_empty() || !older.is_empty() || app.subject.config.lcov.is_some() {
         original.add_deferred_tests()?;
     }
-    original.resume(&journal.set_aside()).map(|()| journal)
+    original
+        .resume(&journal.set_aside())
+        .map(|()| [older, journal])
 }
 
 fn measure_by_lcov(

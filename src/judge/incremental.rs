@@ -19,14 +19,17 @@ use crate::store::{Finding, Findings, Store};
 
 /// What the last run found that still holds, and what this one finds. The default is disabled.
 #[derive(Default)]
-pub struct Cache(Option<Mutex<Findings>>);
+pub struct Cache {
+    findings: Option<Mutex<Findings>>,
+    is_older: bool,
+}
 
 impl Cache {
     /// `skeleton` is a hash of all that verdicts depend on, except the insides of functions;
-    /// `functions` has a hash of each of those.
+    /// `functions` has a hash of each of those. An earlier revision called the same skeleton `older`.
     pub fn open(
         store: &Store,
-        skeleton: String,
+        [skeleton, older]: [String; 2],
         functions: Vec<u64>,
         original: &Original,
     ) -> Cache {
@@ -36,8 +39,9 @@ impl Cache {
             tests: observations(original),
             ..Findings::default()
         };
+        let mut is_older = false;
         if let Some(mut earlier) = store.findings()
-            && earlier.skeleton == now.skeleton
+            && (earlier.skeleton == now.skeleton || earlier.skeleton == older)
             && (earlier.items.len(), earlier.tests.len()) == (now.items.len(), now.tests.len())
         {
             let edited: Vec<usize> = differing(&earlier.items, &now.items)
@@ -50,18 +54,46 @@ impl Cache {
                     && reaching
                         .is_some_and(|tests| !tests.iter().any(|test| changed.contains(test)))
             });
+            is_older = earlier.skeleton == older;
             (now.fits, now.verdicts) = (earlier.fits, earlier.verdicts);
         }
-        Cache(Some(Mutex::new(now)))
+        Cache {
+            findings: Some(Mutex::new(now)),
+            is_older,
+        }
+    }
+
+    /// Whether its verdicts come from an earlier revision.
+    pub fn is_older(&self) -> bool {
+        self.is_older
+    }
+
+    /// Forgets every verdict but those on these faults that `holds` accepts.
+    pub fn keep_only<'c>(
+        &self,
+        faults: impl Iterator<Item = &'c Candidate>,
+        holds: impl Fn(&Candidate, &Verdict) -> bool,
+    ) {
+        let held = faults.filter_map(|fault| {
+            Some((
+                fault.run_time?.key,
+                self.take(fault)
+                    .filter(|found| holds(fault, &found.verdict))?,
+            ))
+        });
+        let held = held.collect();
+        if let Some(findings) = &self.findings {
+            lock(findings).verdicts = held;
+        }
     }
 
     pub(super) fn is_enabled(&self) -> bool {
-        self.0.is_some()
+        self.findings.is_some()
     }
 
     /// Lets the planner read and replace what is known of which faults build.
     pub fn with_fits<T>(&self, plan: impl FnOnce(&mut Fits) -> T) -> T {
-        match &self.0 {
+        match &self.findings {
             Some(findings) => plan(&mut lock(findings).fits),
             None => plan(&mut Fits::new()),
         }
@@ -69,11 +101,13 @@ impl Cache {
 
     /// Removes the fault's cached verdict, and returns it.
     pub(super) fn take(&self, fault: &Candidate) -> Option<Finding> {
-        lock(self.0.as_ref()?).verdicts.remove(&fault.run_time?.key)
+        lock(self.findings.as_ref()?)
+            .verdicts
+            .remove(&fault.run_time?.key)
     }
 
     pub(super) fn keep(&self, fault: &Candidate, finding: Finding) {
-        if let (Some(findings), Some(at)) = (&self.0, fault.run_time) {
+        if let (Some(findings), Some(at)) = (&self.findings, fault.run_time) {
             lock(findings).verdicts.insert(at.key, finding);
         }
     }
@@ -81,7 +115,7 @@ impl Cache {
     /// Leaves out the faults that a set-aside test reaches: their verdicts say nothing of that test,
     /// and a later run may keep it.
     pub(super) fn save(&self, store: &Store, baseline: &Baseline) -> Result<()> {
-        let Some(findings) = &self.0 else {
+        let Some(findings) = &self.findings else {
             return Ok(());
         };
         let mut findings = lock(findings);

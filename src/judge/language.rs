@@ -1,6 +1,7 @@
 //! What the judge and the planner need from a language.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::runner::Runners;
@@ -130,6 +131,10 @@ pub struct BuildKey {
     pub variables: Encoded,
     /// The file that pins the versions of dependencies.
     pub lock_file: Option<Vec<u8>>,
+    /// How the build tool's own configuration has tests built and started; empty in the usual case.
+    pub launch: Vec<OsString>,
+    /// The executables that tests are, or start.
+    pub programs: Vec<PathBuf>,
 }
 
 pub struct Instrumentation<'a> {

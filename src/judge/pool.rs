@@ -170,7 +170,7 @@ impl<'s> Pool<'s> {
         self.runner(test).capabilities().sharing
     }
 
-    pub(super) fn is_deferred(&self, test: usize) -> bool {
+    pub fn is_deferred(&self, test: usize) -> bool {
         self.runner(test).capabilities().is_deferred
     }
 

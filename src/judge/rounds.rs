@@ -88,6 +88,10 @@ impl<'a, 's> Judge<'a, 's> {
             let mut due = faults.clone();
             due.retain(|candidate| !verdict_on(candidate).is_some_and(is_sound));
             if due.is_empty() {
+                if !faults.is_empty() && journal.is_untouched() {
+                    let known = counted(faults.len(), "verdict");
+                    pool.events.notice(format!("reusing {known} stored earlier, since nothing that they depend on has changed"));
+                }
                 return self.original.add_deferred_tests().map(|()| wanted);
             } else if due.len() < faults.len() && journal.is_untouched() {
                 let known = counted(faults.len() - due.len(), "verdict");

@@ -72,6 +72,21 @@ impl Journal {
         })
     }
 
+    /// Adds an outcome that is not new, unless there is one already.
+    pub fn take_over(&self, id: &str, outcome: Outcome) -> Result<()> {
+        if self.outcome(id).is_some() {
+            return Ok(());
+        }
+        self.write(Line::Fault {
+            id: id.to_owned(),
+            outcome,
+        })
+    }
+
+    pub fn remove(self) -> Result<()> {
+        fs::remove_file(&self.path).at(&self.path)
+    }
+
     /// Records tests that were set aside. Later verdicts are made without them, so a resumed run
     /// must leave them out too.
     pub fn keep_set_aside(&self, tests: &[SetAside]) -> Result<()> {

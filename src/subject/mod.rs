@@ -30,6 +30,8 @@ use crate::domain::text;
 use crate::markers;
 use crate::os::Supervisor;
 
+const LARGEST_SOURCE: u64 = 4 << 20;
+
 pub struct Subject {
     pub name: String,
     /// The user's folder, to which files in every table are relative.
@@ -131,6 +133,28 @@ impl Subject {
 
     pub fn read(&self, file: &str) -> Result<String> {
         text::read_source(&self.file_in(&self.pristine, file), file)
+    }
+
+    /// The content of each file that may be code: all but documents, hidden folders and large data.
+    pub fn texts(&self) -> impl Iterator<Item = Vec<u8>> {
+        let may_be_code = |path: &&PathBuf| {
+            let own = path.strip_prefix(&self.root).unwrap_or(Path::new(""));
+            let mut folders = own.parent().into_iter().flatten();
+            path.extension().is_none_or(|ending| ending != "md")
+                && !folders.any(|folder| folder.as_encoded_bytes().starts_with(b"."))
+        };
+        let files = self
+            .file_hashes
+            .iter()
+            .map(|(path, _)| path)
+            .filter(may_be_code);
+        files
+            .map(|path| self.pristine.path_of(path))
+            .filter(|path| {
+                path.metadata()
+                    .is_ok_and(|found| found.len() <= LARGEST_SOURCE)
+            })
+            .filter_map(|path| fs::read(path).ok())
     }
 
     /// A new copy of the subject under `top`.

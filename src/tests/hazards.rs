@@ -141,3 +141,53 @@ static RUNS: AtomicU32 = AtomicU32::new(0);
     project.run_both("--count all --classes 1,3 --file src/lib.rs --jobs 1");
     assert!(project.faults("status").contains(&"survived".to_owned()) && !project.has_processes());
 }
+
+#[test]
+fn what_a_failed_test_leaves_in_the_target_folder_fails_no_later_one() {
+    let test = r#"#[test] fn t() {
+        let beside = std::env::current_exe().unwrap().parent().unwrap().with_file_name("work");
+        let folders = [concat!(env!("CARGO_TARGET_TMPDIR"), "/work").into(), "target/work".into(), beside];
+        folders.iter().for_each(|folder| std::fs::create_dir(folder).unwrap());
+        assert!(!app::checked(true, false));
+        app::unchecked(true, false);
+        folders.iter().for_each(|folder| std::fs::remove_dir(folder).unwrap());
+    }"#;
+    let source = "pub fn checked(a: bool, b: bool) -> bool { a && b }\npub fn unchecked(a: bool, b: bool) -> bool { a && b }";
+    let project = Project::library(source, &[("tests/all.rs", test)]);
+    project.run_both(&format!("{LOGICAL} --jobs 1"));
+    assert_eq!(project.faults("status"), ["detected", "survived"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_constructor_that_runs_before_all_others_meets_each_fault() {
+    let source = r#"use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+        static SIZE: AtomicU32 = AtomicU32::new(0);
+        fn size(n: u32) -> u32 { n * 3 + n * 5 + n * 7 }
+        extern "C" fn early() { SIZE.store(size(5), SeqCst); }
+        #[used] #[link_section = ".init_array.00000"] static EARLY: extern "C" fn() = early;
+        pub fn is_size(n: u32) -> bool { SIZE.load(SeqCst) == n }
+        #[test] fn t() { assert!(is_size(75)); }"#;
+    let project = Project::library(source, &[]);
+    let flags = "--count all --classes arithmetic --jobs 1";
+    project.run(flags);
+    assert!(
+        project
+            .faults("status")
+            .iter()
+            .all(|status| status == "detected")
+    );
+
+    project.write(
+        "seed.toml",
+        "[[unit]]\nname = 'u'\ntable = 'rows.csv'\ncall = 'app::is_size({n})'",
+    );
+    project.write("rows.csv", "n\n0\n75");
+    project.run(flags);
+    assert!(
+        project
+            .faults("status")
+            .iter()
+            .all(|status| status == "detected")
+    );
+}

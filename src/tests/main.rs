@@ -24,5 +24,6 @@ mod stored;
 mod studies;
 mod support;
 mod terpcalc;
+mod toolchain;
 mod units;
 mod web;

@@ -107,3 +107,20 @@ fn a_dependency_is_built_once_unless_it_remembers_where() {
         assert_eq!(other.read("builds"), builds);
     }
 }
+
+#[test]
+fn verdicts_are_reused_with_a_notice_unless_a_variable_that_a_test_reads_has_changed() {
+    let source = "pub fn both(a: bool, b: bool) -> bool { a && b }
+        #[test] fn t() { assert!(!both(true, false) || std::env::var(\"STRICT\").is_err()); }";
+    let project = Project::library(source, &[]);
+    for (variable, status, is_reused) in [
+        ("SLURM_JOB_ID", "survived", false),
+        ("STRICT", "detected", false),
+        ("ANOTHER_SHELL", "survived", true),
+    ] {
+        let mut command = project.command("--app app --out out --count all --classes logical");
+        let said = Answer::of(command.env(variable, "1")).ok().stderr;
+        assert_eq!(said.contains("reusing 1 verdict"), is_reused, "{said}");
+        assert_eq!(project.faults("status"), [status]);
+    }
+}

@@ -55,3 +55,17 @@ fn a_commands_values_stay_single_arguments_and_masks_blank_what_varies() {
     );
     assert_eq!(project.table("out/suites/ou-all.csv").len(), 1);
 }
+
+#[test]
+fn values_that_do_not_parse_are_named() {
+    let settings = "[[unit]]\nname = 'fare'\ntable = 'rows.csv'\ncall = 'app::fare({age}, {rate})'";
+    let project = Project::library(
+        "pub fn fare(age: u32, rate: f64) -> bool { age < 18 && rate > 1.0 }",
+        &[
+            ("seed.toml", settings),
+            ("rows.csv", "age;rate\n5.0;2\n30;1,5\n30;2.5"),
+        ],
+    );
+    let cause = "2 of 3 rows never made the call, since a value does not parse as its parameter's type: age = \"5.0\", rate = \"1,5\"";
+    project.run("--count 1").ends(0, cause);
+}

@@ -12,7 +12,7 @@ use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
 use crate::jobs::settings::Settings;
 use crate::jobs::shard_result::ShardResult;
-use crate::jobs::{keys, run};
+use crate::jobs::{keys, run, unparsed};
 use crate::os::files;
 use crate::plan::Shard;
 use crate::store::{Store, sealed};
@@ -83,7 +83,10 @@ pub fn run_case(
     });
     let path = own.join(RESULT);
     match sealed::read::<Keyed<IgnoredAny>>(&path) {
-        Ok((stored, hash)) if key.is_some() && stored.key == key => return Ok(done(hash)),
+        Ok((stored, hash)) if key.is_some() && stored.key == key => {
+            events.notice(format!("{}: {}", case.folder, run::UNCHANGED));
+            return Ok(done(hash));
+        }
         Err(cause) if path.exists() => {
             events.notice(format!(
                 "{} {cause}; judging its faults again",
@@ -96,6 +99,7 @@ pub fn run_case(
     }
     let store = Store::open(&own)?;
     let ledger = run::judge_shard(&app, settings, &store, events)?;
+    unparsed::notice(&ledger.run.pool, events);
     sealed::write(&path, &Keyed { key, ledger }).map(done)
 }
 

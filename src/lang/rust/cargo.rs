@@ -181,6 +181,18 @@ impl<'s> Cargo<'s> {
         self.with_build_settings(spec, &self.compilation_records())
     }
 
+    /// The target folder. Cargo reads braces in this setting as a template, so a path that has any is
+    /// given from the subject's folder.
+    fn build_dir(&self) -> PathBuf {
+        let target = self.target();
+        if !target.to_string_lossy().contains(['{', '}']) {
+            return target;
+        }
+        let (root, workspace) = (self.workdir.root(), self.workspace());
+        let up = root.ancestors().take_while(|above| *above != workspace);
+        up.map(|_| "..").chain([TARGET]).collect()
+    }
+
     fn compilation_records(&self) -> PathBuf {
         self.workdir.folder.join("compilations")
     }
@@ -189,11 +201,7 @@ impl<'s> Cargo<'s> {
         let wrapper = tools::folder(self.workdir.subject).join(tools::COMPILER);
         let mut cargo = spec
             .env("CARGO_TARGET_DIR", self.target())
-            // Cargo would read braces in a whole path as the names of variables.
-            .env(
-                "CARGO_BUILD_BUILD_DIR",
-                format!("{{workspace-root}}/{TARGET}"),
-            )
+            .env("CARGO_BUILD_BUILD_DIR", self.build_dir())
             .env(
                 "CARGO_INCREMENTAL",
                 if self.is_incremental { "1" } else { "0" },

@@ -89,6 +89,11 @@ impl<'s> Rust<'s> {
         self.cargo.workdir.subject
     }
 
+    fn executables(&self) -> impl Iterator<Item = PathBuf> {
+        let artifacts = self.built.artifacts.iter();
+        artifacts.filter_map(|artifact| Some(artifact.executable.clone()?.into()))
+    }
+
     fn own_runners(&mut self) -> Result<Runners<'s>> {
         let tests = match &self.own_tests {
             Some(tests) => tests.clone(),
@@ -201,15 +206,10 @@ impl<'s> Language<'s> for Rust<'s> {
             Ok(runners) => runners,
             Err(message) => return Ok(Err(message)),
         };
-        let executables = self
-            .built
-            .artifacts
-            .iter()
-            .filter_map(|artifact| artifact.executable.clone());
         self.cargo
             .workdir
             .isolation
-            .take_snapshot(executables.map(Into::into))?;
+            .take_snapshot(self.executables())?;
         Ok(Ok(runners::in_workdir(
             runners,
             self,
@@ -228,7 +228,18 @@ impl<'s> Language<'s> for Rust<'s> {
     }
 
     fn build_key(&self) -> BuildKey {
-        options::build_key(&self.cargo.project.options, &self.cargo.workspace())
+        let project = self.cargo.project;
+        let target = project
+            .is_cross_built()
+            .then(|| project.config.target.clone().into());
+        BuildKey {
+            launch: target
+                .into_iter()
+                .chain(project.config.runner.clone())
+                .collect(),
+            programs: self.executables().collect(),
+            ..options::build_key(&project.options, &self.cargo.workspace())
+        }
     }
 
     fn check_seedable(&self) -> Result<()> {

@@ -85,5 +85,7 @@ pub fn build_key(options: &Options, workspace: &Path) -> BuildKey {
         options: Encoded(options.encoded()),
         variables: Encoded(variables.encoded()),
         lock_file: fs::read(workspace.join(LOCK_FILE)).ok(),
+        launch: Vec::new(),
+        programs: Vec::new(),
     }
 }
