@@ -93,7 +93,11 @@ impl<'s> Original<'s> {
             self.pool.events.stage(stage, None);
             let schemata = match self.language.instrument(&request)? {
                 Ok(schemata) => schemata,
-                Err(message) => break format!("it does not build:\n{message}"),
+                Err(message) => {
+                    break format!(
+                        "it does not build. Skip the code that the compiler names, with `// seed: skip`, or use --first-kill to run fewer tests:\n{message}"
+                    );
+                }
             };
             let took_risks = schemata.took_risks;
             let trouble = match self.language.runners()? {

@@ -12,7 +12,10 @@ use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::parallel::lock;
 use crate::domain::test_set::TestSet;
+use crate::domain::text::counted;
 use crate::plan::Candidate;
+
+const WAY_OUT: &str = "Leave them out (`#[ignore]`), or have them not depend on the subject's source text, sizes or stack";
 
 /// The default knows nothing, so that every fault is rebuilt.
 #[derive(Default)]
@@ -22,6 +25,8 @@ pub struct Reach {
     /// For each test of the pool: its steps, and a hash of the branches that it takes.
     pub steps: Vec<u64>,
     paths: Vec<u64>,
+    /// The tests that always do something else in the instrumented build. They are taken to reach every site.
+    pub untrusted: Vec<usize>,
 }
 
 impl Reach {
@@ -48,20 +53,35 @@ impl Reach {
             tests_of_region: vec![TestSet::default(); schemata.region_count],
             steps: vec![0; pool.len()],
             paths: vec![0; pool.len()],
+            untrusted: Vec::new(),
             schemata,
         };
-        let differing = reach.trace(pool, baseline, &baseline.kept)?;
+        let mut differing = reach.trace(pool, baseline, &baseline.kept)?;
         let (_, always) = baseline.retry(pool, &differing)?;
-        // One student's test must not slow the grading of all.
-        let is_distrusted =
-            matches!(pool.authors, Authors::Maintainers) || always.len() == baseline.kept.len();
-        if !always.is_empty() && is_distrusted {
+        // One student's test must not slow the grading of all, so it is set aside below.
+        let needs_rebuilds = !always.is_empty() && matches!(pool.authors, Authors::Maintainers);
+        let are_all_changed = !always.is_empty() && always.len() == baseline.kept.len();
+        if are_all_changed || (needs_rebuilds && reach.schemata.took_risks) {
             return Ok(Err(format!(
-                "it changes what these tests do: {}. Ignore them, or have them leave the subject's sources and line numbers alone",
+                "it changes what these tests do: {}. {WAY_OUT}",
                 pool.names(&always)
             )));
         } else if reach.schemata.may_run_elsewhere && reach.steps.iter().all(|&steps| steps == 0) {
             return Ok(Err("no test was seen to run its code, perhaps since cargo's `runner` starts it on another machine. Use one that shares this machine's files".into()));
+        }
+        if needs_rebuilds {
+            pool.events.notice(format!(
+                "{} will need a build of each fault, which is slow, since instrumenting the subject changes what they do: {}. {WAY_OUT}. With --first-kill, only the faults that no other test reveals are built",
+                counted(always.len(), "test"),
+                pool.names(&always)
+            ));
+            differing.retain(|test| !always.contains(test));
+            let all: TestSet = always.iter().copied().collect();
+            reach
+                .tests_of_region
+                .iter_mut()
+                .for_each(|tests| tests.add_all(&all));
+            reach.untrusted = always;
         }
         let flaky = baseline.flaky_when_apart(pool, &differing)?;
         baseline.set_aside_flaky(pool, &flaky)?;
@@ -118,7 +138,7 @@ impl Reach {
             }
             Some(Measure::new(probes.len(), covered))
         };
-        (!self.schemata.statements.is_empty()).then(|| Coverage {
+        (!self.schemata.statements.is_empty() && self.untrusted.is_empty()).then(|| Coverage {
             statements: measure(&self.schemata.statements),
             branches: measure(&self.schemata.branches),
             paths: Some(self.paths.iter().collect()),

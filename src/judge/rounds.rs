@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::audit;
-use super::engine::{Copies, Engine, Rewrite, Switch, Tried};
+use super::engine::{Copies, Engine, Rewrite, Split, Switch, Tried};
 use super::incremental::{self, Cache};
 use super::original::{Original, Wanted};
 use super::reach::Reach;
@@ -169,7 +169,11 @@ impl<'a, 's> Judge<'a, 's> {
             let body = |fault: &Candidate| fault.run_time.map(|at| at.body);
             let functions = due.chunk_by(|a, b| self.options.first_kill && body(a) == body(b));
             let series = functions.flat_map(|faults| faults.chunks(LONGEST_SERIES));
-            due = self.judge_with(&Switch::new(&reach), &series.collect_vec(), &reach)?;
+            due = self.judge_with(
+                &*self.switch_engine(&reach, &due)?,
+                &series.collect_vec(),
+                &reach,
+            )?;
             let unchanged = self.original.language.unchanged(&due)?;
             for fault in due.extract_if(.., |candidate| unchanged.contains(&candidate.fault.id)) {
                 self.record(fault, Outcome::Judged(verdict(&Vec::new(), fault, &reach)))?;
@@ -183,7 +187,27 @@ impl<'a, 's> Judge<'a, 's> {
             let rewrite = Rewrite::new(self.original, &self.copies, &due, self.options.is_marked)?;
             self.judge_with(&rewrite, &due.chunks(1).collect_vec(), &reach)?;
         }
+        // Tests are checked again on the original, where these would seem flaky.
+        if !reach.untrusted.is_empty() {
+            self.original.restore()?;
+        }
         Ok(())
+    }
+
+    fn switch_engine<'e>(
+        &'e self,
+        reach: &'e Reach,
+        faults: &[&Candidate],
+    ) -> Result<Box<dyn Engine + 'e>> {
+        let switch = Switch::new(reach);
+        Ok(match &reach.untrusted[..] {
+            [] => Box::new(switch),
+            untrusted => Box::new(Split {
+                switch,
+                rewrite: Rewrite::new(self.original, &self.copies, faults, self.options.is_marked)?,
+                untrusted,
+            }),
+        })
     }
 
     /// Shares the series among the workers. Returns the faults that the engine declined.

@@ -2,9 +2,11 @@
 
 mod marked;
 mod rewrite;
+mod split;
 mod switch;
 
 pub use rewrite::{Copies, Rewrite};
+pub use split::Split;
 pub use switch::Switch;
 
 use super::trial::{Revealing, Trial};

@@ -93,6 +93,38 @@ fn an_instrumented_build_that_changes_a_test_is_not_trusted() {
 }
 
 #[test]
+fn only_a_test_that_instrumenting_changes_is_run_on_a_build_of_each_fault() {
+    let script = |first_kill| Script {
+        faults: 3,
+        tests: 2,
+        first_kill,
+        behaviour: |run| {
+            fails_if(run.fault == Some(run.test) || (run.is_instrumented && run.test == 1))
+        },
+        ..Script::default()
+    };
+    let log = script(true).run();
+    assert_eq!(
+        log.verdicts,
+        [
+            "detected failure t0",
+            "detected failure t1 rebuilt",
+            "survived rebuilt"
+        ]
+    );
+    assert!(log.notices[0].contains("t1") && log.set_aside.is_empty());
+    let rebuilt = log
+        .runs
+        .iter()
+        .filter(|run| run.fault.is_some() && !run.is_instrumented);
+    assert!(rebuilt.map(|run| run.test).all(|test| test == 1));
+    assert_eq!(
+        script(false).run().verdicts[0],
+        "detected failure t0 rebuilt"
+    );
+}
+
+#[test]
 fn a_fault_is_rebuilt_if_its_test_also_fails_on_the_unedited_copy() {
     let log = Script {
         behaviour: |run| fails_if(run.is_control || (run.is_instrumented && run.fault.is_some())),
