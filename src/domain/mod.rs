@@ -7,6 +7,7 @@ pub mod edit;
 pub mod error;
 pub mod event;
 pub mod fault;
+pub mod json;
 pub mod key;
 pub mod parallel;
 pub mod share;

@@ -1,4 +1,4 @@
-//! The `{placeholders}` in a unit's call or command.
+//! The `{placeholders}` in a unit's call, command or requests.
 
 use std::sync::LazyLock;
 
@@ -73,6 +73,14 @@ pub fn parse(template: &str, parameters: &[String]) -> Result<Vec<Piece>, String
     pieces.push(Piece::Text(template[done..].to_owned()));
     pieces.retain(|piece| *piece != Piece::Text(String::new()));
     Ok(pieces)
+}
+
+/// The positions of the parameters that it names.
+pub fn parameters(pieces: &[Piece]) -> impl Iterator<Item = usize> {
+    pieces.iter().filter_map(|piece| match piece {
+        Piece::Value { parameter, .. } => Some(*parameter),
+        _ => None,
+    })
 }
 
 /// Whether any word of a command has a parameter's placeholder.

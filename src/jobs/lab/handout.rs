@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::key::{Key, Use, refuse_changes};
 use super::{HANDOUT, Terms, read_json, write_file, write_json, write_table};
-use crate::domain::action::{Action, Fields};
+use crate::domain::action::Action;
 use crate::domain::error::{At, Cause, Result};
 use crate::domain::fault::Fault;
 use crate::domain::text::counted;
@@ -271,12 +271,6 @@ fn specification(subject: &Subject, terms: &Terms) -> String {
             .collect_vec();
         let names = names.iter().map(String::as_str).collect_vec();
         let shown = |pieces: &Vec<_>| template::fill(pieces, &names, "{bin}");
-        let fields = |fields: &Fields| {
-            fields
-                .iter()
-                .map(|(name, value)| format!(" {name}={}", shown(value)))
-                .join("")
-        };
         let (action, promise) = match &unit.action {
             Action::Call(call) => (shown(call), rust::documentation(subject, &shown(call))),
             Action::Command(words) => (words.iter().map(shown).join(" "), None),
@@ -286,7 +280,7 @@ fn specification(subject: &Subject, terms: &Terms) -> String {
                         "{} {}{}",
                         own.method,
                         shown(&own.path),
-                        [&own.query, &own.form, &own.json].map(fields).concat()
+                        own.shown_fields(&names)
                     )
                 });
                 (lines.join("\n"), None)

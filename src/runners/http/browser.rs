@@ -2,41 +2,30 @@
 
 use std::io::{ErrorKind, Read};
 
-use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
-use ureq::http::{self, header};
+use percent_encoding::{CONTROLS, percent_encode};
+use ureq::http::{self, HeaderValue, header};
 use ureq::{Agent, Body};
-use url::{Url, form_urlencoded};
+use url::{Position, Url};
 
-use crate::domain::action::{Fields, Request};
-use crate::domain::template;
-use crate::domain::template::Piece;
+use super::cookies::Jar;
+use super::form::Page;
+use super::message::Message;
+use crate::domain::action::Request;
 use crate::judge::{Ending, OUTPUT_CAP, Observation};
 use crate::os::LOOPBACK;
-use crate::suites::uniqueness::markup;
-use crate::suites::uniqueness::markup::Token;
 
 /// As in browsers. A redirect after that many is taken as the response.
 const MOST_REDIRECTS: usize = 20;
 
-/// What is encoded in a value that goes into a path, and in the path as it was typed.
-const IN_VALUE: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'-')
-    .remove(b'_')
-    .remove(b'.')
-    .remove(b'~');
-const IN_PATH: &AsciiSet = &CONTROLS
-    .add(b' ')
-    .add(b'"')
-    .add(b'<')
-    .add(b'>')
-    .add(b'`')
-    .add(b'#');
-
 pub struct Browser {
     agent: Agent,
     port: u16,
+    cookies: Jar,
     /// The last response; `earlier` holds those before it.
     pub seen: Observation,
+    /// The last response's address and `Content-Type`.
+    address: String,
+    content_type: Option<HeaderValue>,
 }
 
 /// Why a request got no whole answer.
@@ -46,116 +35,72 @@ pub enum NoAnswer {
     Broken,
 }
 
-struct Message {
-    method: String,
-    address: String,
-    /// Its content type and its text.
-    body: Option<(&'static str, String)>,
-}
-
 impl Browser {
     pub fn new(port: u16) -> Browser {
         let settings = Agent::config_builder()
             .proxy(None)
             .http_status_as_error(false)
             .max_redirects(0)
+            .max_idle_connections(0)
             .user_agent("seed");
         Browser {
             agent: settings.build().new_agent(),
             port,
+            cookies: Jar::default(),
             seen: Observation::new(Ending::Normal),
+            address: String::new(),
+            content_type: None,
         }
     }
 
     /// Follows redirects, on this server only.
     pub fn visit(&mut self, request: &Request, values: &[&str]) -> Result<(), NoAnswer> {
-        let (mut message, headers) = (
-            self.message(request, values),
-            filled(&request.headers, values),
-        );
+        let origin = format!("http://{LOOPBACK}:{}", self.port);
+        let last = Page {
+            address: &self.address,
+            content_type: self.content_type.as_ref().map_or(&[], |own| own.as_bytes()),
+            bytes: &self.seen.output,
+        };
+        let mut message = Message::new(request, values, &origin, &last);
+        // What the server believes its own address to be. Nothing is ever sent there.
+        let alias = message.headers.get(header::HOST);
+        let alias =
+            alias.and_then(|host| Url::parse(&format!("http://{}", host.to_str().ok()?)).ok());
+        let host = alias.as_ref().and_then(Url::host_str).unwrap_or(LOOPBACK);
         for _ in 0..=MOST_REDIRECTS {
-            let response = self.send(&message, &headers)?;
-            let (status, next) = (
-                response.status().as_u16(),
-                self.redirect(&message, &response),
-            );
-            self.take(status, response.into_body())?;
-            message = match next {
+            self.address = format!("{origin}{}", message.target);
+            let (head, body) = self.send(&message)?.into_parts();
+            for cookie in head.headers.get_all(header::SET_COOKIE) {
+                self.cookies.store(cookie.as_bytes(), host, message.path());
+            }
+            self.content_type = head.headers.get(header::CONTENT_TYPE).cloned();
+            self.take(head.status.as_u16(), body)?;
+            match self.redirect(&head, alias.as_ref()) {
+                Some(target) => message.redirect(head.status.as_u16(), target),
                 None => break,
-                Some(address) if matches!(status, 307 | 308) || message.method == "HEAD" => {
-                    Message { address, ..message }
-                }
-                Some(address) => Message {
-                    method: "GET".into(),
-                    address,
-                    body: None,
-                },
-            };
+            }
         }
         Ok(())
     }
 
-    fn message(&self, request: &Request, values: &[&str]) -> Message {
-        let in_path = |piece: &Piece| match piece {
-            Piece::Text(text) => utf8_percent_encode(text, IN_PATH).to_string(),
-            _ => utf8_percent_encode(
-                &template::fill(std::slice::from_ref(piece), values, ""),
-                IN_VALUE,
-            )
-            .to_string(),
-        };
-        let mut path: String = request.path.iter().map(in_path).collect();
-        let has_body = matches!(request.method.as_str(), "POST" | "PUT" | "PATCH");
-        let [mut query, mut form, json] =
-            [&request.query, &request.form, &request.json].map(|fields| filled(fields, values));
-        if request.keep_hidden {
-            let (fields, mut hidden) = (
-                if has_body { &mut form } else { &mut query },
-                hidden_inputs(&self.seen.output, &path),
-            );
-            hidden.retain(|(name, _)| fields.iter().all(|(given, _)| given != name));
-            fields.append(&mut hidden);
-        }
-        let encoded = |fields| {
-            form_urlencoded::Serializer::new(String::new())
-                .extend_pairs(fields)
-                .finish()
-        };
-        if !query.is_empty() {
-            path.push(if path.contains('?') { '&' } else { '?' });
-            path += &encoded(query);
-        }
-        let body = if json.is_empty() {
-            ("application/x-www-form-urlencoded", encoded(form))
-        } else {
-            (
-                "application/json",
-                serde_json::Value::from_iter(json).to_string(),
-            )
-        };
-        Message {
-            method: request.method.clone(),
-            address: format!("http://{LOOPBACK}:{}{path}", self.port),
-            body: has_body.then_some(body),
-        }
-    }
-
-    fn send(
-        &self,
-        message: &Message,
-        headers: &[(String, String)],
-    ) -> Result<http::Response<Body>, NoAnswer> {
-        // Simple servers hang up after each answer without saying so; a kept connection would race with that.
+    fn send(&self, message: &Message) -> Result<http::Response<Body>, NoAnswer> {
         let mut request = http::Request::builder()
             .method(&*message.method)
-            .uri(&message.address)
-            .header(header::CONNECTION, "close");
-        for (name, value) in headers {
-            request = request.header(name, utf8_percent_encode(value, CONTROLS).to_string());
+            .uri(&self.address);
+        let mut own_cookies = Vec::new();
+        for (name, value) in &message.headers {
+            if name == header::COOKIE {
+                own_cookies.push(value.as_bytes());
+            } else {
+                request = request.header(name, value);
+            }
+        }
+        let cookies = self.cookies.header(message.path(), &own_cookies);
+        if !cookies.is_empty() {
+            request = request.header(header::COOKIE, cookies);
         }
         let answer = match &message.body {
-            Some((kind, body)) => request
-                .header(header::CONTENT_TYPE, *kind)
+            Some(body) => request
                 .body(body.as_str())
                 .map(|request| self.agent.run(request)),
             None => request.body(()).map(|request| self.agent.run(request)),
@@ -169,25 +114,19 @@ impl Browser {
         }
     }
 
-    fn redirect(&self, from: &Message, response: &http::Response<Body>) -> Option<String> {
+    /// The path and query to which a response redirects, if they are on this server.
+    fn redirect(&self, response: &http::response::Parts, alias: Option<&Url>) -> Option<String> {
         let location = response
-            .headers()
+            .headers
             .get(header::LOCATION)
-            .filter(|_| matches!(response.status().as_u16(), 301..=303 | 307 | 308))?;
-        let to = Url::parse(&from.address)
-            .ok()?
-            .join(&String::from_utf8_lossy(location.as_bytes()))
-            .ok()?;
+            .filter(|_| matches!(response.status.as_u16(), 301..=303 | 307 | 308))?;
+        let location = percent_encode(location.as_bytes(), CONTROLS).to_string();
+        let to = Url::parse(&self.address).ok()?.join(&location).ok()?;
         let is_here = to.scheme() == "http"
             && matches!(to.host_str()?, LOOPBACK | "localhost")
             && to.port() == Some(self.port);
-        is_here.then(|| {
-            format!(
-                "http://{LOOPBACK}:{}{}",
-                self.port,
-                &to[url::Position::BeforePath..url::Position::AfterQuery]
-            )
-        })
+        (is_here || alias.is_some_and(|alias| alias.origin() == to.origin()))
+            .then(|| to[Position::BeforePath..Position::AfterQuery].to_owned())
     }
 
     fn take(&mut self, status: u16, body: Body) -> Result<(), NoAnswer> {
@@ -200,65 +139,5 @@ impl Browser {
             (self.seen.ending, self.seen.output) = (Ending::Flooded, Vec::new());
         }
         Ok(())
-    }
-}
-
-fn filled(fields: &Fields, values: &[&str]) -> Vec<(String, String)> {
-    fields
-        .iter()
-        .map(|(name, value)| (name.clone(), template::fill(value, values, "")))
-        .collect()
-}
-
-/// The hidden inputs of the page's first form that is sent to `path`; failing that, of its first that has any.
-fn hidden_inputs(page: &[u8], path: &str) -> Vec<(String, String)> {
-    let text =
-        |bytes: Option<&[u8]>| String::from_utf8_lossy(bytes.unwrap_or_default()).into_owned();
-    let mut forms = vec![(String::new(), Vec::new())];
-    markup::tokenize(page, |token| match token {
-        Token::Tag(tag) if tag.name == b"form" => {
-            forms.push((text(tag.attribute(b"action")), Vec::new()))
-        }
-        Token::Tag(tag)
-            if tag.name == b"input" && tag.is_hidden() && tag.attribute(b"name").is_some() =>
-        {
-            let last = forms.len() - 1;
-            forms[last]
-                .1
-                .push((text(tag.attribute(b"name")), text(tag.attribute(b"value"))));
-        }
-        _ => {}
-    });
-    let target = |address: &str| {
-        address
-            .split('?')
-            .next()
-            .and_then(|path| path.rsplit('/').next())
-            .map(str::to_owned)
-    };
-    forms.retain(|(_, inputs)| !inputs.is_empty());
-    let aimed = forms
-        .iter()
-        .position(|(action, _)| target(action) == target(path));
-    forms
-        .into_iter()
-        .nth(aimed.unwrap_or(0))
-        .map(|(_, inputs)| inputs)
-        .unwrap_or_default()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn hidden_inputs_come_from_the_form_that_is_sent() {
-        let page = b"<form action=/logout><input type=hidden name=a value=1></form>
-            <form action='save.php?x'><input type=HIDDEN name=b value='&amp;'><input name=c></form>";
-        assert_eq!(
-            hidden_inputs(page, "/app/save.php"),
-            [("b".into(), "&".into())]
-        );
-        assert_eq!(hidden_inputs(page, "/other"), [("a".into(), "1".into())]);
     }
 }

@@ -1,6 +1,9 @@
 //! Web units: a server is started, reset before each test, and replaced when a fault breaks it.
 
 mod browser;
+mod cookies;
+mod form;
+mod message;
 mod visit;
 
 use visit::{START_LIMIT, Visit};

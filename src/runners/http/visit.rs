@@ -171,7 +171,7 @@ impl<'a> Visit<'a> {
             Reset::Request(request) => {
                 let mut own = Browser::new(port);
                 has_connected = true;
-                match own.visit(request, &[]) {
+                match own.visit(request, &[&port.to_string()]) {
                     Err(NoAnswer::NotListening) => return Ok(None),
                     Ok(()) if matches!(own.seen.ending, Ending::Answered(..400)) => None,
                     _ => Some(format!(

@@ -1,6 +1,7 @@
 //! `seed.toml`: where faults go, the units to test, and how to compare their outputs.
 
 mod output;
+mod request;
 mod unit;
 mod web;
 

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::Reader;
-use super::web::WrittenRequest;
-use crate::domain::action::{Action, Request};
+use super::request::{RequestReader, WrittenRequest};
+use crate::domain::action::Action;
 use crate::domain::error::Result;
 use crate::domain::template::Piece;
 use crate::domain::{template, text};
@@ -27,19 +27,12 @@ pub struct Unit {
 impl Unit {
     /// The positions of the parameters that its action names, ascending.
     pub fn used_parameters(&self) -> Vec<usize> {
-        let templates: Vec<&Vec<Piece>> = match &self.action {
-            Action::Call(pieces) => vec![pieces],
-            Action::Command(words) => words.iter().collect(),
-            Action::Requests(requests) => requests.iter().flat_map(Request::templates).collect(),
-        };
-        let positions = templates
+        self.action
+            .parameters()
             .into_iter()
-            .flatten()
-            .filter_map(|piece| match piece {
-                Piece::Value { parameter, .. } => Some(*parameter),
-                _ => None,
-            });
-        positions.sorted().dedup().collect()
+            .sorted()
+            .dedup()
+            .collect()
     }
 }
 
@@ -100,10 +93,15 @@ impl Reader<'_> {
         let action = match (&unit.call, &unit.requests) {
             (Some(call), _) => Action::Call(parse(call.get_ref())?),
             (_, Some(requests)) => {
-                let requests = requests
-                    .get_ref()
-                    .iter()
-                    .map(|request| self.request(request.get_ref(), request.span(), &parse));
+                let requests = requests.get_ref().iter().map(|request| {
+                    let reader = RequestReader {
+                        reader: self,
+                        span: request.span(),
+                        parse: &parse,
+                        parameters: &frames.parameters,
+                    };
+                    reader.read(request.get_ref())
+                });
                 Action::Requests(requests.collect::<Result<_>>()?)
             }
             _ => Action::Command(

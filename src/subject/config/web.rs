@@ -1,13 +1,13 @@
-//! `[server]`, and the requests of a web unit.
+//! `[server]`: how a web application is started and reset.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
+use super::request::{RequestReader, WrittenRequest, texts};
 use super::{ConfigError, Reader};
-use crate::domain::action::{Fields, Request};
+use crate::domain::action::Request;
 use crate::domain::error::Result;
 use crate::domain::template;
 use crate::domain::template::Piece;
@@ -35,38 +35,6 @@ pub enum Reset {
 pub(super) struct WrittenServer {
     start: Spanned<Vec<String>>,
     reset: Option<Spanned<Value>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct WrittenRequest {
-    method: Option<String>,
-    path: String,
-    query: BTreeMap<String, Value>,
-    form: BTreeMap<String, Value>,
-    json: BTreeMap<String, Value>,
-    headers: BTreeMap<String, Value>,
-    keep_hidden: bool,
-}
-
-impl WrittenRequest {
-    pub fn templates(&self) -> impl Iterator<Item = String> {
-        let fields = [&self.query, &self.form, &self.json, &self.headers];
-        let values = fields
-            .into_iter()
-            .flat_map(BTreeMap::values)
-            .flat_map(texts);
-        values.chain([self.path.clone()])
-    }
-}
-
-/// A list gives its name once for each value.
-fn texts(value: &Value) -> Vec<String> {
-    match value {
-        Value::String(text) => vec![text.clone()],
-        Value::Array(values) => values.iter().flat_map(texts).collect(),
-        other => vec![other.to_string()],
-    }
 }
 
 impl Reader<'_> {
@@ -109,10 +77,10 @@ impl Reader<'_> {
         let span = written.span();
         match written.get_ref() {
             Value::Boolean(false) => Ok(Reset::Nothing),
-            words @ Value::Array(list) if !list.is_empty() => self.server_command(&texts(words), span).map(Reset::Command),
+            words @ Value::Array(list) if !list.is_empty() && !list.iter().any(Value::is_table) => self.server_command(&texts(words), span).map(Reset::Command),
             table @ Value::Table(_) => {
                 let request = table.clone().try_into().map_err(|why: toml::de::Error| self.error(span.clone(), why.message()))?;
-                self.request(&request, span, &|text| Ok(vec![Piece::Text(text.to_owned())])).map(Reset::Request)
+                self.reset_request(&request, span).map(Reset::Request)
             }
             _ => Err(self.error(
                 span,
@@ -134,55 +102,24 @@ impl Reader<'_> {
             .collect()
     }
 
-    pub(super) fn request(
-        &self,
-        written: &WrittenRequest,
-        span: Range<usize>,
-        parse: &dyn Fn(&str) -> Result<Vec<Piece>>,
-    ) -> Result<Request> {
-        let has_body = !(written.form.is_empty() && written.json.is_empty());
-        let usual = if has_body { "POST" } else { "GET" };
-        let method = written
-            .method
-            .as_deref()
-            .unwrap_or(usual)
-            .trim()
-            .to_uppercase();
-        let methods = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
-        let is_no_header = |name: &&String| ureq::http::HeaderName::try_from(*name).is_err();
-        let mistake = if !methods.contains(&method.as_str()) {
-            format!(
-                "`{method}` is not a method; use one of {}",
-                methods.join(", ")
-            )
-        } else if !written.path.starts_with('/') {
-            "a request's `path` starts with `/`; it always goes to the server that seed starts"
-                .to_owned()
-        } else if has_body && !["POST", "PUT", "PATCH"].contains(&method.as_str()) {
-            format!("a {method} request has no body; use `query`, or method = \"POST\"")
-        } else if !written.form.is_empty() && !written.json.is_empty() {
-            "a request has one body; keep `form` or `json`".to_owned()
-        } else if let Some(name) = written.headers.keys().find(is_no_header) {
-            format!("`{name}` cannot be a header's name")
-        } else {
-            let fields = |table: &BTreeMap<String, Value>| -> Result<Fields> {
-                let pairs = table.iter().flat_map(|(name, value)| {
-                    texts(value).into_iter().map(move |text| (name, text))
-                });
-                pairs
-                    .map(|(name, text)| Ok((name.clone(), parse(&text)?)))
-                    .collect()
+    fn reset_request(&self, written: &WrittenRequest, span: Range<usize>) -> Result<Request> {
+        let parse = |text: &str| {
+            let typed = match template::parse(text, &[PORT.to_owned()]) {
+                Ok(pieces) if !pieces.contains(&Piece::Binary) => return Ok(pieces),
+                Ok(_) => template::BINARY.to_owned(),
+                Err(typed) => typed,
             };
-            return Ok(Request {
-                method,
-                path: parse(&written.path)?,
-                query: fields(&written.query)?,
-                form: fields(&written.form)?,
-                json: fields(&written.json)?,
-                headers: fields(&written.headers)?,
-                keep_hidden: written.keep_hidden,
-            });
+            let cause = format!(
+                "`reset` knows only `{{port}}`; for the text `{{{typed}}}`, write `{{{{{typed}}}}}`"
+            );
+            Err(self.error(span.clone(), cause))
         };
-        Err(self.error(span, mistake))
+        let reader = RequestReader {
+            reader: self,
+            span: span.clone(),
+            parse: &parse,
+            parameters: &[],
+        };
+        reader.read(written)
     }
 }

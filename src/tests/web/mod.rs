@@ -1,8 +1,11 @@
 //! Web units, real errors and unstable pages.
 
-// Here only so that it is formatted and linted.
+// Here only so that they are formatted and linted.
+#[allow(dead_code)]
+mod mirror;
 #[allow(dead_code)]
 mod server;
+mod wire;
 
 use crate::support::{Answer, Project, manifest};
 
