@@ -14,10 +14,10 @@ use crate::domain::share::Count;
 use crate::domain::text::counted;
 use crate::domain::viability::Fits;
 use crate::judge::{Language, Original, Planning};
+use crate::lang;
 use crate::plan::{self, Candidate, Catalogue, Changes, Filter, Plan};
-use crate::subject::Subject;
+use crate::subject::{Subject, markable_files};
 use crate::suites::covering::listing::Scope;
-use crate::{lang, markers};
 
 #[derive(Clone)]
 pub struct Choice {
@@ -93,10 +93,10 @@ impl Choice {
             }
         }
         let globs = globs.build().map_err(ChoiceError::BadGlob)?;
-        let is_source =
-            |file: &str| subject.config.sources.is_some() || markers::knows_language(file);
-        let changes =
-            |typed: &String| Changes::read(typed, &subject.root, is_source, subject.supervisor());
+        let changes = |typed: &String| {
+            let sources = markable_files(&subject.root, &subject.config);
+            Changes::read(typed, &subject.root, &sources, subject.supervisor())
+        };
         Ok(Filter {
             classes: self.classes.clone(),
             all_sites: self.all_sites,
@@ -146,6 +146,7 @@ impl Choice {
         planning: Planning,
         fits: &mut Fits,
     ) -> Result<Catalogue> {
+        planning.filter.notice_unread_changes(planning.events);
         let catalogue = language.faults(markers, planning, fits)?;
         if self.is_mistake(&catalogue) {
             return Err(ChoiceError::NoOpportunities {

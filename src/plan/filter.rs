@@ -4,6 +4,7 @@ use globset::GlobSet;
 use regex::Regex;
 
 use super::changes::Changes;
+use crate::domain::event::Events;
 use crate::domain::fault::{Change, Class, Fault};
 
 #[derive(Clone, Debug, Default)]
@@ -17,6 +18,12 @@ pub struct Filter {
 }
 
 impl Filter {
+    pub fn notice_unread_changes(&self, events: Events) {
+        for notice in self.changes.iter().flat_map(|changes| &changes.notices) {
+            events.notice(notice);
+        }
+    }
+
     /// `functions_at` gives the paths of the functions around a change, where the language knows them.
     pub fn admits_marker<'a>(
         &self,

@@ -3,6 +3,7 @@
 mod bad_input;
 mod cover;
 mod coverage;
+mod diffs;
 mod drafts;
 mod everyday;
 mod hazards;
