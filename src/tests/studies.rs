@@ -247,3 +247,50 @@ echo '7;cluster'"#;
     project.seed(&format!("{STUDY} --out whole")).ok();
     assert_eq!(results(&project, "it's"), results(&project, "whole"));
 }
+
+#[test]
+fn jobs_on_another_cluster_are_followed_and_cancelled_there() {
+    let project = study("count = 2");
+    // The queue interrupts its caller once it is told to, and shows what the file `queue` holds.
+    for (name, script) in [
+        ("sbatch", "echo \"$(grep -c ^sbatch.*parsable calls);far\""),
+        (
+            "squeue",
+            "echo 'CLUSTER: far'; cat queue; [ -e stop ] && kill -INT $PPID; :",
+        ),
+        ("scancel", ""),
+    ] {
+        let script = format!("#!/bin/sh\necho {name} \"$@\" >>calls\n{script}");
+        project.write(&format!("../bin/{name}"), &script);
+        let executable = fs::Permissions::from_mode(0o755);
+        fs::set_permissions(project.path("bin").join(name), executable).unwrap();
+    }
+    let own = std::env::var("PATH").unwrap();
+    let path = format!("{}:{own}", project.path("bin").display());
+    let submit = |flag: &str, queue: &str| {
+        project.write("../queue", queue);
+        project.write("../calls", "");
+        let words = format!("{STUDY} --out out --slurm --shards 2 {flag} -- -M near,far");
+        let answer = Answer::of(project.command(&words).env("PATH", &path));
+        (answer, project.read("calls"))
+    };
+    let (answer, calls) = submit("", "");
+    answer.ends(2, "as job 1 on far, and the merge as job 2 on far");
+    assert!(calls.contains("--dependency=afterany:1 --clusters=far "));
+    assert!(calls.ends_with("--jobs=1,2 --clusters=far\n"), "{calls}");
+
+    let (answer, _) = submit("--no-wait", "2 PENDING\n");
+    answer.ends(0, "under way: 2 on far");
+
+    // The first release stored no cluster.
+    let stored = project.read("out/shards/slurm/jobs");
+    project.write("../out/shards/slurm/jobs", "8 9");
+    let (answer, calls) = submit("--no-wait", "8 RUNNING\n8 PENDING\n9 PENDING\n");
+    answer.ends(0, "under way: 8, 9");
+    assert!(calls.ends_with("--jobs=8,9\n"), "{calls}");
+
+    project.write("../out/shards/slurm/jobs", &stored);
+    project.write("../stop", "");
+    let (_, calls) = submit("", "1 RUNNING\n2 PENDING\n");
+    assert!(calls.ends_with("scancel --clusters=far 2 1\n"), "{calls}");
+}

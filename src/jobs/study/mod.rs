@@ -179,7 +179,7 @@ impl<'a> Prepared<'a> {
         } else {
             events.notice(format!(
                 "nothing is submitted while earlier jobs are under way: {}",
-                jobs.join(", ")
+                jobs.iter().join(", ")
             ));
         }
         if !jobs.is_empty() {
