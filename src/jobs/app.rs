@@ -15,11 +15,11 @@ pub struct App {
 }
 
 impl App {
-    /// `name` is a built-in subject's name or a folder.
+    /// `name` is a built-in subject's name or a folder. Without a `scope`, its units have no tests.
     pub fn open(
         name: &str,
         options: &lang::Options,
-        scope: Scope,
+        scope: Option<Scope>,
         context: &Context,
     ) -> Result<App> {
         let folder = Folder::open(name, scope, context)?;

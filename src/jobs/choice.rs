@@ -80,7 +80,13 @@ impl Choice {
     }
 
     pub(super) fn open(&self, context: &Context) -> Result<App> {
-        App::open(&self.app, &self.options, self.scope(), context)
+        App::open(&self.app, &self.options, Some(self.scope()), context)
+    }
+
+    /// A plan needs the units' tests only to see what they reach.
+    pub(super) fn open_to_plan(&self, context: &Context) -> Result<App> {
+        let scope = self.only_reached.then(|| self.scope());
+        App::open(&self.app, &self.options, scope, context)
     }
 
     pub(super) fn filter(&self, subject: &Subject) -> Result<Filter> {

@@ -12,7 +12,6 @@ use crate::domain::text;
 use crate::lang::rust::init::{DraftedUnit, draft_unit};
 use crate::os::{Supervisor, files};
 use crate::subject::{builtin, config};
-use crate::suites::covering::listing::Scope;
 
 #[derive(Debug, thiserror::Error)]
 enum InitError {
@@ -48,7 +47,7 @@ pub fn unpack(app: &str, dir: &Path) -> Result<()> {
 /// overwritten.
 pub fn add_unit(dir: &Path, function: Option<&str>) -> Result<(DraftedUnit, PathBuf)> {
     let unit = draft_unit(dir, function, &Supervisor::new(&Cancellation::default()))?;
-    let (known, settings) = (config::load(dir, Scope::default())?, dir.join(config::FILE));
+    let (known, settings) = (config::load(dir, None)?, dir.join(config::FILE));
     let file = format!("{}.tsl", unit.name);
     let model = dir.join(&file);
     if known.test.is_some() || known.build.is_some() {

@@ -13,7 +13,7 @@ use crate::judge::{Original, Planning};
 use crate::lang::Need;
 
 pub fn list(choice: &Choice, context: &Context, events: Events) -> Result<Vec<Fault>> {
-    plan(&choice.open(context)?, choice, events)
+    plan(&choice.open_to_plan(context)?, choice, events)
 }
 
 pub(super) fn plan(app: &App, choice: &Choice, events: Events) -> Result<Vec<Fault>> {

@@ -12,7 +12,6 @@ use crate::domain::fault::{self, Fault};
 use crate::markers::{self, Texts};
 use crate::os::files;
 use crate::subject::{self, applied, config};
-use crate::suites::covering::listing::Scope;
 
 pub struct MarkedCopy {
     /// The folder that takes the place of the subject's.
@@ -50,7 +49,7 @@ pub fn mark(
     } else if *choice.origin.get_or_insert(Origin::Generated) != Origin::Generated {
         return Err(MarkerError::NotGenerated.into());
     }
-    let app = choice.open(context)?;
+    let app = choice.open_to_plan(context)?;
     let (faults, subject) = (list::plan(&app, &choice, events)?, &app.subject);
     // All markers are read, since a number that any file has taken would join two faults into one.
     let root = subject.pristine.path_of(&subject.root);
@@ -72,7 +71,7 @@ pub fn mark(
 /// Applies the fault that `typed` names, in place. Returns it, with the texts that it is an edit of.
 pub fn apply(typed: &str, app: &Path) -> Result<(Fault, Texts)> {
     applied::refuse_if_applied(folder(app)?)?;
-    let config = config::load(app, Scope::default())?;
+    let config = config::load(app, None)?;
     let texts = markers::read_marked(app, subject::markable_files(app, &config))?;
     let mut faults = markers::faults(&texts)?;
     if faults.is_empty() {

@@ -36,7 +36,7 @@ impl Cause for FolderError {}
 
 impl Folder {
     /// `app` is a built-in subject's name or a folder.
-    pub fn open(app: &str, scope: Scope, context: &Context) -> Result<Folder> {
+    pub fn open(app: &str, scope: Option<Scope>, context: &Context) -> Result<Folder> {
         let scratch = Scratch::create(context)?;
         let root = match folder_of(app)? {
             Some(root) => root,

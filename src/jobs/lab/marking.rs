@@ -84,7 +84,7 @@ impl Grader<'_> {
         App::open(
             &root.to_string_lossy(),
             &self.terms.build.options(),
-            Scope::default(),
+            Some(Scope::default()),
             self.context,
         )
     }

@@ -77,8 +77,9 @@ struct Written {
     coverage: Option<Spanned<WrittenCoverage>>,
 }
 
-/// Reads the settings of the subject in `root`; a subject need not have any.
-pub fn load(root: &Path, scope: Scope) -> Result<Config> {
+/// Reads the settings of the subject in `root`; a subject need not have any. Without a `scope`,
+/// models are read and checked, but their frames are not listed.
+pub fn load(root: &Path, scope: Option<Scope>) -> Result<Config> {
     if !root.join(FILE).exists() {
         return Ok(Config::default());
     }
@@ -147,7 +148,7 @@ impl Cause for ConfigError {}
 struct Reader<'a> {
     root: &'a Path,
     lines: Lines<'a>,
-    scope: Scope,
+    scope: Option<Scope>,
     warnings: RefCell<Vec<String>>,
 }
 

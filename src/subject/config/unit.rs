@@ -143,8 +143,10 @@ impl Reader<'_> {
         let text = text::read(&path, name)?;
         let frames = match unit.model {
             Some(_) => self.frames_of_model(name, &text, language.transpose()?, wanted),
-            None => model::table(&text, wanted)
-                .and_then(|table| listing::check_table(&table, self.scope).map(|()| table)),
+            None => model::table(&text, wanted).and_then(|table| match self.scope {
+                Some(scope) => listing::check_table(&table, scope).map(|()| table),
+                None => Ok(table),
+            }),
         };
         frames.map_err(|error| error.in_text(name, &text).into())
     }
@@ -167,11 +169,14 @@ impl Reader<'_> {
         )?;
         let warnings = model.warnings.iter().map(|warning| warning.located(name));
         self.warnings.borrow_mut().extend(warnings);
+        let Some(scope) = self.scope else {
+            return Ok(model.frames(Vec::new()));
+        };
         let source = Source {
             text: text.to_owned(),
             language: model.language,
             wanted: wanted.to_vec(),
         };
-        listing::frames(&model, source, self.scope)
+        listing::frames(&model, source, scope)
     }
 }
