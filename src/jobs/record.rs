@@ -93,6 +93,7 @@ impl Recorder<'_, '_> {
 
     fn pool(&self) -> Pool {
         let (config, baseline) = (&self.app.subject.config, &self.original.baseline);
+        let built = self.original.language.built_binary();
         let mut pool = Pool {
             masks: config
                 .output
@@ -101,7 +102,7 @@ impl Recorder<'_, '_> {
                 .map(ToString::to_string)
                 .collect(),
             subtypes: config.output.subtypes.patterns().to_vec(),
-            binary: self.app.project.binary().map(str::to_owned),
+            binary: built.or(self.app.project.binary().map(str::to_owned)),
             ..Pool::default()
         };
         for unit in &config.units {

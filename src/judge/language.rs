@@ -102,6 +102,11 @@ pub trait Language<'s>: Send + Sync {
         None
     }
 
+    /// The name of the executable that `{bin}` stands for, if one was built.
+    fn built_binary(&self) -> Option<String> {
+        None
+    }
+
     fn metrics(&self) -> Option<Metrics> {
         None
     }

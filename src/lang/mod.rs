@@ -50,7 +50,7 @@ pub trait Project: Sync {
         None
     }
 
-    /// The name of the executable that `{bin}` stands for.
+    /// The name of its executable, as far as that is known without a build.
     fn binary(&self) -> Option<&str> {
         None
     }

@@ -359,6 +359,12 @@ impl<'s> Language<'s> for Rust<'s> {
             .then(|| outline::outline(&self.sources))
     }
 
+    fn built_binary(&self) -> Option<String> {
+        let has_units = !self.subject().config.units.is_empty();
+        let path = self.binary().ok().filter(|_| has_units)?;
+        path.rsplit('/').next().map(str::to_owned)
+    }
+
     fn metrics(&self) -> Option<Metrics> {
         outline::metrics(&self.sources, &self.subject().config)
     }
