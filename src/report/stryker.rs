@@ -10,6 +10,7 @@ use crate::domain::fault::Fault;
 use crate::domain::test_set::TestSet;
 use crate::domain::text::Lines;
 use crate::domain::verdict::{How, Status, Verdict};
+use crate::markers::lexer::with_line_feeds;
 use crate::store::{Run, Unbuilt};
 
 /// Serialises the report's `files` one by one, so that only one file's mutants are in memory at a
@@ -62,6 +63,7 @@ impl Serialize for Files<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let run = self.0;
         serializer.collect_map(run.sources.iter().map(|(file, text)| {
+            let text = &*with_line_feeds(file, text);
             let lines = Lines::new(text);
             let is_here = |fault: &Fault| fault.place().file == *file;
             let judged = run.faults.iter().filter(|judged| is_here(&judged.fault));

@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::domain::fault::{Class, Fault};
 use crate::domain::text::Lines;
 use crate::domain::verdict::Status;
+use crate::markers::lexer::with_line_feeds;
 use crate::report::diff;
 
 /// A listing is cut into parts of this many faults, so that a browser can skip the layout of those
@@ -116,10 +117,8 @@ impl Listing {
 impl File {
     fn of(mut faults: Vec<&Shown>, context: usize) -> File {
         faults.sort_by_key(|shown| shown.fault.place().line);
-        let (name, text) = (
-            &faults[0].fault.place().file,
-            &faults[0].sources[&faults[0].fault.place().file],
-        );
+        let name = &faults[0].fault.place().file;
+        let text = &*with_line_feeds(name, &faults[0].sources[name]);
         let (lines, mut done) = (Lines::new(text), 0);
         let last = lines.number(text.trim_end().len());
         let mut code_up_to = |line: usize| {
