@@ -33,6 +33,11 @@ pub fn read(path: &Path, shown: &str) -> Result<String> {
     }
 }
 
+/// As [`read`], with line feeds for the line ends, since TOML refuses a lone CR.
+pub fn read_settings(path: &Path, shown: &str) -> Result<String> {
+    Ok(read(path, shown)?.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
 /// Reads source code, every byte of which must be kept.
 pub fn read_source(path: &Path, shown: &str) -> Result<String> {
     String::from_utf8(fs::read(path).at(shown)?)
@@ -85,6 +90,9 @@ pub fn toml_error(error: &toml::de::Error, file: &str, text: &str) -> Error {
         ),
         _ if lines.text(number).contains(['“', '”', '‘', '’']) => {
             "this line has curly quotes; type straight ones".to_owned()
+        }
+        _ if lines.text(number).trim_start().starts_with("```") => {
+            "this line is a Markdown code fence; remove it".to_owned()
         }
         _ if lines.text(number).contains('\u{a0}') => {
             "this line has a no-break space; type a plain one".to_owned()
@@ -186,7 +194,7 @@ impl<'a> Lines<'a> {
 
 /// A TOML file that its owner has accepted already, so that there is nothing to report.
 pub fn read_toml(path: &Path) -> toml::Table {
-    let text = fs::read_to_string(path).unwrap_or_default();
+    let text = read_settings(path, "").unwrap_or_default();
     text.parse().unwrap_or_default()
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{AGES, Answer, Project};
+use crate::support::{AGES, Answer, Project, manifest};
 
 #[test]
 fn survivors_redundant_tests_and_thresholds_are_reported() {
@@ -213,4 +213,77 @@ fn an_audit_fails_loudly_where_the_engines_differ() {
     peeking
         .seed("--app app --classes logical --audit 5")
         .ends(1, "AUDIT FAILED on fault log-");
+}
+
+#[test]
+fn a_plan_lists_no_frames_but_still_checks_the_units() {
+    let model = String::from_iter((0..60).map(|n| format!("p{n}: 1, 2, 3, 4, 5, 6, 7, 8, 9\n")));
+    let settings = "[[unit]]\nname = 'a'\nmodel = 'm.pict'\ncommand = ['sh', 'a.sh', '{p1}']";
+    let project = Project::of(&[
+        ("a.sh", "echo 1 # FAULT1 echo 2\n"),
+        ("seed.toml", settings),
+        ("m.pict", &model),
+    ]);
+    // No pool of this strength can be made.
+    project.seed("--app app --strength 6").ends(2, "m.pict");
+    assert_eq!(project.listed("--app app --strength 6"), ["a.sh:1"]);
+    project.write("seed.toml", &settings.replace("p1", "q1"));
+    for words in ["list --app app", "apply 1 --app app"] {
+        project.seed(words).ends(2, "`{q1}` is not a parameter");
+    }
+}
+
+#[test]
+fn an_export_names_the_binary_that_was_built() {
+    let targets = "[features]\ndefault = ['cli']\ncli = []\n[[bin]]\nname = 'tool'\npath = 'tool.rs'\nrequired-features = ['cli']";
+    let settings = "[[unit]]\nname = 'a'\ntable = 'rows.csv'\ncommand = ['{bin}', '{n}']";
+    let project = Project::of(&[
+        ("Cargo.toml", &manifest("app", targets)),
+        (
+            "tool.rs",
+            "fn main() { let n = std::env::args().count(); if n > 1 { println!(\"a\") } }",
+        ),
+        ("seed.toml", settings),
+        ("rows.csv", "n\n1\n"),
+    ]);
+    project.run("--count 1 --no-coverage");
+    project
+        .seed("export out --suite exhaustive")
+        .ok()
+        .prints("CARGO_BIN_EXE_tool");
+}
+
+#[test]
+fn reports_count_lines_that_end_in_a_lone_cr() {
+    let project = Project::of(&[
+        ("a.py", "a = 1\rb = 2\rc = 3 # FAULT1 c = 4\rd = 5\r"),
+        ("seed.toml", "test = ['true']"),
+    ]);
+    project.run("--count all");
+    let report: Value = serde_json::from_str(&project.read("out/mutation-report.json")).unwrap();
+    let file = &report["files"]["a.py"];
+    assert_eq!(file["mutants"][0]["location"]["start"]["line"], 3);
+    assert_eq!(file["source"].as_str().unwrap().lines().count(), 4);
+    assert!(project.read("out/report.html").contains("   2  b = 2\n"));
+}
+
+#[test]
+fn settings_may_end_lines_in_any_way_and_a_pasted_code_fence_is_named() {
+    let project = Project::of(&[
+        ("a.sh", ": # FAULT1 true\n"),
+        ("b.sh", ": # FAULT2 true\n"),
+        (
+            "seed.toml",
+            "# Only one\rsources = ['b.sh']\r\ntest = ['true']\r",
+        ),
+        ("study.toml", "# A study\rapps = ['.']\rcuont = 1\r"),
+    ]);
+    assert_eq!(project.listed("--app app"), ["b.sh:1"]);
+    project
+        .seed("study app/study.toml")
+        .ends(2, "study.toml:3: `cuont`");
+    project.write("seed.toml", "```toml\ntest = ['true']\n```\n");
+    project
+        .seed("list --app app")
+        .ends(2, "seed.toml:1: this line is a Markdown code fence");
 }

@@ -106,7 +106,7 @@ struct Reader<'a> {
 
 pub fn read(path: &Path) -> Result<StudyFile> {
     let shown = path.display().to_string();
-    let text = text::read(path, &shown)?;
+    let text = text::read_settings(path, &shown)?;
     let syntax = |error| text::toml_error(&error, &shown, &text);
     let (mut keys, named): (Keys, Settings) = (
         toml::from_str(&text).map_err(syntax)?,

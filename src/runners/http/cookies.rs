@@ -110,7 +110,7 @@ fn date(text: &str) -> Option<i64> {
             month = month.or(MONTHS.split(' ').position(|name| name == word.as_str()));
         } else if let Some(digits) = part.get(4) {
             match digits.len() {
-                1..=2 if day.is_none() => day = digits.as_str().parse::<u8>().ok(),
+                1 | 2 if day.is_none() => day = digits.as_str().parse::<u8>().ok(),
                 2..=4 if year.is_none() => year = digits.as_str().parse::<i32>().ok(),
                 _ => {}
             }
@@ -119,8 +119,8 @@ fn date(text: &str) -> Option<i64> {
         }
     }
     let year = match year? {
-        year @ ..70 => year + 2000,
-        year @ 70..100 => year + 1900,
+        year @ 0..=69 => year + 2000,
+        year @ 70..=99 => year + 1900,
         100..=1600 => return None,
         year => year,
     };

@@ -83,7 +83,7 @@ pub fn load(root: &Path, scope: Option<Scope>) -> Result<Config> {
     if !root.join(FILE).exists() {
         return Ok(Config::default());
     }
-    let text = text::read(&root.join(FILE), FILE)?;
+    let text = text::read_settings(&root.join(FILE), FILE)?;
     let reader = Reader {
         root,
         lines: Lines::new(&text),
