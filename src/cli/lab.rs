@@ -15,7 +15,7 @@ use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::parallel;
 use crate::jobs::lab::check::{self, Hint};
-use crate::jobs::lab::{self, HANDOUT, KEY, Order, create, grade, ready};
+use crate::jobs::lab::{self, HANDOUT, KEY, Options, create, grade, ready};
 use crate::suites::model::limits::MAX_STRENGTH;
 
 #[derive(Subcommand)]
@@ -192,41 +192,41 @@ fn new(flags: &New, context: &Context, events: Events) -> Result<String> {
         || analysis::t_way(faults.strength.into()),
         |name| name.to_lowercase(),
     );
-    let usual = Order {
+    let usual = Options {
         strength: if suite == "exhaustive" {
             0
         } else {
             faults.strength.into()
         },
         suite,
-        ..Order::default()
+        ..Options::default()
     };
-    let (app, order) = flags
+    let (app, options) = flags
         .ready
         .as_deref()
         .and_then(ready::named)
-        .map_or((None, usual), |(app, order)| (Some(app), order));
-    let order = Order {
+        .map_or((None, usual), |(app, options)| (Some(app), options));
+    let options = Options {
         budget: flags.budget.map(|budget| budget as usize),
         practice: flags.practice,
         solution: flags.solution.clone(),
-        gives_models: order.gives_models || flags.give_models,
+        gives_models: options.gives_models || flags.give_models,
         units: flags.unit.clone(),
         class_list: flags.class_list.clone(),
-        ..order
+        ..options
     };
     faults.app = app.map_or(faults.app, str::to_owned);
     faults.strength = faults.strength.max(
-        order
+        options
             .suite
             .strip_suffix("-way")
             .and_then(|strength| strength.parse().ok())
             .unwrap_or(0)
             .min(MAX_STRENGTH as u8),
     );
-    // With the usual seed, `seed list` would show students the held faults.
+    // With the default seed, students could list the held faults with `seed list`.
     faults.seed = faults.seed.or_else(|| Some(RandomState::new().hash_one(0)));
-    let made = create::create(faults.choice(), &order, out, context, events)?;
+    let made = create::create(faults.choice(), &options, out, context, events)?;
     let [handout, key] = [HANDOUT, KEY].map(|name| out.join(name));
     Ok(format!(
         "{made}\nGive students {}, and keep {} from them.\nTo grade: seed lab grade {} SUBMISSIONS --out grades",

@@ -8,6 +8,7 @@ pub mod error;
 pub mod event;
 pub mod fault;
 pub mod json;
+pub mod file_name;
 pub mod key;
 pub mod parallel;
 pub mod share;

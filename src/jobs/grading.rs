@@ -17,21 +17,23 @@ use crate::store::Store;
 /// One submission.
 #[derive(Default)]
 pub struct Entry {
-    /// Its rows, by their positions among the frames of all units; and the units of its test files.
+    /// Its rows, by their positions among the frames of all units.
     pub rows: BTreeSet<usize>,
+    /// The units in the pool that hold the tests of its test files.
     pub units: Vec<String>,
-    /// The positions of the faults that count for it.
+    /// The positions of the faults that it is graded on.
     pub faults: Vec<usize>,
 }
 
-pub struct Marks {
+/// What one entry's tests found.
+pub struct Findings {
     /// How many tests it has, whether or not they count.
     pub tests: usize,
     /// What became of each of its faults.
     pub statuses: Vec<Status>,
     /// The ids of the faults for which `Survived` may mean that no test runs them.
     pub unknown_reach: Vec<String>,
-    /// Some fault does not build with these submissions' test files.
+    /// Whether one of its faults does not build together with the test files of all entries.
     pub has_unbuilt: bool,
     /// The tests that do not count, each with why.
     pub rejected: Vec<(Rejected, String)>,
@@ -48,7 +50,7 @@ pub fn grade(
     entries: &[Entry],
     jobs: usize,
     events: Events,
-) -> Result<Vec<Marks>> {
+) -> Result<Vec<Findings>> {
     let workers = app.workers(jobs)?;
     let mut language = app.load(Need::Tests, events)?;
     let catalogue = language.known_faults(faults);
@@ -106,13 +108,13 @@ pub fn grade(
         .map(|fault| journal.verdict(&fault.id))
         .collect();
     let unbuildable = journal.unbuildable();
-    let marks = |at: usize| {
+    let findings = |at: usize| {
         let (entry, tests, group) = (&entries[at], &owned[at], &groups[at]);
         let has_any = |of: &TestSet| group.tests.iter().any(|&test| of.contains(test));
         let status = |&fault: &usize| match &verdicts[fault] {
             Some(verdict) if has_any(&verdict.revealing) => Status::Detected,
             Some(verdict) if verdict.reaching.as_ref().is_none_or(has_any) => Status::Survived,
-            // It builds without them, so the tests caught it at compile time.
+            // The fault builds without the test files, so they caught it at compile time.
             None if unbuildable.contains(&faults[fault].id) && !entry.units.is_empty() => {
                 Status::Detected
             }
@@ -138,7 +140,7 @@ pub fn grade(
                     .as_ref()
                     .is_some_and(|verdict| verdict.reaching.is_none())
         };
-        Marks {
+        Findings {
             has_unbuilt: entry
                 .faults
                 .iter()
@@ -154,7 +156,7 @@ pub fn grade(
             rejected: rejected.collect(),
         }
     };
-    Ok((0..entries.len()).map(marks).collect())
+    Ok((0..entries.len()).map(findings).collect())
 }
 
 fn tests_of(entry: &Entry, pool: &Pool) -> Vec<usize> {

@@ -19,9 +19,9 @@ pub const LIMITS: TestLimits = TestLimits {
     memory: 1 << 30,
     ..TestLimits::ON_THE_ORIGINAL
 };
-/// After this many tests that pass those limits, the rest of a submission is not run.
+/// After this many tests have exceeded those limits, the rest of a submission is not run.
 const MOST_RUNAWAYS: usize = 3;
-/// Nor is it after its tests have taken this long between them.
+/// The rest is not run either once a submission's tests have taken this long in all.
 const MOST_TIME: Duration = Duration::from_secs(120);
 const LARGEST_BATCH: usize = 32;
 
@@ -42,7 +42,8 @@ pub fn objections(pool: &Pool, submissions: &[Vec<usize>]) -> Result<Vec<Vec<Opt
     })
 }
 
-/// `known` is shared by all submissions, but the answer depends on this one alone.
+/// `known` caches results across submissions, so that a shared row runs once. Its time still counts
+/// against each submission, so no student's result depends on another's.
 fn screen(
     pool: &Pool,
     worker: &Worker,
@@ -53,7 +54,8 @@ fn screen(
         is_original: true,
         ..Conditions::default()
     };
-    let (mut objections, mut runaways, mut spent, mut width) = (Vec::new(), 0, Duration::ZERO, 1);
+    let (mut objections, mut runaways, mut spent, mut batch_size) =
+        (Vec::new(), 0, Duration::ZERO, 1);
     for (at, test) in tests.iter().enumerate() {
         if runaways >= MOST_RUNAWAYS || spent > MOST_TIME {
             let cause = format!(
@@ -64,11 +66,12 @@ fn screen(
             break;
         }
         if !lock(known).contains_key(test) {
+            // Batches grow while tests behave, so that few are run past the last hang allowed.
             let unknown: Vec<usize> = tests[at..]
                 .iter()
                 .copied()
                 .filter(|test| !lock(known).contains_key(test))
-                .take(width)
+                .take(batch_size)
                 .collect();
             pool.run(
                 worker,
@@ -87,7 +90,7 @@ fn screen(
                     ControlFlow::Continue(())
                 },
             )?;
-            width = LARGEST_BATCH.min(4 * width);
+            batch_size = LARGEST_BATCH.min(4 * batch_size);
         }
         let Screened {
             objection,
@@ -95,7 +98,7 @@ fn screen(
             time,
         } = lock(known)[test].clone();
         (runaways, spent) = (runaways + usize::from(ending.is_runaway()), spent + time);
-        width = if ending.is_runaway() { 1 } else { width };
+        batch_size = if ending.is_runaway() { 1 } else { batch_size };
         objections.push(objection);
     }
     Ok(objections)

@@ -12,6 +12,7 @@ use toml::{Spanned, Value};
 use crate::analysis::study::{Case, Design};
 use crate::cli::arguments::Job;
 use crate::domain::error::{Cause, Error, Result};
+use crate::domain::file_name;
 use crate::domain::text;
 use crate::domain::text::Lines;
 use crate::subject::{self, builtin};
@@ -141,13 +142,11 @@ pub fn read(path: &Path) -> Result<StudyFile> {
             .chain([format!("--app={place}"), format!("--seed={}", seeds[0])]);
         jobs.push(reader.job(words.collect(), 0..0)?);
         let name = setting.names.join(", ");
-        let mut folder = format!("{app} {name}")
-            .replace(|c: char| !c.is_alphanumeric() && c != '_', " ")
-            .split_whitespace()
-            .join("-");
-        while folder.is_empty() || cases.iter().any(|case| case.folder == folder) {
-            folder.push('_');
-        }
+        let stem = file_name::stem(&format!("{app} {name}"), "-");
+        let stem = stem.split('-').filter(|word| !word.is_empty()).join("-");
+        let folder = file_name::unused(stem, |stem| {
+            stem.is_empty() || cases.iter().any(|case| case.folder == stem)
+        });
         let flags = setting
             .flags
             .iter()

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::handout::{PRIVATE, Practice};
-use super::marking::Grader;
+use super::grader::Grader;
+use super::handout::{DATA, Practice};
 use super::pairs::Pairs;
 use super::submission::Submission;
 use super::{Terms, read_json, write_json};
@@ -21,6 +21,7 @@ use crate::report::diff;
 
 const HINTS: &str = "hints.json";
 
+/// How much is said of a missed fault. Each level includes those before it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Hint {
     Class,
@@ -36,7 +37,7 @@ struct Misses {
 
 pub struct Request {
     pub files: Vec<PathBuf>,
-    /// In place of the lab's; 0 for all frames.
+    /// Overrides the lab's strength; 0 for all frames.
     pub strength: Option<usize>,
     pub hint: Option<Hint>,
     pub jobs: usize,
@@ -52,7 +53,7 @@ enum CheckError {
 
 impl Cause for CheckError {}
 
-/// The feedback, in words.
+/// Returns the feedback to print.
 pub fn check(request: &Request, context: &Context, events: Events) -> Result<String> {
     if let Some(missing) = request.files.iter().find(|file| !file.exists()) {
         return Err(CheckError::NoFile(missing.clone()).into());
@@ -75,27 +76,26 @@ pub fn check(request: &Request, context: &Context, events: Events) -> Result<Str
     };
     let units = grader.open()?.subject.config.units;
     let submission = Submission::read(&request.files, &units, terms.strength());
-    let mark = grader
-        .mark(&faults, &[(&submission, (0..faults.len()).collect())])?
+    let outcome = grader
+        .run(&faults, &[(&submission, (0..faults.len()).collect())])?
         .remove(0);
-    if mark.tests == 0 {
-        return Err(CheckError::NoTests { notes: mark.notes }.into());
+    if outcome.tests == 0 {
+        return Err(CheckError::NoTests {
+            notes: outcome.notes,
+        }
+        .into());
     }
     let mut lines = vec![format!(
         "Found {} of {}. {}",
-        mark.found(),
+        outcome.found(),
         counted(faults.len(), "practice fault"),
-        size(mark.tests, &terms)
+        describe_size(outcome.tests, &terms)
     )];
-    lines.extend(
-        Pairs::of(&submission, &units, terms.gives_models)
-            .sentence()
-            .filter(|_| !submission.rows.is_empty()),
-    );
-    lines.extend(mark.notes.iter().map(|note| format!("Note: {note}")));
-    let path = folder.join(PRIVATE).join(HINTS);
+    lines.extend(Pairs::of(&submission, &units, terms.gives_models).sentence());
+    lines.extend(outcome.notes.iter().map(|note| format!("Note: {note}")));
+    let path = folder.join(DATA).join(HINTS);
     let Misses { mut misses } = read_json(&path).unwrap_or_default();
-    for (fault, status) in mark
+    for (fault, status) in outcome
         .faults
         .iter()
         .map(|&(at, status)| (&faults[at], status))
@@ -111,13 +111,13 @@ pub fn check(request: &Request, context: &Context, events: Events) -> Result<Str
             hint(
                 fault,
                 status,
-                mark.unknown_reach.contains(&fault.id),
+                outcome.unknown_reach.contains(&fault.id),
                 level,
                 &sources
             )
         ));
     }
-    if mark.found() < faults.len()
+    if outcome.found() < faults.len()
         && request.hint.is_none()
         && misses.values().any(|&missed| missed < 3)
     {
@@ -128,7 +128,7 @@ pub fn check(request: &Request, context: &Context, events: Events) -> Result<Str
     Ok(lines.join("\n"))
 }
 
-pub(super) fn size(tests: usize, terms: &Terms) -> String {
+pub(super) fn describe_size(tests: usize, terms: &Terms) -> String {
     let budget = terms.budget.map(|budget| match tests.checked_sub(budget) {
         Some(over @ 1..) => format!(", {over} over the budget of {budget}"),
         _ => format!(", within the budget of {budget}"),

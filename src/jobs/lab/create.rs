@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::grader::Grader;
 use super::key::{self, Bank, Key, Use};
-use super::marking::Grader;
 use super::reference::{found_by, reference_rows, write_rows};
 use super::stripped::Stripped;
 use super::submission::Submission;
-use super::{FORMAT, HANDOUT, KEY, Order, Terms, draws, handout, write_file};
+use super::{FORMAT, HANDOUT, KEY, Options, Terms, draws, handout, write_file};
 use crate::analysis;
 use crate::domain::context::Context;
 use crate::domain::error::{At, Cause, Result};
@@ -30,11 +30,12 @@ use crate::store::Store;
 use crate::subject::Subject;
 use crate::subject::config::{self, Unit};
 
-/// How many faults are drawn for each that is wanted, without and with a class list. Many are not
-/// detected, and a class needs some to spare.
-const SURPLUS: [usize; 2] = [3, 5];
-/// The held faults of a class, for each of one student's.
-const CHOICE: usize = 4;
+/// How many faults are drawn for each that is wanted, since the reference solution misses many.
+const OVERDRAW: usize = 3;
+/// The same with a class list, which needs more held faults.
+const OVERDRAW_FOR_A_CLASS: usize = 5;
+/// With a class list, this many times as many faults are held as one student is graded on.
+const HELD_PER_GRADED: usize = 4;
 
 #[derive(Debug, thiserror::Error)]
 enum CreateError {
@@ -65,17 +66,17 @@ enum CreateError {
 
 impl Cause for CreateError {}
 
-/// Returns what it made, in words. `out` is new or empty, and is left so if this fails.
+/// Returns a summary to print. `out` must be new or empty, and is left so if this fails.
 pub fn create(
     choice: Choice,
-    order: &Order,
+    options: &Options,
     out: &Path,
     context: &Context,
     events: Events,
 ) -> Result<String> {
     if files::is_in_use(out) {
         return Err(CreateError::OutInUse { out: out.into() }.into());
-    } else if let Some(missing) = order.solution.as_ref().filter(|path| !path.exists()) {
+    } else if let Some(missing) = options.solution.as_ref().filter(|path| !path.exists()) {
         return Err(CreateError::NoSolution {
             path: missing.clone(),
         }
@@ -84,11 +85,11 @@ pub fn create(
         return Err(CreateError::NothingSeeded.into());
     }
     let settings = Settings {
-        with_coverage: analysis::COVERAGE_SUITES.contains(&&*order.suite),
+        with_coverage: analysis::COVERAGE_SUITES.contains(&&*options.suite),
         ..choice.into()
     };
     let existed = out.exists();
-    write_lab(settings, order, out, context, events).inspect_err(|_| {
+    write_lab(settings, options, out, context, events).inspect_err(|_| {
         let made = if existed {
             vec![out.join(KEY), out.join(HANDOUT)]
         } else {
@@ -100,25 +101,29 @@ pub fn create(
 
 fn write_lab(
     mut settings: Settings,
-    order: &Order,
+    options: &Options,
     out: &Path,
     context: &Context,
     events: Events,
 ) -> Result<String> {
     let mut app = settings.choice.open(context)?;
-    let students = order
+    let students = options
         .class_list
         .as_deref()
         .map_or(Ok(Vec::new()), key::read_class)?;
-    keep_units(&mut app.subject, &order.units)?;
+    keep_units(&mut app.subject, &options.units)?;
     let subject = &app.subject;
     let (count, folder) = (settings.choice.count, out.join(KEY));
     if let Count::Exactly(count) = count {
-        if order.practice.is_some_and(|practice| practice >= count) {
+        if options.practice.is_some_and(|practice| practice >= count) {
             return Err(CreateError::NothingHeld { count }.into());
         }
-        settings.choice.count =
-            Count::Exactly(count.saturating_mul(SURPLUS[usize::from(!students.is_empty())]));
+        let overdraw = if students.is_empty() {
+            OVERDRAW
+        } else {
+            OVERDRAW_FOR_A_CLASS
+        };
+        settings.choice.count = Count::Exactly(count.saturating_mul(overdraw));
     }
     let run = run::judge_one_seed(
         &app,
@@ -127,7 +132,7 @@ fn write_lab(
         events,
     )?;
 
-    let (has_units, is_integrated) = (
+    let (has_units, has_integration_tests) = (
         !subject.config.units.is_empty(),
         run.pool
             .tests
@@ -135,10 +140,10 @@ fn write_lab(
             .any(|test| rust::is_integration(&test.unit)),
     );
     let stripped = Stripped::copy(subject, &folder.join("subject"), !has_units)?;
-    let private = order
+    let private = options
         .solution
         .iter()
-        .chain(&order.class_list)
+        .chain(&options.class_list)
         .filter_map(|path| path.canonicalize().ok());
     stripped.leave_out(
         private.filter_map(|path| Some(path.strip_prefix(&subject.root).ok()?.to_owned())),
@@ -146,19 +151,20 @@ fn write_lab(
     drop_other_units(&stripped.root, &subject.config.units)?;
     let mut terms = terms(
         &app,
-        order,
+        options,
         stripped
             .root
             .strip_prefix(&folder)
             .unwrap_or(&stripped.root),
     );
-    let solution = folder.join(if has_units && order.solution.is_none() {
+    let solution = folder.join(if has_units && options.solution.is_none() {
         "solution.csv"
     } else {
         "solution"
     });
-    let is_integrated = is_integrated && subject.root.join(rust::TESTS_FOLDER).is_dir();
-    match &order.solution {
+    let has_integration_tests =
+        has_integration_tests && subject.root.join(rust::TESTS_FOLDER).is_dir();
+    match &options.solution {
         Some(given) => subject.copy_folder(
             given,
             &if given.is_dir() {
@@ -170,10 +176,10 @@ fn write_lab(
         )?,
         None if has_units => write_rows(
             &solution,
-            &reference_rows(&run, &subject.config.units, order)?,
+            &reference_rows(&run, &subject.config.units, options)?,
             &subject.config.units,
         )?,
-        None if is_integrated => subject.copy_folder(
+        None if has_integration_tests => subject.copy_folder(
             &subject.file_in(&subject.pristine, rust::TESTS_FOLDER),
             &solution,
             &|_| false,
@@ -184,7 +190,8 @@ fn write_lab(
     if !has_units {
         rust::remove_tests(&stripped.root)?;
     }
-    let is_submittable = has_units || order.solution.is_some() || is_integrated;
+    // Unit tests lie inside the sources, so they cannot be graded as a submission is.
+    let is_submittable = has_units || options.solution.is_some() || has_integration_tests;
     let submitted = Submission::read(
         std::slice::from_ref(&solution),
         &subject.config.units,
@@ -199,8 +206,8 @@ fn write_lab(
                 .iter()
                 .any(|test| rust::is_test_function(&run.pool.tests[test].unit))
     });
-    // A solution of the instructor's own may find what the pool does not.
-    let drawn = if order.solution.is_some() {
+    // A --solution may detect faults that the pool missed, so it is tried on all of them.
+    let drawn = if options.solution.is_some() {
         run.faults.iter().collect()
     } else {
         detected
@@ -230,7 +237,7 @@ fn write_lab(
             (0..faults.len()).collect(),
         )
     };
-    terms.budget = terms.budget.or(order.is_tight.then_some(size));
+    terms.budget = terms.budget.or(options.compares_suites.then_some(size));
     if terms.budget.is_some_and(|budget| size > budget) {
         return Err(CreateError::OverBudget { size }.into());
     } else if kept.len() < 2 {
@@ -249,7 +256,7 @@ fn write_lab(
             .collect(),
         faults,
     };
-    let (uses, per_student) = share_out(&bank, count, order, !students.is_empty(), run.seed);
+    let (uses, per_student) = assign_uses(&bank, count, options, !students.is_empty(), run.seed);
     let key = Key {
         settings: key::Settings {
             format: FORMAT,
@@ -263,7 +270,7 @@ fn write_lab(
         students,
     };
     key.write()?;
-    let task = order
+    let task = options
         .task
         .map_or_else(|| TASK.replace("NAME", &terms.name), str::to_owned);
     handout::create(&out.join(HANDOUT), &subject, &terms, &task)?;
@@ -278,7 +285,7 @@ fn write_lab(
     );
     write_file(
         &folder.join("README.md"),
-        format!("{KEY_NOTES}\n{reference}\n{}", order.notes),
+        format!("{KEY_NOTES}\n{reference}\n{}", options.notes),
     )?;
     Ok(format!("{}\n{reference}", handout::refresh(out)?))
 }
@@ -291,13 +298,13 @@ Keep this folder from students. In `faults.csv`, set a fault's `use` to `practic
 delete its row; then run `seed lab refresh` on the lab. `seed lab grade LAB SUBMISSIONS --out DIR` grades.
 ";
 
-fn terms(app: &App, order: &Order, root: &Path) -> Terms {
+fn terms(app: &App, options: &Options, root: &Path) -> Terms {
     Terms {
         name: app.subject.name.clone(),
         subject: root.to_string_lossy().into_owned(),
-        budget: order.budget,
-        strength: order.strength,
-        gives_models: order.gives_models,
+        budget: options.budget,
+        strength: options.strength,
+        gives_models: options.gives_models,
         build: app.project.selection(),
     }
 }
@@ -323,7 +330,8 @@ fn keep_units(subject: &mut Subject, wanted: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// With their models, unless a kept unit shares one.
+/// Removes every unit but `kept` from the copy's `seed.toml`, and deletes the models that only those
+/// units used.
 fn drop_other_units(root: &Path, kept: &[Unit]) -> Result<()> {
     let mut settings = text::read_toml(&root.join(config::FILE));
     let Some(units) = settings
@@ -353,12 +361,13 @@ fn drop_other_units(root: &Path, kept: &[Unit]) -> Result<()> {
     write_file(&root.join(config::FILE), settings.to_string())
 }
 
-/// Each fault's use, and how many held ones a student gets. Both kinds span the range of difficulty,
-/// and a held fault shares its line with a practice one only if there is no other.
-fn share_out(
+/// Each fault's use, and how many held faults a student is graded on. Practice and held faults both
+/// range from easy to hard. Since hints show the lines of practice faults, held faults are taken from
+/// other lines if there are enough.
+fn assign_uses(
     bank: &Bank,
     count: Count,
-    order: &Order,
+    options: &Options,
     is_for_a_class: bool,
     seed: u64,
 ) -> (Vec<Use>, usize) {
@@ -368,13 +377,14 @@ fn share_out(
     } else {
         all
     };
-    let practice_count = order.practice.unwrap_or(count / 2).min(count - 1);
+    let practice_count = options.practice.unwrap_or(count / 2).min(count - 1);
     let mut rest = (0..all)
         .sorted_by_key(|&fault| bank.revealing[fault])
         .collect_vec();
-    if order.is_tight {
+    if options.compares_suites {
         rest.truncate(
-            practice_count + (count - practice_count) * if is_for_a_class { CHOICE } else { 1 },
+            practice_count
+                + (count - practice_count) * if is_for_a_class { HELD_PER_GRADED } else { 1 },
         );
     }
     let (practice, mut uses) = (
@@ -388,25 +398,33 @@ fn share_out(
             bank.faults[*fault].place().line,
         )
     };
-    let hinted: HashSet<_> = practice.iter().map(line).collect();
-    let (apart, mut each) = (
+    let practice_lines: HashSet<_> = practice.iter().map(line).collect();
+    let (on_other_lines, mut per_student) = (
         rest.iter()
             .copied()
-            .filter(|fault| !hinted.contains(&line(fault)))
+            .filter(|fault| !practice_lines.contains(&line(fault)))
             .collect_vec(),
         count - practice_count,
     );
     let held = draws::banded(
-        if apart.len() >= each { &apart } else { &rest },
-        if is_for_a_class { CHOICE * each } else { each },
+        if on_other_lines.len() >= per_student {
+            &on_other_lines
+        } else {
+            &rest
+        },
+        if is_for_a_class {
+            HELD_PER_GRADED * per_student
+        } else {
+            per_student
+        },
         rng,
     );
     if is_for_a_class {
-        each = each.min(held.len().div_ceil(2));
+        per_student = per_student.min(held.len().div_ceil(2));
     }
     practice
         .iter()
         .for_each(|&fault| uses[fault] = Use::Practice);
     held.iter().for_each(|&fault| uses[fault] = Use::Held);
-    (uses, each)
+    (uses, per_student)
 }

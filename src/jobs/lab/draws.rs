@@ -7,11 +7,11 @@ use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
-/// Draws of one student, after which one that another has must do.
+/// How often a student's faults are drawn again because another student has the same ones.
 const TRIES: usize = 200;
 
-/// One of each of `count` bands of `faults`, which are in order of difficulty. So any two such
-/// draws are of like difficulty.
+/// Cuts `faults`, which are sorted by difficulty, into `count` bands and draws one from each, so that
+/// any two draws are about equally hard.
 pub fn banded(faults: &[usize], count: usize, rng: &mut ChaCha8Rng) -> Vec<usize> {
     let count = count.min(faults.len());
     let band = |at: usize| &faults[at * faults.len() / count..(at + 1) * faults.len() / count];
@@ -25,7 +25,8 @@ pub fn generator(seed: u64, name: &str) -> ChaCha8Rng {
     ChaCha8Rng::from_seed(blake3::hash(format!("{seed} {}", name.to_lowercase()).as_bytes()).into())
 }
 
-/// No two are the same, if there are faults enough. Adding students at the end changes no draw.
+/// A draw for each student, all different if there are enough faults. Adding students at the end of
+/// the list changes no earlier draw.
 pub fn for_students(
     faults: &[usize],
     count: usize,

@@ -6,21 +6,21 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::grader::{Grade, Grader};
 use super::key::{Key, Use};
-use super::marking::{Grade, Grader};
 use super::pairs::Pairs;
 use super::submission::{self, Submission};
 use super::{pages, write_table};
 use crate::domain::context::Context;
 use crate::domain::error::{At, Cause, Result};
 use crate::domain::event::Events;
-use crate::domain::parallel;
+use crate::domain::{file_name, parallel};
 use crate::os::files;
 use crate::report::table::{Rounded, Table, row};
 
 const GRADES: &str = "grades.csv";
-/// Marks a folder as one that grading may write over.
-pub(super) const MARK: &str = ".seed-grades";
+/// An empty file that tags a folder as written by grading, which may therefore overwrite it.
+pub(super) const TAG: &str = ".seed-grades";
 
 const NAME_A_FOLDER: &str = "name a folder that holds one file or folder for each student";
 
@@ -53,7 +53,7 @@ pub fn grade(
     let key = Key::open(lab)?;
     if let Some(name) = [GRADES, pages::CLASS, pages::FEEDBACK]
         .iter()
-        .find(|name| out.join(name).exists() && !out.join(MARK).exists())
+        .find(|name| out.join(name).exists() && !out.join(TAG).exists())
     {
         return Err(GradeError::ForeignFile {
             out: out.into(),
@@ -119,7 +119,7 @@ pub fn grade(
             .filter_map(|fault| held.iter().position(|own| own == fault))
             .collect()
     };
-    let marks = grader.mark(
+    let outcomes = grader.run(
         &faults,
         &read
             .iter()
@@ -128,44 +128,33 @@ pub fn grade(
     )?;
 
     let mut grades = Vec::<Grade>::new();
-    for (((student, _), mark), submission) in students.into_iter().zip(marks).zip(&read) {
-        let mut stem: String = student
-            .chars()
-            .take(60)
-            .map(|c| {
-                if c.is_alphanumeric() || "-_".contains(c) {
-                    c
-                } else {
-                    '_'
-                }
-            })
-            .collect();
+    for (((student, _), outcome), submission) in students.into_iter().zip(outcomes).zip(&read) {
         let page = |stem: &str| format!("{}/{stem}.html", pages::FEEDBACK);
-        while grades
-            .iter()
-            .any(|earlier| earlier.page.to_lowercase() == page(&stem).to_lowercase())
-        {
-            stem.push('_');
-        }
-        let pairs = Pairs::of(submission, &units, terms.gives_models)
-            .sentence()
-            .filter(|_| !submission.rows.is_empty());
+        let short: String = student.chars().take(60).collect();
+        // Some file systems ignore letter case.
+        let stem = file_name::unused(file_name::stem(&short, "_"), |stem| {
+            let page = page(stem).to_lowercase();
+            grades
+                .iter()
+                .any(|earlier| earlier.page.to_lowercase() == page)
+        });
+        let pairs = Pairs::of(submission, &units, terms.gives_models).sentence();
         grades.push(Grade {
-            score: terms.score(mark.tests, mark.found(), mark.faults.len()),
+            score: terms.score(outcome.tests, outcome.found(), outcome.faults.len()),
             page: page(&stem),
             student,
-            mark,
+            outcome,
             pairs,
         });
     }
-    super::write_file(&out.join(MARK), "")?;
+    super::write_file(&out.join(TAG), "")?;
     files::remove(&out.join(pages::FEEDBACK));
     pages::write(out, &grades, &faults, &key)?;
     let gradebook = gradebook(&grades, terms.budget);
     write_table(&out.join(GRADES), &gradebook).map(|()| gradebook)
 }
 
-/// By each student's name in lower case: the name, and their files and folders.
+/// Each student's name as written, with their files and folders, keyed by the name in lower case.
 fn handed_in(folder: &Path, out: &Path) -> Result<BTreeMap<String, (String, Vec<PathBuf>)>> {
     let entries = fs::read_dir(folder).map_err(|why| GradeError::Unreadable {
         folder: folder.into(),
@@ -211,24 +200,24 @@ fn gradebook(grades: &[Grade], budget: Option<usize>) -> Table {
     let rows = grades.iter().map(
         |Grade {
              student,
-             mark,
+             outcome,
              score,
              page,
              ..
          }| {
             let over = budget
-                .filter(|&budget| mark.tests > budget)
+                .filter(|&budget| outcome.tests > budget)
                 .map(|budget| format!("over the budget of {budget}"));
-            let mut notes = mark
+            let mut notes = outcome
                 .notes
                 .iter()
                 .map(|note| note.lines().take(2).join(" "))
                 .chain(over);
             row![
                 student,
-                mark.tests,
-                mark.found(),
-                mark.faults.len(),
+                outcome.tests,
+                outcome.found(),
+                outcome.faults.len(),
                 Rounded(*score, 1),
                 notes.join("; "),
                 page

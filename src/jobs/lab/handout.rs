@@ -14,19 +14,20 @@ use crate::domain::action::Action;
 use crate::domain::error::{At, Cause, Result};
 use crate::domain::fault::Fault;
 use crate::domain::text::counted;
-use crate::domain::{template, text};
+use crate::domain::{file_name, template, text};
 use crate::lang::rust::lab as rust;
 use crate::report::table::{Table, row};
 use crate::subject::config::Unit;
 use crate::subject::{Subject, config};
 
-pub const PRIVATE: &str = ".seed-lab";
+/// The folder in a handout where `seed` keeps its own files.
+pub const DATA: &str = ".seed-lab";
 const PRACTICE: &str = "practice.json";
 const TASK: &str = "README.md";
-/// Everything from here on in the task follows from the key, and is written again with it.
+/// `refresh` rewrites the README from this heading on. What is above it is the instructor's to edit.
 const RULES_HEADING: &str = "## Handing in";
 
-/// Part of the stored format of a lab.
+/// What `seed lab check` needs to know. Part of the stored format of a lab.
 #[derive(Serialize, Deserialize)]
 pub struct Practice {
     pub terms: Terms,
@@ -37,7 +38,7 @@ pub struct Practice {
 #[derive(Debug, thiserror::Error)]
 enum HandoutError {
     #[error(
-        "this is no lab's handout: there is no `{PRIVATE}` folder here or above. Go into the handout"
+        "this is no lab's handout: there is no `{DATA}` folder here or above. Go into the handout"
     )]
     NotFound,
     #[error("{} is damaged; get a fresh copy of the lab", .0.display())]
@@ -47,7 +48,7 @@ enum HandoutError {
 impl Cause for HandoutError {}
 
 impl Practice {
-    /// That of the handout at or above one of these places, with its folder.
+    /// Finds the handout that holds one of these paths. Returns its folder and its practice faults.
     pub fn find(places: &[&Path]) -> Result<(PathBuf, Practice)> {
         let places = places
             .iter()
@@ -56,27 +57,28 @@ impl Practice {
         let folder = places
             .iter()
             .flat_map(|place| place.ancestors())
-            .find(|folder| folder.join(PRIVATE).join(PRACTICE).is_file());
+            .find(|folder| folder.join(DATA).join(PRACTICE).is_file());
         let folder = folder.ok_or(HandoutError::NotFound)?;
-        let practice: Practice = read_json(&folder.join(PRIVATE).join(PRACTICE))?;
+        let practice: Practice = read_json(&folder.join(DATA).join(PRACTICE))?;
         if !practice
             .faults
             .iter()
             .all(|fault| fault.applies_to(&practice.sources))
         {
-            return Err(HandoutError::Damaged(folder.join(PRIVATE)).into());
+            return Err(HandoutError::Damaged(folder.join(DATA)).into());
         }
         refuse_changes(&folder.join(&practice.terms.subject), &practice.sources)
             .map(|()| (folder.to_owned(), practice))
     }
 }
 
-/// Brings the handout, and the key's list of draws, into line with the key. Returns what it did.
+/// Rewrites the handout's practice faults and rules, and `draws.csv`, from the key. Returns a summary
+/// to print.
 pub fn refresh(lab: &Path) -> Result<String> {
     let key = Key::open(lab)?;
     let (handout, terms) = (key.folder.with_file_name(HANDOUT), &key.settings.terms);
     let practice = key.with_use(Use::Practice).into_iter().sorted().enumerate();
-    // An id could be traced back to the draw.
+    // Practice faults are renumbered, since their ids could help a student to work out the draw.
     let faults = practice
         .map(|(number, at)| Fault {
             id: (number + 1).to_string(),
@@ -94,7 +96,7 @@ pub fn refresh(lab: &Path) -> Result<String> {
         faults.len(),
     );
     write_json(
-        &handout.join(PRIVATE).join(PRACTICE),
+        &handout.join(DATA).join(PRACTICE),
         Practice {
             terms: terms.clone(),
             faults,
@@ -108,11 +110,11 @@ pub fn refresh(lab: &Path) -> Result<String> {
     let example = starters
         .filter(|name| name.ends_with(".tsl") || name.ends_with(".txt") || name.ends_with(".rs"))
         .min();
-    let own_words = task.split(RULES_HEADING).next().unwrap_or_default();
+    let introduction = task.split(RULES_HEADING).next().unwrap_or_default();
     write_file(
         &handout.join(TASK),
         format!(
-            "{own_words}{}",
+            "{introduction}{}",
             rules(terms, count, example.as_deref().unwrap_or("FILE"))
         ),
     )?;
@@ -177,7 +179,7 @@ fn rules(terms: &Terms, practice: usize, example: &str) -> String {
     )
 }
 
-/// `subject` is the key's. `task` opens the handout's README.
+/// Writes the handout from the key's copy of the subject. `task` is the start of its README.
 pub fn create(folder: &Path, subject: &Subject, terms: &Terms, task: &str) -> Result<()> {
     let (root, units) = (
         subject.copy_into(&folder.join("subject"))?,
@@ -197,9 +199,7 @@ pub fn create(folder: &Path, subject: &Subject, terms: &Terms, task: &str) -> Re
         .flatten()
         .filter_map(toml::Value::as_table_mut);
     for (unit, declared) in units.iter().zip(declared) {
-        let stem = unit
-            .name
-            .replace(|c: char| !c.is_alphanumeric() && c != '-' && c != '_', "-");
+        let stem = file_name::stem(&unit.name, "-");
         let own = ["model", "table"]
             .iter()
             .find_map(|key| declared.get(*key)?.as_str())
@@ -228,7 +228,8 @@ pub fn create(folder: &Path, subject: &Subject, terms: &Terms, task: &str) -> Re
     write_file(&root.join(config::FILE), settings.to_string())
 }
 
-/// The values of one ordinary frame.
+/// A TSL model for students to extend, with one value for each parameter: those of the first test
+/// that is no error case.
 fn starter(unit: &Unit) -> String {
     let frames = &unit.frames;
     let frame = frames

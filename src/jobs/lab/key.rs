@@ -36,7 +36,7 @@ const STUDENT_COLUMNS: [&str; 8] = [
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     pub format: u32,
-    /// Text, since TOML's numbers stop short of a seed's.
+    /// Written as text, since a seed may be too large for a TOML integer.
     pub seed: String,
     /// How many of the held faults each student of the class list gets.
     pub per_student: usize,
@@ -47,7 +47,7 @@ pub struct Settings {
 #[derive(Serialize, Deserialize)]
 pub struct Bank {
     pub faults: Vec<Fault>,
-    /// For each, how many tests of the instructor's pool reveal it.
+    /// For each fault, how many tests of the instructor's pool reveal it.
     pub revealing: Vec<usize>,
     pub sources: BTreeMap<String, String>,
 }
@@ -97,7 +97,7 @@ enum KeyError {
 impl Cause for KeyError {}
 
 impl Key {
-    /// `lab` is the lab's folder, or the key's own.
+    /// `lab` is the lab's folder, or the `key` folder in it.
     pub fn open(lab: &Path) -> Result<Key> {
         let folder = [lab.join(KEY), lab.to_owned()]
             .into_iter()
@@ -188,7 +188,7 @@ impl Key {
         }
     }
 
-    /// The positions of those faults, hardest first.
+    /// The positions in the bank of the faults with this use, hardest first.
     pub fn with_use(&self, wanted: Use) -> Vec<usize> {
         self.uses
             .iter()
@@ -240,7 +240,7 @@ fn column<'a>(table: &'a Frames, name: &str) -> Option<Vec<&'a str>> {
     )
 }
 
-/// A fault whose row is gone is spare.
+/// Reads each fault's use from `faults.csv`. A fault whose row was deleted is spare.
 fn read_list(path: &Path, bank: &Bank) -> Result<Vec<Use>> {
     let (table, shown) = read_table(path, &["id", "use"])?;
     let wrong = |cause: String| {
@@ -286,7 +286,7 @@ fn read_list(path: &Path, bank: &Bank) -> Result<Vec<Use>> {
     }
 }
 
-/// A table with a column of students, or a name on each line.
+/// Reads a class list: a table with a column of students, or a name on each line.
 pub fn read_class(path: &Path) -> Result<Vec<String>> {
     let shown = path.display().to_string();
     let text = text::read(path, &shown)?;
@@ -330,7 +330,7 @@ pub fn read_class(path: &Path) -> Result<Vec<String>> {
     }
 }
 
-/// Faults are edits of exact places.
+/// Fails if a source file differs from its stored text, since faults are edits at byte offsets in it.
 pub fn refuse_changes(root: &Path, sources: &BTreeMap<String, String>) -> Result<()> {
     match sources
         .iter()

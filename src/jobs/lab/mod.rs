@@ -4,10 +4,10 @@ pub mod check;
 pub mod create;
 mod draws;
 pub mod grade;
+mod grader;
 mod handout;
 mod key;
-mod marking;
-mod order;
+mod options;
 mod pages;
 mod pairs;
 pub mod ready;
@@ -18,7 +18,7 @@ mod submission;
 use std::path::Path;
 
 pub use handout::refresh;
-pub use order::Order;
+pub use options::Options;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -36,17 +36,17 @@ const FORMAT: u32 = 1;
 pub const HANDOUT: &str = "handout";
 pub const KEY: &str = "key";
 
-/// What the handout and the key both say. Part of the stored format of a lab.
+/// The settings that the handout and the key share. Part of the stored format of a lab.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Terms {
     pub name: String,
-    /// The subject's folder, within the handout's or the key's.
+    /// The subject's folder, relative to the handout or the key.
     pub subject: String,
     /// The most tests that can earn full marks.
     pub budget: Option<usize>,
-    /// That of the suite that a model stands for; 0 for all its frames.
+    /// The strength of the suite that is generated from a student's model; 0 for all its frames.
     pub strength: usize,
-    /// The handout has the instructor's own models.
+    /// Whether the handout has the instructor's own models, in place of starters.
     pub gives_models: bool,
     #[serde(flatten)]
     pub build: Selection,
@@ -60,7 +60,7 @@ impl Terms {
         }
     }
 
-    /// Out of 100. A suite over the budget keeps the share of its score that the budget is of its size.
+    /// The percentage of faults found, multiplied by budget / tests if the suite is over the budget.
     pub fn score(&self, tests: usize, found: usize, faults: usize) -> f64 {
         let within = self
             .budget

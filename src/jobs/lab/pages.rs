@@ -5,9 +5,9 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::check::{size, why_missed};
+use super::check::{describe_size, why_missed};
+use super::grader::Grade;
 use super::key::Key;
-use super::marking::Grade;
 use super::write_file;
 use crate::analysis::stats::Spread;
 use crate::domain::error::{At, Result};
@@ -22,7 +22,7 @@ pub const CLASS: &str = "class.html";
 pub const FEEDBACK: &str = "feedback";
 const MOST_BARS: usize = 20;
 
-/// `faults` are the held ones.
+/// `faults` are the held faults, to which the positions in `grades` refer.
 pub fn write(out: &Path, grades: &[Grade], faults: &[Fault], key: &Key) -> Result<()> {
     let pages = grades
         .iter()
@@ -39,7 +39,7 @@ pub fn write(out: &Path, grades: &[Grade], faults: &[Fault], key: &Key) -> Resul
 fn feedback(
     Grade {
         student,
-        mark,
+        outcome,
         score,
         pairs,
         ..
@@ -48,11 +48,11 @@ fn feedback(
     key: &Key,
 ) -> Page {
     let terms = &key.settings.terms;
-    let shown = mark.faults.iter().map(|&(at, status)| {
+    let shown = outcome.faults.iter().map(|&(at, status)| {
         let remark = if status == Status::Detected {
             "your tests found it"
         } else {
-            why_missed(status, mark.unknown_reach.contains(&faults[at].id))
+            why_missed(status, outcome.unknown_reach.contains(&faults[at].id))
         };
         Shown {
             subject: "",
@@ -67,16 +67,16 @@ fn feedback(
         about: format!("Feedback on testing {}.", terms.name),
         answer: format!(
             "Your score is {score:.1}: your tests found {} of {}. {}",
-            mark.found(),
-            counted(mark.faults.len(), "fault"),
-            size(mark.tests, terms)
+            outcome.found(),
+            counted(outcome.faults.len(), "fault"),
+            describe_size(outcome.tests, terms)
         ),
         listing: Listing::new("Your faults", &shown.collect_vec(), 3),
         ..Page::default()
     };
     page.add(
         "Notes",
-        mark.notes.iter().chain(pairs).cloned().collect(),
+        outcome.notes.iter().chain(pairs).cloned().collect(),
         [],
     );
     page
@@ -86,8 +86,8 @@ fn feedback(
 fn class(grades: &[Grade], faults: &[Fault], key: &Key) -> Page {
     let tried = grades
         .iter()
-        .filter(|grade| grade.mark.tests > 0)
-        .flat_map(|grade| &grade.mark.faults);
+        .filter(|grade| grade.outcome.tests > 0)
+        .flat_map(|grade| &grade.outcome.faults);
     let by_fault = tried
         .copied()
         .into_group_map()
@@ -180,15 +180,15 @@ fn class(grades: &[Grade], faults: &[Fault], key: &Key) -> Page {
     let rows = grades.iter().map(
         |Grade {
              student,
-             mark,
+             outcome,
              score,
              ..
          }| {
             row![
                 student,
-                mark.tests,
-                mark.found(),
-                mark.faults.len(),
+                outcome.tests,
+                outcome.found(),
+                outcome.faults.len(),
                 Rounded(*score, 1)
             ]
         },

@@ -17,10 +17,13 @@ pub struct Pairs {
 }
 
 impl Pairs {
-    /// Of the units' models if the student was given those. Otherwise they are the pairs of a
-    /// table's own values; a model's suite holds all the pairs that the model allows.
+    /// With `of_the_models`, counts the pairs of the instructor's models; otherwise those of the values
+    /// in the student's tables. A submission without rows has none to count.
     pub fn of(submission: &Submission, units: &[Unit], of_the_models: bool) -> Pairs {
         let mut pairs = Pairs::default();
+        if submission.rows.is_empty() {
+            return pairs;
+        }
         for (number, unit) in units.iter().enumerate() {
             let rows = submission
                 .rows
@@ -81,7 +84,7 @@ impl Pairs {
         pairs
     }
 
-    /// None where there are no pairs to have.
+    /// None if there were no pairs to count.
     pub fn sentence(&self) -> Option<String> {
         let examples = if self.missed > 0 {
             format!(", such as {}", self.examples.join("; "))

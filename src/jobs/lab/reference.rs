@@ -5,8 +5,8 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::Order;
-use super::marking::Grader;
+use super::Options;
+use super::grader::Grader;
 use super::submission::{self, NEGATIVE_MARK, Row, Submission};
 use crate::analysis::{self, OutputClasses};
 use crate::domain::error::{Cause, Result};
@@ -27,8 +27,9 @@ enum ReferenceError {
 
 impl Cause for ReferenceError {}
 
-/// Within a budget, the rows that each find most of what is left.
-pub fn reference_rows(run: &Run, units: &[Unit], order: &Order) -> Result<Vec<Row>> {
+/// The rows of the suite that `--suite` names. If those are over the budget, rows of the whole pool
+/// are chosen instead, each the one that reveals most of the faults still missed.
+pub fn reference_rows(run: &Run, units: &[Unit], options: &Options) -> Result<Vec<Row>> {
     let row_of = |test: usize| {
         let unit = units
             .iter()
@@ -45,9 +46,9 @@ pub fn reference_rows(run: &Run, units: &[Unit], order: &Order) -> Result<Vec<Ro
     };
     let analysis = analysis::compare_suites(run, &OutputClasses::of(&run.pool));
     let suite = analysis
-        .suite(&order.suite)
+        .suite(&options.suite)
         .ok_or_else(|| ReferenceError::NoSuchSuite {
-            wanted: order.suite.clone(),
+            wanted: options.suite.clone(),
             known: analysis.suites.iter().map(|suite| &suite.suite).join(", "),
         })?;
     let mut rows: Vec<Row> = suite
@@ -59,23 +60,23 @@ pub fn reference_rows(run: &Run, units: &[Unit], order: &Order) -> Result<Vec<Ro
     for (at, unit) in units
         .iter()
         .enumerate()
-        .filter(|_| order.suite == analysis::t_way(order.strength))
+        .filter(|_| options.suite == analysis::t_way(options.strength))
     {
         let model = unit
             .frames
             .source
             .as_ref()
             .and_then(|source| source.model().ok());
-        if let Some(frames) = model
-            .and_then(|model| submission::suite_of_model(&model, Strength::Of(order.strength)).ok())
-        {
+        if let Some(frames) = model.and_then(|model| {
+            submission::suite_of_model(&model, Strength::Of(options.strength)).ok()
+        }) {
             rows.retain(|(own, _)| *own != at);
             let own = submission::rows_of(&frames, "".as_ref(), std::slice::from_ref(unit))
                 .map_err(ReferenceError::UnusableModel)?;
             rows.extend(own.into_iter().map(|(_, values)| (at, values)).unique());
         }
     }
-    let Some(budget) = order.budget.filter(|&budget| budget < rows.len()) else {
+    let Some(budget) = options.budget.filter(|&budget| budget < rows.len()) else {
         return Ok(rows);
     };
     let mut left: Vec<&Judged> = run.faults.iter().collect();
@@ -144,17 +145,18 @@ pub fn found_by(
     solution: &Submission,
     faults: &[Fault],
 ) -> Result<(usize, Vec<usize>)> {
-    let mark = grader
-        .mark(faults, &[(solution, (0..faults.len()).collect())])?
+    let outcome = grader
+        .run(faults, &[(solution, (0..faults.len()).collect())])?
         .remove(0);
-    mark.notes.iter().for_each(|note| {
+    outcome.notes.iter().for_each(|note| {
         grader
             .events
             .notice(format!("the reference solution: {note}"))
     });
     Ok((
-        mark.tests,
-        mark.faults
+        outcome.tests,
+        outcome
+            .faults
             .iter()
             .positions(|(_, status)| *status == Status::Detected)
             .collect(),

@@ -1,4 +1,4 @@
-//! A copy of the subject that gives nothing away, and its faults as edits of that copy.
+//! A copy of the subject without its markers or tests, and the faults as edits of that copy.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -17,7 +17,7 @@ use crate::os::files;
 use crate::subject::{self, Subject};
 
 pub struct Stripped {
-    /// The folder that takes the place of the subject's.
+    /// The copy of the subject's own folder.
     pub root: PathBuf,
     /// For each file, what was taken out of it, in order.
     removals: BTreeMap<String, Vec<Edit>>,
@@ -25,7 +25,8 @@ pub struct Stripped {
 }
 
 impl Stripped {
-    /// Markers always go. With `without_unit_tests`, so do the tests inside the sources.
+    /// Copies the subject into `folder` without its markers and, with `without_unit_tests`, without
+    /// the tests inside its sources.
     pub fn copy(subject: &Subject, folder: &Path, without_unit_tests: bool) -> Result<Stripped> {
         let (root, mut removals, mut originals) =
             (subject.copy_into(folder)?, BTreeMap::new(), BTreeMap::new());
@@ -41,7 +42,7 @@ impl Stripped {
             if without_unit_tests && rust::is_source(&file) {
                 edits.extend(rust::unit_tests(&text));
             }
-            // The outermost of those that nest.
+            // Where removals nest, as a marker in a test does, keep only the outer one.
             edits.sort_by_key(|edit| (edit.range.start, std::cmp::Reverse(edit.range.end)));
             edits.dedup_by(|inner, outer| inner.range.start < outer.range.end);
             if !edits.is_empty() {
@@ -62,8 +63,8 @@ impl Stripped {
         let signs = [
             format!("{KEY}/{}", key::SETTINGS),
             key::SETTINGS.into(),
-            handout::PRIVATE.into(),
-            grade::MARK.into(),
+            handout::DATA.into(),
+            grade::TAG.into(),
         ];
         let folders = WalkDir::new(&self.root)
             .min_depth(1)
@@ -78,6 +79,7 @@ impl Stripped {
         }
     }
 
+    /// The same fault, with its offsets and lines adjusted for what was removed.
     pub fn moved(&self, mut fault: Fault) -> Result<Fault> {
         for change in &mut fault.changes {
             let Some(removals) = self.removals.get(&change.file) else {
@@ -92,7 +94,7 @@ impl Stripped {
                         - (removal.range.end.min(offset) - removal.range.start)
                 })
             };
-            // A marker alone on its line went with its indentation, which its code needs.
+            // A marker alone on its line was removed with its indentation; the fault's code needs that.
             let start = change.edit.range.start;
             let indentation = removals
                 .iter()

@@ -19,8 +19,8 @@ pub const NEGATIVE_MARK: char = '~';
 const MOST_BYTES: u64 = 2 << 20;
 const MOST_FILES: usize = 50;
 const MOST_VALUE_BYTES: usize = 10_000;
-/// Prose, which is for the instructor to read.
-const IGNORED: [&str; 6] = ["md", "pdf", "doc", "docx", "odt", "html"];
+/// The endings of documents, which are for the instructor to read and are not graded.
+const DOCUMENTS: [&str; 6] = ["md", "pdf", "doc", "docx", "odt", "html"];
 
 /// A unit's position, and a value for each of its parameters.
 pub type Row = (usize, Vec<String>);
@@ -28,9 +28,9 @@ pub type Row = (usize, Vec<String>);
 #[derive(Default)]
 pub struct Submission {
     pub rows: BTreeSet<Row>,
-    /// The rows that came from tables, whose pairs nothing has seen to.
+    /// Whether some rows came from a table, and so may miss pairs of their own values.
     pub has_table: bool,
-    /// Each with its path within the submission. Those in folders are only modules of the others.
+    /// The path within the submission and the text of each Rust file.
     pub rust: Vec<(PathBuf, String)>,
     pub notes: Vec<String>,
 }
@@ -55,7 +55,7 @@ impl Submission {
         let files = files.take(MOST_FILES + 1).collect_vec();
         let bytes: u64 = files
             .iter()
-            .filter(|(_, file)| !IGNORED.contains(&&*ending(file.path())))
+            .filter(|(_, file)| !DOCUMENTS.contains(&&*ending(file.path())))
             .filter_map(|(_, file)| Some(file.metadata().ok()?.len()))
             .sum();
         if files.len() > MOST_FILES || bytes > MOST_BYTES {
@@ -108,7 +108,7 @@ impl Submission {
         strength: Strength,
     ) -> Result<(), String> {
         let (shown, ending) = (name.display().to_string(), ending(name));
-        if IGNORED.contains(&&*ending) {
+        if DOCUMENTS.contains(&&*ending) {
             return Ok(());
         } else if matches!(&*ending, "xls" | "xlsx" | "ods" | "zip") {
             return Err(format!(
@@ -158,7 +158,7 @@ fn ending(path: &Path) -> String {
         .to_lowercase()
 }
 
-/// `seed cover` and PICT print a negative value with a mark, which is no part of it.
+/// Drops the `~` that `seed cover` and PICT print before a negative value.
 fn without_negative_marks(mut table: Frames) -> Frames {
     let values = table
         .parameters
@@ -189,7 +189,7 @@ fn suite_of(
     )
 }
 
-/// The rows that `seed cover` prints for it.
+/// The rows that `seed cover` prints for the model.
 pub fn suite_of_model(model: &Model, strength: Strength) -> Result<Frames, ModelError> {
     let Strength::Of(strength) = strength else {
         return Ok(model.frames(model.rows(MOST_TESTS)?));
@@ -261,7 +261,7 @@ pub fn rows_of(frames: &Frames, file: &Path, units: &[Unit]) -> Result<Vec<Row>,
         )
     };
     let nearest = (0..units.len()).max_set_by_key(fit);
-    let usual = match named(&file.file_stem().unwrap_or_default().to_string_lossy()) {
+    let unit_of_file = match named(&file.file_stem().unwrap_or_default().to_string_lossy()) {
         Some(unit) => Ok(unit),
         None if nearest.len() == 1 || layouts[nearest[0]].is_err() => Ok(nearest[0]),
         None => Err(format!(
@@ -274,7 +274,7 @@ pub fn rows_of(frames: &Frames, file: &Path, units: &[Unit]) -> Result<Vec<Row>,
         .iter()
         .position(|own| is_same(&own.name, "unit"))
         .filter(|_| units.len() > 1);
-    // Unless it is the name of a parameter, which then has no other column.
+    // A parameter may be called `unit` too. Then the column picks units only if all its cells name one.
     let unit_column = unit_column.filter(|at| {
         !layouts.iter().flatten().flatten().flatten().contains(at)
             || frames.parameters[*at]
@@ -291,7 +291,7 @@ pub fn rows_of(frames: &Frames, file: &Path, units: &[Unit]) -> Result<Vec<Row>,
                     units.iter().map(|unit| &unit.name).join(", ")
                 )
             })?,
-            None => usual.clone()?,
+            None => unit_of_file.clone()?,
         };
         let values = layouts[unit]
             .as_ref()?

@@ -20,9 +20,9 @@ use crate::operators::survey;
 use crate::os::files;
 use crate::subject::{self, Subject};
 
-/// The folder of a crate's integration tests, which can be handed in as they are.
+/// The folder of a crate's integration tests.
 pub const TESTS_FOLDER: &str = "tests";
-/// Follows "The program is in …", for a subject without units.
+/// The sentence of `SPEC.md` that says where a crate without units is documented.
 pub const WHERE_TO_READ: &str =
     " Its public items are the units: `cargo doc --open` there shows what each promises.";
 
@@ -35,7 +35,7 @@ pub fn is_integration(unit: &str) -> bool {
     unit.starts_with("test/")
 }
 
-/// Whether the tests of this unit are functions, as a student's are.
+/// Whether the tests of this unit are `#[test]` functions rather than doctests.
 pub fn is_test_function(unit: &str) -> bool {
     unit != doctests::UNIT
 }

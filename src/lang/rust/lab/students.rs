@@ -19,15 +19,15 @@ const BUILD_LIMITS: Limits = Limits {
     output: 0,
 };
 const MESSAGE_LINES: usize = 25;
-/// Inside the package, where cargo finds nothing by itself.
+/// The folder in the package for students' files. Cargo does not look for targets there.
 const FOLDER: &str = "seed-lab";
-/// A target without tests. Building it builds what every other target needs.
+/// An empty test target, which is built first to compile the crate and its dependencies.
 const EMPTY: &str = "seed_lab_empty";
 
 pub struct StudentFile<'a> {
     /// The number of its submission.
     pub owner: usize,
-    /// Within the submission.
+    /// Its path within the submission.
     pub path: &'a Path,
     pub text: &'a str,
 }
@@ -58,7 +58,7 @@ pub fn use_student_tests(
             limits,
         )
     };
-    // The dependencies take what they take; only the students' files are limited.
+    // Only students' files are built under limits: the dependencies may need longer.
     build(EMPTY, Limits::NONE)?;
     let (mut compiled, mut names) = (Vec::new(), Vec::new());
     for (name, StudentFile { owner, path, .. }) in targets {

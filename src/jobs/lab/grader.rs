@@ -14,13 +14,13 @@ use crate::domain::fault::Fault;
 use crate::domain::text::{counted, listed};
 use crate::domain::verdict::Status;
 use crate::jobs::app::App;
-use crate::jobs::grading::{self, Entry, Marks, Rejected};
+use crate::jobs::grading::{self, Entry, Findings, Rejected};
 use crate::lang::rust::lab::{StudentFile, StudentTests};
 use crate::suites::covering::listing::Scope;
 use crate::suites::model::Frames;
 
 pub struct Grader<'a> {
-    /// Of the handout or the key.
+    /// The folder of the handout or the key.
     pub folder: &'a Path,
     pub terms: &'a Terms,
     pub jobs: usize,
@@ -28,9 +28,10 @@ pub struct Grader<'a> {
     pub events: Events<'a>,
 }
 
-pub struct Mark {
+/// What one submission's tests found.
+pub struct Outcome {
     pub tests: usize,
-    /// Each fault that counts, by its position, with what became of it.
+    /// The position and status of each fault that the submission is graded on.
     pub faults: Vec<(usize, Status)>,
     /// The ids of the faults for which it is not known which tests run them.
     pub unknown_reach: HashSet<String>,
@@ -39,14 +40,14 @@ pub struct Mark {
 
 pub struct Grade {
     pub student: String,
-    pub mark: Mark,
+    pub outcome: Outcome,
     pub score: f64,
     pub pairs: Option<String>,
     /// Its feedback page, within the folder of the grades.
     pub page: String,
 }
 
-impl Mark {
+impl Outcome {
     pub fn found(&self) -> usize {
         self.faults
             .iter()
@@ -54,15 +55,16 @@ impl Mark {
             .count()
     }
 
-    fn add(&mut self, marks: Marks, name: impl Fn(&Rejected) -> String) {
-        self.tests += marks.tests;
-        self.unknown_reach.extend(marks.unknown_reach);
-        for ((_, status), own) in self.faults.iter_mut().zip(marks.statuses) {
+    /// Adds the results of the submission's rows, or of its Rust tests. `name` describes a test.
+    fn add(&mut self, findings: Findings, name: impl Fn(&Rejected) -> String) {
+        self.tests += findings.tests;
+        self.unknown_reach.extend(findings.unknown_reach);
+        for ((_, status), own) in self.faults.iter_mut().zip(findings.statuses) {
             if *status == Status::Unreached || own == Status::Detected {
                 *status = own;
             }
         }
-        for (cause, tests) in marks
+        for (cause, tests) in findings
             .rejected
             .iter()
             .into_group_map_by(|(_, cause)| cause)
@@ -89,13 +91,13 @@ impl Grader<'_> {
         )
     }
 
-    /// Each submission comes with the positions of its faults.
-    pub fn mark(
+    /// Each submission comes with the positions in `faults` of those that it is graded on.
+    pub fn run(
         &self,
         faults: &[Fault],
         submissions: &[(&Submission, Vec<usize>)],
-    ) -> Result<Vec<Mark>> {
-        let blank = |(submission, faults): &(&Submission, Vec<usize>)| Mark {
+    ) -> Result<Vec<Outcome>> {
+        let blank = |(submission, faults): &(&Submission, Vec<usize>)| Outcome {
             tests: 0,
             unknown_reach: HashSet::new(),
             faults: faults
@@ -104,25 +106,25 @@ impl Grader<'_> {
                 .collect(),
             notes: submission.notes.clone(),
         };
-        let mut marks = submissions.iter().map(blank).collect_vec();
+        let mut outcomes = submissions.iter().map(blank).collect_vec();
         if submissions
             .iter()
             .any(|(submission, _)| !submission.rows.is_empty())
         {
-            self.mark_rows(faults, submissions, &mut marks)?;
+            self.run_rows(faults, submissions, &mut outcomes)?;
         }
         let with_rust = submissions
             .iter()
             .positions(|(submission, _)| !submission.rust.is_empty())
             .collect_vec();
         if !with_rust.is_empty() {
-            self.mark_rust(faults, submissions, &with_rust, &mut marks)?;
+            self.run_rust(faults, submissions, &with_rust, &mut outcomes)?;
         }
-        Ok(marks)
+        Ok(outcomes)
     }
 
-    /// Notices are dropped, since what they say of single tests is in their authors' notes.
-    fn run_tests(&self, app: &App, faults: &[Fault], entries: &[Entry]) -> Result<Vec<Marks>> {
+    /// Drops the run's notices: a problem with a test is reported in its submission's notes instead.
+    fn run_tests(&self, app: &App, faults: &[Fault], entries: &[Entry]) -> Result<Vec<Findings>> {
         let quietly = |event| {
             if !matches!(event, Event::Notice(_)) {
                 (self.events.0)(event);
@@ -131,11 +133,11 @@ impl Grader<'_> {
         grading::grade(app, faults, entries, self.jobs, Events(&quietly))
     }
 
-    fn mark_rows(
+    fn run_rows(
         &self,
         faults: &[Fault],
         submissions: &[(&Submission, Vec<usize>)],
-        marks: &mut [Mark],
+        outcomes: &mut [Outcome],
     ) -> Result<()> {
         let rows: Vec<&Row> = submissions
             .iter()
@@ -166,12 +168,12 @@ impl Grader<'_> {
             units: Vec::new(),
             faults: faults.clone(),
         };
-        for (mark, own) in marks.iter_mut().zip(self.run_tests(
+        for (outcome, own) in outcomes.iter_mut().zip(self.run_tests(
             &app,
             faults,
             &submissions.iter().map(entry).collect_vec(),
         )?) {
-            mark.add(own, |test| match test {
+            outcome.add(own, |test| match test {
                 Rejected::Row(row) => format!(
                     "({})",
                     rows[*row]
@@ -186,13 +188,13 @@ impl Grader<'_> {
         Ok(())
     }
 
-    /// Marks the submissions at the positions `with_rust`.
-    fn mark_rust(
+    /// Runs the Rust tests of the submissions at the positions `with_rust`.
+    fn run_rust(
         &self,
         faults: &[Fault],
         submissions: &[(&Submission, Vec<usize>)],
         with_rust: &[usize],
-        marks: &mut [Mark],
+        outcomes: &mut [Outcome],
     ) -> Result<()> {
         let mut app = self.open()?;
         let config = &mut app.subject.config;
@@ -206,7 +208,7 @@ impl Grader<'_> {
                 .use_student_tests(&app.subject, &files.collect_vec(), self.events)?
         else {
             for &at in with_rust {
-                marks[at]
+                outcomes[at]
                     .notes
                     .push("this lab's subject is not in Rust; hand in a model or a table".into());
             }
@@ -229,25 +231,25 @@ impl Grader<'_> {
             self.run_tests(&app, faults, &entries)?
         };
         if with_rust.len() > 1 && graded.iter().any(|own| own.has_unbuilt) {
-            // Whose tests stop compiling with the fault shows only when they are built apart.
+            // A fault broke the shared build. Halve the group to find whose tests it breaks.
             drop(app);
             let mut halves = with_rust.chunks(with_rust.len().div_ceil(2));
-            return halves.try_for_each(|half| self.mark_rust(faults, submissions, half, marks));
+            return halves.try_for_each(|half| self.run_rust(faults, submissions, half, outcomes));
         }
         notes
             .into_iter()
-            .for_each(|(owner, note)| marks[owner].notes.push(note));
+            .for_each(|(owner, note)| outcomes[owner].notes.push(note));
         for (at, own) in graded
             .into_iter()
             .enumerate()
             .filter(|(at, _)| with_rust.contains(at))
         {
             if own.tests == 0 && !entries[at].units.is_empty() {
-                marks[at]
+                outcomes[at]
                     .notes
                     .push("the Rust files have no #[test] function".into());
             }
-            marks[at].add(own, |test| match test {
+            outcomes[at].add(own, |test| match test {
                 Rejected::Named(name) => name
                     .split_once("::")
                     .map_or(&**name, |(_, own)| own)

@@ -3,22 +3,23 @@
 use std::path::PathBuf;
 
 #[derive(Default)]
-pub struct Order {
+pub struct Options {
     pub budget: Option<usize>,
-    /// For a lab that compares suites: the budget is the reference solution's size, and the faults are
-    /// the hardest of those drawn, since every suite finds the easy ones.
-    pub is_tight: bool,
+    /// Whether the lab is about comparing suites. If so, the budget is the reference solution's size,
+    /// and only the hardest faults are used, since every suite finds the easy ones.
+    pub compares_suites: bool,
     pub practice: Option<usize>,
     /// The suite of the instructor's models that is the reference solution, unless one is given.
     pub suite: String,
     pub solution: Option<PathBuf>,
-    /// That of the suite that a student's model stands for; 0 for all its frames.
+    /// The strength of the suite that is generated from a student's model; 0 for all its frames.
     pub strength: usize,
     pub gives_models: bool,
-    /// Empty for all.
+    /// The names of the units to keep; empty for all.
     pub units: Vec<String>,
     pub class_list: Option<PathBuf>,
-    /// Prose for the students, and for the instructor.
+    /// The start of the handout's README.
     pub task: Option<&'static str>,
+    /// The end of the key's README.
     pub notes: &'static str,
 }
