@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand, ValueEnum};
+use globset::Glob;
 
 use super::arguments::{Faults, jobs};
 use super::progress::with_progress;
@@ -14,8 +15,7 @@ use crate::domain::context::Context;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::parallel;
-use crate::jobs::lab::check::{self, Hint};
-use crate::jobs::lab::{self, HANDOUT, KEY, Options, create, grade, ready};
+use crate::jobs::lab::{self, HANDOUT, Hint, KEY, Options, check, create, grade, ready};
 use crate::suites::model::limits::MAX_STRENGTH;
 
 #[derive(Subcommand)]
@@ -71,6 +71,9 @@ pub struct New {
     /// Only this unit; may be repeated
     #[arg(long, value_name = "NAME")]
     unit: Vec<String>,
+    /// Hand out these files of the subject even if they seem to give answers away; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    keep: Vec<Glob>,
     #[command(flatten)]
     faults: Faults,
 }
@@ -101,6 +104,16 @@ enum HintName {
     Diff,
 }
 
+impl From<HintName> for Hint {
+    fn from(name: HintName) -> Hint {
+        match name {
+            HintName::Class => Hint::Class,
+            HintName::Line => Hint::Line,
+            HintName::Diff => Hint::Diff,
+        }
+    }
+}
+
 #[derive(Args)]
 #[command(
     after_help = "Rust tests are code, and are not sandboxed.\n\nExample:\n  seed lab grade lab submissions --out grades"
@@ -113,6 +126,9 @@ pub struct Grade {
     /// The folder for grades.csv and the pages
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// How much a student's page says of a graded fault; `diff` shows them all
+    #[arg(long, value_enum, default_value = "class")]
+    hint: HintName,
     /// How many faults to judge at once [default: the number of processors]
     #[arg(long, short, value_name = "N", value_parser = jobs())]
     jobs: Option<u16>,
@@ -147,9 +163,7 @@ fn outcome(command: &Lab, context: &Context, events: Events) -> Result<String> {
         Lab::New(flags) => new(flags, context, events)?,
         Lab::Refresh(flags) => lab::refresh(&flags.lab)?,
         Lab::Check(flags) => {
-            let hint = flags
-                .hint
-                .map(|name| [Hint::Class, Hint::Line, Hint::Diff][name as usize]);
+            let hint = flags.hint.map(Hint::from);
             check::check(
                 &check::Request {
                     files: flags.files.clone(),
@@ -166,6 +180,7 @@ fn outcome(command: &Lab, context: &Context, events: Events) -> Result<String> {
                 &flags.lab,
                 &flags.submissions,
                 &flags.out,
+                flags.hint.into(),
                 jobs(flags.jobs),
                 context,
                 events,
@@ -178,7 +193,7 @@ fn outcome(command: &Lab, context: &Context, events: Events) -> Result<String> {
                 *cell = cell.chars().filter(|c| !c.is_control()).take(70).collect()
             });
             format!(
-                "{}\n\nIn {}: grades.csv, class.html, and a page for each student in feedback.",
+                "{}\n\nIn {}: grades.csv, a page for each student in feedback, and class.html, which shows the\ngraded faults and so is not for students.",
                 grades.without_empty_columns(),
                 flags.out.display()
             )
@@ -213,6 +228,7 @@ fn new(flags: &New, context: &Context, events: Events) -> Result<String> {
         gives_models: options.gives_models || flags.give_models,
         units: flags.unit.clone(),
         class_list: flags.class_list.clone(),
+        keep: flags.keep.clone(),
         ..options
     };
     faults.app = app.map_or(faults.app, str::to_owned);

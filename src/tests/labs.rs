@@ -76,9 +76,10 @@ fn a_lab_is_set_practised_and_graded_and_a_bad_submission_costs_only_its_author(
             .stdout
     });
     assert_eq!(
-        hints
-            .each_ref()
-            .map(|hint| [hint.contains("at src/lib.rs:"), hint.contains("\n  + ")]),
+        hints.each_ref().map(|hint| [
+            hint.contains("It is at src/lib.rs:"),
+            hint.contains("\n  + ")
+        ]),
         [[false, false], [true, false], [true, true]]
     );
     assert!(hints[0].contains("no test of yours runs its line"));

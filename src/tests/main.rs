@@ -6,6 +6,7 @@ mod coverage;
 mod diffs;
 mod drafts;
 mod everyday;
+mod handouts;
 mod hazards;
 mod imports;
 mod labs;

@@ -78,6 +78,18 @@ fn a_lab_of_format_1_is_checked_and_graded() {
         .seed("lab grade lab lab/handout/in --out grades")
         .ok();
     assert_eq!(project.table("grades/grades.csv")[0]["score"], "100.0");
+
+    // The whole handout comes back, with four rows of the student's own.
+    project.write("../lab/handout/in/best.csv", "n,s\n5,x\n5,y\n6,x\n6,y\n");
+    project
+        .seed("lab check lab/handout")
+        .ok()
+        .prints("The suite has 4 tests.");
+    std::fs::create_dir(project.path("back")).unwrap();
+    std::fs::rename(project.path("lab/handout"), project.path("back/s1")).unwrap();
+    project.seed("lab grade lab back --out grades").ok();
+    let grade = &project.table("grades/grades.csv")[0];
+    assert_eq!([&grade["tests"], &grade["note"]], ["4", ""]);
 }
 
 /// Stored verdicts are found by a hash that includes the toolchain's version. So this gives `seed`,

@@ -6,28 +6,17 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::grader::Grader;
-use super::handout::{DATA, Practice};
+use super::handout::{self, DATA, Practice};
+use super::hints::{Hint, describe_size};
 use super::pairs::Pairs;
-use super::submission::Submission;
-use super::{Terms, read_json, write_json};
+use super::submission::Reader;
+use super::{read_json, write_json};
 use crate::domain::context::Context;
 use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
-use crate::domain::fault::Fault;
 use crate::domain::text::counted;
-use crate::domain::verdict::Status;
-use crate::operators::OPERATORS;
-use crate::report::diff;
 
 const HINTS: &str = "hints.json";
-
-/// How much is said of a missed fault. Each level includes those before it.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Hint {
-    Class,
-    Line,
-    Diff,
-}
 
 /// For each practice fault, how many checks have missed it.
 #[derive(Default, Serialize, Deserialize)]
@@ -74,8 +63,14 @@ pub fn check(request: &Request, context: &Context, events: Events) -> Result<Str
         context,
         events,
     };
-    let units = grader.open()?.subject.config.units;
-    let submission = Submission::read(&request.files, &units, terms.strength());
+    let subject = grader.open()?.subject;
+    let reader = Reader {
+        units: &subject.config.units,
+        strength: terms.strength(),
+        given: &handout::given(&folder, &subject, &terms)?,
+        is_practice: true,
+    };
+    let submission = reader.read(&request.files);
     let outcome = grader
         .run(&faults, &[(&submission, (0..faults.len()).collect())])?
         .remove(0);
@@ -91,31 +86,16 @@ pub fn check(request: &Request, context: &Context, events: Events) -> Result<Str
         counted(faults.len(), "practice fault"),
         describe_size(outcome.tests, &terms)
     )];
-    lines.extend(Pairs::of(&submission, &units, terms.gives_models).sentence());
+    lines.extend(Pairs::of(&submission, reader.units, terms.gives_models).sentence());
     lines.extend(outcome.notes.iter().map(|note| format!("Note: {note}")));
     let path = folder.join(DATA).join(HINTS);
     let Misses { mut misses } = read_json(&path).unwrap_or_default();
-    for (fault, status) in outcome
-        .faults
-        .iter()
-        .map(|&(at, status)| (&faults[at], status))
-        .filter(|(_, status)| *status != Status::Detected)
-    {
-        let missed = misses.entry(fault.id.clone()).or_default();
-        let level = request
-            .hint
-            .unwrap_or([Hint::Class, Hint::Line, Hint::Diff][(*missed).min(2)]);
-        *missed += 1;
-        lines.push(format!(
-            "\n{}",
-            hint(
-                fault,
-                status,
-                outcome.unknown_reach.contains(&fault.id),
-                level,
-                &sources
-            )
-        ));
+    for missed in outcome.missed(&faults) {
+        let times = misses.entry(missed.fault.id.clone()).or_default();
+        let grown = [Hint::Class, Hint::Line, Hint::Diff][(*times).min(2)];
+        *times += 1;
+        let hint = missed.hint(request.hint.unwrap_or(grown), &sources);
+        lines.push(format!("\n{}", hint.join("\n  ")));
     }
     if outcome.found() < faults.len()
         && request.hint.is_none()
@@ -126,55 +106,4 @@ pub fn check(request: &Request, context: &Context, events: Events) -> Result<Str
     // A handout that cannot be written to still gives feedback.
     let _ = write_json(&path, Misses { misses });
     Ok(lines.join("\n"))
-}
-
-pub(super) fn describe_size(tests: usize, terms: &Terms) -> String {
-    let budget = terms.budget.map(|budget| match tests.checked_sub(budget) {
-        Some(over @ 1..) => format!(", {over} over the budget of {budget}"),
-        _ => format!(", within the budget of {budget}"),
-    });
-    format!(
-        "The suite has {}{}.",
-        counted(tests, "test"),
-        budget.unwrap_or_default()
-    )
-}
-
-pub(super) fn why_missed(status: Status, is_reach_unknown: bool) -> &'static str {
-    match status {
-        _ if is_reach_unknown => "whether your tests run its line is not known",
-        Status::Unreached => "no test of yours runs its line",
-        _ => "your tests run its line, but see no difference",
-    }
-}
-
-fn hint(
-    fault: &Fault,
-    status: Status,
-    is_reach_unknown: bool,
-    level: Hint,
-    sources: &BTreeMap<String, String>,
-) -> String {
-    let operator = OPERATORS
-        .iter()
-        .find(|operator| Some(operator.class) == fault.class);
-    let class = operator.map_or("placed by hand".to_owned(), |operator| {
-        format!("{} ({})", operator.class.name(), operator.changes)
-    });
-    let mut hint = format!(
-        "Fault {}: {class}; {}.",
-        fault.id,
-        why_missed(status, is_reach_unknown)
-    );
-    if level >= Hint::Line {
-        hint += &format!("\n  at {}:{}", fault.place().file, fault.place().line);
-    }
-    if level >= Hint::Diff {
-        hint.extend(
-            diff::changed_lines(fault, sources)
-                .iter()
-                .map(|line| format!("\n  {line}")),
-        );
-    }
-    hint
 }

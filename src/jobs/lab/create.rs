@@ -2,20 +2,23 @@
 //! key and the handout.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::given::Given;
 use super::grader::Grader;
 use super::key::{self, Bank, Key, Use};
 use super::reference::{found_by, reference_rows, write_rows};
 use super::stripped::Stripped;
-use super::submission::Submission;
-use super::{FORMAT, HANDOUT, KEY, Options, Terms, draws, handout, write_file};
+use super::submission::Reader;
+use super::{
+    FORMAT, HANDOUT, KEY, Options, SUBJECT, Terms, draws, handout, leaks, models, remove,
+    write_file,
+};
 use crate::analysis;
 use crate::domain::context::Context;
-use crate::domain::error::{At, Cause, Result};
+use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
 use crate::domain::fault::Fault;
 use crate::domain::share::Count;
@@ -28,7 +31,7 @@ use crate::lang::rust::lab as rust;
 use crate::os::files;
 use crate::store::Store;
 use crate::subject::Subject;
-use crate::subject::config::{self, Unit};
+use crate::subject::config::Unit;
 
 /// How many faults are drawn for each that is wanted, since the reference solution misses many.
 const OVERDRAW: usize = 3;
@@ -95,7 +98,9 @@ pub fn create(
         } else {
             vec![out.to_owned()]
         };
-        made.iter().for_each(|folder| _ = files::remove(folder));
+        for error in made.iter().filter_map(|folder| remove(folder).err()) {
+            events.notice(error.to_string());
+        }
     })
 }
 
@@ -111,7 +116,7 @@ fn write_lab(
         .class_list
         .as_deref()
         .map_or(Ok(Vec::new()), key::read_class)?;
-    keep_units(&mut app.subject, &options.units)?;
+    let other_units = keep_units(&mut app.subject, &options.units)?;
     let subject = &app.subject;
     let (count, folder) = (settings.choice.count, out.join(KEY));
     if let Count::Exactly(count) = count {
@@ -139,24 +144,14 @@ fn write_lab(
             .iter()
             .any(|test| rust::is_integration(&test.unit)),
     );
-    let stripped = Stripped::copy(subject, &folder.join("subject"), !has_units)?;
-    let private = options
-        .solution
-        .iter()
-        .chain(&options.class_list)
-        .filter_map(|path| path.canonicalize().ok());
-    stripped.leave_out(
-        private.filter_map(|path| Some(path.strip_prefix(&subject.root).ok()?.to_owned())),
-    );
-    drop_other_units(&stripped.root, &subject.config.units)?;
-    let mut terms = terms(
-        &app,
-        options,
-        stripped
-            .root
-            .strip_prefix(&folder)
-            .unwrap_or(&stripped.root),
-    );
+    let stripped = Stripped::copy(subject, &folder.join(SUBJECT))?;
+    models::drop_other_units(&stripped.top, &stripped.root, &subject.config.units)?;
+    if let Some(tests) = rust::detach_tests(&stripped.root)? {
+        remove(&tests)?;
+    }
+    let above = stripped.top.parent().unwrap_or(&stripped.top);
+    let root = stripped.root.strip_prefix(above).unwrap_or(&stripped.root);
+    let mut terms = terms(&app, options, root);
     let solution = folder.join(if has_units && options.solution.is_none() {
         "solution.csv"
     } else {
@@ -187,16 +182,15 @@ fn write_lab(
         None => rust::files_with_unit_tests(subject)
             .try_for_each(|(file, text)| write_file(&solution.join(file), text))?,
     }
-    if !has_units {
-        rust::remove_tests(&stripped.root)?;
-    }
     // Unit tests lie inside the sources, so they cannot be graded as a submission is.
     let is_submittable = has_units || options.solution.is_some() || has_integration_tests;
-    let submitted = Submission::read(
-        std::slice::from_ref(&solution),
-        &subject.config.units,
-        terms.strength(),
-    );
+    let reader = Reader {
+        units: &subject.config.units,
+        strength: terms.strength(),
+        given: &Given::default(),
+        is_practice: true,
+    };
+    let submitted = reader.read(std::slice::from_ref(&solution));
     let mut detected = run.with_status(Status::Detected).collect_vec();
     detected.retain(|judged| {
         is_submittable
@@ -216,6 +210,17 @@ fn write_lab(
         .iter()
         .map(|judged| stripped.moved(judged.fault.clone()))
         .try_collect()?;
+    let mut private = models::Settings::read(&subject.root)?.files(&subject.root);
+    private.extend(options.solution.iter().chain(&options.class_list).cloned());
+    let search = leaks::Search {
+        subject,
+        copy: &stripped,
+        faults: &faults,
+        other_units: &other_units,
+        private,
+        keep: &options.keep,
+    };
+    search.remove_leaks(events)?;
     drop(app);
 
     let grader = Grader {
@@ -309,7 +314,8 @@ fn terms(app: &App, options: &Options, root: &Path) -> Terms {
     }
 }
 
-fn keep_units(subject: &mut Subject, wanted: &[String]) -> Result<()> {
+/// Keeps the `wanted` units, or all if none is named. Returns the others.
+fn keep_units(subject: &mut Subject, wanted: &[String]) -> Result<Vec<Unit>> {
     let (units, name) = (&mut subject.config.units, &subject.name);
     if subject.config.test.is_some() {
         return Err(CreateError::TestCommand { name: name.clone() }.into());
@@ -326,39 +332,8 @@ fn keep_units(subject: &mut Subject, wanted: &[String]) -> Result<()> {
         }
         .into());
     }
-    units.retain(|unit| wanted.is_empty() || wanted.contains(&unit.name));
-    Ok(())
-}
-
-/// Removes every unit but `kept` from the copy's `seed.toml`, and deletes the models that only those
-/// units used.
-fn drop_other_units(root: &Path, kept: &[Unit]) -> Result<()> {
-    let mut settings = text::read_toml(&root.join(config::FILE));
-    let Some(units) = settings
-        .get_mut("unit")
-        .and_then(toml::Value::as_array_mut)
-        .filter(|units| units.len() > kept.len())
-    else {
-        return Ok(());
-    };
-    let file =
-        |unit: &toml::Value| Some(root.join(unit.get("model").or(unit.get("table"))?.as_str()?));
-    let dropped = units
-        .extract_if(.., |unit| {
-            kept.iter()
-                .all(|own| unit.get("name").and_then(toml::Value::as_str) != Some(&own.name))
-        })
-        .collect_vec();
-    let unused = dropped
-        .iter()
-        .filter_map(file)
-        .unique()
-        .filter(|model| !units.iter().filter_map(file).contains(model));
-    unused
-        .collect_vec()
-        .iter()
-        .try_for_each(|model| fs::remove_file(model).at(model))?;
-    write_file(&root.join(config::FILE), settings.to_string())
+    let is_unwanted = |unit: &mut Unit| !wanted.is_empty() && !wanted.contains(&unit.name);
+    Ok(units.extract_if(.., is_unwanted).collect())
 }
 
 /// Each fault's use, and how many held faults a student is graded on. Practice and held faults both

@@ -6,21 +6,24 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::given::Given;
 use super::grader::{Grade, Grader};
 use super::key::{Key, Use};
 use super::pairs::Pairs;
-use super::submission::{self, Submission};
-use super::{pages, write_table};
+use super::submission::{self, Reader, Submission};
+use super::{Hint, leftovers, pages, remove, write_table};
 use crate::domain::context::Context;
 use crate::domain::error::{At, Cause, Result};
 use crate::domain::event::Events;
 use crate::domain::{file_name, parallel};
-use crate::os::files;
 use crate::report::table::{Rounded, Table, row};
 
 const GRADES: &str = "grades.csv";
 /// An empty file that tags a folder as written by grading, which may therefore overwrite it.
 pub(super) const TAG: &str = ".seed-grades";
+
+/// What grading writes beside it.
+pub(super) const RESULTS: [&str; 3] = [GRADES, pages::CLASS, pages::FEEDBACK];
 
 const NAME_A_FOLDER: &str = "name a folder that holds one file or folder for each student";
 
@@ -41,17 +44,18 @@ enum GradeError {
 
 impl Cause for GradeError {}
 
-/// Returns the gradebook.
+/// Returns the gradebook. `hint` is how much the feedback pages say of a missed fault.
 pub fn grade(
     lab: &Path,
     submissions: &Path,
     out: &Path,
+    hint: Hint,
     jobs: usize,
     context: &Context,
     events: Events,
 ) -> Result<Table> {
     let key = Key::open(lab)?;
-    if let Some(name) = [GRADES, pages::CLASS, pages::FEEDBACK]
+    if let Some(name) = RESULTS
         .iter()
         .find(|name| out.join(name).exists() && !out.join(TAG).exists())
     {
@@ -88,13 +92,19 @@ pub fn grade(
         context,
         events,
     };
-    let units = grader.open()?.subject.config.units;
+    let subject = grader.open()?.subject;
+    let reader = Reader {
+        units: &subject.config.units,
+        strength: terms.strength(),
+        given: &Given::of(&key.folder, &subject, terms)?,
+        is_practice: false,
+    };
     events.stage("reading the submissions", Some(students.len()));
     let read = parallel::map(&vec![(); jobs], &students, |(), (student, paths)| {
         context.cancellation.check()?;
         let mut read = paths.as_ref().map_or_else(
             || Submission::refused("nothing was handed in".into()),
-            |paths| Submission::read(paths, &units, terms.strength()),
+            |paths| reader.read(paths),
         );
         read.notes.extend(
             (!key.students.is_empty() && !key.students.contains(student))
@@ -138,7 +148,7 @@ pub fn grade(
                 .iter()
                 .any(|earlier| earlier.page.to_lowercase() == page)
         });
-        let pairs = Pairs::of(submission, &units, terms.gives_models).sentence();
+        let pairs = Pairs::of(submission, reader.units, terms.gives_models).sentence();
         grades.push(Grade {
             score: terms.score(outcome.tests, outcome.found(), outcome.faults.len()),
             page: page(&stem),
@@ -148,8 +158,8 @@ pub fn grade(
         });
     }
     super::write_file(&out.join(TAG), "")?;
-    files::remove(&out.join(pages::FEEDBACK));
-    pages::write(out, &grades, &faults, &key)?;
+    remove(&out.join(pages::FEEDBACK))?;
+    pages::write(out, &grades, &faults, &key, hint)?;
     let gradebook = gradebook(&grades, terms.budget);
     write_table(&out.join(GRADES), &gradebook).map(|()| gradebook)
 }
@@ -176,6 +186,7 @@ fn handed_in(folder: &Path, out: &Path) -> Result<BTreeMap<String, (String, Vec<
         .into_iter()
         .sorted()
         .filter(|path| !submission::is_hidden(path) && !is_results(path))
+        .filter(|path| path.is_dir() || !leftovers::is_backup(path))
     {
         let name = if path.is_dir() {
             path.file_name()

@@ -6,6 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::Terms;
+use super::hints::Missed;
 use super::submission::{Row, Submission};
 use crate::domain::context::Context;
 use crate::domain::error::Result;
@@ -53,6 +54,19 @@ impl Outcome {
             .iter()
             .filter(|(_, status)| *status == Status::Detected)
             .count()
+    }
+
+    /// `faults` are those that the positions refer to.
+    pub fn missed<'a>(&'a self, faults: &'a [Fault]) -> impl Iterator<Item = Missed<'a>> {
+        let all = (1..)
+            .zip(&self.faults)
+            .map(|(number, &(at, status))| Missed {
+                number,
+                fault: &faults[at],
+                status,
+                is_reach_unknown: self.unknown_reach.contains(&faults[at].id),
+            });
+        all.filter(|missed| missed.status != Status::Detected)
     }
 
     /// Adds the results of the submission's rows, or of its Rust tests. `name` describes a test.

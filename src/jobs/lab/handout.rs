@@ -8,21 +8,23 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::given::Given;
 use super::key::{Key, Use, refuse_changes};
-use super::{HANDOUT, Terms, read_json, write_file, write_json, write_table};
+use super::starters::Starters;
+use super::{HANDOUT, SUBJECT, Terms, read_json, remove, write_file, write_json, write_table};
 use crate::domain::action::Action;
 use crate::domain::error::{At, Cause, Result};
 use crate::domain::fault::Fault;
+use crate::domain::template;
 use crate::domain::text::counted;
-use crate::domain::{file_name, template, text};
 use crate::lang::rust::lab as rust;
 use crate::report::table::{Table, row};
-use crate::subject::config::Unit;
-use crate::subject::{Subject, config};
+use crate::subject::Subject;
 
 /// The folder in a handout where `seed` keeps its own files.
 pub const DATA: &str = ".seed-lab";
 const PRACTICE: &str = "practice.json";
+const FILES: &str = "files.json";
 const TASK: &str = "README.md";
 /// `refresh` rewrites the README from this heading on. What is above it is the instructor's to edit.
 const RULES_HEADING: &str = "## Handing in";
@@ -172,7 +174,8 @@ fn rules(terms: &Terms, practice: usize, example: &str) -> String {
     format!(
         "{RULES_HEADING}\n\n{kinds}\n\n```sh\nseed lab check {example}\n```\n\n\
          This tries your work on {}. The hint for one that you miss grows each time, from its\n\
-         class to its line to its diff. Leave the subject's own files as they are.\n\n\
+         class to its line to its diff. Leave the subject's own files as they are. A file that you\n\
+         hand back unchanged does not count.\n\n\
          You are graded on other faults. The score is the percentage of them that your tests find.{}\n",
         counted(practice, "practice fault"),
         budget.unwrap_or_default()
@@ -181,78 +184,31 @@ fn rules(terms: &Terms, practice: usize, example: &str) -> String {
 
 /// Writes the handout from the key's copy of the subject. `task` is the start of its README.
 pub fn create(folder: &Path, subject: &Subject, terms: &Terms, task: &str) -> Result<()> {
-    let (root, units) = (
-        subject.copy_into(&folder.join("subject"))?,
-        &subject.config.units,
-    );
+    subject.copy_into(&folder.join(SUBJECT))?;
+    let Starters { added, hidden } = Starters::of(subject, terms)?;
+    hidden
+        .iter()
+        .try_for_each(|model| remove(&folder.join(model)))?;
+    for (name, _, bytes) in added {
+        write_file(&folder.join(name), bytes)?;
+    }
+    write_json(
+        &folder.join(DATA).join(FILES),
+        Given::of(folder, subject, terms)?,
+    )?;
     write_file(&folder.join(TASK), format!("{}\n\n", task.trim_end()))?;
-    write_file(&folder.join("SPEC.md"), specification(subject, terms))?;
-    if units.is_empty() {
-        let (name, text) = rust::starter(&terms.build);
-        return write_file(&folder.join(name), text);
-    }
-    let mut settings = text::read_toml(&root.join(config::FILE));
-    let declared = settings
-        .get_mut("unit")
-        .and_then(toml::Value::as_array_mut)
-        .into_iter()
-        .flatten()
-        .filter_map(toml::Value::as_table_mut);
-    for (unit, declared) in units.iter().zip(declared) {
-        let stem = file_name::stem(&unit.name, "-");
-        let own = ["model", "table"]
-            .iter()
-            .find_map(|key| declared.get(*key)?.as_str())
-            .unwrap_or_default()
-            .to_owned();
-        if terms.gives_models {
-            let ending = if declared.contains_key("table") {
-                "csv"
-            } else {
-                "txt"
-            };
-            write_file(
-                &folder.join(format!("{stem}.{ending}")),
-                fs::read(root.join(&own)).at(&own)?,
-            )?;
-            continue;
-        }
-        // Two units may share a model.
-        let _ = fs::remove_file(root.join(own));
-        declared.retain(|key, _| !["table", "language"].contains(&key));
-        declared.insert("model".into(), format!("{stem}.tsl").into());
-        [folder, &root]
-            .into_iter()
-            .try_for_each(|place| write_file(&place.join(format!("{stem}.tsl")), starter(unit)))?;
-    }
-    write_file(&root.join(config::FILE), settings.to_string())
+    write_file(&folder.join("SPEC.md"), specification(subject, terms))
 }
 
-/// A TSL model for students to extend, with one value for each parameter: those of the first test
-/// that is no error case.
-fn starter(unit: &Unit) -> String {
-    let frames = &unit.frames;
-    let frame = frames
-        .frames
-        .iter()
-        .find(|frame| !frame.special && frames.negative_parameter(frame).is_none())
-        .unwrap_or(&frames.frames[0]);
-    let mut model = "# A start: one choice for each parameter. Add yours below it, each on a line like\n#     huge.  [value \"1000\"]\n\
-                     # A choice with [error] or [single] after it gets one test, and is not combined.\n"
-        .to_owned();
-    for at in unit.used_parameters() {
-        let parameter = &frames.parameters[at];
-        let value = parameter.values[frame.values[at] as usize]
-            .replace('\\', r"\\")
-            .replace('"', "\\\"")
-            .replace('\n', " ");
-        let _ = write!(
-            model,
-            "\n{}:\n    first.  [value \"{value}\"]\n",
-            parameter.name
-        );
+/// The files that the handout in `folder` came with. The first release kept no list, so there all of
+/// the subject is taken to be the handout's.
+pub fn given(folder: &Path, subject: &Subject, terms: &Terms) -> Result<Given> {
+    let list = folder.join(DATA).join(FILES);
+    if list.exists() {
+        read_json(&list)
+    } else {
+        Given::of(folder, subject, terms)
     }
-    model
 }
 
 fn specification(subject: &Subject, terms: &Terms) -> String {

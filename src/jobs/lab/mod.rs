@@ -3,29 +3,37 @@
 pub mod check;
 pub mod create;
 mod draws;
+mod given;
 pub mod grade;
 mod grader;
 mod handout;
+mod hints;
 mod key;
+mod leaks;
+mod leftovers;
+mod models;
 mod options;
 mod pages;
 mod pairs;
 pub mod ready;
 mod reference;
+mod secrets;
+mod starters;
 mod stripped;
 mod submission;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use handout::refresh;
+pub use hints::Hint;
 pub use options::Options;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::error::{At, Cause, Result};
+use crate::domain::error::{At, Cause, ErrorKind, Result};
 use crate::domain::text;
 use crate::lang::Selection;
-use crate::os::files::write as write_file;
+use crate::os::files::{self, write as write_file};
 use crate::report::table::Table;
 use crate::store;
 use crate::suites::covering::Strength;
@@ -35,6 +43,8 @@ use crate::suites::model::limits::MAX_STRENGTH;
 const FORMAT: u32 = 1;
 pub const HANDOUT: &str = "handout";
 pub const KEY: &str = "key";
+/// The folder in the handout and the key that holds the subject, with what it needs from beside it.
+const SUBJECT: &str = "subject";
 
 /// The settings that the handout and the key share. Part of the stored format of a lab.
 #[derive(Clone, Serialize, Deserialize)]
@@ -66,6 +76,25 @@ impl Terms {
             .budget
             .map_or(1.0, |budget| (budget as f64 / tests.max(1) as f64).min(1.0));
         100.0 * within * found as f64 / faults.max(1) as f64
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{} could not be removed, and students must not see it; check its permissions", .0.display())]
+struct NotRemoved(PathBuf);
+
+impl Cause for NotRemoved {
+    fn kind(&self) -> ErrorKind {
+        ErrorKind::Machine
+    }
+}
+
+/// Removes a file or folder that students must not get. One that is not there is no error.
+fn remove(path: &Path) -> Result<()> {
+    if files::remove(path) {
+        Ok(())
+    } else {
+        Err(NotRemoved(path.into()).into())
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use globset::Glob;
+
 #[derive(Default)]
 pub struct Options {
     pub budget: Option<usize>,
@@ -18,6 +20,8 @@ pub struct Options {
     /// The names of the units to keep; empty for all.
     pub units: Vec<String>,
     pub class_list: Option<PathBuf>,
+    /// Files that stay in the handout even if they seem to give answers away.
+    pub keep: Vec<Glob>,
     /// The start of the handout's README.
     pub task: Option<&'static str>,
     /// The end of the key's README.

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::check::{describe_size, why_missed};
 use super::grader::Grade;
+use super::hints::{Hint, describe_size, why_missed};
 use super::key::Key;
 use super::write_file;
 use crate::analysis::stats::Spread;
@@ -23,10 +23,10 @@ pub const FEEDBACK: &str = "feedback";
 const MOST_BARS: usize = 20;
 
 /// `faults` are the held faults, to which the positions in `grades` refer.
-pub fn write(out: &Path, grades: &[Grade], faults: &[Fault], key: &Key) -> Result<()> {
+pub fn write(out: &Path, grades: &[Grade], faults: &[Fault], key: &Key, hint: Hint) -> Result<()> {
     let pages = grades
         .iter()
-        .map(|grade| (grade.page.as_str(), feedback(grade, faults, key)));
+        .map(|grade| (grade.page.as_str(), feedback(grade, faults, key, hint)));
     pages
         .chain([(CLASS, class(grades, faults, key))])
         .try_for_each(|(name, page)| {
@@ -46,6 +46,7 @@ fn feedback(
     }: &Grade,
     faults: &[Fault],
     key: &Key,
+    hint: Hint,
 ) -> Page {
     let terms = &key.settings.terms;
     let shown = outcome.faults.iter().map(|&(at, status)| {
@@ -71,7 +72,6 @@ fn feedback(
             counted(outcome.faults.len(), "fault"),
             describe_size(outcome.tests, terms)
         ),
-        listing: Listing::new("Your faults", &shown.collect_vec(), 3),
         ..Page::default()
     };
     page.add(
@@ -79,6 +79,15 @@ fn feedback(
         outcome.notes.iter().chain(pairs).cloned().collect(),
         [],
     );
+    // A student with no test gets no hints: they would be a free list of the graded faults.
+    if hint == Hint::Diff {
+        page.listing = Listing::new("Your faults", &shown.collect_vec(), 3);
+    } else if outcome.tests > 0 {
+        let hints = outcome
+            .missed(faults)
+            .map(|missed| missed.hint(hint, &key.bank.sources).join(" "));
+        page.add("The faults that you missed", hints.collect(), []);
+    }
     page
 }
 

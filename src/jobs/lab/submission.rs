@@ -2,13 +2,20 @@
 //! whatever is wrong becomes a note.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
+use super::SUBJECT;
+use super::given::{Given, Provenance};
+use super::leftovers::{ending, is_backup};
+use super::starters::Role;
 use crate::domain::text;
 use crate::domain::text::counted;
+use crate::store;
 use crate::subject::config::Unit;
 use crate::suites::covering::{Request, Strength};
 use crate::suites::model::{Frames, Model, ModelError, Reading};
@@ -21,6 +28,8 @@ const MOST_FILES: usize = 50;
 const MOST_VALUE_BYTES: usize = 10_000;
 /// The endings of documents, which are for the instructor to read and are not graded.
 const DOCUMENTS: [&str; 6] = ["md", "pdf", "doc", "docx", "odt", "html"];
+/// The endings of the files that count even inside the program's folder.
+const TEST_ENDINGS: [&str; 7] = ["csv", "tsv", "txt", "tsl", "pict", "acts", "rs"];
 
 /// A unit's position, and a value for each of its parameters.
 pub type Row = (usize, Vec<String>);
@@ -35,68 +44,154 @@ pub struct Submission {
     pub notes: Vec<String>,
 }
 
-impl Submission {
-    /// Each of `paths` is a file or a folder. Links are not followed: one could lead to the key.
-    pub fn read(paths: &[PathBuf], units: &[Unit], strength: Strength) -> Submission {
-        let mut submission = Submission::default();
-        let files = paths.iter().flat_map(|path| {
-            let walk = WalkDir::new(path)
-                .follow_root_links(false)
-                .sort_by(|a, b| a.file_name().cmp(b.file_name()))
-                .into_iter();
-            let shown = walk.filter_entry(|entry| {
-                entry.depth() == 0 || !(is_hidden(entry.path()) || entry.file_name() == "target")
-            });
-            shown
-                .flatten()
-                .filter(|entry| !entry.file_type().is_dir())
-                .map(move |entry| (path, entry))
-        });
-        let files = files.take(MOST_FILES + 1).collect_vec();
-        let bytes: u64 = files
+/// Reads the submissions of one lab.
+pub struct Reader<'a> {
+    pub units: &'a [Unit],
+    pub strength: Strength,
+    pub given: &'a Given,
+    /// Whether a file that is named outright is tried even if it is the handout's own.
+    pub is_practice: bool,
+}
+
+/// A file that was handed in.
+struct File {
+    entry: DirEntry,
+    /// Its path within the submission.
+    name: PathBuf,
+    provenance: Provenance,
+}
+
+impl Reader<'_> {
+    /// Each of `paths` is a file or a folder.
+    pub fn read(&self, paths: &[PathBuf]) -> Submission {
+        let (mut own, mut returned) = (Vec::new(), Vec::new());
+        for file in paths.iter().flat_map(|path| self.files_in(path)) {
+            if file.provenance == Provenance::Student || self.is_practice && file.entry.depth() == 0
+            {
+                own.push(file);
+            } else {
+                returned.push(file);
+            }
+            if own.len() > MOST_FILES {
+                break;
+            }
+        }
+        let bytes: u64 = own
             .iter()
-            .filter(|(_, file)| !DOCUMENTS.contains(&&*ending(file.path())))
-            .filter_map(|(_, file)| Some(file.metadata().ok()?.len()))
+            .filter(|file| !DOCUMENTS.contains(&&*ending(&file.name)))
+            .filter_map(|file| Some(file.entry.metadata().ok()?.len()))
             .sum();
-        if files.len() > MOST_FILES || bytes > MOST_BYTES {
+        if own.len() > MOST_FILES || bytes > MOST_BYTES {
             return Submission::refused(format!(
                 "the submission is too large: it may have {MOST_FILES} files and {} MiB",
                 MOST_BYTES >> 20
             ));
         }
-        for (top, file) in &files {
-            let name = if file.depth() == 0 {
-                Path::new(file.file_name())
-            } else {
-                file.path().strip_prefix(top).unwrap_or(file.path())
-            };
-            let added = if file.file_type().is_file() {
-                submission.add(file.path(), name, units, strength)
+        let mut submission = Submission::default();
+        for File {
+            entry,
+            name,
+            provenance,
+        } in &own
+        {
+            let added = if entry.file_type().is_file() {
+                submission.add(entry.path(), name, self.units, self.strength)
             } else {
                 Err(format!("{} is not a plain file", name.display()))
             };
             submission.notes.extend(added.err());
+            if let Provenance::Unchanged(role @ (Role::Starter | Role::Model(_))) = provenance {
+                submission.notes.push(unchanged(name, *role));
+            }
         }
         if submission.rows.len() > MOST_TESTS {
             return Submission::refused(format!(
                 "the submission is too large: it has {}, and may have {MOST_TESTS}",
                 counted(submission.rows.len(), "row")
             ));
-        } else if submission.rows.is_empty()
-            && submission.rust.is_empty()
-            && submission.notes.is_empty()
-        {
-            return Submission::refused(
-                "the submission is empty: it has no model, table or Rust tests".into(),
-            );
+        }
+        submission.explain_returned(&returned);
+        if submission.rows.is_empty() && submission.rust.is_empty() && submission.notes.is_empty() {
+            return Submission::refused(if returned.is_empty() {
+                "the submission is empty: it has no model, table or Rust tests".into()
+            } else {
+                "the submission has only the handout's files, unchanged".into()
+            });
         }
         submission
     }
 
+    /// Leaves out what tools write by themselves. Links are not followed: one could lead to the key.
+    fn files_in(&self, top: &Path) -> impl Iterator<Item = File> {
+        let is_by_a_tool = |path: &Path| {
+            is_hidden(path) || path.ends_with("target") || is_backup(path) || store::is_result(path)
+        };
+        let walk = WalkDir::new(top)
+            .follow_root_links(false)
+            .sort_by(|a, b| a.file_name().cmp(b.file_name()))
+            .into_iter()
+            .filter_entry(move |entry| entry.depth() == 0 || !is_by_a_tool(entry.path()));
+        let entries = walk.flatten().filter(|entry| !entry.file_type().is_dir());
+        let files = entries.map(move |entry| {
+            let name = match entry.path().strip_prefix(top) {
+                Ok(name) if entry.depth() > 0 => name.to_owned(),
+                _ => entry.file_name().into(),
+            };
+            let is_small = entry
+                .metadata()
+                .is_ok_and(|file| file.is_file() && file.len() <= MOST_BYTES);
+            let content = is_small.then(|| fs::read(entry.path()).ok()).flatten();
+            File {
+                provenance: self.given.provenance(entry.path(), content.as_deref()),
+                entry,
+                name,
+            }
+        });
+        // Building the program leaves files of every kind in its folder.
+        files.filter(|file| {
+            let is_in_program = file.name.iter().rev().skip(1).contains(OsStr::new(SUBJECT));
+            !is_in_program || TEST_ENDINGS.contains(&&*ending(&file.name))
+        })
+    }
+}
+
+fn unchanged(name: &Path, role: Role) -> String {
+    let remedy = if role == Role::Starter {
+        ""
+    } else {
+        "; to hand it in as it is, rename it"
+    };
+    format!(
+        "{} is the handout's, unchanged, and so earns no marks{remedy}",
+        name.display()
+    )
+}
+
+impl Submission {
     pub fn refused(note: String) -> Submission {
         Submission {
             notes: vec![note],
             ..Submission::default()
+        }
+    }
+
+    /// Adds a note for each of the handout's files that the student may have meant to count.
+    fn explain_returned(&mut self, returned: &[File]) {
+        let mut units: BTreeSet<usize> = self.rows.iter().map(|(unit, _)| *unit).collect();
+        for File {
+            name, provenance, ..
+        } in returned.iter().sorted_by_key(|file| file.entry.depth())
+        {
+            match *provenance {
+                Provenance::Unchanged(role @ Role::Model(unit)) if units.insert(unit) => {
+                    self.notes.push(unchanged(name, role));
+                }
+                Provenance::EditedProgram => self.notes.push(format!(
+                    "{} is part of the program, so changes to it do not count; put tests in a file of their own",
+                    name.display()
+                )),
+                _ => {}
+            }
         }
     }
 
@@ -149,13 +244,6 @@ impl Submission {
 pub fn is_hidden(path: &Path) -> bool {
     path.file_name()
         .is_some_and(|name| name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX")
-}
-
-fn ending(path: &Path) -> String {
-    path.extension()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase()
 }
 
 /// Drops the `~` that `seed cover` and PICT print before a negative value.

@@ -3,7 +3,7 @@
 
 mod students;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use regex::Regex;
@@ -25,6 +25,9 @@ pub const TESTS_FOLDER: &str = "tests";
 /// The sentence of `SPEC.md` that says where a crate without units is documented.
 pub const WHERE_TO_READ: &str =
     " Its public items are the units: `cargo doc --open` there shows what each promises.";
+
+/// The folders in which cargo-mutants leaves its faults as diffs.
+pub const MUTATION_RESULTS: [&str; 2] = ["mutants.out", "mutants.out.old"];
 
 pub fn is_source(file: &str) -> bool {
     file.ends_with(".rs")
@@ -62,14 +65,18 @@ pub fn files_with_unit_tests(subject: &Subject) -> impl Iterator<Item = (String,
     })
 }
 
-/// Removes the integration tests from a copy of the crate.
-pub fn remove_tests(root: &Path) -> Result<()> {
-    files::remove(&root.join(TESTS_FOLDER));
+/// Removes the `[[test]]` targets from a copy of a crate. Returns its folder of integration tests,
+/// unless the manifest or `seed.toml` names something else in it.
+pub fn detach_tests(root: &Path) -> Result<Option<PathBuf>> {
     let mut manifest = text::read_toml(&root.join(MANIFEST));
-    match manifest.remove("test") {
-        Some(_) => files::write(&root.join(MANIFEST), manifest.to_string()),
-        None => Ok(()),
+    if manifest.remove("test").is_some() {
+        files::write(&root.join(MANIFEST), manifest.to_string())?;
     }
+    // `[package]` may name the folder only to say what is published.
+    let is_crate = manifest.remove("package").is_some() || manifest.contains_key("workspace");
+    let settings = text::read_toml(&root.join(subject::config::FILE));
+    let is_named = format!("{manifest}{settings}").contains(&format!("{TESTS_FOLDER}/"));
+    Ok((is_crate && !is_named).then(|| root.join(TESTS_FOLDER)))
 }
 
 /// Edits that take the unit tests out of a source file.
