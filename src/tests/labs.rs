@@ -83,11 +83,6 @@ fn a_lab_is_set_practised_and_graded_and_a_bad_submission_costs_only_its_author(
         [[false, false], [true, false], [true, true]]
     );
     assert!(hints[0].contains("no test of yours runs its line"));
-    project.write("../lab/handout/rows.csv", "age,zones\n17,1\n18,4\n");
-    check(&project, "rows.csv")
-        .ok()
-        .prints("Pairs missed: 2 of 4, such as age=\"17\" with zones=\"4\"");
-
     let solution = project.read("lab/key/solution.csv");
     let many: String = (30..39).map(|age| format!("fare,{age},2\n")).collect();
     for (name, text) in [
@@ -218,4 +213,101 @@ fn a_crates_own_tests_are_the_solution_and_stay_out_of_the_handout() {
     );
     project.write("../lab/handout/subject/src/lib.rs", "");
     check(&project, "tests.rs").ends(2, "src/lib.rs has changed");
+}
+
+/// The practice faults need an error case, a size, a size with a colour, and any valid input.
+fn shop(model_key: &str, model: &str, flags: &str) -> Project {
+    let script = "\
+[ $1 = none ] && exit 1 # FAULT1 [ $1 = none ] && exit 2
+[ $1 = 303 ] && echo big # FAULT2 :
+[ $1$2 = 202blue ] && echo rare # FAULT3 :
+echo ok # FAULT4 echo no
+[ $1 = 404 ] && echo huge # FAULT5 :
+exit 0
+";
+    let settings = format!(
+        "[[unit]]\nname = 'buy'\n{model_key} = 'm.txt'\ncommand = ['sh', 'a.sh', '{{size}}', '{{colour}}', '{{wrap}}']"
+    );
+    let project = Project::of(&[("a.sh", script), ("seed.toml", &settings), ("m.txt", model)]);
+    project
+        .seed(&format!("lab new --app app --count all --out lab {flags}"))
+        .ok();
+    let uses = project.table("lab/key/faults.csv").into_iter().map(|row| {
+        format!(
+            "{},{}\n",
+            row["id"],
+            if row["id"] == "5" { "held" } else { "practice" }
+        )
+    });
+    project.write(
+        "../lab/key/faults.csv",
+        &format!("id,use\n{}", String::from_iter(uses)),
+    );
+    project.seed("lab refresh lab").ok();
+    project
+}
+
+const SHOP: &str = "wrap:\n yes.\n no.\nsize:\n 101.\n 202.\n 303.\n 404.\n none. [error]\ncolour:\n red.\n blue.\n";
+
+fn advice(project: &Project, rows: &str) -> Vec<String> {
+    project.write(
+        "../lab/handout/rows.csv",
+        &format!("size,colour,wrap\n{rows}"),
+    );
+    let said = check(project, "rows.csv --hint diff").ok().stdout;
+    let is_advice = |line: &&str| {
+        ["unit `", "Pairs", "reveal it"]
+            .iter()
+            .any(|word| line.contains(word))
+    };
+    said.lines()
+        .filter(is_advice)
+        .map(|line| line.trim().to_owned())
+        .collect()
+}
+
+#[test]
+fn advice_names_the_parameters_that_a_missed_fault_needs_but_no_hidden_value() {
+    let project = shop("model", SHOP, "");
+    assert_eq!(
+        advice(&project, "1,a,b\n2,c,d\n"),
+        [
+            "In unit `buy`, try a wrong or unusual value of `size`.",
+            "In unit `buy`, try other values of `size`.",
+            "In unit `buy`, try other combinations of `size` and `colour`.",
+        ]
+    );
+    assert_eq!(
+        advice(&project, "none,a,b\n")[2],
+        "Try an ordinary, valid input to unit `buy`."
+    );
+    assert_eq!(advice(&project, "303,a,b\n202,blue,c\nnone,d,e\n"), [""; 0]);
+    assert!(
+        !project
+            .read("lab/handout/.seed-lab/practice.json")
+            .contains("\"blue\"")
+    );
+
+    let table = shop("table", "wrap,size,colour\nyes,303,red\nno,404,blue\n", "");
+    assert_eq!(
+        advice(&table, "1,a,b\n"),
+        ["Try other inputs to unit `buy`."]
+    );
+}
+
+#[test]
+fn with_given_models_advice_counts_their_pairs_and_gives_values_only_for_practice() {
+    let project = shop("model", SHOP, "--give-models");
+    assert_eq!(
+        advice(&project, "303,red,yes\nnone,a,b\n"),
+        [
+            "Pairs missed: 17 of 20 in the models that you were given.",
+            "In unit `buy`, try other combinations of `size` and `colour`.",
+            "The model's tests with size=\"202\" and colour=\"blue\" reveal it.",
+        ]
+    );
+    project.write("../in/s1.csv", &project.read("lab/handout/rows.csv"));
+    assert_eq!(grades(&project, &["score"]), ["0.0"]);
+    let page = project.read("grades/feedback/s1.html");
+    assert!(page.contains("try other values of `size`") && !page.contains("404"));
 }

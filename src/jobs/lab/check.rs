@@ -8,9 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::grader::Grader;
 use super::handout::{self, DATA, Practice};
 use super::hints::{Hint, describe_size};
-use super::pairs::Pairs;
 use super::submission::Reader;
-use super::{read_json, write_json};
+use super::{pairs, read_json, write_json};
 use crate::domain::context::Context;
 use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
@@ -53,6 +52,7 @@ pub fn check(request: &Request, context: &Context, events: Events) -> Result<Str
             mut terms,
             faults,
             sources,
+            clues,
         },
     ) = Practice::find(&[Path::new("."), &request.files[0]])?;
     terms.strength = request.strength.unwrap_or(terms.strength);
@@ -86,7 +86,7 @@ pub fn check(request: &Request, context: &Context, events: Events) -> Result<Str
         counted(faults.len(), "practice fault"),
         describe_size(outcome.tests, &terms)
     )];
-    lines.extend(Pairs::of(&submission, reader.units, terms.gives_models).sentence());
+    lines.extend(pairs::describe_missed(&submission, reader.units, &terms));
     lines.extend(outcome.notes.iter().map(|note| format!("Note: {note}")));
     let path = folder.join(DATA).join(HINTS);
     let Misses { mut misses } = read_json(&path).unwrap_or_default();
@@ -94,7 +94,7 @@ pub fn check(request: &Request, context: &Context, events: Events) -> Result<Str
         let times = misses.entry(missed.fault.id.clone()).or_default();
         let grown = [Hint::Class, Hint::Line, Hint::Diff][(*times).min(2)];
         *times += 1;
-        let hint = missed.hint(request.hint.unwrap_or(grown), &sources);
+        let hint = missed.hint(request.hint.unwrap_or(grown), &sources, &clues);
         lines.push(format!("\n{}", hint.join("\n  ")));
     }
     if outcome.found() < faults.len()

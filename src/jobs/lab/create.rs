@@ -13,7 +13,7 @@ use super::reference::{found_by, reference_rows, write_rows};
 use super::stripped::Stripped;
 use super::submission::Reader;
 use super::{
-    FORMAT, HANDOUT, KEY, Options, SUBJECT, Terms, draws, handout, leaks, models, remove,
+    FORMAT, HANDOUT, KEY, Options, SUBJECT, Terms, clues, draws, handout, leaks, models, remove,
     write_file,
 };
 use crate::analysis;
@@ -253,11 +253,13 @@ fn write_lab(
     }
     let subject = grader.open()?.subject;
     let faults = kept.iter().map(|&at| faults[at].clone()).collect_vec();
+    let judged = kept.iter().map(|&at| drawn[at]).collect_vec();
     let bank = Bank {
+        clues: clues::of(&run, &judged, terms.gives_models),
         sources: subject.texts_of(faults.iter())?,
-        revealing: kept
+        revealing: judged
             .iter()
-            .map(|&at| drawn[at].verdict.revealing.len())
+            .map(|judged| judged.verdict.revealing.len())
             .collect(),
         faults,
     };

@@ -9,9 +9,8 @@ use itertools::Itertools;
 use super::given::Given;
 use super::grader::{Grade, Grader};
 use super::key::{Key, Use};
-use super::pairs::Pairs;
 use super::submission::{self, Reader, Submission};
-use super::{Hint, leftovers, pages, remove, write_table};
+use super::{Hint, leftovers, pages, pairs, remove, write_table};
 use crate::domain::context::Context;
 use crate::domain::error::{At, Cause, Result};
 use crate::domain::event::Events;
@@ -148,7 +147,7 @@ pub fn grade(
                 .iter()
                 .any(|earlier| earlier.page.to_lowercase() == page)
         });
-        let pairs = Pairs::of(submission, reader.units, terms.gives_models).sentence();
+        let pairs = pairs::describe_missed(submission, reader.units, terms);
         grades.push(Grade {
             score: terms.score(outcome.tests, outcome.found(), outcome.faults.len()),
             page: page(&stem),

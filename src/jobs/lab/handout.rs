@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::clues::Clue;
 use super::given::Given;
 use super::key::{Key, Use, refuse_changes};
 use super::starters::Starters;
@@ -35,6 +36,9 @@ pub struct Practice {
     pub terms: Terms,
     pub faults: Vec<Fault>,
     pub sources: BTreeMap<String, String>,
+    /// By fault id. A lab of the first release has none.
+    #[serde(default)]
+    pub clues: BTreeMap<String, Clue>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -82,11 +86,16 @@ pub fn refresh(lab: &Path) -> Result<String> {
     let practice = key.with_use(Use::Practice).into_iter().sorted().enumerate();
     // Practice faults are renumbered, since their ids could help a student to work out the draw.
     let faults = practice
+        .clone()
         .map(|(number, at)| Fault {
             id: (number + 1).to_string(),
             ..key.bank.faults[at].clone()
         })
         .collect_vec();
+    let clues = practice.filter_map(|(number, at)| {
+        let clue = key.bank.clues.get(&key.bank.faults[at].id)?;
+        Some(((number + 1).to_string(), clue.clone()))
+    });
     let mut sources = key.bank.sources.clone();
     sources.retain(|file, _| {
         faults
@@ -103,6 +112,7 @@ pub fn refresh(lab: &Path) -> Result<String> {
             terms: terms.clone(),
             faults,
             sources,
+            clues: clues.collect(),
         },
     )?;
     let starters = fs::read_dir(&handout)

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Terms;
+use super::clues::Clue;
 use crate::domain::fault::Fault;
 use crate::domain::text::counted;
 use crate::domain::verdict::Status;
@@ -28,7 +29,12 @@ pub struct Missed<'a> {
 
 impl Missed<'_> {
     /// The lines of the hint.
-    pub fn hint(&self, level: Hint, sources: &BTreeMap<String, String>) -> Vec<String> {
+    pub fn hint(
+        &self,
+        level: Hint,
+        sources: &BTreeMap<String, String>,
+        clues: &BTreeMap<String, Clue>,
+    ) -> Vec<String> {
         let fault = self.fault;
         let operator = OPERATORS
             .iter()
@@ -38,6 +44,8 @@ impl Missed<'_> {
         });
         let why = why_missed(self.status, self.is_reach_unknown);
         let mut lines = vec![format!("Fault {}: {class}; {why}.", self.number)];
+        let clue = clues.get(&fault.id);
+        lines.extend(clue.map(Clue::advice));
         if level >= Hint::Line {
             lines.push(format!(
                 "It is at {}:{}.",
@@ -47,6 +55,7 @@ impl Missed<'_> {
         }
         if level >= Hint::Diff {
             lines.extend(diff::changed_lines(fault, sources));
+            lines.extend(clue.and_then(Clue::answer));
         }
         lines
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::clues::Clue;
 use super::{FORMAT, KEY, Terms, draws, read_json, write_file, write_json, write_table};
 use crate::domain::error::{Cause, Error, Result};
 use crate::domain::fault::{Class, Fault};
@@ -50,6 +51,9 @@ pub struct Bank {
     /// For each fault, how many tests of the instructor's pool reveal it.
     pub revealing: Vec<usize>,
     pub sources: BTreeMap<String, String>,
+    /// By fault id. A lab of the first release has none.
+    #[serde(default)]
+    pub clues: BTreeMap<String, Clue>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,6 +1,7 @@
 //! Course labs: a handout with faults to practise on, and a key with those that are graded.
 
 pub mod check;
+mod clues;
 pub mod create;
 mod draws;
 mod given;

@@ -83,9 +83,11 @@ fn feedback(
     if hint == Hint::Diff {
         page.listing = Listing::new("Your faults", &shown.collect_vec(), 3);
     } else if outcome.tests > 0 {
-        let hints = outcome
-            .missed(faults)
-            .map(|missed| missed.hint(hint, &key.bank.sources).join(" "));
+        let hints = outcome.missed(faults).map(|missed| {
+            missed
+                .hint(hint, &key.bank.sources, &key.bank.clues)
+                .join(" ")
+        });
         page.add("The faults that you missed", hints.collect(), []);
     }
     page

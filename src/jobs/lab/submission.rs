@@ -37,8 +37,6 @@ pub type Row = (usize, Vec<String>);
 #[derive(Default)]
 pub struct Submission {
     pub rows: BTreeSet<Row>,
-    /// Whether some rows came from a table, and so may miss pairs of their own values.
-    pub has_table: bool,
     /// The path within the submission and the text of each Rust file.
     pub rust: Vec<(PathBuf, String)>,
     pub notes: Vec<String>,
@@ -235,7 +233,6 @@ impl Submission {
         };
         let rows = rows_of(&frames.map_err(|error| error.located(&shown))?, name, units)
             .map_err(|cause| format!("{shown}: {cause}"))?;
-        self.has_table |= is_table;
         self.rows.extend(rows);
         Ok(())
     }
