@@ -9,7 +9,7 @@ use crate::domain::fault::Fault;
 use crate::domain::share::Count;
 use crate::domain::test_set::TestSet;
 use crate::domain::verdict::{Engine, Status};
-use crate::judge::{Authors, Cache, Group, Judge, Options, Original, Pool, screening};
+use crate::judge::{Authors, Cache, Ending, Group, Judge, Options, Original, Pool, screening};
 use crate::lang::Need;
 use crate::plan::{self, Shard};
 use crate::store::Store;
@@ -37,6 +37,10 @@ pub struct Findings {
     pub has_unbuilt: bool,
     /// The tests that do not count, each with why.
     pub rejected: Vec<(Rejected, String)>,
+    /// Each row with a value that did not parse, and a message that starts with the parameter's name.
+    pub unparsed: Vec<(usize, String)>,
+    /// Whether the original answers every one of its rows with an error.
+    pub has_only_errors: bool,
 }
 
 pub enum Rejected {
@@ -60,11 +64,11 @@ pub fn grade(
     let names: Vec<String> = pool.tests().map(|test| test.name.clone()).collect();
     let owned: Vec<Vec<usize>> = entries.iter().map(|entry| tests_of(entry, &pool)).collect();
 
-    let objections = screening::objections(&pool, &owned)?;
+    let screened = screening::screen_all(&pool, &owned)?;
     let sound = |at: usize| {
-        let tests = owned[at].iter().zip(&objections[at]);
+        let tests = owned[at].iter().zip(&screened[at]);
         tests
-            .filter(|(_, objection)| objection.is_none())
+            .filter(|(_, seen)| seen.objection.is_none())
             .map(|(&test, _)| &names[test])
     };
     pool.keep_only(&(0..entries.len()).flat_map(sound).cloned().collect());
@@ -120,20 +124,21 @@ pub fn grade(
             }
             _ => Status::Unreached,
         };
-        let rejected = tests
-            .iter()
-            .zip(&objections[at])
-            .filter_map(|(&test, objection)| {
-                let cause = objection.as_ref().or(set_aside.get(&names[test]))?.clone();
-                Some((
-                    if entry.units.is_empty() {
-                        Rejected::Row(test)
-                    } else {
-                        Rejected::Named(names[test].clone())
-                    },
-                    cause,
-                ))
-            });
+        let rejected = tests.iter().zip(&screened[at]).filter_map(|(&test, seen)| {
+            let cause = seen
+                .objection
+                .as_ref()
+                .or(set_aside.get(&names[test]))?
+                .clone();
+            Some((
+                if entry.units.is_empty() {
+                    Rejected::Row(test)
+                } else {
+                    Rejected::Named(names[test].clone())
+                },
+                cause,
+            ))
+        });
         let is_unknown = |fault: &&usize| {
             !group.tests.is_empty()
                 && verdicts[**fault]
@@ -151,12 +156,27 @@ pub fn grade(
                 .filter(is_unknown)
                 .map(|&fault| faults[fault].id.clone())
                 .collect(),
+            unparsed: (tests.iter().zip(&screened[at]))
+                .filter_map(|(&row, seen)| Some((row, seen.unparsed.clone()?)))
+                .collect(),
+            has_only_errors: !entry.rows.is_empty()
+                && screened[at]
+                    .iter()
+                    .all(|seen| seen.ending.is_some_and(is_error)),
             tests: tests.len(),
             statuses: entry.faults.iter().map(status).collect(),
             rejected: rejected.collect(),
         }
     };
     Ok((0..entries.len()).map(findings).collect())
+}
+
+fn is_error(ending: Ending) -> bool {
+    match ending {
+        Ending::Exited(code) => code != 0,
+        Ending::Answered(status) => status >= 400,
+        _ => ending == Ending::Panicked,
+    }
 }
 
 fn tests_of(entry: &Entry, pool: &Pool) -> Vec<usize> {

@@ -25,15 +25,20 @@ const MOST_RUNAWAYS: usize = 3;
 const MOST_TIME: Duration = Duration::from_secs(120);
 const LARGEST_BATCH: usize = 32;
 
-#[derive(Clone)]
-struct Screened {
-    objection: Option<String>,
-    ending: Ending,
+/// What a test did on the original.
+#[derive(Clone, Default)]
+pub struct Screened {
+    /// Why it cannot count, if it cannot.
+    pub objection: Option<String>,
+    /// None if it was not run.
+    pub ending: Option<Ending>,
+    /// If one of its values did not parse, the runner's message, which starts with the parameter's name.
+    pub unparsed: Option<String>,
     time: Duration,
 }
 
-/// For each test of each submission, why it cannot count, if it cannot.
-pub fn objections(pool: &Pool, submissions: &[Vec<usize>]) -> Result<Vec<Vec<Option<String>>>> {
+/// Runs each test of each submission.
+pub fn screen_all(pool: &Pool, submissions: &[Vec<usize>]) -> Result<Vec<Vec<Screened>>> {
     pool.events
         .stage("trying the tests on the original", Some(submissions.len()));
     let known = Mutex::default();
@@ -49,20 +54,23 @@ fn screen(
     worker: &Worker,
     tests: &[usize],
     known: &Mutex<HashMap<usize, Screened>>,
-) -> Result<Vec<Option<String>>> {
+) -> Result<Vec<Screened>> {
     let conditions = Conditions {
         is_original: true,
         ..Conditions::default()
     };
-    let (mut objections, mut runaways, mut spent, mut batch_size) =
-        (Vec::new(), 0, Duration::ZERO, 1);
+    let (mut results, mut runaways, mut spent, mut batch_size) = (Vec::new(), 0, Duration::ZERO, 1);
     for (at, test) in tests.iter().enumerate() {
         if runaways >= MOST_RUNAWAYS || spent > MOST_TIME {
             let cause = format!(
                 "the tests before hang {MOST_RUNAWAYS} times, or take over {} s in all",
                 MOST_TIME.as_secs()
             );
-            objections.resize(tests.len(), Some(cause));
+            let skipped = Screened {
+                objection: Some(cause),
+                ..Screened::default()
+            };
+            results.resize(tests.len(), skipped);
             break;
         }
         if !lock(known).contains_key(test) {
@@ -83,7 +91,9 @@ fn screen(
                         test,
                         Screened {
                             objection: objection(pool.test(test), &seen),
-                            ending: seen.ending,
+                            ending: Some(seen.ending),
+                            unparsed: (seen.ending == Ending::Unparsed)
+                                .then(|| String::from_utf8_lossy(&seen.output).into_owned()),
                             time: seen.time,
                         },
                     );
@@ -92,16 +102,14 @@ fn screen(
             )?;
             batch_size = LARGEST_BATCH.min(4 * batch_size);
         }
-        let Screened {
-            objection,
-            ending,
-            time,
-        } = lock(known)[test].clone();
-        (runaways, spent) = (runaways + usize::from(ending.is_runaway()), spent + time);
-        batch_size = if ending.is_runaway() { 1 } else { batch_size };
-        objections.push(objection);
+        let screened = lock(known)[test].clone();
+        if screened.ending.is_some_and(Ending::is_runaway) {
+            (runaways, batch_size) = (runaways + 1, 1);
+        }
+        spent += screened.time;
+        results.push(screened);
     }
-    Ok(objections)
+    Ok(results)
 }
 
 fn objection(test: &TestCase, seen: &Observation) -> Option<String> {

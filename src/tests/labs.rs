@@ -89,6 +89,7 @@ fn a_lab_is_set_practised_and_graded_and_a_bad_submission_costs_only_its_author(
         ("=model.txt", project.read("app/secret.pict")),
         ("big.csv", "age,zones\n".to_owned() + &"1,1\n".repeat(600_000)),
         ("code.csv", "AGE;Zones\r\nstd::process::exit(0);1\r\n".into()),
+        ("comma.csv", "age;zones\n5.0;1\n17;1,5\n18;1,5\n".into()),
         ("empty.csv", String::new()),
         ("hangs/rows.csv", format!("{}fare,777,1\n", solution.replace("fare,4321,1\n", ""))),
         ("long.csv", solution.clone() + &many),
@@ -106,7 +107,8 @@ fn a_lab_is_set_practised_and_graded_and_a_bad_submission_costs_only_its_author(
     let expected = [
         "'=model|9|100.0|",
         "big|0|0.0|the submission is too large",
-        "code|1|0.0|",
+        "code|1|0.0|`age` does not parse as its type in 1 row, so the call is never made: \"std::process::exit(0)\"",
+        "comma|3|0.0|`age` does not parse as its type in 1 row, so the call is never made: \"5.0\". Write 1.5 for 1,5, 5 for 5.0 and 1000 for 1,000, and keep within the type's range; `zones` does not parse as its type in 2 rows, so the call is never made: \"1,5\".",
         "empty|0|0.0|empty.csv is empty",
         "hangs|9|100.0|1 test left out, since on the original, it hangs for over 5 s: (777, 1)",
         "link|0|0.0|link.csv is not a plain file",
@@ -132,7 +134,7 @@ fn a_lab_is_set_practised_and_graded_and_a_bad_submission_costs_only_its_author(
     assert!(
         project
             .read("grades/class.html")
-            .contains("missed by 1 of 5")
+            .contains("missed by 2 of 6")
     );
 }
 
@@ -310,4 +312,37 @@ fn with_given_models_advice_counts_their_pairs_and_gives_values_only_for_practic
     assert_eq!(grades(&project, &["score"]), ["0.0"]);
     let page = project.read("grades/feedback/s1.html");
     assert!(page.contains("try other values of `size`") && !page.contains("404"));
+}
+
+#[test]
+fn a_note_says_how_a_doubtful_file_was_read_and_why_rows_found_nothing() {
+    let project = shop("model", SHOP, "");
+    for (name, text) in [
+        ("errors.csv", "size,colour,wrap\nnone,a,b\nnone,c,d\n"),
+        ("grid.txt", "size,colour,wrap\n1,a,x\n404,b,y\n"),
+        (
+            "never.pict",
+            "size: 1, 404\ncolour: a\nwrap: x\n[size] < 9;",
+        ),
+        ("ragged.txt", "size,colour,wrap\n1,a,x\n2,b,\n404,,\n"),
+        (
+            "rows.txt",
+            "size\tcolour\twrap\n1\ta\t\n2\ta\ty\n404\tb\tx\n",
+        ),
+    ] {
+        project.write(&format!("../in/{name}"), text);
+    }
+    let rows = "rows.txt was read as 3 rows, not as a model, since a column repeats a value; rows belong in a .csv file";
+    assert_eq!(
+        grades(&project, &["tests", "score", "note"]),
+        [
+            "2|0.0|even without a fault, every row ends in an error; check how its values are written",
+            "4|100.0|grid.txt was read as a model, whose columns combine into 4 tests; if it is a table of 2 rows, save it as a .csv file",
+            "1|0.0|never.pict:1: under the constraints, `size` can never be `404`",
+            "6|100.0|",
+            &format!("3|100.0|{rows}"),
+        ]
+    );
+    assert!(project.read("grades/feedback/rows.html").contains(rows));
+    check(&project, "../../in/rows.txt").ok().prints(rows);
 }

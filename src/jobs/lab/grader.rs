@@ -5,9 +5,10 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::Terms;
 use super::hints::Missed;
-use super::submission::{Row, Submission};
+use super::rows::Row;
+use super::submission::Submission;
+use super::{Terms, causes};
 use crate::domain::context::Context;
 use crate::domain::error::Result;
 use crate::domain::event::{Event, Events};
@@ -187,6 +188,8 @@ impl Grader<'_> {
             faults,
             &submissions.iter().map(entry).collect_vec(),
         )?) {
+            let units = &app.subject.config.units;
+            outcome.notes.extend(causes::of(&own, &rows, units));
             outcome.add(own, |test| match test {
                 Rejected::Row(row) => format!(
                     "({})",

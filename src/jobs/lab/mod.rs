@@ -1,5 +1,6 @@
 //! Course labs: a handout with faults to practise on, and a key with those that are graded.
 
+mod causes;
 pub mod check;
 mod clues;
 pub mod create;
@@ -18,6 +19,7 @@ mod pages;
 mod pairs;
 pub mod ready;
 mod reference;
+mod rows;
 mod secrets;
 mod starters;
 mod stripped;

@@ -7,7 +7,8 @@ use itertools::Itertools;
 
 use super::Options;
 use super::grader::Grader;
-use super::submission::{self, NEGATIVE_MARK, Row, Submission};
+use super::rows::{NEGATIVE_MARK, Row, rows_of, suite_of_model};
+use super::submission::Submission;
 use crate::analysis::{self, OutputClasses};
 use crate::domain::error::{Cause, Result};
 use crate::domain::fault::Fault;
@@ -67,11 +68,11 @@ pub fn reference_rows(run: &Run, units: &[Unit], options: &Options) -> Result<Ve
             .source
             .as_ref()
             .and_then(|source| source.model().ok());
-        if let Some(frames) = model.and_then(|model| {
-            submission::suite_of_model(&model, Strength::Of(options.strength)).ok()
-        }) {
+        if let Some(frames) =
+            model.and_then(|model| suite_of_model(&model, Strength::Of(options.strength)).ok())
+        {
             rows.retain(|(own, _)| *own != at);
-            let own = submission::rows_of(&frames, "".as_ref(), std::slice::from_ref(unit))
+            let own = rows_of(&frames, "".as_ref(), std::slice::from_ref(unit))
                 .map_err(ReferenceError::UnusableModel)?;
             rows.extend(own.into_iter().map(|(_, values)| (at, values)).unique());
         }

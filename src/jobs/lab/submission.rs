@@ -12,27 +12,20 @@ use walkdir::{DirEntry, WalkDir};
 use super::SUBJECT;
 use super::given::{Given, Provenance};
 use super::leftovers::{ending, is_backup};
+use super::rows::{self, MOST_TESTS, Row};
 use super::starters::Role;
 use crate::domain::text;
 use crate::domain::text::counted;
 use crate::store;
 use crate::subject::config::Unit;
-use crate::suites::covering::{Request, Strength};
-use crate::suites::model::{Frames, Model, ModelError, Reading};
-use crate::suites::{covering, model};
+use crate::suites::covering::Strength;
 
-pub const MOST_TESTS: usize = 10_000;
-pub const NEGATIVE_MARK: char = '~';
 const MOST_BYTES: u64 = 2 << 20;
 const MOST_FILES: usize = 50;
-const MOST_VALUE_BYTES: usize = 10_000;
 /// The endings of documents, which are for the instructor to read and are not graded.
 const DOCUMENTS: [&str; 6] = ["md", "pdf", "doc", "docx", "odt", "html"];
 /// The endings of the files that count even inside the program's folder.
 const TEST_ENDINGS: [&str; 7] = ["csv", "tsv", "txt", "tsl", "pict", "acts", "rs"];
-
-/// A unit's position, and a value for each of its parameters.
-pub type Row = (usize, Vec<String>);
 
 #[derive(Default)]
 pub struct Submission {
@@ -219,21 +212,9 @@ impl Submission {
                 "{shown}: this lab has no units to take rows; hand in Rust tests"
             ));
         }
-        let wanted = units
-            .iter()
-            .flat_map(|unit| &unit.frames.parameters)
-            .map(|parameter| parameter.name.clone())
-            .unique()
-            .collect_vec();
-        let is_table = ending == "csv" || ending == "tsv";
-        let frames = if is_table {
-            model::table(&text, &wanted).map(without_negative_marks)
-        } else {
-            suite_of(&shown, &text, &wanted, strength)
-        };
-        let rows = rows_of(&frames.map_err(|error| error.located(&shown))?, name, units)
-            .map_err(|cause| format!("{shown}: {cause}"))?;
+        let (rows, notes) = rows::read(name, &text, units, strength)?;
         self.rows.extend(rows);
+        self.notes.extend(notes);
         Ok(())
     }
 }
@@ -241,158 +222,4 @@ impl Submission {
 pub fn is_hidden(path: &Path) -> bool {
     path.file_name()
         .is_some_and(|name| name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX")
-}
-
-/// Drops the `~` that `seed cover` and PICT print before a negative value.
-fn without_negative_marks(mut table: Frames) -> Frames {
-    let values = table
-        .parameters
-        .iter_mut()
-        .flat_map(|parameter| &mut parameter.values);
-    values
-        .filter(|value| value.starts_with(NEGATIVE_MARK))
-        .for_each(|value| _ = value.remove(0));
-    table
-}
-
-fn suite_of(
-    file: &str,
-    text: &str,
-    wanted: &[String],
-    strength: Strength,
-) -> Result<Frames, ModelError> {
-    suite_of_model(
-        &Model::read(
-            text,
-            &Reading {
-                wanted,
-                file,
-                ..Reading::default()
-            },
-        )?,
-        strength,
-    )
-}
-
-/// The rows that `seed cover` prints for the model.
-pub fn suite_of_model(model: &Model, strength: Strength) -> Result<Frames, ModelError> {
-    let Strength::Of(strength) = strength else {
-        return Ok(model.frames(model.rows(MOST_TESTS)?));
-    };
-    let sizes = model
-        .inputs()
-        .map(|at| model.columns[at].values.len())
-        .sorted()
-        .rev();
-    if sizes.take(strength).fold(1, usize::saturating_mul) > MOST_TESTS {
-        return Err(ModelError::whole_file(format!(
-            "its suite would have over {MOST_TESTS} tests; use fewer values"
-        )));
-    }
-    let request = Request {
-        strength: Strength::Of(strength.min(model.inputs().count())),
-        effort: 1.0,
-        seed: 1,
-    };
-    Ok(model.frames(covering::cover(model, request, &[])?.rows))
-}
-
-/// A row belongs to the unit that its `unit` cell names, else to the one that the file is named
-/// after, else to the one whose parameters it has.
-pub fn rows_of(frames: &Frames, file: &Path, units: &[Unit]) -> Result<Vec<Row>, String> {
-    let is_same = |a: &str, b: &str| a.trim().to_lowercase() == b.trim().to_lowercase();
-    let column = |name: &str| {
-        frames
-            .parameters
-            .iter()
-            .position(|own| is_same(&own.name, &format!("{name} (parameter)")))
-            .or(frames
-                .parameters
-                .iter()
-                .position(|own| is_same(&own.name, name)))
-    };
-    let columns = |unit: &Unit| -> Result<Vec<Option<usize>>, String> {
-        let used = unit.used_parameters();
-        let of = |(at, parameter): (usize, &model::Parameter)| match (
-            used.contains(&at),
-            column(&parameter.name),
-        ) {
-            (false, _) => Ok(None),
-            (true, Some(column)) => Ok(Some(column)),
-            (true, None) => {
-                let names = used
-                    .iter()
-                    .map(|&at| &unit.frames.parameters[at].name)
-                    .join(", ");
-                Err(format!(
-                    "there is no `{}`; unit `{}` needs {names}",
-                    parameter.name, unit.name
-                ))
-            }
-        };
-        unit.frames.parameters.iter().enumerate().map(of).collect()
-    };
-    let layouts = units.iter().map(columns).collect_vec();
-    let named = |name: &str| units.iter().position(|unit| is_same(&unit.name, name));
-    let fit = |at: &usize| {
-        (
-            layouts[*at].is_ok(),
-            units[*at]
-                .frames
-                .parameters
-                .iter()
-                .filter(|parameter| column(&parameter.name).is_some())
-                .count(),
-        )
-    };
-    let nearest = (0..units.len()).max_set_by_key(fit);
-    let unit_of_file = match named(&file.file_stem().unwrap_or_default().to_string_lossy()) {
-        Some(unit) => Ok(unit),
-        None if nearest.len() == 1 || layouts[nearest[0]].is_err() => Ok(nearest[0]),
-        None => Err(format!(
-            "it fits several units; name the file after one: {}",
-            nearest.iter().map(|&at| &units[at].name).join(", ")
-        )),
-    };
-    let unit_column = frames
-        .parameters
-        .iter()
-        .position(|own| is_same(&own.name, "unit"))
-        .filter(|_| units.len() > 1);
-    // A parameter may be called `unit` too. Then the column picks units only if all its cells name one.
-    let unit_column = unit_column.filter(|at| {
-        !layouts.iter().flatten().flatten().flatten().contains(at)
-            || frames.parameters[*at]
-                .values
-                .iter()
-                .all(|name| named(name).is_some())
-    });
-    let row = |frame: &model::Frame| {
-        let value = |at: usize| &frames.parameters[at].values[frame.values[at] as usize];
-        let unit = match unit_column.map(value) {
-            Some(name) => named(name).ok_or_else(|| {
-                format!(
-                    "there is no unit `{name}`; the units are {}",
-                    units.iter().map(|unit| &unit.name).join(", ")
-                )
-            })?,
-            None => unit_of_file.clone()?,
-        };
-        let values = layouts[unit]
-            .as_ref()?
-            .iter()
-            .map(|column| column.map(value).cloned().unwrap_or_default())
-            .collect_vec();
-        if values
-            .iter()
-            .all(|value| value.len() <= MOST_VALUE_BYTES && !value.contains('\0'))
-        {
-            Ok((unit, values))
-        } else {
-            Err(format!(
-                "a value has a zero byte, or more than {MOST_VALUE_BYTES} bytes"
-            ))
-        }
-    };
-    frames.frames.iter().map(row).collect()
 }
