@@ -346,3 +346,23 @@ fn a_note_says_how_a_doubtful_file_was_read_and_why_rows_found_nothing() {
     assert!(project.read("grades/feedback/rows.html").contains(rows));
     check(&project, "../../in/rows.txt").ok().prints(rows);
 }
+
+#[test]
+fn respelt_values_get_a_note_and_a_name_matches_however_its_accent_is_stored() {
+    let project = shop("model", SHOP, "");
+    project.write("../lab/key/students.csv", "student\ns\u{e9}\nt\n");
+    let rows = "size;colour;wrap\n404.0;a\u{a0}b;1,5\n1,404; a;e\u{301}\n";
+    project.write("../in/se\u{301}.csv", rows);
+    project.write("../in/t.csv", &format!("{rows}404;a;b\n"));
+    let notes = [
+        "`colour` has a no-break space, which the program gets as written: \"a\\u{a0}b\"",
+        "`colour` has blanks around a value, which the program gets as written: \" a\"",
+        "`size` has a decimal comma or a separator of thousands, which the program gets as written: \"1,404\"",
+        "`size` has a whole number with a decimal point, which the program gets as written: \"404.0\"",
+        "`wrap` has an accent that is stored apart from its letter, which the program gets as written: \"e\\u{301}\"",
+    ];
+    assert_eq!(
+        grades(&project, &["student", "score", "note"]),
+        [&format!("s\u{e9}|0.0|{}", notes.join("; ")), "t|100.0|"]
+    );
+}

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::given::Given;
 use super::grader::{Grade, Grader};
-use super::key::{Key, Use};
+use super::key::{Key, Use, comparable};
 use super::submission::{self, Reader, Submission};
 use super::{Hint, leftovers, pages, pairs, remove, write_table};
 use crate::domain::context::Context;
@@ -72,7 +72,7 @@ pub fn grade(
             (
                 student.clone(),
                 handed_in
-                    .remove(&student.to_lowercase())
+                    .remove(&comparable(student))
                     .map(|(_, paths)| paths),
             )
         })
@@ -163,7 +163,7 @@ pub fn grade(
     write_table(&out.join(GRADES), &gradebook).map(|()| gradebook)
 }
 
-/// Each student's name as written, with their files and folders, keyed by the name in lower case.
+/// Each student's name as written, with their files and folders, keyed by its comparable form.
 fn handed_in(folder: &Path, out: &Path) -> Result<BTreeMap<String, (String, Vec<PathBuf>)>> {
     let entries = fs::read_dir(folder).map_err(|why| GradeError::Unreadable {
         folder: folder.into(),
@@ -194,7 +194,7 @@ fn handed_in(folder: &Path, out: &Path) -> Result<BTreeMap<String, (String, Vec<
         };
         let name = name.unwrap_or_default().to_string_lossy().into_owned();
         students
-            .entry(name.to_lowercase())
+            .entry(comparable(&name))
             .or_insert((name, Vec::new()))
             .1
             .push(path);

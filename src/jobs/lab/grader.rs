@@ -161,6 +161,10 @@ impl Grader<'_> {
             .dedup()
             .collect();
         let mut app = self.open()?;
+        let units = app.subject.config.units.iter();
+        let models = units
+            .map(|unit| unit.frames.parameters.clone())
+            .collect_vec();
         for (at, unit) in app.subject.config.units.iter_mut().enumerate() {
             unit.frames = Frames::of_parameters(
                 unit.frames
@@ -183,13 +187,15 @@ impl Grader<'_> {
             units: Vec::new(),
             faults: faults.clone(),
         };
-        for (outcome, own) in outcomes.iter_mut().zip(self.run_tests(
-            &app,
-            faults,
-            &submissions.iter().map(entry).collect_vec(),
-        )?) {
+        for ((outcome, (submission, _)), own) in outcomes
+            .iter_mut()
+            .zip(submissions)
+            .zip(self.run_tests(&app, faults, &submissions.iter().map(entry).collect_vec())?)
+        {
             let units = &app.subject.config.units;
-            outcome.notes.extend(causes::of(&own, &rows, units));
+            outcome
+                .notes
+                .extend(causes::of(&own, submission, &rows, units, &models));
             outcome.add(own, |test| match test {
                 Rejected::Row(row) => format!(
                     "({})",

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use icu_normalizer::ComposingNormalizerBorrowed;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -256,7 +257,9 @@ fn read_list(path: &Path, bank: &Bank) -> Result<Vec<Use>> {
     let (ids, typed) = column(&table, "id")
         .zip(column(&table, "use"))
         .ok_or_else(|| wrong("it needs the columns `id` and `use`".into()))?;
-    if let Some(id) = ids.iter().duplicates().next() {
+    if ids.contains(&"") {
+        return Err(wrong("a row has no `id`; remove it".into()));
+    } else if let Some(id) = ids.iter().duplicates().next() {
         return Err(wrong(format!("fault `{id}` has two rows; remove one")));
     }
     let mut uses = vec![Use::Spare; bank.faults.len()];
@@ -290,6 +293,14 @@ fn read_list(path: &Path, bank: &Bank) -> Result<Vec<Use>> {
     }
 }
 
+/// A student's name in the form in which names are compared. macOS stores an accent in a file's name
+/// apart from its letter.
+pub fn comparable(name: &str) -> String {
+    ComposingNormalizerBorrowed::new_nfc()
+        .normalize(name)
+        .to_lowercase()
+}
+
 /// Reads a class list: a table with a column of students, or a name on each line.
 pub fn read_class(path: &Path) -> Result<Vec<String>> {
     let shown = path.display().to_string();
@@ -319,11 +330,7 @@ pub fn read_class(path: &Path) -> Result<Vec<String>> {
         .into_iter()
         .filter(|name| !name.is_empty())
         .collect_vec();
-    match names
-        .iter()
-        .duplicates_by(|name| name.to_lowercase())
-        .next()
-    {
+    match names.iter().duplicates_by(|name| comparable(name)).next() {
         Some(name) => Err(KeyError::StudentTwice {
             file: shown,
             name: name.clone(),
