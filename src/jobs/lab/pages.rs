@@ -162,7 +162,7 @@ fn class(grades: &[Grade], faults: &[Fault], key: &Key) -> Page {
             )
         })),
         listing: Listing::new(
-            "The faults; one has survived if most missed it",
+            "Diffs (survived: missed by most students)",
             &shown.collect_vec(),
             3,
         ),
