@@ -17,6 +17,8 @@ use crate::domain::edit::Edit;
 pub struct Clause {
     pub range: Range<usize>,
     pub usage: Usage,
+    /// The region in which it starts.
+    pub region: Option<usize>,
     /// The variables declared outside the clause that it, or one of its edits, may name.
     pub variables: BTreeSet<String>,
     /// The clause may affect type inference other than through `variables`: by a `break`, a local
@@ -41,6 +43,7 @@ impl Walker<'_> {
             words(text).partition(|word| scope.locals.iter().any(|local| local == word));
         let clause = Clause {
             range,
+            region: scope.region,
             variables: variables.into_iter().map(str::to_owned).collect(),
             is_entangled: others.contains("break")
                 || scope.has_macro_rules

@@ -146,6 +146,7 @@ impl Walker<'_> {
             Expr::Loop(repeat) => self.loop_body(&repeat.body),
             Expr::Closure(closure) => self.closure(closure),
             Expr::Async(future) => self.scoped(|walker| {
+                walker.note_captures();
                 walker.begin_deferred(statements(&future.block), false);
                 walker.block(&future.block);
             }),
@@ -254,6 +255,7 @@ impl Walker<'_> {
 
     fn closure(&mut self, closure: &syn::ExprClosure) {
         self.scoped(|walker| {
+            walker.note_captures();
             closure.inputs.iter().for_each(|input| walker.bind(input));
             match &*closure.body {
                 Expr::Block(body) if body.label.is_none() => {
@@ -265,11 +267,17 @@ impl Walker<'_> {
         });
     }
 
+    /// A closure that is a body of its own may capture any variable that is now in scope.
+    fn note_captures(&mut self) {
+        let scope = &mut self.scope;
+        scope.shares_inference |= scope.closures_are_bodies && !scope.locals.is_empty();
+    }
+
     /// Enters a closure or `async` block, whose code runs later than the code around it.
     fn begin_deferred(&mut self, range: Range<usize>, is_expression: bool) {
         self.scope.in_closure = true;
         if self.scope.closures_are_bodies && !self.scope.sealed {
-            self.begin_body(range, is_expression, None);
+            self.begin_body(range, is_expression);
             self.scope.closures_are_bodies = false;
         }
     }
@@ -301,7 +309,9 @@ impl Walker<'_> {
 
     pub fn begin_region(&mut self, range: Range<usize>, is_statement: bool, is_counted: bool) {
         if let (Some(body), false) = (self.scope.body, self.scope.sealed) {
-            self.scope.region = Some(self.survey.regions.len());
+            let region = self.survey.regions.len();
+            self.scope.region = Some(region);
+            self.survey.bodies[body].first_region.get_or_insert(region);
             self.survey.regions.push(Region {
                 range,
                 is_statement,

@@ -53,6 +53,9 @@ pub(super) struct Scope {
     /// The item's own body cannot be copied (it returns `impl Trait`, or is a constant), so each
     /// outermost closure in it is a [`Body`] instead.
     pub closures_are_bodies: bool,
+    /// The body and its copies would all decide one `impl Trait` type, or the types and captures of
+    /// the same variables around a closure.
+    pub shares_inference: bool,
 }
 
 pub(super) fn survey(file: &syn::File, source: &str, cfg: &Cfg, index: &Index) -> Survey {
@@ -150,9 +153,17 @@ impl Walker<'_> {
                 None => ItemKind::Function,
             };
             walker.begin_item(range_of(node), attrs, &sig.ident, kind);
+            let mut parameters = Vec::new();
             for input in &sig.inputs {
-                if let syn::FnArg::Typed(parameter) = input {
-                    walker.bind(&parameter.pat);
+                match input {
+                    syn::FnArg::Receiver(_) => parameters.push("self".to_owned()),
+                    syn::FnArg::Typed(parameter) => {
+                        let declared = walker.scope.locals.len();
+                        walker.bind(&parameter.pat);
+                        if walker.cfg.admits(&parameter.attrs) {
+                            parameters.extend_from_slice(&walker.scope.locals[declared..]);
+                        }
+                    }
                 }
             }
             let returns = match &sig.output {
@@ -164,11 +175,13 @@ impl Walker<'_> {
             let is_plain = !(is_opaque || sig.asyncness.is_some() || walker.under_macro);
             let fits_closure = is_plain && !tracks_caller;
             walker.scope.closures_are_bodies = is_opaque;
+            walker.scope.shares_inference = is_opaque;
             walker.survey.items[walker.scope.item].is_opaque = is_opaque;
             if !is_opaque {
                 walker.scope.usages = Some(usages_in(block, &returns, walker.source));
             }
-            walker.begin_body(statements(block), false, fits_closure.then_some(returns));
+            let body = walker.begin_body(statements(block), false);
+            (body.closure_returns, body.parameters) = (fits_closure.then_some(returns), parameters);
             walker.block(block);
             if is_plain && sig.constness.is_none() && !walker.scope.has_items {
                 let mut code = statements(block);
@@ -239,21 +252,18 @@ impl Walker<'_> {
         });
     }
 
-    pub fn begin_body(
-        &mut self,
-        range: Range<usize>,
-        is_expression: bool,
-        closure_returns: Option<String>,
-    ) {
+    pub fn begin_body(&mut self, range: Range<usize>, is_expression: bool) -> &mut Body {
         self.scope.body = Some(self.survey.bodies.len());
-        self.survey.bodies.push(Body {
+        self.survey.bodies.push_mut(Body {
             range,
             is_expression,
             item: self.scope.item,
-            closure_returns,
+            closure_returns: None,
+            parameters: Vec::new(),
+            first_region: None,
             under_macro: self.under_macro,
             loops: Vec::new(),
-        });
+        })
     }
 }
 

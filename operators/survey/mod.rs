@@ -62,7 +62,29 @@ pub struct Site {
 pub struct RunTime {
     pub body: usize,
     pub region: usize,
+    /// The region without which a fault can have no effect. An inferred type or a capture has one
+    /// even where the site itself is never run.
+    pub affected: usize,
     pub guard: Guard,
+}
+
+impl Survey {
+    /// The site's [`RunTime`], for a fault that has been found to need this guard.
+    pub fn run_time(&self, site: &Site, guard: Guard) -> Option<RunTime> {
+        let at = site.run_time?;
+        let affected = match guard {
+            // What cannot fail to compile cannot change a type or a capture either.
+            _ if !site.needs_probe => at.region,
+            Guard::Exact | Guard::InClosure => at.region,
+            Guard::Clause(clause) => self.clauses[clause].region?,
+            Guard::Inexact | Guard::Never => self.bodies[at.body].first_region?,
+        };
+        Some(RunTime {
+            affected,
+            guard,
+            ..at
+        })
+    }
 }
 
 /// How a fault is switched on at run time. A guard is a `match` on the active fault, put into a
@@ -70,7 +92,7 @@ pub struct RunTime {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Guard {
     /// Not at all: even a copy of the body with only this fault would differ from the original in
-    /// type.
+    /// type, or would share inferred types or captures with it.
     Never,
     /// A guard could change behaviour, so the fault needs a copy of the body to itself.
     Inexact,
@@ -116,6 +138,10 @@ pub struct Body {
     pub item: usize,
     /// The function's return type, if a copy of its body would behave the same inside a closure.
     pub closure_returns: Option<String>,
+    /// The variables that the function's parameters bind, `self` too, in order.
+    pub parameters: Vec<String>,
+    /// The region that runs whenever the body does.
+    pub first_region: Option<usize>,
     /// An attribute macro rewrites this body, so it must see the copies too.
     pub under_macro: bool,
     /// Where the first statement of each loop starts.

@@ -54,6 +54,7 @@ impl Walker<'_> {
         let keeps_types = operator.keeps_types && guards::keeps_type(expr) && !scope.always_probe;
         let is_exact = !widened && !scope.is_borrowed && guards::is_exact(expr, role);
         let guard = match scope.clause {
+            _ if !keeps_types && scope.shares_inference => Guard::Never,
             _ if !keeps_types => Guard::Inexact,
             _ if is_exact && scope.in_closure => Guard::InClosure,
             _ if is_exact => Guard::Exact,
@@ -61,7 +62,7 @@ impl Walker<'_> {
             _ => Guard::Inexact,
         };
         let place = scope.body.zip(scope.region);
-        self.survey.sites.push(Site {
+        let mut site = Site {
             class: operator.class,
             edits,
             widened,
@@ -72,8 +73,11 @@ impl Walker<'_> {
             run_time: place.map(|(body, region)| RunTime {
                 body,
                 region,
+                affected: region,
                 guard,
             }),
-        });
+        };
+        site.run_time = self.survey.run_time(&site, guard);
+        self.survey.sites.push(site);
     }
 }

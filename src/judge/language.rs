@@ -162,6 +162,9 @@ pub struct Schemata {
     pub slots: HashMap<String, Slot>,
     /// By the id of each fault whose reach is recorded: the region of code that holds its site.
     pub regions: HashMap<String, usize>,
+    /// Likewise, the region without which the fault can have no effect. It may be wider than its site's,
+    /// as for a fault that changes an inferred type.
+    pub affected: HashMap<String, usize>,
     /// The regions that count for coverage.
     pub statements: Vec<usize>,
     pub branches: Vec<usize>,

@@ -35,9 +35,14 @@ impl Reach {
         Some(&self.tests_of_region[*self.schemata.regions.get(&candidate.fault.id)?])
     }
 
+    /// The tests that could reveal the fault, whether or not they run its site; None where that is not known.
+    pub fn exposed(&self, candidate: &Candidate) -> Option<&TestSet> {
+        Some(&self.tests_of_region[*self.schemata.affected.get(&candidate.fault.id)?])
+    }
+
     /// None for a fault that cannot be switched on.
     pub fn slot(&self, candidate: &Candidate) -> Option<Slot> {
-        self.tests(candidate)
+        self.exposed(candidate)
             .and(self.schemata.slots.get(&candidate.fault.id).copied())
     }
 

@@ -230,8 +230,10 @@ impl<'a, 's> Judge<'a, 's> {
                 match engine.with_fault(trial, fault, &tests, &search)? {
                     Tried::Switched(revealing, entered) => {
                         likely.extend(revealing.first().map(|(test, _)| *test));
-                        let verdict = verdict(&revealing, fault, reach);
+                        let mut verdict = verdict(&revealing, fault, reach);
                         self.record(fault, Outcome::Judged(verdict.clone()))?;
+                        // A later run must know every test that was tried.
+                        verdict.reaching = reach.exposed(fault).cloned();
                         self.cache.keep(fault, Finding { verdict, entered });
                     }
                     Tried::Rebuilt(revealing) => {
@@ -262,9 +264,11 @@ impl<'a, 's> Judge<'a, 's> {
         for (fault, Finding { verdict, entered }) in cached {
             let holding =
                 |reaching| incremental::still_holding(&verdict, reaching, self.options.first_kill);
-            if let Some(verdict) = reach.tests(fault).and_then(holding) {
+            if let Some(verdict) = reach.exposed(fault).and_then(holding) {
+                let Verdict { revealing, how, .. } = verdict.clone();
+                let kept = Verdict::new(revealing, how, reach.tests(fault).cloned());
                 self.journal
-                    .append(&fault.fault.id, Outcome::Judged(verdict.clone()))?;
+                    .append(&fault.fault.id, Outcome::Judged(kept))?;
                 self.cache.keep(fault, Finding { verdict, entered });
                 count += 1;
             }

@@ -9,6 +9,7 @@ mod everyday;
 mod handouts;
 mod hazards;
 mod imports;
+mod inference;
 mod labs;
 mod layers;
 mod library;

@@ -62,7 +62,8 @@ impl Engine for Switch<'_> {
         tests: &[usize],
         search: Search,
     ) -> Result<Tried> {
-        let (Some(slot), Some(reaching)) = (self.reach.slot(fault), self.reach.tests(fault)) else {
+        let (Some(slot), Some(reaching)) = (self.reach.slot(fault), self.reach.exposed(fault))
+        else {
             return Ok(Tried::Declined);
         };
         let trial = Trial {

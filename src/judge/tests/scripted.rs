@@ -354,6 +354,9 @@ impl<'s> Language<'s> for Scripted<'s> {
             regions: (0..script.faults)
                 .map(|number| (number.to_string(), number))
                 .collect(),
+            affected: (0..script.faults)
+                .map(|number| (number.to_string(), number))
+                .collect(),
             region_count: script.faults,
             ..Schemata::default()
         }))

@@ -89,10 +89,8 @@ impl Locations {
             class: Some(site.class),
             changes: vec![change],
         };
-        let run_time = site
-            .run_time
-            .map(|at| (proposal.source, RunTime { guard, ..at }));
-        self.add(fault, run_time, sources)
+        let run_time = source.survey.run_time(site, guard);
+        self.add(fault, run_time.map(|at| (proposal.source, at)), sources)
     }
 
     /// Takes in a fault that is known to build. One that an operator would propose can be switched.

@@ -124,10 +124,18 @@ impl<'a> Prober<'a> {
         *fits = probed
             .filter_map(|(proposal, state)| Some((key(proposal), state.fit()?)))
             .collect();
+        // Neither the compiler nor an earlier run can tell that a copy would share its inference.
+        for (proposal, guard) in &mut built {
+            if (job.site(proposal).run_time).is_some_and(|at| at.guard == Guard::Never) {
+                *guard = Guard::Never;
+            }
+        }
         // A copy may have another `impl Trait` type than the original. The instrumented build would find
         // that too, but would then have to start again.
-        let opaque = built.keys().filter(|p| job.item(job.item_key(p)).is_opaque);
-        let twins = opaque.map(|&p| (job.item_key(&p), Question::Twin(p)));
+        let twins = built
+            .iter()
+            .filter(|(p, guard)| **guard != Guard::Never && job.item(job.item_key(p)).is_opaque)
+            .map(|(&p, _)| (job.item_key(&p), Question::Twin(p)));
         for answer in self.ask(twins.collect())? {
             built.extend(
                 answer

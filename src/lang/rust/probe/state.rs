@@ -27,7 +27,10 @@ pub type States = BTreeMap<Proposal, State>;
 
 impl State {
     pub fn at_first(site: &Site, known: Option<&Fit>) -> State {
-        let guard = site.run_time.map_or(Guard::Inexact, |at| at.guard);
+        let guard = match site.run_time.map(|at| at.guard) {
+            None | Some(Guard::Never) => Guard::Inexact,
+            Some(guard) => guard,
+        };
         match (known, guard, site.clause) {
             _ if !site.needs_probe => State::Builds(guard),
             (Some(Fit::Fails), ..) => State::Fails,

@@ -174,10 +174,14 @@ fn copies(text: &str, clauses: &[Clause], body: usize, plan: &BodyPlan) -> Gener
         .closure_returns
         .as_ref()
         .filter(|_| plan.treatment == Treatment::Closures);
+    // A closure drops what it captures in the order of first use. It must take every parameter whole,
+    // and the last one first, to drop them as the function would whichever of them a fault names.
+    let parameters = plan.body.parameters.iter().rev();
+    let captures = String::from_iter(parameters.map(|name| format!("let _ = &{name};")));
     let arm = |pattern: String, code: Generated, edit: Option<usize>| {
         let (before, after) = match returns {
             Some(returns) => (
-                format!("(move || -> {returns} {{let __seed_taken = __seed_once;"),
+                format!("(move || -> {returns} {{let __seed_taken = __seed_once;{captures}"),
                 "})()".to_owned(),
             ),
             None => (open.to_string(), close.to_string()),

@@ -20,7 +20,7 @@ use super::tools;
 use crate::domain::edit::{Edit, edited};
 use crate::domain::error::{At, Result};
 use crate::judge::{Attempt, DoesNotBuild, Schemata, Slot};
-use crate::operators::survey::ItemKind;
+use crate::operators::survey::{ItemKind, RunTime};
 use crate::os::control::{self, Control};
 use crate::os::protocol;
 use crate::subject::Workdir;
@@ -43,12 +43,13 @@ struct Numbering {
 
 impl Numbering {
     fn into_schemata(self, request: &Request) -> Schemata {
-        let region = |own: &Located| {
-            let (source, at) = own.run_time?;
-            Some((
-                own.fault.id.clone(),
-                *self.regions.get(&(source, at.region))?,
-            ))
+        let numbers = |region: fn(RunTime) -> usize| {
+            let number = |own: &Located| {
+                let (source, at) = own.run_time?;
+                let number = self.regions.get(&(source, region(at)))?;
+                Some((own.fault.id.clone(), *number))
+            };
+            request.faults.iter().filter_map(number).collect()
         };
         let functions = request.sources.files.iter().flat_map(|source| {
             let items = source
@@ -59,7 +60,8 @@ impl Numbering {
             items.map(|item| source.first_item + item)
         });
         Schemata {
-            regions: request.faults.iter().filter_map(region).collect(),
+            regions: numbers(|at| at.region),
+            affected: numbers(|at| at.affected),
             unwatched: functions
                 .filter(|item| !self.watched.contains(item))
                 .map(control::entry)
@@ -186,6 +188,7 @@ impl Probes {
             .filter_map(|candidate| candidate.run_time)
         {
             add(false, (source, at.body), at.region);
+            add(false, (source, at.body), at.affected);
         }
         probes
     }
