@@ -8,7 +8,7 @@ use syn::{BinOp, Block, Expr, Pat, Stmt, UnOp};
 
 use super::items::{Scope, Walker, statements};
 use super::spot::precedence;
-use super::{Region, Role, Usage, binds_a_pattern, macros, range_of, words};
+use super::{ConstantLoop, Region, Role, Usage, binds_a_pattern, macros, range_of, words};
 
 impl Walker<'_> {
     pub fn block(&mut self, block: &Block) {
@@ -136,14 +136,14 @@ impl Walker<'_> {
             }
             Expr::While(repeat) => self.scoped(|walker| {
                 walker.expr(&repeat.cond, Role::Condition);
-                walker.loop_body(&repeat.body);
+                walker.loop_body(expr, &repeat.body);
             }),
             Expr::ForLoop(repeat) => self.scoped(|walker| {
                 walker.expr(&repeat.expr, Role::Other);
                 walker.bind(&repeat.pat);
-                walker.loop_body(&repeat.body);
+                walker.loop_body(expr, &repeat.body);
             }),
-            Expr::Loop(repeat) => self.loop_body(&repeat.body),
+            Expr::Loop(repeat) => self.loop_body(expr, &repeat.body),
             Expr::Closure(closure) => self.closure(closure),
             Expr::Async(future) => self.scoped(|walker| {
                 walker.note_captures();
@@ -245,7 +245,14 @@ impl Walker<'_> {
         });
     }
 
-    fn loop_body(&mut self, body: &Block) {
+    fn loop_body(&mut self, whole: &Expr, body: &Block) {
+        if self.scope.in_constant {
+            self.survey.constant_loops.push(ConstantLoop {
+                range: range_of(whole),
+                first_statement: statements(body).start,
+                item: self.scope.item,
+            });
+        }
         if let (Some(enclosing), false) = (self.scope.body, self.scope.sealed) {
             let loops = &mut self.survey.bodies[enclosing].loops;
             loops.push(statements(body).start);
@@ -275,7 +282,7 @@ impl Walker<'_> {
 
     /// Enters a closure or `async` block, whose code runs later than the code around it.
     fn begin_deferred(&mut self, range: Range<usize>, is_expression: bool) {
-        self.scope.in_closure = true;
+        (self.scope.in_closure, self.scope.in_constant) = (true, false);
         if self.scope.closures_are_bodies && !self.scope.sealed {
             self.begin_body(range, is_expression);
             self.scope.closures_are_bodies = false;
@@ -329,6 +336,7 @@ impl Walker<'_> {
             scope.region,
             scope.closures_are_bodies,
             scope.in_closure,
+            scope.in_constant,
         );
         walk(self);
         let scope = &mut self.scope;
@@ -338,6 +346,7 @@ impl Walker<'_> {
             scope.region,
             scope.closures_are_bodies,
             scope.in_closure,
+            scope.in_constant,
         ) = outer;
     }
 

@@ -44,6 +44,7 @@ pub(super) struct Scope {
     /// An item has been defined in this function that may be seen outside it.
     pub has_items: bool,
     pub in_closure: bool,
+    pub in_constant: bool,
     /// Under a `&`, where a constant expression is promoted to a static and a guard is not.
     pub is_borrowed: bool,
     /// No code may be added here: the compiler evaluates it, or a macro reads it.
@@ -209,7 +210,10 @@ impl Walker<'_> {
             let outer = (self.scope.region, self.scope.clause.take());
             self.begin_region(entry, true, false);
             let locals = std::mem::take(&mut self.scope.locals);
-            self.sealed(true, |walker| walker.expr(value, Role::Value));
+            self.sealed(true, |walker| {
+                walker.scope.in_constant = true;
+                walker.expr(value, Role::Value);
+            });
             (self.scope.locals, (self.scope.region, self.scope.clause)) = (locals, outer);
             return;
         }
@@ -239,7 +243,8 @@ impl Walker<'_> {
             unique.iter().any(|name| attribute.path().is_ident(name))
         };
         self.scope.item = self.survey.items.len();
-        self.scope.always_probe = kind != ItemKind::Function;
+        self.scope.in_constant = kind != ItemKind::Function;
+        self.scope.always_probe = self.scope.in_constant;
         self.survey.items.push(Item {
             path: self.path.join("::"),
             range,

@@ -2,6 +2,7 @@
 
 mod branches;
 mod cfg;
+mod chains;
 mod clauses;
 mod expressions;
 mod guards;
@@ -17,6 +18,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 pub use cfg::Cfg;
+pub use chains::Link;
 pub use clauses::Clause;
 pub use index::Index;
 pub use outline::{Node, outline};
@@ -36,6 +38,16 @@ pub struct Survey {
     pub regions: Vec<Region>,
     pub branches: Vec<Branch>,
     pub clauses: Vec<Clause>,
+    /// Each comes before those inside it.
+    pub constant_loops: Vec<ConstantLoop>,
+}
+
+/// A loop in a constant or a `const fn`.
+#[derive(Debug)]
+pub struct ConstantLoop {
+    pub range: Range<usize>,
+    pub first_statement: usize,
+    pub item: usize,
 }
 
 /// One expression at which one class proposes faults.
@@ -52,6 +64,10 @@ pub struct Site {
     pub clause: Option<usize>,
     /// Its edits replace a variable with another, and both are declared outside the clause.
     pub exchanges_variables: bool,
+    /// It is in a constant or a `const fn`, and in no closure.
+    pub in_constant: bool,
+    /// For an operator of a long chain.
+    pub link: Option<Link>,
     /// None for a site that the compiler evaluates, as in a constant.
     pub run_time: Option<RunTime>,
 }

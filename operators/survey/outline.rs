@@ -63,6 +63,12 @@ impl<'a> Visit<'a> for Outline {
         visit_arm: Arm, visit_field_value: FieldValue, visit_expr: Expr
     );
 
+    /// The left operand starts where the whole does, which comes first.
+    fn visit_expr_binary(&mut self, binary: &'a syn::ExprBinary) {
+        visit::visit_expr(self, &binary.left);
+        self.visit_expr(&binary.right);
+    }
+
     fn visit_file(&mut self, file: &'a syn::File) {
         if file.attrs.iter().any(|inner| {
             inner

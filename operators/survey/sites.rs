@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use syn::Expr;
 
 use super::items::Walker;
-use super::{Guard, Role, RunTime, Site, Spot, guards};
+use super::{Guard, Link, Role, RunTime, Site, Spot, guards};
 use crate::domain::edit::Edit;
 use crate::domain::fault::Class;
 use crate::operators::{MAX_PROPOSALS, OPERATORS, Operator};
@@ -33,16 +33,24 @@ impl Walker<'_> {
                     && seen.insert((edit.range.start, edit.replacement.clone()))
             });
             edits.truncate(MAX_PROPOSALS);
-            (operator, edits)
+            let link = edits.first().and_then(|_| Link::at(&spot, operator));
+            (operator, edits, link)
         });
-        for (operator, edits) in proposals {
+        for (operator, edits, link) in proposals {
             if !edits.is_empty() {
-                self.add_site(operator, edits, expr, role);
+                self.add_site(operator, edits, link, expr, role);
             }
         }
     }
 
-    fn add_site(&mut self, operator: &Operator, edits: Vec<Edit>, expr: &Expr, role: Role) {
+    fn add_site(
+        &mut self,
+        operator: &Operator,
+        edits: Vec<Edit>,
+        link: Option<Link>,
+        expr: &Expr,
+        role: Role,
+    ) {
         let is_set_or_returned = match role {
             Role::Value | Role::Shorthand | Role::Format => true,
             Role::Target => operator.class == ATTRIBUTE,
@@ -70,6 +78,8 @@ impl Walker<'_> {
             item: scope.item,
             clause: scope.clause,
             exchanges_variables,
+            in_constant: scope.in_constant,
+            link,
             run_time: place.map(|(body, region)| RunTime {
                 body,
                 region,

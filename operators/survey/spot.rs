@@ -4,6 +4,7 @@
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr};
 
+use super::chains::extent;
 use super::{Index, range_of};
 use crate::domain::edit::Edit;
 
@@ -59,7 +60,7 @@ impl<'a> Spot<'a> {
 
     fn with_operator(&self, binary: &syn::ExprBinary, symbol: &str) -> Edit {
         let strength = precedence(symbol);
-        let (left, right) = (range_of(&binary.left), range_of(&binary.right));
+        let (left, right) = (extent(&binary.left), extent(&binary.right));
         let operator = range_of(&binary.op);
         let looks_generic = matches!(symbol, "<" | "<<") && ends_in_cast(&binary.left);
         let wrap_left = self.strength(&binary.left) < strength || looks_generic;

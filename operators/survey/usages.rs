@@ -6,6 +6,7 @@ use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Local, Pat, Stmt, UnOp};
 
+use super::chains::is_long;
 use super::guards::leaves_no_temporary;
 use super::spot::precedence;
 use super::{binds_a_pattern, range_of, words};
@@ -140,6 +141,11 @@ impl Finder<'_> {
                 self.block(&repeat.body, Some(&unit()), false);
             }
             Expr::Loop(repeat) => self.block(&repeat.body, Some(&unit()), false),
+            // Otherwise each fault in an operand would copy the whole chain.
+            Expr::Binary(chain) if is_long(chain) => {
+                self.visit_expr(&chain.left);
+                self.scrutinee(&chain.right);
+            }
             Expr::Let(binding) => self.scrutinee(&binding.expr),
             Expr::Closure(_) | Expr::Async(_) | Expr::Const(_) => {}
             Expr::Repeat(array) => self.visit_expr(&array.expr),

@@ -54,5 +54,7 @@ pub(super) fn plan(app: &App, choice: &Choice, events: Events) -> Result<Vec<Fau
                 .collect());
         }
         unbuildable.extend(language.unbuildable(&new, planning)?);
+        let unevaluable = language.unevaluable(&new, choice.jobs)?;
+        unbuildable.extend(unevaluable.into_iter().map(|(id, _)| id));
     }
 }

@@ -71,6 +71,16 @@ pub trait Language<'s>: Send + Sync {
         Ok(Vec::new())
     }
 
+    /// The ids of those with which a constant has no value, each with the cause. They must be found
+    /// before a build, which might never end.
+    fn unevaluable(
+        &self,
+        _faults: &[&Candidate],
+        _jobs: usize,
+    ) -> Result<Vec<(String, DoesNotBuild)>> {
+        Ok(Vec::new())
+    }
+
     /// The ids of those that provably leave the program as it is.
     fn unchanged(&self, _faults: &[&Candidate]) -> Result<HashSet<String>> {
         Ok(HashSet::new())

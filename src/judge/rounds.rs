@@ -65,7 +65,7 @@ impl<'a, 's> Judge<'a, 's> {
         &mut self,
         plan: impl Fn(&HashSet<String>) -> Vec<&'c Candidate>,
     ) -> Result<Vec<&'c Candidate>> {
-        let journal = self.journal;
+        let (journal, mut evaluated) = (self.journal, HashSet::new());
         loop {
             let unbuildable = journal.unbuildable();
             let wanted = plan(&unbuildable);
@@ -98,8 +98,22 @@ impl<'a, 's> Judge<'a, 's> {
                 pool.events
                     .notice(format!("going on from {known} stored earlier"));
             }
-            self.round(&due)?;
+            let mut new = due.clone();
+            new.retain(|candidate| evaluated.insert(&candidate.fault.id));
+            if self.all_evaluate(&new)? {
+                self.round(&due)?;
+            }
         }
+    }
+
+    /// Records those that do not, so that others are drawn before anything is built.
+    fn all_evaluate(&self, faults: &[&Candidate]) -> Result<bool> {
+        let Original { language, pool, .. } = &*self.original;
+        let failed = language.unevaluable(faults, pool.workers.len())?;
+        for (id, cause) in &failed {
+            (self.journal).append(id, Outcome::DoesNotBuild(cause.to_string()))?;
+        }
+        Ok(failed.is_empty())
     }
 
     /// Stores what a run after an edit can reuse.

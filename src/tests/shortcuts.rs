@@ -1,6 +1,6 @@
 //! What the switch engine does to save time, where that could cost a verdict.
 
-use crate::support::Project;
+use crate::support::{Project, Row};
 
 #[test]
 fn faults_that_share_a_copy_leave_each_others_types_and_drops_alone() {
@@ -130,4 +130,70 @@ fn doctests_are_the_originals_though_they_are_compiled_with_the_faults() {
     Project::library(&documented("assert!(app::both(true, false));", ""), &[])
         .seed("--app app --out out")
         .ends(3, "1 test fails with no fault in the subject");
+}
+
+#[test]
+fn a_drawn_fault_with_which_a_constant_has_no_value_gives_way() {
+    let source = "const fn table<const N: usize>(step: usize) -> [u8; N] { let (mut out, mut i) = ([0; N], 0);
+            while i < N { out[i] = 7; i += step; } out }
+        const STEP: usize = 1;
+        const SIZE: usize = 2;
+        pub const TABLE: [u8; SIZE] = table(STEP);
+        pub const PAIR: [u8; SIZE] = [1, 2];
+        pub fn own() -> u8 { const SUM: u8 = { let mut n = 0; while n < 2 { n += 1; } n }; SUM }
+        #[test] fn t() { assert_eq!((TABLE, own()), ([7, 7], 2)); }";
+    let project = Project::library(source, &[]);
+    let flags = "--classes arithmetic,integer";
+    project.run(&format!("--count all {flags}"));
+    let summary = project.summary();
+    let unbuilt = Vec::from_iter(
+        summary["not_built"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(ToString::to_string),
+    );
+    // `STEP` is 0; `i *= step` and `i = step`; `n *= 1` and `n = 1`, and `n += 0`.
+    let endless = unbuilt
+        .iter()
+        .filter(|fault| fault.contains("within 4096 turns"));
+    assert_eq!(endless.count(), 6, "{unbuilt:#?}");
+    // Two more overflow in a loop. Another `SIZE` is a type error, and so no opportunity at all.
+    assert_eq!(unbuilt.len(), 8, "{unbuilt:#?}");
+    assert!(!project.faults("line").contains(&"4".to_owned()));
+
+    project.listed(&format!("--app app {flags}"));
+    let listed = project.table("out/plan.csv").into_iter();
+    assert_eq!(
+        Vec::from_iter(listed.map(|row| row["id"].clone())),
+        project.faults("id")
+    );
+}
+
+#[test]
+fn a_chain_of_a_thousand_operators_is_planned_as_a_short_one_is() {
+    let chain = |term: &str, count| vec![term; count].join(" + ");
+    let source = format!(
+        "pub fn sum(a: i64) -> i64 {{ {} }}\npub fn text(a: String, b: &str) -> String {{ a + {} }}\n\
+         pub fn calls(a: i64, b: i64, c: u8) -> i64 {{ {} }}",
+        chain("a", 1001),
+        chain("b", 40),
+        chain("i64::abs(a)", 41)
+    );
+    let project = Project::library(&source, &[]);
+    project.listed("--app app --classes arithmetic,variable");
+    let plan = project.table("out/plan.csv");
+    let count = |line: &str, class: &str| {
+        let is_meant = |row: &&Row| row["line"] == line && row["class"] == class;
+        plan.iter().filter(is_meant).count()
+    };
+    assert_eq!(
+        [
+            count("1", "3"),
+            count("2", "3"),
+            count("3", "3"),
+            count("3", "9")
+        ],
+        [2000, 0, 80, 41]
+    );
 }

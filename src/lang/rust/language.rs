@@ -15,7 +15,9 @@ use super::libtest::{self, LibtestRunner, OwnTest};
 use super::probe::Prober;
 use super::project::CargoProject;
 use super::sources::Sources;
-use super::{benchmarks, calls, constants, marked, options, outline, runtime_build, switch};
+use super::{
+    benchmarks, calls, constants, evaluation, marked, options, outline, runtime_build, switch,
+};
 use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
 use crate::domain::fault::Fault;
@@ -294,6 +296,15 @@ impl<'s> Language<'s> for Rust<'s> {
             .iter()
             .filter(|own| own.proposal.is_some_and(|own| !compiling.contains(&own)));
         Ok(failed.map(|own| own.fault.id.clone()).collect())
+    }
+
+    fn unevaluable(
+        &self,
+        faults: &[&Candidate],
+        jobs: usize,
+    ) -> Result<Vec<(String, DoesNotBuild)>> {
+        let located = self.locations.of(faults);
+        evaluation::failing(&self.cargo.workdir, &self.sources, &located, jobs)
     }
 
     fn unchanged(&self, faults: &[&Candidate]) -> Result<HashSet<String>> {

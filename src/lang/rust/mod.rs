@@ -11,6 +11,7 @@ mod dependency_cache;
 mod detect;
 mod doctests;
 mod draft;
+mod evaluation;
 pub mod export;
 pub mod init;
 pub mod lab;

@@ -11,6 +11,9 @@ use crate::operators::survey::{Guard, Usage};
 /// Errors that say that a type cannot be inferred. In place, code after the clause might settle it.
 const UNKNOWN_TYPE: [&str; 5] = ["E0282", "E0283", "E0284", "E0689", "E0790"];
 
+/// The left operand's type does not have the operator, whatever is on the right.
+const NO_SUCH_OPERATOR: &str = "E0369";
+
 pub struct Answer {
     pub item: Key,
     pub question: Question,
@@ -44,7 +47,7 @@ impl Answer {
             }
             Question::Twin(_) | Question::Types(_) | Question::Control => Vec::new(),
             Question::Trials(sets) => self.of_trials(job, sets),
-            Question::Group { new, .. } => self.of_group(new),
+            Question::Group { new, .. } => self.of_group(job, new),
             Question::Copy(proposal) => {
                 let state = match (self.errors.is_empty(), self.is_whole) {
                     _ if self.control_fails => State::ToApply,
@@ -90,8 +93,8 @@ impl Answer {
     }
 
     /// An error may come from one proposal or from two together, so none is rejected here: the suspects
-    /// are tried alone.
-    fn of_group(&self, new: &[(Proposal, Guard)]) -> Vec<(Proposal, State)> {
+    /// are tried alone. In a long chain that is dear, and the lack of an operator is taken as proof.
+    fn of_group(&self, job: Job, new: &[(Proposal, Guard)]) -> Vec<(Proposal, State)> {
         if self.errors.is_empty() && self.is_whole {
             return new
                 .iter()
@@ -99,7 +102,15 @@ impl Answer {
                 .collect();
         }
         let touched: HashSet<&Zone> = self.errors.iter().flat_map(|found| &found.zones).collect();
-        let all = new.iter().map(|&(proposal, _)| (proposal, State::ToCopy));
+        let lacking: HashSet<Zone> = (self.errors.iter())
+            .filter(|found| found.error.code.as_deref() == Some(NO_SUCH_OPERATOR))
+            .map(|found| found.zones[0])
+            .collect();
+        let all = new.iter().map(|&(proposal, _)| {
+            let fails =
+                job.site(&proposal).link.is_some() && lacking.contains(&Zone::Faulty(proposal));
+            (proposal, if fails { State::Fails } else { State::ToCopy })
+        });
         let blamed = Vec::from_iter(
             all.clone()
                 .filter(|(p, _)| touched.contains(&Zone::Faulty(*p))),

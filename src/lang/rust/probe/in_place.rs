@@ -1,8 +1,11 @@
 //! Tries proposals in the items themselves, many at a time.
 
+use itertools::Itertools;
+
 use super::{Job, Proposal};
 use crate::domain::edit::edited;
 use crate::domain::error::Result;
+use crate::lang::rust::evaluation;
 use crate::subject::Tree;
 
 impl Job<'_> {
@@ -31,15 +34,21 @@ impl Job<'_> {
 
     /// Group testing: a group that builds clears all its members, and one that does not is halved.
     pub fn in_place(self, tree: &Tree, group: &[Proposal]) -> Result<Vec<Proposal>> {
-        let edited: Vec<(usize, String)> = group
-            .chunk_by(|a, b| a.source == b.source)
-            .map(|own| {
+        let edits = group
+            .iter()
+            .map(|p| (p.source, self.edit(p)))
+            .into_group_map();
+        let text = |(at, source)| {
+            let own = edits.get(&at).map_or(&[][..], Vec::as_slice);
+            let cuts = evaluation::cuts(source, own);
+            (!own.is_empty() || !cuts.is_empty()).then(|| {
                 (
-                    own[0].source,
-                    edited(&self.source(&own[0]).text, own.iter().map(|p| self.edit(p))),
+                    at,
+                    edited(&source.text, cuts.iter().chain(own.iter().copied())),
                 )
             })
-            .collect();
+        };
+        let edited = Vec::from_iter(self.sources.files.iter().enumerate().filter_map(text));
         let texts = edited
             .iter()
             .map(|(at, text)| (*at, text.as_str()))

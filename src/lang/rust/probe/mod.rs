@@ -9,9 +9,10 @@
 //! sibling can try many such proposals for their types, and another can check together all that passed.
 //!
 //! A sibling does not show what a changed constant does to the code that uses it, so those proposals
-//! are then also tried in place.
+//! are then also tried in place. Neither way runs a constant's loops: see [`evaluation`].
 
 mod answers;
+mod chains;
 mod in_place;
 mod questions;
 mod siblings;
@@ -28,12 +29,13 @@ use types::Types;
 
 use super::cargo::Cargo;
 use super::compiler::CompileError;
+use super::evaluation;
 use super::sources::{Source, Sources};
 use crate::domain::edit::Edit;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::parallel;
-use crate::domain::viability::Fits;
+use crate::domain::viability::{Fit, Fits};
 use crate::judge::Planning;
 use crate::operators::survey::{Clause, Guard, Item, ItemKind, Site};
 use crate::subject::Tree;
@@ -112,7 +114,10 @@ impl<'a> Prober<'a> {
                 if built == most {
                     break;
                 }
-                let state = State::at_first(job.site(proposal), fits.get(&key(proposal)));
+                // The first release ran the loops, so it also knew failures that only a draw finds now.
+                let holds = |fit: &&Fit| !(matches!(fit, Fit::Fails) && job.may_loop(proposal));
+                let known = fits.get(&key(proposal)).filter(holds);
+                let state = State::at_first(job.site(proposal), known);
                 built += usize::from(matches!(state, State::Builds(_)));
                 states.insert(*proposal, state);
             }
@@ -364,6 +369,10 @@ impl<'a> Job<'a> {
         &self.site(proposal).edits[proposal.edit]
     }
 
+    fn may_loop(self, proposal: &Proposal) -> bool {
+        self.site(proposal).in_constant && self.sources.looping.contains(&self.item_key(proposal))
+    }
+
     /// The errors with these texts in place; none if rustc gave no answer.
     fn check(
         self,
@@ -371,17 +380,12 @@ impl<'a> Job<'a> {
         compilation: usize,
         texts: Vec<(usize, &str)>,
     ) -> Result<Option<Vec<CompileError>>> {
-        let (subject, files) = (self.cargo.workdir.subject, &self.sources.files);
-        for &(at, text) in &texts {
-            subject.write(tree, &files[at].file, text)?;
-        }
-        let limits = self.cargo.workdir.build_limits;
-        let errors = self.sources.compilations[compilation].check(tree, limits)?;
+        let mut errors = (self.sources).check(&self.cargo.workdir, tree, compilation, &texts)?;
         if errors.iter().flatten().any(|error| error.places.is_empty()) {
             self.cargo.workdir.require_room()?;
         }
-        for (at, _) in texts {
-            subject.write(tree, &files[at].file, &files[at].text)?;
+        if let Some(errors) = &mut errors {
+            errors.retain(|error| !evaluation::is_stopped_loop(error));
         }
         Ok(errors)
     }

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::{Job, Proposal, types};
+use super::{Job, Proposal, chains, types};
 use crate::domain::edit::splice;
+use crate::lang::rust::evaluation;
 use crate::lang::rust::sources::Source;
 use crate::lang::rust::weave::{Arm, Guards, Woven, Wrap, weave};
 use crate::operators::survey::{Body, Guard, Usage};
@@ -42,6 +43,11 @@ pub enum Zone {
 }
 
 impl Question {
+    /// Whether its sibling may be a constant that loops for ever.
+    pub fn may_loop(&self, job: Job) -> bool {
+        matches!(self, Question::Copy(proposal) if job.may_loop(proposal))
+    }
+
     /// The part `within` of the source, made into this question. `sibling` is its number in the batch.
     pub fn written(
         &self,
@@ -59,7 +65,10 @@ impl Question {
         let wraps = match self {
             Question::Control => Vec::new(),
             Question::Copy(proposal) => {
-                return Woven::plain(splice(text, within, [job.edit(proposal)]));
+                let edit = job.edit(proposal);
+                let mut cuts = evaluation::cuts(source, &[edit]);
+                cuts.retain(|cut| self.may_loop(job) && within.contains(&cut.range.start));
+                return Woven::plain(splice(text, within, cuts.iter().chain([edit])));
             }
             Question::Twin(proposal) => {
                 let body = job
@@ -107,9 +116,10 @@ impl Question {
                     .collect()
             }
             Question::Group { new, known } => {
-                let arms = new
-                    .iter()
-                    .chain(known)
+                let all = new.iter().chain(known);
+                let arms = all
+                    .clone()
+                    .filter(|(proposal, _)| job.site(proposal).link.is_none())
                     .zip(1..)
                     .map(|(&(proposal, guard), slot)| Arm {
                         edit: job.edit(&proposal),
@@ -123,7 +133,13 @@ impl Question {
                     slot: ["0u32"; 2],
                     steps: &[],
                 };
-                guards.around(arms)
+                let mut wraps = guards.around(arms);
+                wraps.extend(chains::wraps(
+                    job,
+                    all.map(|(proposal, _)| *proposal),
+                    sibling,
+                ));
+                wraps
             }
         };
         weave(text, within, wraps)

@@ -9,6 +9,7 @@ use super::questions::{Question, Zone};
 use super::{Job, Key};
 use crate::domain::edit::{Edit, splice};
 use crate::domain::error::Result;
+use crate::lang::rust::evaluation;
 use crate::lang::rust::weave::{Woven, Wrap, weave};
 use crate::subject::Tree;
 
@@ -40,9 +41,10 @@ impl Job<'_> {
             question.written(self, &files[item.0], range, 0).text.len()
         };
         let crate_size: usize = files.iter().map(|source| source.text.len()).sum();
-        let by_crate = questions
-            .into_iter()
-            .into_group_map_by(|(item, _)| files[item.0].compilation);
+        // Where loops are cut, a type that one computes is lost, so other questions are kept apart.
+        let by_crate = questions.into_iter().into_group_map_by(|(item, question)| {
+            (files[item.0].compilation, question.may_loop(self))
+        });
         let mut batches = Vec::new();
         for questions in by_crate.into_values() {
             let sizes = Vec::from_iter(questions.iter().map(size));
@@ -172,6 +174,10 @@ impl Job<'_> {
             owner: None,
         };
         let mut wraps = Vec::new();
+        if batch.iter().any(|(_, question)| question.may_loop(self)) {
+            let cuts = evaluation::cuts(source, &[]).into_iter();
+            wraps.extend(cuts.map(|cut| insertion(cut.range.start, Woven::plain(cut.replacement))));
+        }
         for (number, (key, question)) in
             batch.iter().enumerate().filter(|(_, (key, _))| key.0 == at)
         {

@@ -1,5 +1,7 @@
 //! The Rust files that the real build compiles, surveyed.
 
+mod looping;
+
 use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
@@ -7,12 +9,13 @@ use cargo_metadata::{Package, Target};
 use regex::{Captures, Regex};
 
 use super::cargo::Cargo;
-use super::compiler::Compilation;
+use super::compiler::{Compilation, CompileError};
 use crate::domain::edit::Edit;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::key::{Encode, short_hash};
 use crate::operators::survey::{self, Cfg, Index, Item, ItemKind, Survey};
+use crate::subject::{Tree, Workdir};
 
 pub struct Source {
     pub file: String,
@@ -34,6 +37,8 @@ pub struct Sources {
     pub compilations: Vec<Compilation>,
     /// Every crate of the workspace that is built, tests and build scripts too.
     pub whole_build: Vec<Compilation>,
+    /// The file and number of each item that has a part in a constant whose evaluation runs a loop.
+    pub looping: HashSet<(usize, usize)>,
 }
 
 impl Sources {
@@ -104,8 +109,10 @@ impl Sources {
                     compilation,
                 })
             });
+        let files = Vec::from_iter(surveyed);
         Ok(Sources {
-            files: surveyed.collect(),
+            looping: looping::items(&files),
+            files,
             compiled: names,
             compilations,
             whole_build: calls
@@ -113,6 +120,25 @@ impl Sources {
                 .map(|call| Compilation::as_called(call, workdir))
                 .collect(),
         })
+    }
+
+    /// The errors of a crate in `tree`, with these texts for some files; none if rustc gave no answer.
+    pub fn check(
+        &self,
+        workdir: &Workdir,
+        tree: &Tree,
+        compilation: usize,
+        texts: &[(usize, impl AsRef<str>)],
+    ) -> Result<Option<Vec<CompileError>>> {
+        let subject = workdir.subject;
+        for (at, text) in texts {
+            subject.write(tree, &self.files[*at].file, text.as_ref())?;
+        }
+        let errors = self.compilations[compilation].check(tree, workdir.build_limits)?;
+        for (at, _) in texts {
+            subject.write(tree, &self.files[*at].file, &self.files[*at].text)?;
+        }
+        Ok(errors)
     }
 
     pub fn position(&self, file: &str) -> Option<usize> {
