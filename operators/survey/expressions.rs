@@ -8,7 +8,9 @@ use syn::{BinOp, Block, Expr, Pat, Stmt, UnOp};
 
 use super::items::{Scope, Walker, statements};
 use super::spot::precedence;
-use super::{ConstantLoop, Region, Role, Usage, binds_a_pattern, macros, range_of, words};
+use super::{
+    ConstantLoop, Region, Role, Usage, binds_a_pattern, item_macros, macros, range_of, words,
+};
 
 impl Walker<'_> {
     pub fn block(&mut self, block: &Block) {
@@ -290,6 +292,9 @@ impl Walker<'_> {
     }
 
     fn macro_call(&mut self, expr: &Expr, call: &syn::Macro, role: Role) {
+        if let Some(branch) = item_macros::chosen_branch(call, self.cfg) {
+            return self.within_macro(|walker| walker.sealed(true, |walker| walker.block(&branch)));
+        }
         let arguments = macros::arguments(call);
         let exchangeable = arguments.list[arguments.exchangeable_from..].iter();
         let exchangeable: Vec<&Expr> = exchangeable.map(|(argument, _)| argument).collect();

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 
-use super::{Cfg, Unreadable, with_syntax};
+use super::{Cfg, Unreadable, item_macros, with_syntax};
 
 #[derive(Debug, Default)]
 pub struct Index {
@@ -13,6 +13,7 @@ pub struct Index {
     structs_with_field: HashMap<String, Vec<usize>>,
     shapes_of_function: HashMap<String, Vec<Shape>>,
     functions_of_shape: HashMap<Shape, Vec<String>>,
+    with_macros: Option<Box<Index>>,
 }
 
 #[derive(Debug)]
@@ -33,15 +34,26 @@ struct Shape {
 impl Index {
     pub fn add(&mut self, source: &str, cfg: &Cfg) -> Result<(), Unreadable> {
         with_syntax(source, |file| {
-            let mut collector = Collector {
-                index: self,
-                cfg,
-                owner: None,
+            let collect = |index: &mut Index, enters_macros| {
+                let mut collector = Collector {
+                    index,
+                    cfg,
+                    enters_macros,
+                    owner: None,
+                };
+                collector.visit_file(file);
             };
             if cfg.admits(&file.attrs) {
-                collector.visit_file(file);
+                collect(self, false);
+                collect(self.with_macros.get_or_insert_default(), true);
             }
         })
+    }
+
+    /// The index that also has the items in macros. It is only for the sites in macros, so that the others
+    /// keep the faults that they have always had.
+    pub(super) fn with_macros(&self) -> &Index {
+        self.with_macros.as_deref().unwrap_or(self)
     }
 
     /// Fields declared beside one called `name`: those of its type first, then by name.
@@ -97,6 +109,7 @@ pub(super) fn type_name(of: &syn::Type) -> String {
 struct Collector<'a> {
     index: &'a mut Index,
     cfg: &'a Cfg,
+    enters_macros: bool,
     owner: Option<String>,
 }
 
@@ -127,6 +140,13 @@ impl Collector<'_> {
 }
 
 impl<'ast> Visit<'ast> for Collector<'_> {
+    fn visit_macro(&mut self, call: &'ast syn::Macro) {
+        if self.enters_macros {
+            let items = item_macros::contents(call, Some(self.cfg)).items;
+            items.iter().for_each(|item| self.visit_item(item));
+        }
+    }
+
     fn visit_item_mod(&mut self, module: &'ast syn::ItemMod) {
         if self.cfg.admits(&module.attrs) {
             visit::visit_item_mod(self, module);

@@ -8,6 +8,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Block, Expr, ImplItem, Signature, TraitItem};
 
 use super::index::type_name;
+use super::item_macros::{self, Expansion, Expansions, MacroFunction};
 use super::usages::{Usages, usages_in};
 use super::{Body, Cfg, Index, Item, ItemKind, Role, Survey, range_of};
 
@@ -21,7 +22,11 @@ pub(super) struct Walker<'a> {
     path: Vec<String>,
     /// The type of the enclosing `impl`.
     pub owner: Option<String>,
-    /// An enclosing item carries an attribute macro.
+    expansions: &'a Expansions,
+    pub in_macro: bool,
+    /// The end of the item macro around the walk, while that is outside its functions.
+    macro_end: Option<usize>,
+    /// An enclosing item is a macro, or carries an attribute macro.
     under_macro: bool,
     is_associated: bool,
 }
@@ -59,7 +64,13 @@ pub(super) struct Scope {
     pub shares_inference: bool,
 }
 
-pub(super) fn survey(file: &syn::File, source: &str, cfg: &Cfg, index: &Index) -> Survey {
+pub(super) fn survey(
+    file: &syn::File,
+    source: &str,
+    cfg: &Cfg,
+    index: &Index,
+    expansions: &Expansions,
+) -> Survey {
     let mut walker = Walker {
         source,
         cfg,
@@ -68,6 +79,9 @@ pub(super) fn survey(file: &syn::File, source: &str, cfg: &Cfg, index: &Index) -
         scope: Scope::default(),
         path: Vec::new(),
         owner: None,
+        expansions,
+        in_macro: false,
+        macro_end: None,
         under_macro: false,
         is_associated: false,
     };
@@ -99,6 +113,7 @@ impl Walker<'_> {
             syn::Item::Trait(block) => self.inside(&block.attrs, &block.ident, |walker| {
                 block.items.iter().for_each(|item| walker.trait_item(item));
             }),
+            syn::Item::Macro(m) => self.item_macro(m, &m.attrs, &m.mac),
             _ => {}
         }
     }
@@ -108,6 +123,7 @@ impl Walker<'_> {
         match item {
             ImplItem::Fn(f) => self.function(f, &f.attrs, &f.sig, &f.block),
             ImplItem::Const(c) => self.constant(c, &c.attrs, &c.ident, &c.expr),
+            ImplItem::Macro(m) => self.item_macro(m, &m.attrs, &m.mac),
             _ => {}
         }
     }
@@ -121,8 +137,58 @@ impl Walker<'_> {
             TraitItem::Const(c) if let Some((_, value)) = &c.default => {
                 self.constant(c, &c.attrs, &c.ident, value);
             }
+            TraitItem::Macro(m) => self.item_macro(m, &m.attrs, &m.mac),
             _ => {}
         }
+    }
+
+    fn item_macro(&mut self, node: &impl Spanned, attrs: &[Attribute], call: &syn::Macro) {
+        if !self.cfg.admits(attrs) {
+            return;
+        }
+        if item_macros::is_definition(call) {
+            self.survey.macro_definitions.push(range_of(node));
+        }
+        let contents = item_macros::contents(call, Some(self.cfg));
+        self.survey.unread_functions.extend(contents.unread);
+        let outer = (self.macro_end, self.under_macro);
+        self.macro_end.get_or_insert_with(|| range_of(node).end);
+        self.under_macro = true;
+        self.within_macro(|walker| contents.items.iter().for_each(|item| walker.item(item)));
+        (self.macro_end, self.under_macro) = outer;
+    }
+
+    pub fn within_macro(&mut self, walk: impl FnOnce(&mut Self)) {
+        let outer = (self.in_macro, self.index);
+        (self.in_macro, self.index) = (true, self.index.with_macros());
+        walk(self);
+        (self.in_macro, self.index) = outer;
+    }
+
+    /// Where a function's copies may go; None if it is in a macro, and not known to be compiled.
+    fn place_of_copies(
+        &mut self,
+        range: Range<usize>,
+        sig: &Signature,
+        block: &Block,
+    ) -> Option<usize> {
+        let Some(macro_end) = self.macro_end else {
+            return Some(range.end);
+        };
+        let braces = block.brace_token.span.join().byte_range();
+        let function = MacroFunction {
+            range,
+            name: range_of(&sig.ident),
+            code: braces.start + 1..braces.end - 1,
+        };
+        match self.expansions.get(&function.name.start) {
+            Some(Expansion::CompiledWithCopies) => return Some(function.range.end),
+            Some(Expansion::Compiled) => return Some(macro_end),
+            Some(Expansion::Dropped) => {}
+            Some(Expansion::Unknown) => self.survey.unread_functions.push(function),
+            None => self.survey.macro_functions.push(function),
+        }
+        None
     }
 
     fn inside(&mut self, attributes: &[Attribute], name: &dyn ToString, walk: impl Fn(&mut Self)) {
@@ -147,13 +213,18 @@ impl Walker<'_> {
         block: &Block,
     ) {
         self.inside(attrs, &sig.ident, |walker| {
+            let range = range_of(node);
+            let Some(copies_at) = walker.place_of_copies(range.clone(), sig, block) else {
+                return;
+            };
             let kind = match &sig.constness {
                 Some(keyword) => ItemKind::ConstFunction {
                     keyword: range_of(keyword),
                 },
                 None => ItemKind::Function,
             };
-            walker.begin_item(range_of(node), attrs, &sig.ident, kind);
+            walker.begin_item(range, attrs, &sig.ident, kind);
+            walker.survey.items[walker.scope.item].copies_at = copies_at;
             let mut parameters = Vec::new();
             for input in &sig.inputs {
                 match input {
@@ -183,7 +254,9 @@ impl Walker<'_> {
             }
             let body = walker.begin_body(statements(block), false);
             (body.closure_returns, body.parameters) = (fits_closure.then_some(returns), parameters);
+            let macro_end = walker.macro_end.take();
             walker.block(block);
+            walker.macro_end = macro_end;
             if is_plain && sig.constness.is_none() && !walker.scope.has_items {
                 let mut code = statements(block);
                 if attrs
@@ -204,6 +277,10 @@ impl Walker<'_> {
         name: &syn::Ident,
         value: &Expr,
     ) {
+        // What a macro makes of it, as `thread_local!` does, need not be a constant at all.
+        if self.macro_end.is_some() {
+            return;
+        }
         // A function's own constant is copied with its body, and is reached when that is entered.
         if let (Some(body), true) = (self.scope.body, self.cfg.admits(attrs)) {
             let entry = self.survey.bodies[body].range.clone();
@@ -247,6 +324,7 @@ impl Walker<'_> {
         self.scope.always_probe = self.scope.in_constant;
         self.survey.items.push(Item {
             path: self.path.join("::"),
+            copies_at: range.end,
             range,
             name: range_of(name),
             unique_attributes: attrs.iter().filter(is_unique).map(range_of).collect(),

@@ -7,6 +7,7 @@ mod clauses;
 mod expressions;
 mod guards;
 mod index;
+mod item_macros;
 mod items;
 mod macros;
 mod outline;
@@ -21,6 +22,7 @@ pub use cfg::Cfg;
 pub use chains::Link;
 pub use clauses::Clause;
 pub use index::Index;
+pub use item_macros::{Expansion, Expansions, MacroFunction};
 pub use outline::{Node, outline};
 use regex::Regex;
 pub use spot::{Role, Spot, binds_a_pattern};
@@ -40,6 +42,11 @@ pub struct Survey {
     pub clauses: Vec<Clause>,
     /// Each comes before those inside it.
     pub constant_loops: Vec<ConstantLoop>,
+    /// Those whose [`Expansion`] was not given, and which are therefore not surveyed.
+    pub macro_functions: Vec<MacroFunction>,
+    /// Those that cannot be surveyed, since only their macro can read them.
+    pub unread_functions: Vec<MacroFunction>,
+    pub macro_definitions: Vec<Range<usize>>,
 }
 
 /// A loop in a constant or a `const fn`.
@@ -66,6 +73,8 @@ pub struct Site {
     pub exchanges_variables: bool,
     /// It is in a constant or a `const fn`, and in no closure.
     pub in_constant: bool,
+    /// It is in an item macro or a `cfg_if!`.
+    pub in_macro: bool,
     /// For an operator of a long chain.
     pub link: Option<Link>,
     /// None for a site that the compiler evaluates, as in a constant.
@@ -127,6 +136,8 @@ pub struct Item {
     pub path: String,
     pub range: Range<usize>,
     pub name: Range<usize>,
+    /// Where a copy under another name may go: after it, or after the macro that would not take one.
+    pub copies_at: usize,
     /// Attributes that a copy under another name must not repeat.
     pub unique_attributes: Vec<Range<usize>>,
     pub kind: ItemKind,
@@ -158,7 +169,7 @@ pub struct Body {
     pub parameters: Vec<String>,
     /// The region that runs whenever the body does.
     pub first_region: Option<usize>,
-    /// An attribute macro rewrites this body, so it must see the copies too.
+    /// A macro may rewrite this body, so it must see the copies too.
     pub under_macro: bool,
     /// Where the first statement of each loop starts.
     pub loops: Vec<usize>,
@@ -197,8 +208,15 @@ pub enum Taken {
     AfterStatement,
 }
 
-pub fn survey(source: &str, cfg: &Cfg, index: &Index) -> Result<Survey, Unreadable> {
-    with_syntax(source, |file| items::survey(file, source, cfg, index))
+pub fn survey(
+    source: &str,
+    cfg: &Cfg,
+    index: &Index,
+    expansions: &Expansions,
+) -> Result<Survey, Unreadable> {
+    with_syntax(source, |file| {
+        items::survey(file, source, cfg, index, expansions)
+    })
 }
 
 /// A file that `syn` cannot parse.
@@ -250,7 +268,12 @@ pub fn of_one_file(source: &str) -> Survey {
     let cfg = Cfg::parse("unix\nfeature=\"on\"");
     let mut index = Index::default();
     index.add(source, &cfg).unwrap();
-    survey(source, &cfg, &index).unwrap()
+    let first = survey(source, &cfg, &index, &Expansions::new()).unwrap();
+    let kept = first
+        .macro_functions
+        .iter()
+        .map(|own| (own.name.start, Expansion::Compiled));
+    survey(source, &cfg, &index, &kept.collect()).unwrap()
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 
-use super::{Unreadable, range_of, with_syntax};
+use super::{Unreadable, item_macros, range_of, with_syntax};
 
 pub struct Node {
     pub range: Range<usize>,
@@ -67,6 +67,11 @@ impl<'a> Visit<'a> for Outline {
     fn visit_expr_binary(&mut self, binary: &'a syn::ExprBinary) {
         visit::visit_expr(self, &binary.left);
         self.visit_expr(&binary.right);
+    }
+
+    fn visit_macro(&mut self, call: &'a syn::Macro) {
+        let items = item_macros::contents(call, None).items;
+        items.iter().for_each(|item| self.visit_item(item));
     }
 
     fn visit_file(&mut self, file: &'a syn::File) {

@@ -79,6 +79,7 @@ impl Walker<'_> {
             clause: scope.clause,
             exchanges_variables,
             in_constant: scope.in_constant,
+            in_macro: self.in_macro,
             link,
             run_time: place.map(|(body, region)| RunTime {
                 body,

@@ -64,7 +64,13 @@ fn a_constant_has_no_run_time_but_a_closure_in_it_has() {
 
 #[test]
 fn a_file_that_does_not_parse_names_the_line() {
-    let error = survey("\nfn f( {", &Cfg::default(), &Index::default()).unwrap_err();
+    let error = survey(
+        "\nfn f( {",
+        &Cfg::default(),
+        &Index::default(),
+        &Expansions::new(),
+    )
+    .unwrap_err();
     assert_eq!(error.line, 2);
 }
 

@@ -15,5 +15,6 @@ pub mod share;
 pub mod template;
 pub mod test_set;
 pub mod text;
+pub mod unseeded;
 pub mod verdict;
 pub mod viability;

@@ -47,6 +47,9 @@ pub(super) fn plan(app: &App, choice: &Choice, events: Events) -> Result<Vec<Fau
         new.retain(|candidate| asked.insert(&candidate.fault.id));
         if new.is_empty() {
             choice.notice_shortfall(&plan, events);
+            for notice in catalogue.unseeded_by(&plan.faults).notices() {
+                events.notice(notice);
+            }
             return Ok(plan
                 .faults
                 .iter()

@@ -15,6 +15,7 @@ use crate::domain::context::Context;
 use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
 use crate::domain::text::counted;
+use crate::domain::unseeded::Unseeded;
 use crate::domain::verdict::Engine;
 use crate::judge::{Cache, Judge, Options, Original, Planning, real_errors};
 use crate::lang::Need;
@@ -65,6 +66,9 @@ pub fn run(
     };
     unparsed::notice(&run.pool, events);
     notice_unbuilt(&run, events);
+    for notice in run.unseeded.iter().flat_map(Unseeded::notices) {
+        events.notice(notice);
+    }
     write_files(&store, run)
 }
 
@@ -160,7 +164,8 @@ pub(super) fn judge_shard(
         )
     })?;
     judge.save_cache(store)?;
-    choice.notice_shortfall(&choice.draw(&catalogue, &journal.unbuildable()), events);
+    let plan = choice.draw(&catalogue, &journal.unbuildable());
+    choice.notice_shortfall(&plan, events);
     judge.measure_coverage()?;
     let audit = settings
         .audit
@@ -176,6 +181,7 @@ pub(super) fn judge_shard(
     };
     let run = Run {
         audit,
+        unseeded: (!catalogue.is_marked).then(|| catalogue.unseeded_by(&plan.faults)),
         ..recorder.seeded(&wanted, catalogue.is_marked)?
     };
     Ok(ShardResult { run, catalogue })

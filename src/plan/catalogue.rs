@@ -1,8 +1,11 @@
 //! Every opportunity in the chosen files and functions, with its faults.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::domain::fault::{Class, Fault};
+use crate::domain::unseeded::Unseeded;
 
 /// Part of the stored format of a shard.
 #[derive(Default, Serialize, Deserialize)]
@@ -10,6 +13,19 @@ pub struct Catalogue {
     pub opportunities: Vec<Opportunity>,
     /// The faults are the subject's own markers.
     pub is_marked: bool,
+    /// What has no opportunities, whatever is drawn.
+    #[serde(skip)]
+    pub unseeded: Unseeded,
+    /// Those that `--in-diff` chose.
+    #[serde(skip)]
+    pub changed_functions: Vec<Function>,
+}
+
+pub struct Function {
+    pub name: String,
+    pub file: String,
+    pub line: usize,
+    pub range: Range<usize>,
 }
 
 /// A site at which a class has a fault that compiles.
@@ -58,6 +74,22 @@ impl Catalogue {
         Catalogue {
             opportunities: markers.map(opportunity).collect(),
             is_marked: true,
+            ..Catalogue::default()
+        }
+    }
+
+    /// What is left unseeded if these faults are drawn.
+    pub fn unseeded_by(&self, drawn: &[&Candidate]) -> Unseeded {
+        let has_fault = |function: &Function| {
+            let mut places = drawn.iter().map(|candidate| candidate.fault.place());
+            places
+                .any(|at| function.range.contains(&at.edit.range.start) && at.file == function.file)
+        };
+        let missed = self.changed_functions.iter().filter(|own| !has_fault(own));
+        let named = |own: &Function| format!("{} ({}:{})", own.name, own.file, own.line);
+        Unseeded {
+            changed_functions: missed.map(named).collect(),
+            ..self.unseeded.clone()
         }
     }
 }

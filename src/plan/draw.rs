@@ -170,7 +170,7 @@ pub mod tests {
         };
         Catalogue {
             opportunities: (0..sites).map(site).collect(),
-            is_marked: false,
+            ..Catalogue::default()
         }
     }
 

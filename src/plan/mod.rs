@@ -6,7 +6,7 @@ mod draw;
 mod filter;
 mod shard;
 
-pub use catalogue::{Candidate, Catalogue, Opportunity, RunTime};
+pub use catalogue::{Candidate, Catalogue, Function, Opportunity, RunTime};
 pub use changes::Changes;
 pub use draw::{Plan, draw, sort_by_place};
 pub use filter::Filter;

@@ -67,6 +67,7 @@ pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<(
         "classes": analysis.classes,
         "oracle": run.oracle,
         "metrics": run.metrics,
+        "unseeded": run.unseeded,
         "dominator_groups": (!run.first_kill).then_some(analysis.dominators.len()),
         "complementarity": analysis.overlaps,
         "headline": Headline::of(&analysis.overlaps),

@@ -11,6 +11,7 @@ use crate::domain::fault::Fault;
 use crate::domain::key::TOOL_VERSION;
 use crate::domain::share::{Count, Share};
 use crate::domain::test_set::TestSet;
+use crate::domain::unseeded::Unseeded;
 use crate::domain::verdict::{Engine, SetAside, Status, Verdict};
 use crate::suites::covering::listing::Scope;
 use crate::suites::model::limits::MAX_STRENGTH;
@@ -50,6 +51,9 @@ pub struct Run {
     pub sources: BTreeMap<String, String>,
     #[serde(default)]
     pub metrics: Option<Metrics>,
+    /// None unless the faults were generated, by a version that counted it.
+    #[serde(default)]
+    pub unseeded: Option<Unseeded>,
     /// In a study, what each seed drew; `faults` is then the union of those draws.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub draws: Vec<Draw>,
@@ -148,6 +152,7 @@ impl Run {
             audit: None,
             sources: BTreeMap::new(),
             metrics: None,
+            unseeded: None,
             draws: Vec::new(),
         }
     }

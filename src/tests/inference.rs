@@ -37,7 +37,8 @@ fn a_returned_closure_or_future_captures_what_the_fault_names_and_no_more() {
         #[test] fn size() { assert_eq!(size_of_val(&shown(1, 1)), 8); }
         #[test] fn limit() { assert!(small(2)(1)); }"#;
     let project = Project::library(&format!("{source}\n{LOUD}"), &[]);
-    project.run_both(CLASSES);
+    let said = project.run_both(CLASSES).stderr;
+    assert!(!said.contains("every fault will be built"), "{said}");
     let expected = [
         "2 a b detected",
         "3 a b detected",

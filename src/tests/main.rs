@@ -29,4 +29,5 @@ mod support;
 mod terpcalc;
 mod toolchain;
 mod units;
+mod unseeded;
 mod web;

@@ -1,6 +1,7 @@
 //! Every opportunity in the chosen Rust files and functions, with the faults that compile there.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use itertools::Itertools;
 
@@ -14,8 +15,8 @@ use crate::domain::fault::{Change, Fault, Ids};
 use crate::domain::text::Lines;
 use crate::domain::viability::Fits;
 use crate::judge::Planning;
-use crate::operators::survey::{Guard, RunTime, Site};
-use crate::plan::{self, Candidate, Catalogue, Filter, Opportunity};
+use crate::operators::survey::{Guard, ItemKind, RunTime, Site};
+use crate::plan::{self, Candidate, Catalogue, Filter, Function, Opportunity};
 
 const MAX_FAULTS_PER_SITE: usize = 3;
 
@@ -114,16 +115,22 @@ pub fn generate(
     fits: &mut Fits,
     locations: &mut Locations,
 ) -> Result<Catalogue> {
-    let mut chosen = Vec::new();
+    let (mut chosen, mut catalogue) = (Vec::new(), Catalogue::default());
+    catalogue.unseeded = sources.unseeded.clone();
     for (number, source) in sources.files.iter().enumerate() {
         if cargo.workdir.subject.config.admits(&source.file) {
             let (lines, skips) = (Lines::new(&source.text), Skips::of(&source.text));
-            let is_chosen = |(_, site): &(usize, &Site)| {
-                is_admitted(planning.filter, source, &lines, site)
-                    && !skips.cover(site.class, &site.edits[0], &source.text)
-            };
             let sites = source.survey.sites.iter().enumerate();
-            chosen.extend(sites.filter(is_chosen).map(|(site, _)| (number, site)));
+            for (at, site) in
+                sites.filter(|(_, site)| is_admitted(planning.filter, source, &lines, site))
+            {
+                if skips.cover(site.class, &site.edits[0], &source.text) {
+                    catalogue.unseeded.skipped_sites += 1;
+                } else {
+                    chosen.push((number, at));
+                }
+            }
+            note_what_may_get_no_fault(&mut catalogue, planning.filter, source, &lines);
         }
     }
     let proposals = chosen.iter().flat_map(|&(source, site)| {
@@ -134,32 +141,87 @@ pub fn generate(
         .compiling(&Vec::from_iter(proposals), MAX_FAULTS_PER_SITE, fits)?
         .into_iter()
         .into_group_map_by(|(proposal, _)| (proposal.source, proposal.site));
-    let (mut opportunities, mut ids) = (Vec::new(), Ids::default());
+    let mut ids = Ids::default();
     for (number, source) in sources.files.iter().enumerate() {
         let lines = Lines::new(&source.text);
-        for (position, site) in source.survey.sites.iter().enumerate() {
-            // Every proposal takes an id, so that no id depends on what else was chosen.
-            let named: Vec<String> = site
-                .edits
-                .iter()
-                .map(|edit| id(source, &lines, site, edit, &mut ids))
-                .collect();
+        let names = ids_of_sites(source, &lines, &mut ids);
+        for (position, (site, named)) in source.survey.sites.iter().zip(names).enumerate() {
             let Some(edits) = compiling.get(&(number, position)) else {
                 continue;
             };
             let candidate = |&built: &(Proposal, Guard)| {
                 locations.add_proposal(named[built.0.edit].clone(), built, sources, &lines)
             };
-            opportunities.push(Opportunity {
+            catalogue.opportunities.push(Opportunity {
                 class: Some(site.class),
                 faults: edits.iter().map(candidate).collect(),
             });
         }
     }
-    Ok(Catalogue {
-        opportunities,
-        is_marked: false,
-    })
+    Ok(catalogue)
+}
+
+/// Counts the chosen code that only macros can read, and lists the functions that a diff has changed.
+fn note_what_may_get_no_fault(
+    catalogue: &mut Catalogue,
+    filter: &Filter,
+    source: &Source,
+    lines: &Lines,
+) {
+    let (Source { file, survey, .. }, unseeded) = (source, &mut catalogue.unseeded);
+    let is_in_lines = |range: &Range<usize>| {
+        (lines.number(range.start)..=lines.number(range.end - 1))
+            .any(|line| filter.admits_line(file, line))
+    };
+    if filter.functions.is_none() {
+        let definitions = survey.macro_definitions.iter();
+        unseeded.macro_definitions += definitions.filter(|range| is_in_lines(range)).count();
+    }
+    let chosen = |name: &str, range: Range<usize>| {
+        (filter.admits_function(name) && is_in_lines(&range)).then(|| Function {
+            name: name.to_owned(),
+            file: file.clone(),
+            line: lines.number(range.start),
+            range,
+        })
+    };
+    let unread = survey.unread_functions.iter();
+    let unread = Vec::from_iter(unread.filter_map(|own| {
+        chosen(
+            &source.text[own.name.clone()],
+            own.name.start..own.range.end,
+        )
+    }));
+    unseeded.functions_in_macros += unread.len();
+    if filter.changes.is_some() {
+        let functions = survey
+            .items
+            .iter()
+            .filter(|item| item.kind != ItemKind::Constant);
+        let functions =
+            functions.filter_map(|item| chosen(&item.path, item.name.start..item.range.end));
+        let in_order = functions.chain(unread).sorted_by_key(|own| own.range.start);
+        catalogue.changed_functions.extend(in_order);
+    }
+}
+
+/// Every proposal takes an id, so that no id depends on what else was chosen. Sites that are alike are told
+/// apart by their order; those in macros come last, since the first release gave ids without them.
+fn ids_of_sites(source: &Source, lines: &Lines, ids: &mut Ids) -> Vec<Vec<String>> {
+    let sites = &source.survey.sites;
+    let mut names = vec![Vec::new(); sites.len()];
+    for (at, site) in sites
+        .iter()
+        .enumerate()
+        .sorted_by_key(|(_, site)| site.in_macro)
+    {
+        names[at].extend(
+            site.edits
+                .iter()
+                .map(|edit| id(source, lines, site, edit, ids)),
+        );
+    }
+    names
 }
 
 fn is_admitted(filter: &Filter, source: &Source, lines: &Lines, site: &Site) -> bool {

@@ -194,7 +194,7 @@ impl Job<'_> {
             let mut sibling = Woven::plain(format!("\n{head}__seed_{number}"));
             sibling.append(question.written(self, source, item.name.end..item.range.end, number));
             wraps.push(insertion(
-                item.range.end,
+                item.copies_at,
                 sibling.owned_by((number, Zone::Rest)),
             ));
         }

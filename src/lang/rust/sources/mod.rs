@@ -1,5 +1,6 @@
 //! The Rust files that the real build compiles, surveyed.
 
+mod expansion;
 mod looping;
 
 use std::collections::{BTreeMap, HashSet};
@@ -14,7 +15,8 @@ use crate::domain::edit::Edit;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::key::{Encode, short_hash};
-use crate::operators::survey::{self, Cfg, Index, Item, ItemKind, Survey};
+use crate::domain::unseeded::Unseeded;
+use crate::operators::survey::{self, Cfg, Expansions, Index, Item, ItemKind, Survey};
 use crate::subject::{Tree, Workdir};
 
 pub struct Source {
@@ -39,6 +41,8 @@ pub struct Sources {
     pub whole_build: Vec<Compilation>,
     /// The file and number of each item that has a part in a constant whose evaluation runs a loop.
     pub looping: HashSet<(usize, usize)>,
+    /// The files and crates that can have no faults.
+    pub unseeded: Unseeded,
 }
 
 impl Sources {
@@ -46,7 +50,9 @@ impl Sources {
     pub fn discover(cargo: &Cargo, events: Events) -> Result<Sources> {
         let (workdir, subject) = (&cargo.workdir, cargo.workdir.subject);
         let is_macro = |package: &&Package| package.targets.iter().any(Target::is_proc_macro);
+        let mut unseeded = Unseeded::default();
         for package in cargo.project.seeded.iter().filter(is_macro) {
+            unseeded.proc_macro_crates += 1;
             events.notice(format!(
                 "{} gets no faults, since it is a proc-macro crate",
                 package.name
@@ -66,6 +72,7 @@ impl Sources {
                     && path.exists()
                     && !path.starts_with(&subject.root)
             }) {
+                unseeded.outside_files += 1;
                 events.notice(format!(
                     "{} gets no faults, since it lies outside the subject's folder",
                     path.display()
@@ -88,38 +95,50 @@ impl Sources {
             let text = subject.read(&file)?;
             match index.add(&text, &cfgs[compilation]) {
                 Ok(()) => readable.push((file, text, compilation)),
-                Err(why) => events.notice(format!(
-                    "{file} gets no faults, since it cannot be read as a module ({why})"
-                )),
+                Err(why) => {
+                    unseeded.unreadable_files += usize::from(subject.config.admits(&file));
+                    events.notice(format!(
+                        "{file} gets no faults, since it cannot be read as a module ({why})"
+                    ));
+                }
             }
         }
-        let mut item_count = 0;
-        let surveyed = readable
-            .into_iter()
-            .filter_map(|(file, text, compilation)| {
-                let survey = survey::survey(&text, &cfgs[compilation], &index).ok()?;
-                let hash = |item: &Item| short_hash(&text[item.range.clone()]);
-                item_count += survey.items.len();
-                Some(Source {
-                    first_item: item_count - survey.items.len(),
-                    item_hashes: survey.items.iter().map(hash).collect(),
-                    file,
-                    text,
-                    survey,
-                    compilation,
-                })
-            });
-        let files = Vec::from_iter(surveyed);
-        Ok(Sources {
-            looping: looping::items(&files),
-            files,
+        let source = |(file, text, compilation): (String, String, usize)| {
+            let survey = survey::survey(&text, &cfgs[compilation], &index, &Expansions::new());
+            Some(Source {
+                survey: survey.ok()?,
+                file,
+                text,
+                compilation,
+                first_item: 0,
+                item_hashes: Vec::new(),
+            })
+        };
+        let mut sources = Sources {
+            files: readable.into_iter().filter_map(source).collect(),
             compiled: names,
             compilations,
             whole_build: calls
                 .iter()
                 .map(|call| Compilation::as_called(call, workdir))
                 .collect(),
-        })
+            looping: HashSet::new(),
+            unseeded,
+        };
+        let (expansions, mut item_count) = (expansion::ask(workdir, &sources)?, 0);
+        for (source, expansions) in sources.files.iter_mut().zip(expansions) {
+            let (text, cfg) = (&source.text, &cfgs[source.compilation]);
+            if !expansions.is_empty() {
+                source.survey =
+                    survey::survey(text, cfg, &index, &expansions).expect("it was read before");
+            }
+            let hash = |item: &Item| short_hash(&text[item.range.clone()]);
+            source.item_hashes = source.survey.items.iter().map(hash).collect();
+            source.first_item = item_count;
+            item_count += source.survey.items.len();
+        }
+        sources.looping = looping::items(&sources.files);
+        Ok(sources)
     }
 
     /// The errors of a crate in `tree`, with these texts for some files; none if rustc gave no answer.

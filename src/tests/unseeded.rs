@@ -1,0 +1,102 @@
+//! Code that could be passed over without a word: in macros, under skips, and outside `sources`.
+
+use serde_json::json;
+
+use crate::support::Project;
+
+const MACROS: &str = "
+macro_rules! items { ($($i:item)*) => { $($i)* } }
+macro_rules! only_off { ($($i:item)*) => { $(#[cfg(any())] $i)* } }
+macro_rules! tests { ($($i:item)*) => { $(#[test] $i)* } }
+macro_rules! quoted { ($i:item) => { pub const TEXT: &str = stringify!($i); } }
+macro_rules! but_first { ($a:item $($i:item)*) => { $($i)* } }
+macro_rules! one { (fn $f:ident($($p:ident: $t:ty),*) -> $r:ty { $e:expr }) => { pub fn $f($($p: $t),*) -> $r { $e } } }
+macro_rules! cfg_if { (if #[cfg($c:meta)] { $($a:tt)* } else { $($b:tt)* }) => { #[cfg($c)] same! { $($a)* } #[cfg(not($c))] same! { $($b)* } } }
+macro_rules! same { ($($t:tt)*) => { $($t)* } }";
+
+#[test]
+fn the_functions_that_a_macro_keeps_are_seeded_and_no_others() {
+    let source = "#[macro_use] mod macros;
+        items! { pub fn big(n: i32, wide: i64, m: i32) -> bool { i32::abs(n) > 10 } }
+        only_off! { pub fn off(n: i32) -> bool { n > 11 } }
+        tests! { fn made_a_test() { assert!(12 > 1); } }
+        quoted! { fn text(n: i32) -> bool { n > 13 } }
+        but_first! { pub fn first(n: i32) -> bool { n > 14 }
+            pub fn second(n: i32) -> bool { n > 15 } }
+        one! { fn single(n: i32, wide: i64, m: i32) -> bool { i32::abs(n) > 16 } }
+        cfg_if! { if #[cfg(any())] { pub fn either(n: i32) -> bool { n > 17 } }
+            else { items! { pub fn either(n: i32) -> bool { n > 18 } } } }
+        pub struct S; impl S { items! { pub fn method(&self, n: i32) -> bool { n > 19 } } }
+        pub fn inside(n: i32) -> bool { cfg_if! { if #[cfg(any())] { return n > 20; }
+            else { return n > 21; } } }
+        items! {
+            // seed: skip
+            pub fn skipped(n: i32) -> bool {
+                n > 22 } }
+        #[test] fn t() { assert!(big(11, 0, 0) && !big(10, 0, 0) && single(17, 0, 17) && either(19) && S.method(20) && inside(22)); }";
+    let project = Project::library(source, &[("src/macros.rs", MACROS)]);
+    project.run_both("--count all --classes relational,variable");
+    let mut lines = project.faults("line");
+    lines.dedup();
+    assert_eq!(lines, ["2", "7", "8", "10", "11", "13"]);
+    let mut variables = project.faults("class line replacement status");
+    variables.retain(|fault| fault.starts_with('9'));
+    assert_eq!(variables, ["9 2 m detected", "9 8 m survived"]);
+    assert!(
+        project
+            .faults("line status")
+            .contains(&"7 unreached".into())
+    );
+    assert_eq!(project.summary()["rebuilt"], 0);
+    assert_eq!(project.summary()["not_built"], json!([]));
+}
+
+#[test]
+fn the_faults_outside_macros_are_the_same_without_those_inside() {
+    let outside = "pub fn f(n: i32) -> bool { size_a(n) > 1 } fn size_a(n: i32) -> i32 { n }";
+    let inside = "macro_rules! nest { ($($i:item)*) => { mod m { use super::*; $($i)* } pub use m::size_b; } }
+        nest! { pub fn size_b(n: i32) -> i32 { n }\n";
+    let plan = |source: &str| {
+        let project = Project::library(source, &[]);
+        project.listed("--app app");
+        let rows = project.table("out/plan.csv").into_iter();
+        Vec::from_iter(rows.map(|row| (row["line"].clone(), row["id"].clone())))
+    };
+    // The same line, in the macro and after it.
+    let mut with_macro = plan(&format!("{inside}{outside}\n}}\n{outside}"));
+    assert!(with_macro.iter().any(|(line, _)| line == "3"));
+    with_macro.retain(|(line, _)| line == "5");
+    assert_eq!(with_macro, plan(&format!("\n\n\n\n{outside}")));
+}
+
+#[test]
+fn a_run_counts_what_it_left_out_and_names_the_changed_functions_without_a_fault() {
+    let old = "pub fn old(n: u8) -> bool { n < 3 }\npub fn idle() {}\n#[test] fn t() { assert!(old(2) && !old(3)); }\n";
+    let new = "macro_rules! make { ($name:ident) => { pub fn $name(n: u8) -> bool { n > 1 } } }
+        make!(made);
+        macro_rules! own { ($($t:tt)*) => {} }
+        own! { fn odd(n in 0..3) { n > 1 } #[test] fn property(n in 0..3) { n > 1 } }
+        pub fn plain() {}
+        pub fn skipped(n: u8) -> bool { n > 1 } // seed: skip
+        pub fn seeded(n: u8) -> bool { n == include!(\"one.rs\") }\n";
+    let project = Project::library(old, &[("src/one.rs", "1")]);
+    for words in ["init", "add .", "commit -m first"] {
+        project.git(words);
+    }
+    project.write("src/lib.rs", &format!("{old}{new}"));
+    let named = [
+        "$name (src/lib.rs:4)",
+        "odd (src/lib.rs:7)",
+        "plain (src/lib.rs:8)",
+        "skipped (src/lib.rs:9)",
+    ];
+    for command in ["--out out", "list"] {
+        project
+            .seed(&format!("{command} --app app --count all --in-diff HEAD"))
+            .ends(0, "left unseeded: 2 macro definitions, 2 functions that only a macro can read, 1 skipped site, 1 unreadable file\n")
+            .ends(0, &format!("4 changed functions that got no fault: {}\n", named.join(", ")));
+    }
+    let unseeded = &project.summary()["unseeded"];
+    assert_eq!(unseeded["functions_in_macros"], 2);
+    assert_eq!(unseeded["changed_functions"], json!(named));
+}
