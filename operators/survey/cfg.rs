@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use quote::ToTokens;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, LitBool, LitStr, Token};
+use syn::{Attribute, LitBool, LitStr, Meta, Token};
 
 /// The options that are set when a crate is compiled without its tests.
 #[derive(Debug, Default)]
@@ -36,7 +37,7 @@ impl Cfg {
 
     /// As [`Cfg::admits`], for any node. `syn` has no one way to get the attributes of a statement
     /// or expression, so they are read from its tokens.
-    pub fn admits_node(&self, node: &impl quote::ToTokens) -> bool {
+    pub fn admits_node(&self, node: &impl ToTokens) -> bool {
         let leading = |input: ParseStream| {
             let attributes = input.call(Attribute::parse_outer)?;
             input.parse::<proc_macro2::TokenStream>()?;
@@ -44,6 +45,31 @@ impl Cfg {
         };
         let attributes = leading.parse2(node.to_token_stream());
         attributes.is_ok_and(|attributes| self.admits(&attributes))
+    }
+
+    /// The value of a `#[path]`, which may be inside a `cfg_attr`.
+    pub fn path(&self, attributes: &[Attribute]) -> Option<String> {
+        attributes.iter().find_map(|own| self.path_in(&own.meta))
+    }
+
+    fn path_in(&self, meta: &Meta) -> Option<String> {
+        match meta {
+            Meta::NameValue(pair) if pair.path.is_ident("path") => Some(
+                syn::parse2::<LitStr>(pair.value.to_token_stream())
+                    .ok()?
+                    .value(),
+            ),
+            Meta::List(list) if list.path.is_ident("cfg_attr") => {
+                let applied = list.parse_args_with(|input: ParseStream| {
+                    let holds = self.holds(input)?;
+                    input.parse::<Token![,]>()?;
+                    let all = Punctuated::<Meta, Token![,]>::parse_terminated(input)?;
+                    Ok(holds.then_some(all))
+                });
+                applied.ok()??.iter().find_map(|inner| self.path_in(inner))
+            }
+            _ => None,
+        }
     }
 
     fn each(&self, input: ParseStream) -> syn::Result<Vec<bool>> {

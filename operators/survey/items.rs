@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use quote::ToTokens;
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Attribute, Block, Expr, ImplItem, Signature, TraitItem};
 
 use super::index::type_name;
 use super::item_macros::{self, Expansion, Expansions, MacroFunction};
 use super::usages::{Usages, usages_in};
-use super::{Body, Cfg, Index, Item, ItemKind, Role, Survey, range_of};
+use super::{Body, Cfg, Index, Item, ItemKind, Module, ModuleName, Role, Survey, range_of};
 
 pub(super) struct Walker<'a> {
     pub source: &'a str,
@@ -20,6 +21,7 @@ pub(super) struct Walker<'a> {
     pub scope: Scope,
     /// Names of the enclosing modules, types and functions.
     path: Vec<String>,
+    inline_modules: Vec<ModuleName>,
     /// The type of the enclosing `impl`.
     pub owner: Option<String>,
     expansions: &'a Expansions,
@@ -78,6 +80,7 @@ pub(super) fn survey(
         survey: Survey::default(),
         scope: Scope::default(),
         path: Vec::new(),
+        inline_modules: Vec::new(),
         owner: None,
         expansions,
         in_macro: false,
@@ -99,8 +102,7 @@ impl Walker<'_> {
             syn::Item::Const(c) => self.constant(c, &c.attrs, &c.ident, &c.expr),
             syn::Item::Static(s) => self.constant(s, &s.attrs, &s.ident, &s.expr),
             syn::Item::Mod(module) => self.inside(&module.attrs, &module.ident, |walker| {
-                let items = module.content.iter().flat_map(|(_, items)| items);
-                items.for_each(|item| walker.item(item));
+                walker.module(module);
             }),
             syn::Item::Impl(block) => {
                 let name = type_name(&block.self_ty);
@@ -115,6 +117,26 @@ impl Walker<'_> {
             }),
             syn::Item::Macro(m) => self.item_macro(m, &m.attrs, &m.mac),
             _ => {}
+        }
+    }
+
+    fn module(&mut self, module: &syn::ItemMod) {
+        let plain = || ModuleName::Plain(module.ident.unraw().to_string());
+        let name = self
+            .cfg
+            .path(&module.attrs)
+            .map_or_else(plain, ModuleName::Path);
+        match &module.content {
+            Some((_, items)) => {
+                self.inline_modules.push(name);
+                items.iter().for_each(|item| self.item(item));
+                self.inline_modules.pop();
+            }
+            None => self.survey.modules.push(Module {
+                at: range_of(&module.ident).start,
+                within: self.inline_modules.clone(),
+                name,
+            }),
         }
     }
 
@@ -148,6 +170,14 @@ impl Walker<'_> {
         }
         if item_macros::is_definition(call) {
             self.survey.macro_definitions.push(range_of(node));
+        } else if call.path.is_ident("include")
+            && let Ok(path) = call.parse_body::<syn::LitStr>()
+        {
+            self.survey.modules.push(Module {
+                at: range_of(&call.path).start,
+                within: Vec::new(),
+                name: ModuleName::Path(path.value()),
+            });
         }
         let contents = item_macros::contents(call, Some(self.cfg));
         self.survey.unread_functions.extend(contents.unread);

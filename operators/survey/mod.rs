@@ -10,6 +10,7 @@ mod index;
 mod item_macros;
 mod items;
 mod macros;
+mod modules;
 mod outline;
 mod sites;
 mod spot;
@@ -23,6 +24,7 @@ pub use chains::Link;
 pub use clauses::Clause;
 pub use index::Index;
 pub use item_macros::{Expansion, Expansions, MacroFunction};
+pub use modules::{Module, ModuleName};
 pub use outline::{Node, outline};
 use regex::Regex;
 pub use spot::{Role, Spot, binds_a_pattern};
@@ -47,6 +49,7 @@ pub struct Survey {
     /// Those that cannot be surveyed, since only their macro can read them.
     pub unread_functions: Vec<MacroFunction>,
     pub macro_definitions: Vec<Range<usize>>,
+    pub modules: Vec<Module>,
 }
 
 /// A loop in a constant or a `const fn`.

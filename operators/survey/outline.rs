@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use proc_macro2::TokenTree;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 
@@ -29,16 +29,26 @@ pub fn outline(source: &str) -> Result<Vec<Node>, Unreadable> {
 struct Outline(Vec<Node>);
 
 impl Outline {
+    /// For what may have inner attributes, which [`Outline::add`] does not see.
+    fn add_if_skipped(&mut self, attributes: &[syn::Attribute], range: impl Fn() -> Range<usize>) {
+        if attributes
+            .iter()
+            .any(|own| asks_for_skip(&own.meta.to_token_stream()))
+        {
+            self.0.push(Node {
+                range: range(),
+                code_start: range().start,
+                is_skipped: true,
+            });
+        }
+    }
+
     fn add(&mut self, node: &impl ToTokens) {
         let is_attribute_mark =
             |token: &TokenTree| matches!(token, TokenTree::Punct(mark) if mark.as_char() == '#');
         let (mut tokens, mut is_skipped) = (node.to_token_stream().into_iter().peekable(), false);
         while tokens.next_if(is_attribute_mark).is_some() {
-            let attribute = tokens.find(|token| matches!(token, TokenTree::Group(_)));
-            let text = attribute
-                .map(|group| group.to_string().replace(' ', ""))
-                .unwrap_or_default();
-            is_skipped |= !text.starts_with("[doc") && text.contains("mutants::skip");
+            is_skipped |= matches!(tokens.next(), Some(TokenTree::Group(group)) if asks_for_skip(&group.stream()));
         }
         self.0.extend(tokens.next().map(|first| Node {
             range: range_of(node),
@@ -75,19 +85,18 @@ impl<'a> Visit<'a> for Outline {
     }
 
     fn visit_file(&mut self, file: &'a syn::File) {
-        if file.attrs.iter().any(|inner| {
-            inner
-                .meta
-                .to_token_stream()
-                .to_string()
-                .ends_with("mutants :: skip)")
-        }) {
-            self.0.push(Node {
-                range: 0..usize::MAX,
-                code_start: 0,
-                is_skipped: true,
-            });
-        }
+        self.add_if_skipped(&file.attrs, || 0..usize::MAX);
         visit::visit_file(self, file);
     }
+
+    fn visit_item_mod(&mut self, module: &'a syn::ItemMod) {
+        self.add_if_skipped(&module.attrs, || range_of(module));
+        visit::visit_item_mod(self, module);
+    }
+}
+
+/// `attribute` is the text between an attribute's brackets.
+fn asks_for_skip(attribute: &TokenStream) -> bool {
+    let text = attribute.to_string().replace(' ', "");
+    !text.starts_with("doc") && text.contains("mutants::skip")
 }

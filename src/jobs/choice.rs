@@ -60,6 +60,14 @@ enum ChoiceError {
     )]
     NoMarkers { name: String },
     #[error(
+        "--function cannot choose among the markers of {name}, since functions are known only where faults can be generated; use --file or --in-diff"
+    )]
+    FunctionsUnknown { name: String },
+    #[error(
+        "there are no opportunities for a fault in {name}: the flags choose none of its {markers}; check --file, --function and --classes. Only a Rust marker is known to be in a function, or of a class"
+    )]
+    NoMarkerChosen { name: String, markers: String },
+    #[error(
         "there are no opportunities for a fault in {name}. Tests and code that is not built are never seeded; check --file, --function, --classes and `sources` in seed.toml, or try `--sites all`"
     )]
     NoOpportunities { name: String },
@@ -135,6 +143,8 @@ impl Choice {
         );
         if markers.is_empty() && !may_generate {
             return Err(ChoiceError::NoMarkers { name: name.clone() }.into());
+        } else if self.functions.is_some() && !generates {
+            return Err(ChoiceError::FunctionsUnknown { name: name.clone() }.into());
         } else if !markers.is_empty() && may_generate {
             let count = counted(markers.len(), "marked fault");
             events.notice(format!(
@@ -153,14 +163,16 @@ impl Choice {
         fits: &mut Fits,
     ) -> Result<Catalogue> {
         planning.filter.notice_unread_changes(planning.events);
+        let (name, count) = (subject.name.clone(), markers.len());
         let catalogue = language.faults(markers, planning, fits)?;
-        if self.is_mistake(&catalogue) {
-            return Err(ChoiceError::NoOpportunities {
-                name: subject.name.clone(),
-            }
-            .into());
+        if !self.is_mistake(&catalogue) {
+            Ok(catalogue)
+        } else if catalogue.is_marked {
+            let markers = counted(count, "marked fault");
+            Err(ChoiceError::NoMarkerChosen { name, markers }.into())
+        } else {
+            Err(ChoiceError::NoOpportunities { name }.into())
         }
-        Ok(catalogue)
     }
 
     /// Drops the sites that no test runs. One whose reach is unknown is kept.

@@ -95,9 +95,8 @@ pub fn markable_files(root: &Path, config: &Config) -> Vec<String> {
     let files = walk.flatten().filter(|entry| entry.path().is_file());
     let names =
         files.filter_map(|file| Some(file.path().strip_prefix(root).ok()?.to_str()?.to_owned()));
-    let is_source = |name: &String| match &config.sources {
-        Some(globs) => globs.is_match(name),
-        None => markers::knows_language(name),
+    let is_source = |name: &String| {
+        config.admits(name) && (config.sources.is_some() || markers::knows_language(name))
     };
     names.filter(is_source).collect()
 }

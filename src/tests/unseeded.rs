@@ -100,3 +100,85 @@ fn a_run_counts_what_it_left_out_and_names_the_changed_functions_without_a_fault
     assert_eq!(unseeded["functions_in_macros"], 2);
     assert_eq!(unseeded["changed_functions"], json!(named));
 }
+
+#[test]
+fn a_skip_on_a_module_covers_its_files() {
+    let root = r#"pub mod kept;
+        // seed: skip
+        pub mod a;
+        #[cfg_attr(any(), mutants::skip)] #[cfg_attr(all(), path = "other/named.rs")] pub mod b;
+        pub mod inline { #![cfg_attr(any(), mutants::skip)] pub mod r#type; include!("part.rs"); }
+        pub mod strings; // seed: skip string
+        #[cfg(any())] pub mod kept; // seed: skip"#;
+    let function = "pub fn f(n: u8) -> bool { n < 3 }";
+    let files = [
+        (
+            "src/kept.rs",
+            "pub mod same;\npub mod gone; // seed: skip\n",
+        ),
+        ("src/kept/same.rs", ""),
+        ("src/kept/gone/mod.rs", ""),
+        (
+            "src/a.rs",
+            "pub mod deep { pub mod er; } #[path = \"kept/../beside.rs\"] pub mod p;",
+        ),
+        ("src/a/deep/er.rs", ""),
+        ("src/beside.rs", ""),
+        ("src/other/named.rs", "pub mod child;"),
+        ("src/other/child.rs", ""),
+        ("src/inline/type.rs", ""),
+        ("src/part.rs", ""),
+        ("src/strings.rs", "pub fn g() -> &'static str { \"g\" }\n"),
+    ];
+    let project = Project::library(root, &[]);
+    for (name, text) in files {
+        project.write(name, &format!("{text}{function}"));
+    }
+    assert_eq!(
+        project.listed("--app app"),
+        ["src/kept.rs:3", "src/kept/same.rs:1", "src/strings.rs:2"]
+    );
+}
+
+#[test]
+fn a_skip_with_a_misspelt_class_is_named() {
+    let source = "pub fn f(n: u8) -> bool { n < 3 }
+        pub fn g() -> u8 { 7 } // seed: skip string, intger
+        pub fn h() -> u8 { 7 } // seed: skip integer - any will do";
+    let said = Project::library(source, &[]).seed("list --app app");
+    let said = said
+        .ends(0, "src/lib.rs:2: `intger` is no fault class")
+        .ends(0, "Did you mean `integer`?");
+    assert_eq!(said.stderr.matches("is no fault class").count(), 1);
+}
+
+#[test]
+fn a_negated_glob_leaves_out_generated_faults_and_markers_alike() {
+    let function = "pub fn f(n: u8) -> bool {\nn < 3 /*FAULT:: n > 9 */\n}";
+    let project = Project::library(
+        &format!("{function} pub mod made;"),
+        &[("src/made/mod.rs", function)],
+    );
+    for globs in [
+        "'src/**', '!src/made/**'",
+        "'!./src/made/', 'src/**'",
+        "'!**/mod.rs'",
+    ] {
+        project.write("seed.toml", &format!("sources = [{globs}]"));
+        for origin in ["generated", "markers"] {
+            let flags = format!("--app app --faults {origin}");
+            assert_eq!(project.listed(&flags), ["src/lib.rs:2"], "{globs}");
+        }
+    }
+    project
+        .seed("list --app app --function other")
+        .ends(2, "choose none of its 1 marked fault");
+}
+
+#[test]
+fn markers_of_another_language_cannot_be_chosen_by_function() {
+    let source = "int size() {\nreturn 1; /*FAULT:: return 2; */\n}";
+    Project::of(&[("a.c", source), ("seed.toml", "test = ['true']")])
+        .seed("list --app app --function size")
+        .ends(2, "--function cannot choose among the markers");
+}

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::cargo::Cargo;
 use super::probe::{Prober, Proposal};
-use super::skips::Skips;
+use super::skips;
 use super::sources::{Source, Sources};
 use crate::domain::edit::Edit;
 use crate::domain::error::Result;
@@ -117,9 +117,12 @@ pub fn generate(
 ) -> Result<Catalogue> {
     let (mut chosen, mut catalogue) = (Vec::new(), Catalogue::default());
     catalogue.unseeded = sources.unseeded.clone();
-    for (number, source) in sources.files.iter().enumerate() {
-        if cargo.workdir.subject.config.admits(&source.file) {
-            let (lines, skips) = (Lines::new(&source.text), Skips::of(&source.text));
+    let subject = cargo.workdir.subject;
+    let root = subject.pristine.path_of(&subject.root);
+    let skips = skips::of_files(&sources.files, &root, planning.events);
+    for (number, (source, skips)) in sources.files.iter().zip(skips).enumerate() {
+        if subject.config.admits(&source.file) {
+            let lines = Lines::new(&source.text);
             let sites = source.survey.sites.iter().enumerate();
             for (at, site) in
                 sites.filter(|(_, site)| is_admitted(planning.filter, source, &lines, site))

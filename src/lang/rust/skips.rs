@@ -1,16 +1,20 @@
 //! Code that its author keeps faults out of: by `// seed: skip`, by `// seed: off` and `on`, or by
 //! `#[mutants::skip]`.
 
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::sources::Source;
 use crate::domain::edit::Edit;
+use crate::domain::event::Events;
 use crate::domain::fault::Class;
-use crate::domain::text::Lines;
+use crate::domain::text::{Lines, suggestion};
 use crate::markers::lexer::{self, Kind, Span};
-use crate::operators::survey::{self, Node};
+use crate::operators::survey::{self, ModuleName, Node};
 
 /// A comment such as `// seed: skip integer, string - why`. The classes and the reason are optional.
 static REQUEST: LazyLock<Regex> = LazyLock::new(|| {
@@ -19,10 +23,61 @@ static REQUEST: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Default)]
-pub struct Skips(Vec<(Range<usize>, Vec<Class>)>);
+pub struct Skips {
+    ranges: Vec<(Range<usize>, Vec<Class>)>,
+    /// The line of each comment that has a word where a class belongs, and that word.
+    unknown_classes: Vec<(usize, String)>,
+}
+
+/// The skips of each file, with those that cover its `mod` declaration. `root` is the subject's folder.
+pub fn of_files(files: &[Source], root: &Path, events: Events) -> Vec<Skips> {
+    let mut skips = Vec::from_iter(files.iter().map(|source| Skips::of(&source.text)));
+    for (Source { file, .. }, own) in files.iter().zip(&skips) {
+        for (line, word) in &own.unknown_classes {
+            events.notice(format!(
+                "{file}:{line}: `{word}` is no fault class, so this comment is taken for every class.{} Put `-` before a reason.",
+                suggestion(word, Class::all().map(Class::name))
+            ));
+        }
+    }
+    for (file, class) in inherited(files, root, &skips) {
+        skips[file].ranges.push((0..usize::MAX, vec![class]));
+    }
+    skips
+}
+
+/// Each file and class that is skipped by a module above the file.
+fn inherited(files: &[Source], root: &Path, skips: &[Skips]) -> HashSet<(usize, Class)> {
+    let paths = Vec::from_iter(files.iter().map(|source| root.join(&source.file)));
+    let real = |(path, at): (&PathBuf, usize)| Some((path.canonicalize().ok()?, at));
+    let positions: HashMap<PathBuf, usize> = paths.iter().zip(0..).filter_map(real).collect();
+    // A file, whether it is named by a path, and a class that it inherits.
+    let mut due = Vec::from_iter((0..files.len()).map(|at| (at, false, None)));
+    let mut seen: HashSet<_> = due.iter().copied().collect();
+    while let Some((at, is_named_by_path, class)) = due.pop() {
+        let owns_folder = is_named_by_path || files[at].is_root || paths[at].ends_with("mod.rs");
+        for module in &files[at].survey.modules {
+            let candidates = module.files(&paths[at], owns_folder);
+            let Some(&child) = candidates
+                .iter()
+                .find_map(|path| positions.get(&path.canonicalize().ok()?))
+            else {
+                continue;
+            };
+            let own = skips[at].classes_at(module.at).map(Some);
+            let by_path = matches!(module.name, ModuleName::Path(_));
+            let next = own.chain([class]).map(|class| (child, by_path, class));
+            due.extend(next.filter(|&next| seen.insert(next)));
+        }
+    }
+    let skipped = seen
+        .into_iter()
+        .filter_map(|(at, _, class)| Some((at, class?)));
+    skipped.collect()
+}
 
 impl Skips {
-    pub fn of(text: &str) -> Skips {
+    fn of(text: &str) -> Skips {
         let spans = lexer::spans("rust.rs", text);
         let comments: Vec<&Span> = spans
             .iter()
@@ -46,12 +101,16 @@ impl Skips {
         let mut skips: Vec<_> = by_attribute
             .map(|node| (node.range.clone(), all()))
             .collect();
+        let mut unknown_classes = Vec::new();
         let mut off_since = Vec::<(Class, usize)>::new();
         for (comment, request) in requests {
             let words = request["classes"]
                 .split([',', ' ', '\t'])
                 .filter(|word| !word.is_empty());
             // Anything but a list of classes is a reason.
+            let unknown = words.clone().find(|word| Class::parse(word).is_none());
+            unknown_classes
+                .extend(unknown.map(|word| (lines.number(comment.start), word.to_owned())));
             let named: Option<Vec<Class>> = words.map(Class::parse).collect();
             let classes = named.filter(|named| !named.is_empty()).unwrap_or_else(all);
             let line = lines.range(lines.number(comment.start));
@@ -82,14 +141,23 @@ impl Skips {
                 .into_iter()
                 .map(|(class, start)| (start..text.len(), vec![class])),
         );
-        Skips(skips)
+        Skips {
+            ranges: skips,
+            unknown_classes,
+        }
     }
 
     pub fn cover(&self, class: Class, edit: &Edit, text: &str) -> bool {
         let anchors = edit.anchors(text);
-        self.0.iter().any(|(range, classes)| {
-            classes.contains(&class) && anchors.iter().any(|at| range.contains(at))
-        })
+        (anchors.into_iter()).any(|at| self.classes_at(at).any(|skipped| skipped == class))
+    }
+
+    fn classes_at(&self, at: usize) -> impl Iterator<Item = Class> {
+        let around = self
+            .ranges
+            .iter()
+            .filter(move |(range, _)| range.contains(&at));
+        around.flat_map(|(_, classes)| classes).copied()
     }
 }
 

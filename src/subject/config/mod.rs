@@ -31,6 +31,8 @@ pub const FILE: &str = "seed.toml";
 pub struct Config {
     /// None for every file that is compiled.
     pub sources: Option<GlobSet>,
+    /// The globs of `sources` that start with `!`.
+    pub excluded: GlobSet,
     /// Builds the subject, in place of its language's own build tool.
     pub build: Option<Vec<String>>,
     pub test: Option<TestCommand>,
@@ -45,11 +47,13 @@ pub struct Config {
 }
 
 impl Config {
-    /// Whether `sources` lets a compiled file have faults.
+    /// Whether `sources` lets a file have faults.
     pub fn admits(&self, file: &str) -> bool {
-        self.sources
+        let is_named = self
+            .sources
             .as_ref()
-            .is_none_or(|globs| globs.is_match(file))
+            .is_none_or(|globs| globs.is_match(file));
+        is_named && !self.excluded.is_match(file)
     }
 }
 
@@ -106,6 +110,7 @@ pub fn load(root: &Path, scope: Option<Scope>) -> Result<Config> {
     let web_unit = units
         .iter()
         .find(|unit| matches!(unit.action, Action::Requests(_)));
+    let (sources, excluded) = reader.sources(written.sources.as_deref())?;
     Ok(Config {
         build: written
             .build
@@ -118,10 +123,8 @@ pub fn load(root: &Path, scope: Option<Scope>) -> Result<Config> {
             .iter()
             .map(|name| reader.existing(name))
             .collect::<Result<_>>()?,
-        sources: written
-            .sources
-            .map(|patterns| reader.globs(&patterns))
-            .transpose()?,
+        sources,
+        excluded,
         output: reader.output(&written.output)?,
         lcov: written
             .coverage
@@ -170,6 +173,28 @@ impl Reader<'_> {
             .literal_separator(true)
             .build()
             .map_err(|why| self.error(pattern.span(), why))
+    }
+
+    /// The files that are named, and those that are excluded. Exclusions alone leave the usual files.
+    fn sources(&self, patterns: Option<&[Spanned<String>]>) -> Result<(Option<GlobSet>, GlobSet)> {
+        let (mut named, mut excluded) = (Vec::new(), Vec::new());
+        for pattern in patterns.into_iter().flatten() {
+            match pattern
+                .get_ref()
+                .strip_prefix('!')
+                .map(|glob| glob.trim_end_matches('/'))
+            {
+                // A folder stands for the files under it.
+                Some(glob) => excluded.extend(
+                    [glob.to_owned(), format!("{glob}/**")]
+                        .map(|glob| Spanned::new(pattern.span(), glob)),
+                ),
+                None => named.push(pattern.clone()),
+            }
+        }
+        let names_files = patterns.is_some() && (excluded.is_empty() || !named.is_empty());
+        let named = names_files.then(|| self.globs(&named)).transpose()?;
+        Ok((named, self.globs(&excluded)?))
     }
 
     fn globs(&self, patterns: &[Spanned<String>]) -> Result<GlobSet> {

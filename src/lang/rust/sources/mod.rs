@@ -25,6 +25,8 @@ pub struct Source {
     pub survey: Survey,
     /// The first crate that compiles it.
     pub compilation: usize,
+    /// It is the root of a crate.
+    pub is_root: bool,
     /// The number of its first item, when the items of all files are numbered in order.
     pub first_item: usize,
     /// A hash of each item's text.
@@ -60,10 +62,14 @@ impl Sources {
         }
         let calls = cargo.calls()?;
         let compilations = cargo.compilations(&calls);
-        let (mut cfgs, mut compiled) = (Vec::new(), BTreeMap::new());
+        let (mut cfgs, mut compiled, mut roots) = (Vec::new(), BTreeMap::new(), Vec::new());
         for (number, compilation) in compilations.iter().enumerate() {
             cfgs.push(Cfg::parse(&compilation.cfg()?));
             let read = compilation.files(&workdir.folder)?;
+            roots.extend(
+                read.first()
+                    .and_then(|path| cargo.name_of(&workdir.tree, path)),
+            );
             let outside = read
                 .iter()
                 .filter_map(|path| workdir.tree.original_of(&path.canonicalize().ok()?));
@@ -107,6 +113,7 @@ impl Sources {
             let survey = survey::survey(&text, &cfgs[compilation], &index, &Expansions::new());
             Some(Source {
                 survey: survey.ok()?,
+                is_root: roots.contains(&file),
                 file,
                 text,
                 compilation,
