@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use syn::{Expr, ExprBinary};
 
-use super::{Spot, range_of};
-use crate::operators::Operator;
+use super::range_of;
 
 /// A chain is long from this many operators on.
 const LONG: usize = 16;
@@ -23,28 +22,6 @@ pub struct Link {
 
 impl Link {
     pub const OPERANDS: [&str; 2] = ["__seed_left", "__seed_right"];
-
-    pub(super) fn at(spot: &Spot, operator: &Operator) -> Option<Link> {
-        let Expr::Binary(binary) = spot.expr else {
-            return None;
-        };
-        if !is_long(binary) {
-            return None;
-        }
-        let gap = extent(&binary.left).end..extent(&binary.right).start;
-        let original = Link::OPERANDS.join(spot.text(&binary.op));
-        let edits = (operator.propose)(&Spot {
-            expr: &syn::parse_str(&original).ok()?,
-            source: &original,
-            binding: 0,
-            ..*spot
-        });
-        (spot.source[gap.clone()].trim() == spot.text(&binary.op)).then(|| Link {
-            gap,
-            faulty: edits.into_iter().map(|edit| edit.replacement).collect(),
-            original,
-        })
-    }
 }
 
 pub(super) fn is_long(chain: &ExprBinary) -> bool {

@@ -6,6 +6,7 @@ mod chains;
 mod clauses;
 mod expressions;
 mod guards;
+mod in_macros;
 mod index;
 mod item_macros;
 mod items;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use syn::Expr;
 
+use super::chains::{extent, is_long};
 use super::items::Walker;
 use super::{Guard, Link, Role, RunTime, Site, Spot, guards};
 use crate::domain::edit::Edit;
@@ -33,7 +34,7 @@ impl Walker<'_> {
                     && seen.insert((edit.range.start, edit.replacement.clone()))
             });
             edits.truncate(MAX_PROPOSALS);
-            let link = edits.first().and_then(|_| Link::at(&spot, operator));
+            let link = edits.first().and_then(|_| link_at(&spot, operator));
             (operator, edits, link)
         });
         for (operator, edits, link) in proposals {
@@ -91,4 +92,27 @@ impl Walker<'_> {
         site.run_time = self.survey.run_time(&site, guard);
         self.survey.sites.push(site);
     }
+}
+
+/// None unless the spot is an operator of a long chain.
+fn link_at(spot: &Spot, operator: &Operator) -> Option<Link> {
+    let Expr::Binary(binary) = spot.expr else {
+        return None;
+    };
+    if !is_long(binary) {
+        return None;
+    }
+    let gap = extent(&binary.left).end..extent(&binary.right).start;
+    let original = Link::OPERANDS.join(spot.text(&binary.op));
+    let edits = (operator.propose)(&Spot {
+        expr: &syn::parse_str(&original).ok()?,
+        source: &original,
+        binding: 0,
+        ..*spot
+    });
+    (spot.source[gap.clone()].trim() == spot.text(&binary.op)).then(|| Link {
+        gap,
+        faulty: edits.into_iter().map(|edit| edit.replacement).collect(),
+        original,
+    })
 }

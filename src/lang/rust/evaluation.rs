@@ -6,11 +6,11 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::catalogue::Located;
 use super::compiler::{CompileError, rendered};
 use super::sources::{Source, Sources};
 use crate::domain::edit::{Edit, edited};
 use crate::domain::error::Result;
+use crate::domain::fault::Fault;
 use crate::domain::parallel;
 use crate::judge::DoesNotBuild;
 use crate::operators::survey::ConstantLoop;
@@ -57,19 +57,14 @@ pub fn is_stopped_loop(error: &CompileError) -> bool {
     error.rendered.contains(STOPPED)
 }
 
-/// The ids of the faults with which a constant that runs a loop has no value, each with the cause.
+/// The ids of the faults with which a constant has no value, each with the cause. `due` gives each fault
+/// with the number of its file.
 pub fn failing(
     workdir: &Workdir,
     sources: &Sources,
-    faults: &[Located],
+    due: &[(usize, &Fault)],
     jobs: usize,
 ) -> Result<Vec<(String, DoesNotBuild)>> {
-    let due = Vec::from_iter(faults.iter().filter_map(|own| {
-        let proposal = own.proposal?;
-        let site = &sources.files[proposal.source].survey.sites[proposal.site];
-        (site.in_constant && sources.looping.contains(&(proposal.source, site.item)))
-            .then_some((proposal.source, own.fault))
-    }));
     let copy =
         |number| (workdir.subject).copy_to(workdir.fresh_folder(&format!("evaluation{number}"))?);
     let trees: Vec<Tree> = (0..jobs.min(due.len())).map(copy).try_collect()?;
@@ -100,7 +95,7 @@ pub fn failing(
             }
         }
     }
-    let failures = parallel::map(&trees, &due, |tree, &(at, fault)| {
+    let failures = parallel::map(&trees, due, |tree, &(at, fault)| {
         let compilation = sources.files[at].compilation;
         let Some(&turns) = limits.get(&compilation) else {
             return Ok(None);

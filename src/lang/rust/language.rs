@@ -303,8 +303,11 @@ impl<'s> Language<'s> for Rust<'s> {
         faults: &[&Candidate],
         jobs: usize,
     ) -> Result<Vec<(String, DoesNotBuild)>> {
-        let located = self.locations.of(faults);
-        evaluation::failing(&self.cargo.workdir, &self.sources, &located, jobs)
+        let due = Vec::from_iter(self.locations.of(faults).into_iter().filter_map(|own| {
+            let at = own.proposal?;
+            (self.sources.may_loop(at.source, at.site)).then_some((at.source, own.fault))
+        }));
+        evaluation::failing(&self.cargo.workdir, &self.sources, &due, jobs)
     }
 
     fn unchanged(&self, faults: &[&Candidate]) -> Result<HashSet<String>> {

@@ -3,19 +3,16 @@
 
 use std::collections::BTreeMap;
 
-use super::questions::Zone;
 use super::{Job, Proposal};
 use crate::lang::rust::weave::{Woven, Wrap};
 use crate::operators::survey::Link;
 
-type Owner = (usize, Zone);
-
 /// Leaves out the proposals that are in no long chain.
-pub fn wraps(
+pub fn wraps<O: Copy>(
     job: Job,
     proposals: impl Iterator<Item = Proposal>,
-    sibling: usize,
-) -> Vec<Wrap<Owner>> {
+    owner: impl Fn(Proposal) -> O,
+) -> Vec<Wrap<O>> {
     let [left, right] = Link::OPERANDS;
     let mut links = BTreeMap::<_, (&Link, Vec<Proposal>)>::new();
     for proposal in proposals {
@@ -47,7 +44,7 @@ pub fn wraps(
             for (&proposal, slot) in proposals.iter().zip(1..) {
                 let own = job.site(&proposal).link.as_ref().unwrap_or(link);
                 let arm = format!("{slot} => __seed_value = {},", own.faulty[proposal.edit]);
-                pending.append(Woven::plain(arm).owned_by((sibling, Zone::Faulty(proposal))));
+                pending.append(Woven::plain(arm).owned_by(owner(proposal)));
             }
             pending.text += &format!("_ => loop {{}}}} let {left} = __seed_value;");
         }

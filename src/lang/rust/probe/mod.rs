@@ -370,7 +370,7 @@ impl<'a> Job<'a> {
     }
 
     fn may_loop(self, proposal: &Proposal) -> bool {
-        self.site(proposal).in_constant && self.sources.looping.contains(&self.item_key(proposal))
+        self.sources.may_loop(proposal.source, proposal.site)
     }
 
     /// The errors with these texts in place; none if rustc gave no answer.

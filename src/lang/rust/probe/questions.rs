@@ -134,11 +134,8 @@ impl Question {
                     steps: &[],
                 };
                 let mut wraps = guards.around(arms);
-                wraps.extend(chains::wraps(
-                    job,
-                    all.map(|(proposal, _)| *proposal),
-                    sibling,
-                ));
+                let owner = |proposal| (sibling, Zone::Faulty(proposal));
+                wraps.extend(chains::wraps(job, all.map(|own| own.0), owner));
                 wraps
             }
         };

@@ -42,7 +42,7 @@ pub struct Sources {
     /// Every crate of the workspace that is built, tests and build scripts too.
     pub whole_build: Vec<Compilation>,
     /// The file and number of each item that has a part in a constant whose evaluation runs a loop.
-    pub looping: HashSet<(usize, usize)>,
+    looping: HashSet<(usize, usize)>,
     /// The files and crates that can have no faults.
     pub unseeded: Unseeded,
 }
@@ -165,6 +165,12 @@ impl Sources {
             subject.write(tree, &self.files[*at].file, &self.files[*at].text)?;
         }
         Ok(errors)
+    }
+
+    /// Whether a fault at this site of a file may change how a constant's loops run.
+    pub fn may_loop(&self, source: usize, site: usize) -> bool {
+        let site = &self.files[source].survey.sites[site];
+        site.in_constant && self.looping.contains(&(source, site.item))
     }
 
     pub fn position(&self, file: &str) -> Option<usize> {
