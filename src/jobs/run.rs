@@ -139,10 +139,7 @@ pub(super) fn judge_shard(
         surroundings: &surroundings,
         catalogue: &catalogue,
     };
-    upgrade.cache(&cache);
-    if !older.is_empty() {
-        upgrade.journal(older, &journal)?;
-    }
+    upgrade.run(&cache, older, &journal)?;
     measure_by_lcov(app, settings, &original, &journal)?;
     if choice.only_reached {
         choice.keep_reached(subject, &mut catalogue, &mut original)?;

@@ -10,7 +10,7 @@ use super::keys::Surroundings;
 use crate::domain::action::Action;
 use crate::domain::error::Result;
 use crate::domain::text::counted;
-use crate::domain::verdict::{How, Outcome, Verdict};
+use crate::domain::verdict::{How, Outcome, Status, Verdict};
 use crate::judge::{Cache, Original};
 use crate::plan::{Candidate, Catalogue};
 use crate::store::Journal;
@@ -36,14 +36,35 @@ pub struct Upgrade<'a, 's> {
 }
 
 impl Upgrade<'_, '_> {
-    /// Moves what still holds from `older` into `journal`.
-    pub fn journal(&self, older: Journal, journal: &Journal) -> Result<()> {
+    /// Keeps what still holds of the cache, and moves it from `older` into `journal`.
+    pub fn run(&self, cache: &Cache, older: Journal, journal: &Journal) -> Result<()> {
+        let mut doubted = 0;
+        if cache.is_older() {
+            let is_trusted = self.is_subject_unaffected();
+            doubted = cache.keep_only(self.faults(), |fault, verdict| {
+                is_trusted && self.holds(fault, verdict)
+            });
+        }
+        if !older.is_empty() {
+            doubted = doubted.max(self.take_over(older, journal)?);
+        }
+        if doubted > 0 {
+            self.original.pool.events.notice(format!(
+                "{} that an earlier version of seed stored will be judged again, since it may have got such verdicts wrong",
+                counted(doubted, "verdict")
+            ));
+        }
+        Ok(())
+    }
+
+    /// Returns the number of verdicts that were left out.
+    fn take_over(&self, older: Journal, journal: &Journal) -> Result<usize> {
         let known = |fault: &'_ Candidate| older.outcome(&fault.fault.id);
         let outcomes = Vec::from_iter(
             self.faults()
                 .filter_map(|fault| Some((fault, known(fault)?))),
         );
-        // A sound test may have been set aside, and the doctests may have been lost.
+        // A sound test may have been set aside, and the deferred tests may have been lost.
         let is_trusted = self.is_subject_unaffected()
             && older.set_aside().is_empty()
             && self.knows_the_deferred_tests(outcomes.iter().map(|(_, outcome)| outcome));
@@ -56,23 +77,7 @@ impl Upgrade<'_, '_> {
                 _ => journal.take_over(&fault.fault.id, outcome)?,
             }
         }
-        if doubted > 0 {
-            self.original.pool.events.notice(format!(
-                "{} that an earlier version of seed stored will be judged again, since it may have got such verdicts wrong",
-                counted(doubted, "verdict")
-            ));
-        }
-        older.remove()
-    }
-
-    /// Drops what may be wrong from findings of the first revision.
-    pub fn cache(&self, cache: &Cache) {
-        if cache.is_older() {
-            let is_trusted = self.is_subject_unaffected();
-            cache.keep_only(self.faults(), |fault, verdict| {
-                is_trusted && self.holds(fault, verdict)
-            });
-        }
+        older.remove().map(|()| doubted)
     }
 
     fn faults(&self) -> impl Iterator<Item = &Candidate> {
@@ -116,18 +121,19 @@ impl Upgrade<'_, '_> {
 
     fn holds(&self, fault: &Candidate, verdict: &Verdict) -> bool {
         let pool = &self.original.pool;
-        let class = fault.fault.class;
-        let may_name_another = class.is_none_or(|class| NAMING_CLASSES.contains(&class.name()));
-        // A crash of rustdoc counted as the failure of every doctest.
-        let by_a_doctest = verdict
-            .revealing
-            .iter()
-            .any(|test| test >= pool.len() || pool.is_deferred(test));
-        !verdict.how.contains(&How::Hang)
-            && !if verdict.rebuilt {
-                by_a_doctest
-            } else {
-                may_name_another
-            }
+        let is_safe_class = fault
+            .fault
+            .class
+            .is_some_and(|class| !NAMING_CLASSES.contains(&class.name()));
+        let is_deferred = |test: usize| test >= pool.len() || pool.is_deferred(test);
+        if verdict.how.contains(&How::Hang) {
+            false
+        } else if verdict.rebuilt {
+            // A crash of the tool that compiles deferred tests counted as the failure of them all.
+            !verdict.revealing.iter().any(is_deferred)
+        } else {
+            // A fault that changes a type was not tried on the tests that never run its site.
+            is_safe_class && verdict.status == Status::Detected
+        }
     }
 }

@@ -68,23 +68,21 @@ impl Cache {
         self.is_older
     }
 
-    /// Forgets every verdict but those on these faults that `holds` accepts.
+    /// Forgets every verdict but those on these faults that `holds` accepts. Returns how many it refused.
     pub fn keep_only<'c>(
         &self,
         faults: impl Iterator<Item = &'c Candidate>,
         holds: impl Fn(&Candidate, &Verdict) -> bool,
-    ) {
-        let held = faults.filter_map(|fault| {
-            Some((
-                fault.run_time?.key,
-                self.take(fault)
-                    .filter(|found| holds(fault, &found.verdict))?,
-            ))
-        });
-        let held = held.collect();
-        if let Some(findings) = &self.findings {
-            lock(findings).verdicts = held;
-        }
+    ) -> usize {
+        let known = faults.filter_map(|fault| Some((fault, self.take(fault)?)));
+        let (held, refused): (Vec<_>, Vec<_>) =
+            known.partition(|(fault, found)| holds(fault, &found.verdict));
+        self.findings
+            .iter()
+            .for_each(|findings| lock(findings).verdicts.clear());
+        held.into_iter()
+            .for_each(|(fault, found)| self.keep(fault, found));
+        refused.len()
     }
 
     pub(super) fn is_enabled(&self) -> bool {

@@ -72,7 +72,7 @@ impl Reach {
                 pool.names(&always)
             )));
         } else if reach.schemata.may_run_elsewhere && reach.steps.iter().all(|&steps| steps == 0) {
-            return Ok(Err("no test was seen to run its code, perhaps since cargo's `runner` starts it on another machine. Use one that shares this machine's files".into()));
+            return Ok(Err("no test was seen to run its code, perhaps since the configured `runner` starts it on another machine. Use one that shares this machine's files".into()));
         }
         if needs_rebuilds {
             pool.events.notice(format!(

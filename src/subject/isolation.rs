@@ -43,8 +43,9 @@ impl Isolation {
         if !lock(&self.writers).contains(test) {
             let snapshot = self.snapshot.read().unwrap_or_else(PoisonError::into_inner);
             // An error too may come from another test's damage: a program that is gone, say.
-            let result = run();
-            if !snapshot.has_changed() {
+            if let Some(result) = (!snapshot.is_known_to_have_changed()).then(&run)
+                && !snapshot.has_changed()
+            {
                 return result;
             }
         }

@@ -93,6 +93,11 @@ impl Snapshot {
         }
     }
 
+    /// Whether that is known already, without looking at any file.
+    pub fn is_known_to_have_changed(&self) -> bool {
+        self.watch.as_ref().is_some_and(|watch| watch.has_changes())
+    }
+
     /// Undoes any change, and says whether there was one.
     pub fn restore(&mut self) -> Result<bool> {
         if !self.has_changed() {

@@ -124,7 +124,7 @@ fn runs_of_format_1_that_were_killed_half_way_resume() {
     for (bundle, notice) in [
         (
             include_str!("stored/half-run-1.json"),
-            "going on from 4 verdicts",
+            "such verdicts wrong\nnote: going on from 3 verdicts",
         ),
         (
             include_str!("stored/half-marked-run-1.json"),
@@ -143,5 +143,5 @@ fn findings_of_format_1_are_carried_over_an_edit() {
         project.write("src/lib.rs", &source.replace("age < 3", "age < 4"));
     };
     let bundle = include_str!("stored/findings-1.json");
-    resumed(bundle, edit, "keeping 4 earlier verdicts");
+    resumed(bundle, edit, "keeping 3 earlier verdicts");
 }

@@ -54,7 +54,7 @@ fn faults_are_rebuilt_if_the_runner_takes_the_tests_out_of_the_switchs_reach() {
     );
     project
         .run(&format!("{LOGICAL} --no-doctests"))
-        .ends(0, "cargo's `runner`");
+        .ends(0, "the configured `runner`");
     assert_eq!(project.faults("status"), ["survived", "detected"]);
 }
 

@@ -12,9 +12,8 @@ use toml::{Spanned, Value};
 use crate::analysis::study::{Case, Design};
 use crate::cli::arguments::Job;
 use crate::domain::error::{Cause, Error, Result};
-use crate::domain::file_name;
-use crate::domain::text;
 use crate::domain::text::Lines;
+use crate::domain::{file_name, text};
 use crate::subject::{self, builtin};
 
 const MOST_RUNS: usize = 100_000;
