@@ -198,6 +198,13 @@ pub fn read_toml(path: &Path) -> toml::Table {
     text.parse().unwrap_or_default()
 }
 
+/// Whether `name` labels totals. In lower case, `sum` and `total` are as likely to name a test.
+pub fn is_total(name: &str) -> bool {
+    let word = name.trim_end_matches(':').to_lowercase();
+    name.starts_with(char::is_uppercase)
+        && ["total", "totals", "grand total", "sum"].contains(&&*word)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -63,9 +63,12 @@ fn values_that_do_not_parse_are_named() {
         "pub fn fare(age: u32, rate: f64) -> bool { age < 18 && rate > 1.0 }",
         &[
             ("seed.toml", settings),
-            ("rows.csv", "age;rate\n5.0;2\n30;1,5\n30;2.5"),
+            ("rows.csv", "age;rate;Remarks\n5.0;2;\n30;1,5;\n30;2.5;fine"),
         ],
     );
     let cause = "2 of 3 rows never made the call, since a value does not parse as its parameter's type: age = \"5.0\", rate = \"1,5\"";
-    project.run("--count 1").ends(0, cause);
+    project
+        .run("--count 1")
+        .ends(0, cause)
+        .ends(0, "no placeholder for the column `Remarks`");
 }

@@ -6,6 +6,7 @@ use super::rows::{self, Offset, Rows};
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::test_set::TestSet;
+use crate::domain::text;
 
 /// A column of one of these names holds remarks even if it is empty, or some are numbers.
 const REMARKS: [&str; 7] = [
@@ -43,7 +44,7 @@ impl Column {
         let is_named_remarks = self.stray.is_some() && REMARKS.contains(&&*name.to_lowercase());
         if is_named_remarks || (self.has_text && !self.has_number) {
             Some("remarks")
-        } else if !self.differs_from_row_sum && (self.exceeds_one || rows::is_total(name)) {
+        } else if !self.differs_from_row_sum && (self.exceeds_one || text::is_total(name)) {
             Some("totals")
         } else {
             None
@@ -75,7 +76,7 @@ impl BinaryTable {
         let is_no_test = |(cell, column): (&Option<f64>, &Column)| {
             *cell > Some(1.0) && column.differs_from_row_sum && !column.exceeds_one
         };
-        cells().all(is_sum) && (rows::is_total(name) || cells().any(is_no_test))
+        cells().all(is_sum) && (text::is_total(name) || cells().any(is_no_test))
     }
 
     /// Adds the parsed row, as that of `test`.

@@ -19,6 +19,7 @@ use crate::domain::error::{Error, Result};
 use crate::domain::event::Events;
 use crate::domain::fault::Fault;
 use crate::domain::test_set::TestSet;
+use crate::domain::text;
 use crate::domain::text::from_cell;
 use crate::domain::verdict::Verdict;
 use crate::store::{Judged, Oracle, Output, Pool, PoolUnit, Run, Test};
@@ -106,7 +107,7 @@ fn matrix(path: &Path, events: Events) -> Result<(Tests, Vec<(String, TestSet)>)
             continue;
         } else if name.is_empty() {
             return Err(rows.error(RowError::UnnamedTest));
-        } else if rows::is_total(&name) {
+        } else if text::is_total(&name) {
             return Err(rows.error(RowError::Totals { name }));
         }
         let test = tests.names.len();
@@ -158,7 +159,7 @@ impl Tests {
         while let Some(name) = rows.next()? {
             let test = match self.places.get(&name) {
                 Some(&(test, _)) => test,
-                None if rows::is_total(&name) => {
+                None if text::is_total(&name) => {
                     rows.skip_totals(events);
                     continue;
                 }

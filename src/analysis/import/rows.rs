@@ -77,13 +77,6 @@ impl Offset {
     }
 }
 
-/// Whether `name` labels totals. In lower case, `sum` and `total` are as likely to name a test.
-pub fn is_total(name: &str) -> bool {
-    let word = name.trim_end_matches(':').to_lowercase();
-    name.starts_with(char::is_uppercase)
-        && ["total", "totals", "grand total", "sum"].contains(&&*word)
-}
-
 pub fn text(cell: &[u8]) -> String {
     from_cell(String::from_utf8_lossy(cell).trim()).to_owned()
 }

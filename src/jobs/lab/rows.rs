@@ -37,7 +37,10 @@ pub fn read(
     };
     let table = || model::table(text, &wanted).map(without_negative_marks);
     if ["csv", "tsv"].contains(&&*ending(file)) {
-        return Ok((rows(table())?, Vec::new()));
+        let table = table();
+        let warnings = table.iter().flat_map(model::leftovers::in_table);
+        let notes = warnings.map(|warning| warning.located(&shown)).collect();
+        return Ok((rows(table)?, notes));
     }
     let reading = Reading {
         wanted: &wanted,

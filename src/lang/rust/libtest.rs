@@ -212,7 +212,7 @@ pub fn discover(cargo: &Cargo, built: &Built) -> Result<Vec<OwnTest>> {
 pub fn idle_executables(built: &Built, own: &[OwnTest]) -> Vec<PathBuf> {
     // With a runner, the executable is among the arguments.
     let programs = |test: &OwnTest| match &test.invocation {
-        Invocation::Named(spec, _) => [&[spec.program.clone()], &spec.args[..]].concat(),
+        Invocation::Named(spec, _) => [std::slice::from_ref(&spec.program), &spec.args].concat(),
         _ => Vec::new(),
     };
     let busy: HashSet<PathBuf> = own.iter().flat_map(programs).map(PathBuf::from).collect();

@@ -112,6 +112,15 @@ impl Reader<'_> {
             ),
         };
         let place = self.place(action_span);
+        let is_sheet = unit.table.is_some()
+            || frames
+                .source
+                .as_ref()
+                .is_some_and(|source| source.language == Language::AllPairs);
+        if is_sheet {
+            let warnings = unused(&templates, &parameters).map(|column| format!("{place}: unit `{name}` has no placeholder for the column `{column}`; remove it if it holds remarks"));
+            self.warnings.borrow_mut().extend(warnings);
+        }
         Ok(Unit {
             name,
             frames,
@@ -143,12 +152,19 @@ impl Reader<'_> {
         let text = text::read(&path, name)?;
         let frames = match unit.model {
             Some(_) => self.frames_of_model(name, &text, language.transpose()?, wanted),
-            None => model::table(&text, wanted).and_then(|table| match self.scope {
-                Some(scope) => listing::check_table(&table, scope).map(|()| table),
-                None => Ok(table),
-            }),
+            None => model::table(&text, wanted)
+                .inspect(|table| self.warn(name, &model::leftovers::in_table(table)))
+                .and_then(|table| match self.scope {
+                    Some(scope) => listing::check_table(&table, scope).map(|()| table),
+                    None => Ok(table),
+                }),
         };
         frames.map_err(|error| error.in_text(name, &text).into())
+    }
+
+    fn warn(&self, file: &str, warnings: &[ModelError]) {
+        let located = warnings.iter().map(|warning| warning.located(file));
+        self.warnings.borrow_mut().extend(located);
     }
 
     fn frames_of_model(
@@ -167,8 +183,7 @@ impl Reader<'_> {
                 ..Reading::default()
             },
         )?;
-        let warnings = model.warnings.iter().map(|warning| warning.located(name));
-        self.warnings.borrow_mut().extend(warnings);
+        self.warn(name, &model.warnings);
         let Some(scope) = self.scope else {
             return Ok(model.frames(Vec::new()));
         };
@@ -179,4 +194,20 @@ impl Reader<'_> {
         };
         listing::frames(&model, source, scope)
     }
+}
+
+/// The parameters that none of the templates names.
+fn unused<'p>(templates: &[String], parameters: &'p [String]) -> impl Iterator<Item = &'p String> {
+    let pieces = templates
+        .iter()
+        .flat_map(|text| template::parse(text, parameters))
+        .flatten();
+    let used = pieces.filter_map(|piece| match piece {
+        Piece::Value { parameter, .. } => Some(parameter),
+        _ => None,
+    });
+    let used = Vec::from_iter(used);
+    let all = parameters.iter().enumerate();
+    all.filter(move |(at, _)| !used.contains(at))
+        .map(|(_, name)| name)
 }

@@ -13,6 +13,7 @@ mod expression;
 mod formula;
 mod frames;
 mod language;
+pub mod leftovers;
 pub mod limits;
 mod names;
 mod pict;

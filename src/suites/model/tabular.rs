@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::columns::{Column, Value};
 use super::names::excerpt;
 use super::sheet::{Record, Sheet};
-use super::{Frames, Model, ModelError, Parameter, limits};
+use super::{Frames, Model, ModelError, Parameter, leftovers, limits};
 use crate::domain::text::from_cell;
 
 /// Reads an AllPairs model: each column lists the values of one parameter.
@@ -43,9 +43,15 @@ pub fn value_columns(text: &str, wanted: &[String]) -> Result<Model, ModelError>
             values.iter().map(|text| Value::plain(text)).collect(),
         )
     };
+    let cells = parameters
+        .iter()
+        .map(|own| (&*own.name, own.values.iter().map(String::as_str).collect()));
     Ok(Model {
         columns: parameters.iter().map(column).collect(),
-        warnings: Vec::from_iter(repeat),
+        warnings: repeat
+            .into_iter()
+            .chain(leftovers::in_columns(&Vec::from_iter(cells)))
+            .collect(),
         ..Model::default()
     })
 }
