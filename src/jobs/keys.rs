@@ -43,12 +43,16 @@ impl Surroundings {
             &Vec::from_iter(&self.variables),
             &self.launch,
         ]);
-        blake3::hash(parts.as_bytes()).to_string()
+        format!("r{REVISION}-{}", blake3::hash(parts.as_bytes()))
     }
 
     pub fn is_usual_launch(&self) -> bool {
         self.launch.is_empty()
     }
+}
+
+pub fn is_of_first_revision(key: &str) -> bool {
+    !key.starts_with('r')
 }
 
 /// Of everything else that a verdict depends on.

@@ -139,7 +139,7 @@ pub(super) fn judge_shard(
         surroundings: &surroundings,
         catalogue: &catalogue,
     };
-    upgrade.run(&cache, older, &journal)?;
+    upgrade.run(store, &cache, older, &journal)?;
     measure_by_lcov(app, settings, &original, &journal)?;
     if choice.only_reached {
         choice.keep_reached(subject, &mut catalogue, &mut original)?;

@@ -6,14 +6,14 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::app::App;
-use super::keys::Surroundings;
+use super::keys::{self, Surroundings};
 use crate::domain::action::Action;
 use crate::domain::error::Result;
 use crate::domain::text::counted;
 use crate::domain::verdict::{How, Outcome, Status, Verdict};
 use crate::judge::{Cache, Original};
 use crate::plan::{Candidate, Catalogue};
-use crate::store::Journal;
+use crate::store::{Journal, Store};
 
 /// Signs that a subject reads a variable, keeps files in `target`, or runs code before `main`.
 static UNWATCHED: LazyLock<Regex> = LazyLock::new(|| {
@@ -37,7 +37,22 @@ pub struct Upgrade<'a, 's> {
 
 impl Upgrade<'_, '_> {
     /// Keeps what still holds of the cache, and moves it from `older` into `journal`.
-    pub fn run(&self, cache: &Cache, older: Journal, journal: &Journal) -> Result<()> {
+    pub fn run(
+        &self,
+        store: &Store,
+        cache: &Cache,
+        older: Journal,
+        journal: &Journal,
+    ) -> Result<()> {
+        let (stored, events) = (store.fingerprints()?, self.original.pool.events);
+        // A correction may change the tests or what they do, and so the key.
+        if older.is_empty()
+            && !cache.is_older()
+            && !stored.is_empty()
+            && stored.iter().all(|key| keys::is_of_first_revision(key))
+        {
+            events.notice("the verdicts that an earlier version of seed stored here cannot be reused, so all will be judged again");
+        }
         let mut doubted = 0;
         if cache.is_older() {
             let is_trusted = self.is_subject_unaffected();
@@ -49,7 +64,7 @@ impl Upgrade<'_, '_> {
             doubted = doubted.max(self.take_over(older, journal)?);
         }
         if doubted > 0 {
-            self.original.pool.events.notice(format!(
+            events.notice(format!(
                 "{} that an earlier version of seed stored will be judged again, since it may have got such verdicts wrong",
                 counted(doubted, "verdict")
             ));

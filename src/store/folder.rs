@@ -113,6 +113,22 @@ impl Store {
             .join(format!("verdicts-{FORMAT}-{}.jsonl", &fingerprint[..32]))
     }
 
+    /// The start of each stored journal's fingerprint.
+    pub fn fingerprints(&self) -> Result<Vec<String>> {
+        let start = format!("verdicts-{FORMAT}-");
+        let own = |entry: &fs::DirEntry| {
+            Some(
+                entry
+                    .path()
+                    .file_stem()?
+                    .to_str()?
+                    .strip_prefix(&start)?
+                    .to_owned(),
+            )
+        };
+        Ok(self.journals()?.iter().filter_map(own).collect())
+    }
+
     pub(super) fn journals(&self) -> Result<Vec<fs::DirEntry>> {
         let entries = fs::read_dir(self.out.join(FOLDER)).at(&self.out)?.flatten();
         Ok(entries

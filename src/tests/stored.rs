@@ -145,3 +145,11 @@ fn findings_of_format_1_are_carried_over_an_edit() {
     let bundle = include_str!("stored/findings-1.json");
     resumed(bundle, edit, "keeping 3 earlier verdicts");
 }
+
+#[test]
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+fn verdicts_of_format_1_that_cannot_be_reused_are_not_dropped_in_silence() {
+    let edit = |project: &Project| project.write("notes.txt", "");
+    let bundle = include_str!("stored/half-marked-run-1.json");
+    resumed(bundle, edit, "all will be judged again");
+}
