@@ -21,7 +21,7 @@ portable: ## Run the tests of the engines without the speed-ups for Linux
 	SEED_PORTABLE=1 cargo test --test command -- $(ENGINE_TESTS)
 
 macos: ## Check that all of it compiles for macOS; needs micromamba and pip
-	test -d $(MACOS) || micromamba create -y -q -p $(MACOS) -c conda-forge rust=1.95 rust-std-aarch64-apple-darwin
+	test -d $(MACOS) || micromamba create -y -q -p $(MACOS) -c conda-forge rust=1.96 rust-std-aarch64-apple-darwin
 	test -d $(MACOS)/zig || python3 -m pip install -q --target $(MACOS)/zig ziglang
 	PATH=$(MACOS)/bin:$$PATH CRATE_CC_NO_DEFAULTS=1 \
 	CC_aarch64_apple_darwin="$(MACOS)/zig/ziglang/zig cc -target aarch64-macos" \
