@@ -9,7 +9,7 @@ use crate::domain::file_name;
 use crate::domain::text::counted;
 use crate::subject::config::Unit;
 use crate::suites::covering::{self, Request, Strength};
-use crate::suites::model::{self, Frames, Language, Model, ModelError, Reading};
+use crate::suites::model::{self, Frames, Language, Model, ModelError, Reading, leftovers};
 
 pub const MOST_TESTS: usize = 10_000;
 pub const NEGATIVE_MARK: char = '~';
@@ -38,7 +38,9 @@ pub fn read(
     let table = || model::table(text, &wanted).map(without_negative_marks);
     if ["csv", "tsv"].contains(&&*ending(file)) {
         let table = table();
-        let warnings = table.iter().flat_map(model::leftovers::in_table);
+        let warnings = table
+            .iter()
+            .flat_map(|table| leftovers::units_and_totals(&leftovers::columns_of(table)));
         let notes = warnings.map(|warning| warning.located(&shown)).collect();
         return Ok((rows(table)?, notes));
     }

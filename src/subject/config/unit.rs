@@ -14,7 +14,7 @@ use crate::domain::template::Piece;
 use crate::domain::{template, text};
 use crate::suites::covering::listing;
 use crate::suites::model;
-use crate::suites::model::{Frames, Language, Model, ModelError, Reading, Source};
+use crate::suites::model::{Frames, Language, Model, ModelError, Reading, Source, leftovers};
 
 pub struct Unit {
     pub name: String,
@@ -153,7 +153,7 @@ impl Reader<'_> {
         let frames = match unit.model {
             Some(_) => self.frames_of_model(name, &text, language.transpose()?, wanted),
             None => model::table(&text, wanted)
-                .inspect(|table| self.warn(name, &model::leftovers::in_table(table)))
+                .inspect(|table| self.warn(name, &leftovers::all(&leftovers::columns_of(table))))
                 .and_then(|table| match self.scope {
                     Some(scope) => listing::check_table(&table, scope).map(|()| table),
                     None => Ok(table),

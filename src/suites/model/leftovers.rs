@@ -18,7 +18,7 @@ static DISPLAYED_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 /// A column's name, and its cells from the top.
 pub type Cells<'a> = (&'a str, Vec<&'a str>);
 
-pub fn in_table(table: &Frames) -> Vec<ModelError> {
+pub fn columns_of(table: &Frames) -> Vec<Cells<'_>> {
     let columns = table.parameters.iter().enumerate().map(|(at, parameter)| {
         let cells = table
             .frames
@@ -26,10 +26,25 @@ pub fn in_table(table: &Frames) -> Vec<ModelError> {
             .map(|frame| &*parameter.values[frame.values[at] as usize]);
         (&*parameter.name, cells.collect())
     });
-    in_columns(&Vec::from_iter(columns))
+    columns.collect()
 }
 
-pub fn in_columns(columns: &[Cells]) -> Vec<ModelError> {
+pub fn all(columns: &[Cells]) -> Vec<ModelError> {
+    let displayed = columns.iter().filter_map(|(name, cells)| {
+        let cell = cells.iter().find(|cell| DISPLAYED_NUMBER.is_match(cell))?;
+        Some(ModelError::whole_file(format!(
+            "`{}` under `{}` is passed as typed; if it is a number, write it like 1234.5",
+            excerpt(cell),
+            excerpt(name)
+        )))
+    });
+    units_and_totals(columns)
+        .into_iter()
+        .chain(displayed)
+        .collect()
+}
+
+pub fn units_and_totals(columns: &[Cells]) -> Vec<ModelError> {
     let is_number = |cell: &&str| cell.trim().parse::<f64>().is_ok();
     let is_unit = |cell: &str| {
         let bracketed = [('(', ')'), ('[', ']')]
@@ -54,15 +69,6 @@ pub fn in_columns(columns: &[Cells]) -> Vec<ModelError> {
             "the last row has `{label}`, and is used as values; remove it if it gives totals"
         ));
     }
-    for (name, cells) in columns {
-        if let Some(cell) = cells.iter().find(|cell| DISPLAYED_NUMBER.is_match(cell)) {
-            warnings.push(format!(
-                "`{}` under `{}` is passed as typed; if it is a number, write it like 1234.5",
-                excerpt(cell),
-                excerpt(name)
-            ));
-        }
-    }
     warnings.into_iter().map(ModelError::whole_file).collect()
 }
 
@@ -82,7 +88,7 @@ mod tests {
             ("x;1.234,5\ny;2", Some("`1.234,5` under `b`")),
             ("x;１２\ny;2", Some("`１２` under `b`")),
         ] {
-            let found = in_table(&table(&format!("a;b\n{rows}"), &[]).unwrap());
+            let found = all(&columns_of(&table(&format!("a;b\n{rows}"), &[]).unwrap()));
             let found = Vec::from_iter(found.iter().map(|warning| warning.located("t")));
             assert_eq!(found.len(), wanted.iter().len(), "{found:?}");
             assert!(

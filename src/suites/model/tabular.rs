@@ -50,7 +50,7 @@ pub fn value_columns(text: &str, wanted: &[String]) -> Result<Model, ModelError>
         columns: parameters.iter().map(column).collect(),
         warnings: repeat
             .into_iter()
-            .chain(leftovers::in_columns(&Vec::from_iter(cells)))
+            .chain(leftovers::all(&Vec::from_iter(cells)))
             .collect(),
         ..Model::default()
     })
