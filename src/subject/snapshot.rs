@@ -118,8 +118,13 @@ impl Snapshot {
             remove(target);
             (now, caches) = self.scan();
         }
-        // A test may start the build tool, whose new cache must outlast the test.
-        for folder in caches.iter().flat_map(|cache| cache.ancestors().skip(1)) {
+        // A test may start the build tool, whose new cache must outlast the test. The folder of a built
+        // file must stay too, even once it no longer looks like a cache.
+        for folder in caches
+            .iter()
+            .chain(&self.built)
+            .flat_map(|kept| kept.ancestors().skip(1))
+        {
             if let Some(entry) = now.get(folder) {
                 self.entries
                     .entry(folder.to_owned())
