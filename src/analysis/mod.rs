@@ -2,6 +2,7 @@
 
 pub mod classes;
 pub mod complement;
+pub mod control;
 pub mod correlation;
 pub mod criteria;
 pub mod dominators;

@@ -31,6 +31,17 @@ fn results(run: &Run, analysis: &Analysis, folder: &Path, out: &mut dyn Write) -
         counted(run.pool.tests.len(), "test"),
     );
     writeln!(out, "{}: {faults}, {tests}, seed {}", run.subject, run.seed)?;
+    let answer = crate::report::answer::Answer::of_run(run, analysis);
+    let sentences = [
+        Some(answer.sentence.clone()),
+        answer.sure.clone(),
+        answer.advice(),
+    ];
+    writeln!(
+        out,
+        "{}",
+        Vec::from_iter(sentences.into_iter().flatten()).join("\n")
+    )?;
     if run.oracle != Oracle::Seeded {
         match run.oracle {
             Oracle::Errors => writeln!(

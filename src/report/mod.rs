@@ -1,5 +1,6 @@
 //! The files of a run's folder.
 
+pub mod answer;
 pub mod comparisons;
 pub mod diff;
 mod figures;
