@@ -77,6 +77,7 @@ impl Recorder<'_, '_> {
             .and_then(|text| text.lines().next());
         let scope = self.settings.choice.scope();
         Run {
+            packages: self.settings.choice.options.rust.packages.clone(),
             digest: subject.digest.clone(),
             toolchain: toolchain.unwrap_or_default().to_owned(),
             set_aside: baseline.set_aside.clone(),

@@ -1,21 +1,13 @@
 //! Subjects that are reported together, with their figures summed over the subjects and averaged
 //! over the seeds. A single run is a group of one subject with one seed.
 
-use indicatif::HumanCount;
 use itertools::Itertools;
 
-use super::plot::{self, Ink, Point};
 use super::table::{Rounded, Table, row};
 use crate::analysis::study::Study;
-use crate::analysis::{Analysis, COVERAGE_SUITES, Headline, Overlap, Suite, stats};
+use crate::analysis::{Analysis, Headline, Overlap, Suite, stats};
 use crate::domain::verdict::Status;
 use crate::store::Run;
-
-/// A report's opening sentence names the smallest suite that finds this share of the detected
-/// faults.
-const NEARLY_ALL: f64 = 0.95;
-const CURVE_POINTS: usize = 60;
-pub const ANSWER_RULE: &str = "The sentence names the smallest suite that finds, on average, 95% of what the whole pool does.";
 
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
@@ -55,7 +47,7 @@ impl<'a> Subject<'a> {
     }
 
     /// For each fault, the share of the seeds that drew it.
-    fn weights(&self) -> Vec<f64> {
+    pub fn weights(&self) -> Vec<f64> {
         let draws = &self.run.draws;
         let mut weights = vec![if draws.is_empty() { 1.0 } else { 0.0 }; self.run.faults.len()];
         draws
@@ -71,6 +63,14 @@ impl<'a> Subject<'a> {
         weights
             .filter(|(_, judged)| is_counted(judged.verdict.status))
             .fold(0.0, |sum, (weight, _)| sum + weight)
+    }
+
+    /// The stem of the files of one of its own plots or tables.
+    pub fn stem(&self, figure: &str) -> String {
+        match self.folder {
+            "" => figure.to_owned(),
+            folder => format!("{folder}-{figure}"),
+        }
     }
 
     pub fn alone(self) -> Group<'a> {
@@ -120,7 +120,7 @@ impl<'a> Group<'a> {
         self.subjects.iter().map(of).sum()
     }
 
-    fn sum_of(&self, suite: &str, of: impl Fn(&Suite) -> Option<f64>) -> Option<f64> {
+    pub fn sum_of(&self, suite: &str, of: impl Fn(&Suite) -> Option<f64>) -> Option<f64> {
         self.subjects
             .iter()
             .map(|subject| subject.mean_of(suite, &of))
@@ -168,55 +168,6 @@ impl<'a> Group<'a> {
             .collect()
     }
 
-    /// The sentence that a report opens with.
-    pub fn answer(&self) -> String {
-        let (faults, detected) = (
-            self.sum(|own| own.count(|_| true)),
-            self.sum(|own| own.count(|status| status == Status::Detected)),
-        );
-        let whole = |count: f64| HumanCount(count.round() as u64);
-        let figure = |count: f64| format!("{count:.1}").trim_end_matches(".0").to_owned();
-        let totals = self.totals();
-        let smaller = totals
-            .iter()
-            .filter(|total| total.tests < self.pool() && detected > 0.0);
-        let by_size = smaller
-            .clone()
-            .filter(|total| total.expected >= NEARLY_ALL * detected)
-            .min_by(|a, b| a.tests.total_cmp(&b.tests));
-        let found = |total: &Total| {
-            format!(
-                "its {} tests of {} find {} of the {} detected faults on average; as many random tests find {}",
-                whole(total.tests),
-                whole(self.pool()),
-                figure(total.expected),
-                figure(detected),
-                figure(total.random)
-            )
-        };
-        match (
-            by_size,
-            smaller.max_by(|a, b| a.expected.total_cmp(&b.expected)),
-        ) {
-            (Some(best), _) => format!(
-                "The {} suite finds the most for the fewest tests: {}.",
-                best.suite,
-                found(best)
-            ),
-            (_, Some(best)) => format!(
-                "No smaller suite finds nearly all that the whole pool does; {} comes nearest: {}.",
-                best.suite,
-                found(best)
-            ),
-            _ => format!(
-                "The pool of {} detects {} of {} faults.",
-                whole(self.pool()),
-                figure(detected),
-                figure(faults)
-            ),
-        }
-    }
-
     pub fn suites_table(&self) -> Table {
         let is_one_run = matches!(&self.subjects[..], [only] if only.by_seed.len() == 1);
         let rows = self.totals().into_iter().map(
@@ -252,59 +203,11 @@ impl<'a> Group<'a> {
             .without_empty_columns()
     }
 
-    /// Faults found against suite size; none without suites. The curve of random suites takes the
-    /// same share of each subject's pool.
-    pub fn plot(&self) -> Option<String> {
-        let point = |Total {
-                         suite,
-                         tests,
-                         expected,
-                         random,
-                     }| {
-            let ink = match suite.as_str() {
-                "exhaustive" | "pool" => Ink::Grey,
-                name if name.starts_with("ou-") => Ink::Orange,
-                name if COVERAGE_SUITES.contains(&name) => Ink::Green,
-                _ => Ink::Blue,
-            };
-            Point {
-                name: suite,
-                ink,
-                tests,
-                found: expected,
-                control: (self.subjects.len() > 1).then_some(random),
-            }
-        };
-        let points = self.totals().into_iter().map(point).collect_vec();
-        let mut curve = [[0.0; 2]; CURVE_POINTS];
-        for subject in &self.subjects {
-            let pool = subject.run.pool.tests.len();
-            let faults = subject
-                .run
-                .matrix()
-                .into_iter()
-                .map(|revealing| revealing.len())
-                .zip(subject.weights());
-            let faults = faults
-                .into_grouping_map()
-                .sum()
-                .into_iter()
-                .sorted_by_key(|(revealing, _)| *revealing)
-                .collect_vec();
-            for (step, [tests, found]) in curve.iter_mut().enumerate() {
-                let share = self
-                    .pool()
-                    .powf(step as f64 / (CURVE_POINTS - 1) as f64 - 1.0);
-                let drawn = ((share * pool as f64).round() as usize).max(1);
-                *tests += drawn as f64;
-                *found += faults
-                    .iter()
-                    .map(|&(revealing, weight)| {
-                        weight * stats::chance_of_drawing(revealing, drawn, pool)
-                    })
-                    .sum::<f64>();
-            }
+    /// One subject's part of a table, with its name before each row if there are several subjects.
+    pub fn named(&self, subject: &Subject, table: Table) -> Table {
+        match self.subjects.len() {
+            1 => table,
+            _ => table.under(&["subject"], &[subject.name.to_owned()]),
         }
-        (!points.is_empty()).then(|| plot::scatter(&points, &curve))
     }
 }

@@ -5,6 +5,7 @@ pub mod comparisons;
 pub mod diff;
 mod figures;
 pub mod group;
+mod latex;
 pub mod page;
 pub mod plot;
 pub mod sheet;
@@ -16,7 +17,7 @@ pub mod table;
 pub mod tables;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use table::Table;
 
@@ -37,6 +38,10 @@ impl<'a> Files<'a> {
         write: impl Fn(&mut dyn Write) -> io::Result<()> + 'a,
     ) {
         self.0.push((name.into(), Box::new(write)));
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|(own, _)| own == Path::new(name))
     }
 
     /// A table without rows is left out.

@@ -5,23 +5,19 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::comparisons::{self, explanation, why_untested};
+use super::answer::Answer;
+use super::comparisons::{self, explanation};
 use super::group::Group;
-use super::page::{Figure, Page};
 use super::table::{Table, row};
 use super::{Files, figures, tables};
 use crate::analysis::Headline;
 use crate::analysis::study::Study;
-use crate::analysis::study::compare::{Comparison, RANDOM};
+use crate::analysis::study::compare::Comparison;
 use crate::domain::error::Result;
-use crate::domain::text::counted;
 use crate::store::Store;
 
-const COMPARED: &str =
-    "Against random suites and against pairwise; comparisons.csv has every pair.";
-
 pub fn write(store: &Store, study: &Study, comparisons: &[Comparison]) -> Result<()> {
-    let (page, mut files) = (page(study, comparisons), Files::default());
+    let (page, mut files) = (figures::of_study(study, comparisons), Files::default());
     files.add("runs.csv", |to| runs(study).csv(to));
     files.add_table("comparisons.csv", comparisons::table(comparisons));
     files.add("summary.json", |to| summary(study, comparisons, to));
@@ -79,7 +75,7 @@ pub fn summary(study: &Study, comparisons: &[Comparison], to: &mut dyn Write) ->
     let settings = Group::of_study(study).into_iter().map(|group| {
         json!({
             "setting": group.setting,
-            "answer": group.answer(),
+            "answer": Answer::of(&group).sentence,
             "headline": group.headline(),
             "headline_method": "the unweighted mean of the subjects' percentages; headline_pooled divides their summed counts",
             "headline_pooled": group.pooled_overlap().and_then(|sum| sum.ratios()),
@@ -98,113 +94,4 @@ pub fn summary(study: &Study, comparisons: &[Comparison], to: &mut dyn Write) ->
     });
     serde_json::to_writer_pretty(&mut *to, &summary)?;
     writeln!(to)
-}
-
-fn page(study: &Study, comparisons: &[Comparison]) -> Page {
-    let (design, groups) = (&study.record.design, Group::of_study(study));
-    let apps = design.cases.iter().map(|case| &case.app).unique().count();
-    let mut page = Page {
-        title: design.name.clone(),
-        about: format!(
-            "{}, {}, {}.",
-            counted(apps, "subject"),
-            counted(design.seeds.len(), "seed"),
-            counted(design.cases.len() / apps, "setting")
-        ),
-        answer: "No subject could be run.".to_owned(),
-        ..Page::default()
-    };
-    page.add(
-        "Failed",
-        study
-            .failed()
-            .map(|(case, cause)| format!("{} is left out:\n{cause}", case.label()))
-            .collect(),
-        [],
-    );
-    let mut listed = Vec::new();
-    for (number, group) in (1..).zip(&groups) {
-        let prefix = if groups.len() > 1 {
-            format!("setting{number}-")
-        } else {
-            String::new()
-        };
-        if number == 1 {
-            (page.answer, page.opening) = (
-                group.answer(),
-                figures::opening(group, &prefix).into_iter().collect(),
-            );
-            page.about += &(if groups.len() > 1 {
-                format!(" First: {}.", group.setting)
-            } else {
-                String::new()
-            });
-        } else {
-            page.add(
-                group.titled("The answer"),
-                vec![group.answer()],
-                [figures::opening(group, &prefix)],
-            );
-        }
-        let compared = |app: Option<&str>| {
-            let own = comparisons
-                .iter()
-                .filter(|own| own.setting == group.setting && own.app.as_deref() == app);
-            let shown = own.filter(|own| {
-                own.against == RANDOM
-                    || [&own.suite, &own.against].contains(&&"pairwise".to_owned())
-            });
-            shown.collect_vec()
-        };
-        let only = group.subjects.iter().exactly_one().ok();
-        let overall = compared(only.map(|only| only.name));
-        if !overall.is_empty() {
-            let mut notes = vec![explanation(&overall).join(" ")];
-            notes.extend((2..6).contains(&group.subjects.len()).then(|| {
-                "With fewer than six subjects, no p across them can be under 0.05.".to_owned()
-            }));
-            let table = Figure::table(
-                &format!("{prefix}comparisons"),
-                COMPARED,
-                comparisons::shown(&overall),
-            );
-            page.add(group.titled("Comparisons"), notes, [table]);
-        }
-        figures::add_comparisons(&mut page, group, &prefix);
-        for &subject in &group.subjects {
-            let (own, alone) = (format!("{}-", subject.folder), subject.alone());
-            let first = (group.subjects.len() > 1).then(|| {
-                let suites = Figure::table(
-                    &format!("{own}suites"),
-                    "Means over the seeds.",
-                    alone.suites_table(),
-                );
-                let within = compared(Some(subject.name));
-                let caption = [COMPARED]
-                    .into_iter()
-                    .chain(why_untested(&within))
-                    .join(" ");
-                vec![
-                    figures::opening(&alone, &own),
-                    suites,
-                    Figure::table(
-                        &format!("{own}comparisons"),
-                        caption,
-                        comparisons::shown(&within),
-                    ),
-                ]
-            });
-            figures::add_subject(
-                &mut page,
-                group.titled(subject.name),
-                subject,
-                first.unwrap_or_default(),
-            );
-            listed.push((group.titled(subject.name), subject));
-        }
-    }
-    Page {
-        listing: figures::listing(&listed),
-        ..page
-    }
 }

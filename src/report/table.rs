@@ -1,4 +1,4 @@
-//! A table held in memory, and its CSV, Markdown and LaTeX forms.
+//! A table held in memory, and its CSV and Markdown forms.
 
 use std::io::{self, Write};
 
@@ -158,29 +158,10 @@ impl Table {
         )
     }
 
-    /// A `tabular` that needs no package.
-    pub fn latex(&self) -> String {
-        let escaped = |c: char| match c {
-            '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{c}"),
-            '\\' => r"\textbackslash{}".into(),
-            '~' => r"\textasciitilde{}".into(),
-            '^' => r"\textasciicircum{}".into(),
-            '<' | '>' | '|' => format!("${c}$"),
-            // Just after a row's end, these would be read as part of `\\`.
-            '[' | '*' => format!("{{{c}}}"),
-            _ => c.to_string(),
-        };
-        let line = |row: &Vec<String>| format!("{} \\\\\n", cells(row, escaped).join(" & "));
-        let columns: String = self
-            .are_figures()
-            .iter()
-            .map(|&is_figures| if is_figures { 'r' } else { 'l' })
-            .collect();
-        let body = String::from_iter(self.rows.iter().map(line));
-        format!(
-            "\\begin{{tabular}}{{{columns}}}\n\\hline\n{}\\hline\n{body}\\hline\n\\end{{tabular}}\n",
-            line(&self.header)
-        )
+    /// How many columns, from the left, it takes to name a row: two if the first repeats itself.
+    pub fn name_columns(&self) -> usize {
+        let repeats = !self.rows.iter().map(|row| &row[0]).all_unique();
+        1 + usize::from(repeats && self.are_figures().get(1) == Some(&false))
     }
 
     /// Whether each column holds figures only, and so is aligned to the right.
@@ -233,7 +214,7 @@ mod tests {
     }
 
     #[test]
-    fn text_stays_text_in_markdown_and_latex() {
+    fn text_stays_text_in_markdown() {
         let table = Table::new(
             "name, n",
             [row!["[a|b]\n<i>\\input{x}_50%", Rounded(-0.001, 1)]],
@@ -241,11 +222,6 @@ mod tests {
         assert_eq!(
             table.markdown(),
             "| name | n |\n|---|---:|\n| \\[a\\|b\\] \\<i\\>\\\\input{x}\\_50% | 0.0 |\n"
-        );
-        assert!(
-            table
-                .latex()
-                .contains(r"{[}a$|$b] $<$i$>$\textbackslash{}input\{x\}\_50\% & 0.0 \\")
         );
     }
 }

@@ -23,6 +23,9 @@ pub struct Run {
     /// The version of `seed`.
     pub tool: String,
     pub subject: String,
+    /// The packages of the subject that were chosen by name, if any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub packages: Vec<String>,
     /// A hash of all the subject's files.
     pub digest: String,
     pub toolchain: String,
@@ -134,6 +137,7 @@ impl Run {
             format: super::FORMAT,
             tool: TOOL_VERSION.to_owned(),
             subject,
+            packages: Vec::new(),
             digest: String::new(),
             toolchain: String::new(),
             seed: scope.seed,
@@ -181,6 +185,15 @@ impl Run {
                     seed: draw.seed,
                 },
             )
+        }
+    }
+
+    /// What a reader calls the code that got the faults: the chosen packages, or else the subject.
+    pub fn title(&self) -> String {
+        if self.packages.is_empty() {
+            self.subject.clone()
+        } else {
+            self.packages.join(", ")
         }
     }
 

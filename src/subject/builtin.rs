@@ -13,6 +13,13 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     FIXTURES.dirs().filter_map(|dir| dir.path().to_str())
 }
 
+/// Whether the built-in subject of this name has such a file.
+pub fn has_file(name: &str, file: &str, text: &str) -> bool {
+    FIXTURES
+        .get_file(Path::new(name).join(file))
+        .is_some_and(|own| own.contents() == text.as_bytes())
+}
+
 pub fn unpack(name: &str, into: &Path) -> Result<()> {
     let mut folders = Vec::from_iter(FIXTURES.get_dir(name));
     while let Some(folder) = folders.pop() {

@@ -14,6 +14,9 @@ use crate::store::{self, Run};
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Design {
     pub name: String,
+    /// The heading of its report, if the file gives one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
     pub seeds: Vec<u64>,
     pub cases: Vec<Case>,
 }

@@ -18,7 +18,7 @@ use crate::subject::{self, builtin};
 
 const MOST_RUNS: usize = 100_000;
 /// The keys that are not flags of the main job.
-const OWN_KEYS: [&str; 3] = ["apps", "seeds", "setting"];
+const OWN_KEYS: [&str; 4] = ["apps", "seeds", "setting", "title"];
 /// Flags that change no result, and so may differ between the shards of a study.
 const INCIDENTAL: [&str; 5] = ["jobs", "out", "json", "fail-under", "annotations"];
 
@@ -44,6 +44,10 @@ enum Mistake {
     RepeatedApp { root: PathBuf },
     #[error("`seeds` is a list of whole numbers such as [1, 2, 3], or 30 for 1 to 30")]
     BadSeeds,
+    #[error(
+        "`title` is the heading of the report, as in: title = \"Pairwise tests of two parsers\""
+    )]
+    BadTitle,
     #[error("seed {seed} is listed twice, and would count as two runs; remove one")]
     RepeatedSeed { seed: u64 },
     #[error("subjects, seeds and settings make over {MOST_RUNS} runs; split the study")]
@@ -53,7 +57,7 @@ enum Mistake {
     #[error("two settings are called `{name}`; remove one, or give each `[[setting]]` a `name`")]
     RepeatedSetting { name: String },
     #[error(
-        "`{key}` is no key here.{suggestion} The keys are `apps` and `seeds`, once each at the top, and the flags of `seed --help`"
+        "`{key}` is no key here.{suggestion} The keys are `apps`, `seeds` and `title`, once each at the top, and the flags of `seed --help`"
     )]
     UnknownKey { key: String, suggestion: String },
     #[error("`{key}` is true or false")]
@@ -126,6 +130,8 @@ pub fn read(path: &Path) -> Result<StudyFile> {
             .map(|seed| Spanned::new(seed.span(), Value::Array(items(seed.get_ref()))))
     });
     let seeds = seeds.map_or(Ok(vec![1]), |seeds| reader.seeds(&seeds))?;
+    let title = keys.remove("title");
+    let title = title.map(|title| reader.title(&title)).transpose()?;
     let settings = reader.settings(keys, named.setting)?;
     let apps = reader.apps(&apps.ok_or_else(|| reader.error(0..0, Mistake::NoApps))?)?;
     if apps.len() * settings.len() * seeds.len() > MOST_RUNS {
@@ -163,7 +169,12 @@ pub fn read(path: &Path) -> Result<StudyFile> {
         .to_string_lossy()
         .into_owned();
     Ok(StudyFile {
-        design: Design { name, seeds, cases },
+        design: Design {
+            name,
+            title,
+            seeds,
+            cases,
+        },
         jobs,
     })
 }
@@ -191,6 +202,14 @@ impl Reader<'_> {
             line: (!span.is_empty()).then(|| self.lines.number(span.start)),
             mistake,
         })
+    }
+
+    fn title(&self, written: &Spanned<Value>) -> Result<String> {
+        let title = written.get_ref().as_str().map(str::trim);
+        title
+            .filter(|title| !title.is_empty())
+            .map(str::to_owned)
+            .ok_or_else(|| self.error(written.span(), Mistake::BadTitle))
     }
 
     fn seeds(&self, written: &Spanned<Value>) -> Result<Vec<u64>> {

@@ -7,6 +7,7 @@ use crate::analysis::study::Study;
 use crate::analysis::study::compare::{Comparison, RANDOM};
 use crate::cli::escape;
 use crate::domain::text::counted;
+use crate::report::answer::Answer;
 use crate::report::comparisons::{explanation, shown};
 use crate::report::group::Group;
 
@@ -34,7 +35,7 @@ fn results(
             out,
             "{}: {subjects}, {seeds}\n{}\n",
             group.titled(&study.record.design.name),
-            group.answer()
+            Answer::of(&group).sentence
         )?;
         let suites = group.suites_table();
         if !suites.rows.is_empty() {

@@ -14,13 +14,14 @@ use crate::domain::error::{At, Result};
 use crate::domain::fault::{Class, Fault};
 use crate::domain::text::counted;
 use crate::domain::verdict::Status;
-use crate::report::page::{Figure, Listing, Page, Shown};
+use crate::report::page::{Figure, Listing, Page, Shown, Term};
 use crate::report::plot;
 use crate::report::table::{Rounded, Table, row};
 
 pub const CLASS: &str = "class.html";
 pub const FEEDBACK: &str = "feedback";
 const MOST_BARS: usize = 20;
+const PLANTED: &str = "Faults (small, deliberate changes to the code) were planted in it, one at a time, to see which the tests would notice.";
 
 /// `faults` are the held faults, to which the positions in `grades` refer.
 pub fn write(out: &Path, grades: &[Grade], faults: &[Fault], key: &Key, hint: Hint) -> Result<()> {
@@ -65,7 +66,7 @@ fn feedback(
     });
     let mut page = Page {
         title: student.clone(),
-        about: format!("Feedback on testing {}.", terms.name),
+        about: format!("Feedback on your tests of {}. {PLANTED}", terms.name),
         answer: format!(
             "Your score is {score:.1}: your tests found {} of {}. {}",
             outcome.found(),
@@ -149,7 +150,19 @@ fn class(grades: &[Grade], faults: &[Fault], key: &Key) -> Page {
             });
     let mut page = Page {
         title: format!("Testing {}: the class", key.settings.terms.name),
-        about: counted(grades.len(), "student"),
+        about: format!(
+            "{} tested {}. {PLANTED}",
+            counted(grades.len(), "student"),
+            key.settings.terms.name
+        ),
+        terms: vec![
+            Term::new("survived", "Most students' tests miss the fault."),
+            Term::new("undetected", "Here, the same as survived."),
+            Term::new(
+                "detected",
+                "The tests of at least half of the students notice the fault.",
+            ),
+        ],
         answer: format!(
             "The median score is {median:.1}.{}",
             hardest.unwrap_or_default()

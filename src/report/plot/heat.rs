@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
+use super::legend::Mark;
 use super::{Canvas, WIDTH};
 use crate::domain::test_set::TestSet;
 use crate::domain::text::counted;
@@ -46,9 +47,14 @@ pub fn heat_map(matrix: &[&TestSet], tests: usize) -> String {
         WIDTH - LEFT - 6.0,
         (rows as f64 * 14.0).clamp(170.0, 280.0),
     );
+    let top = canvas.legend(&[
+        (Mark::Shade(0.0), "no test reveals it"),
+        (Mark::Shade(0.5), "half of them do"),
+        (Mark::Shade(1.0), "all do"),
+    ]);
     let _ = write!(
         canvas.0,
-        r#"<g transform="translate({LEFT} 6) scale({:.4} {:.4})" shape-rendering="crispEdges">"#,
+        r#"<g transform="translate({LEFT} {top}) scale({:.4} {:.4})" shape-rendering="crispEdges">"#,
         width / columns as f64,
         height / rows as f64
     );
@@ -69,17 +75,17 @@ pub fn heat_map(matrix: &[&TestSet], tests: usize) -> String {
             [0.0, height],
             [0.0, 0.0],
         ]
-        .map(|[x, y]| [x + LEFT, y + 6.0]),
+        .map(|[x, y]| [x + LEFT, y + top]),
     );
     canvas.upright_text(
-        [12.0, 6.0 + height / 2.0],
+        [12.0, top + height / 2.0],
         &format!("{}, hardest lowest", counted(matrix.len(), "fault")),
     );
     canvas.text(
-        [LEFT + width / 2.0, height + 22.0],
+        [LEFT + width / 2.0, top + height + 16.0],
         "middle",
         "faint",
         &format!("{}, in the order of the pool", counted(tests, "test")),
     );
-    canvas.finish(height + 36.0, "Which tests reveal which faults")
+    canvas.finish(top + height + 30.0, "Which tests reveal which faults")
 }

@@ -1,31 +1,46 @@
 //! Plots, as SVG that stands alone or inside a page.
 
 mod heat;
+mod legend;
 mod rows;
 mod scatter;
 
 use std::fmt::Write;
 
 pub use heat::heat_map;
+use itertools::Itertools;
 use minijinja::HtmlEscape;
-pub use rows::{bars, boxes};
+pub use rows::{bars, boxes, suite_bars};
 pub use scatter::{Point, scatter};
 
+use crate::analysis::COVERAGE_SUITES;
+
+/// Light colours only: a file goes into papers and slides. A page adds its own dark ones.
 const STYLE: &str = include_str!("style.css");
 /// Narrow enough to be read on a phone.
-const WIDTH: f64 = 500.0;
+const WIDTH: f64 = 460.0;
 /// The width of an average character, for laying text out.
 const CHARACTER_WIDTH: f64 = 7.0;
 /// The height of a line of text.
 const LINE: f64 = 16.0;
 
 /// The colours of the plots; `style.css` defines them as `k0` to `k3`.
-#[derive(Clone, Copy)]
-pub enum Ink {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Ink {
     Blue,
     Orange,
     Green,
     Grey,
+}
+
+/// The colour of a suite's kind, and what a legend calls that kind.
+fn kind_of(suite: &str) -> (Ink, &'static str) {
+    match suite {
+        "exhaustive" | "pool" => (Ink::Grey, "all tests"),
+        _ if suite.starts_with("ou-") => (Ink::Orange, "by outputs"),
+        _ if COVERAGE_SUITES.contains(&suite) => (Ink::Green, "by coverage"),
+        _ => (Ink::Blue, "by inputs"),
+    }
 }
 
 #[derive(Default)]
@@ -85,20 +100,6 @@ impl Canvas {
         );
     }
 
-    /// Draws the legend on one line at `y`, aligned to the right.
-    fn legend(&mut self, y: f64, entries: &[(&str, Ink)]) {
-        let mut x = WIDTH
-            - entries
-                .iter()
-                .map(|(name, _)| width_of(name) + 26.0)
-                .sum::<f64>();
-        for (name, ink) in entries {
-            self.rectangle(*ink, [x, y - 5.0], [10.0, 10.0]);
-            self.text([x + 14.0, y], "start", "", name);
-            x += width_of(name) + 26.0;
-        }
-    }
-
     /// Grid lines across `top..bottom`, with their values and the title below.
     fn horizontal_axis(&mut self, axis: &Axis, [top, bottom]: [f64; 2], title: &str) {
         for (x, label) in axis.ticks() {
@@ -115,7 +116,7 @@ impl Canvas {
 
     fn finish(self, height: f64, description: &str) -> String {
         format!(
-            r#"<svg xmlns="http://www.w3.org/2000/svg" class="plot" viewBox="0 0 {WIDTH} {height:.0}" role="img" aria-label="{}"><style>{STYLE}</style><rect class="paper" width="100%" height="100%"/>{}</svg>"#,
+            r#"<svg xmlns="http://www.w3.org/2000/svg" class="plot" width="{WIDTH}" height="{height:.0}" viewBox="0 0 {WIDTH} {height:.0}" role="img" aria-label="{}"><style>{STYLE}</style><rect class="paper" width="100%" height="100%"/>{}</svg>"#,
             HtmlEscape(description),
             self.0
         )
@@ -127,15 +128,22 @@ fn width_of(text: &str) -> f64 {
 }
 
 impl Axis {
-    /// A linear axis, widened to end on round values.
-    fn linear([low, high]: [f64; 2], places: [f64; 2]) -> Axis {
-        let high = if high > low { high } else { low + 1.0 };
-        let step = Axis::step(high - low);
+    /// An axis over just these values, with a margin. Its span is at least `least`, so that a
+    /// difference which does not matter does not look large.
+    fn around(values: impl Iterator<Item = f64>, least: f64, places: [f64; 2]) -> Axis {
+        let (low, high) = values.minmax().into_option().unwrap_or_default();
+        let margin = f64::max(0.04 * (high - low), (least - (high - low)) / 2.0);
         Axis {
-            values: [
-                (low / step).floor() * step,
-                (high / step - 1e-9).ceil() * step,
-            ],
+            values: [low - margin, high + margin],
+            places,
+            is_logarithmic: false,
+        }
+    }
+
+    /// For bars, whose lengths must be in proportion.
+    fn from_zero(values: impl Iterator<Item = f64>, places: [f64; 2]) -> Axis {
+        Axis {
+            values: [0.0, values.fold(1.0, f64::max)],
             places,
             is_logarithmic: false,
         }

@@ -4,112 +4,144 @@ use std::f64::consts::TAU;
 
 use itertools::Itertools;
 
-use super::{Axis, Canvas, Ink, LINE, WIDTH, width_of};
+use super::legend::{self, Mark};
+use super::{Axis, Canvas, LINE, WIDTH, kind_of, width_of};
 
-const HEIGHT: f64 = 390.0;
-const LEFT: f64 = 52.0;
-const RIGHT: f64 = WIDTH - 24.0;
-/// Labels may use the room between the legend and the top of the grid.
-const LEGEND_END: f64 = 24.0;
-const TOP: f64 = 62.0;
+const HEIGHT: f64 = 400.0;
+const LEFT: f64 = 58.0;
+const RIGHT: f64 = WIDTH - 16.0;
+/// The legend has two lines. Labels may use the room between it and the top of the grid.
+const LEGEND_END: f64 = 44.0;
+const TOP: f64 = 74.0;
 const BOTTOM: f64 = HEIGHT - 44.0;
+/// How many times larger than the largest suite, and smaller than the smallest, the axis reaches.
+const MARGIN: f64 = 1.25;
+/// The scale spans at least this many faults.
+const LEAST_SPAN: f64 = 1.0;
 
 /// Half the side of the square that labels keep clear around a point.
 const POINT: f64 = 6.0;
 
+/// A suite.
 pub struct Point {
     pub name: String,
-    pub ink: Ink,
     pub tests: f64,
     pub found: f64,
-    /// What as many random tests find, where the curve does not show that exactly.
-    pub control: Option<f64>,
+    /// What as many random tests find.
+    pub random: f64,
 }
 
 /// A rectangle that a label must not cover: its centre, and half its width and height.
 type Area = ([f64; 2], [f64; 2]);
 
-/// `curve` is what random suites find: pairs of tests and faults found, by rising size.
+/// `curve` is what random suites find: pairs of tests and faults found, by rising size. It may be
+/// empty.
 pub fn scatter(points: &[Point], curve: &[[f64; 2]]) -> String {
-    let fewest = points
-        .iter()
-        .map(|point| point.tests)
-        .fold(f64::MAX, f64::min);
-    let curve = curve
-        .iter()
-        .skip_while(|[tests, _]| *tests < fewest / 4.0)
-        .collect_vec();
-    let [most_tests, most_found] = curve.last().map_or([1.0; 2], |last| **last);
+    let sizes = points.iter().map(|point| point.tests);
+    let (fewest, most) = sizes.minmax().into_option().unwrap_or((1.0, 1.0));
+    // Where suites all find the same, the rise of the curve is all there is to see.
+    let best = points.iter().map(|point| point.found).fold(0.0, f64::max);
+    let lower = curve.iter().rfind(|[_, found]| *found <= best - LEAST_SPAN);
+    let start = lower.filter(|_| fewest < most).or(curve.first());
+    let fewest = start.map_or(fewest, |[tests, _]| fewest.min(*tests));
+    let curve = &curve[curve.partition_point(|[tests, _]| *tests < fewest)..];
     let across = Axis {
-        values: [
-            curve.first().map_or(1.0, |first| first[0]),
-            1.3 * most_tests,
-        ],
+        values: [fewest / MARGIN, most * MARGIN],
         places: [LEFT, RIGHT],
         is_logarithmic: true,
     };
-    let up = Axis::linear([0.0, most_found], [BOTTOM, TOP]);
+    let heights = points.iter().flat_map(|point| [point.found, point.random]);
+    let heights = heights.chain(curve.iter().map(|[_, found]| *found));
+    let up = Axis::around(heights, LEAST_SPAN, [BOTTOM, TOP]);
+    let at = |tests, found| [across.place(tests), up.place(found)];
+    let controls = points.iter().filter(|point| point.tests < most);
+
     let mut canvas = Canvas::default();
+    let mut entries = legend::kinds(points.iter().map(|point| &*point.name), Mark::Dot);
+    entries.extend(
+        controls
+            .clone()
+            .next()
+            .map(|_| (Mark::Ring, "as many random tests")),
+    );
+    entries.extend(
+        curve
+            .first()
+            .map(|_| (Mark::Dashes, "any number of random tests")),
+    );
+    canvas.legend(&entries);
     canvas.horizontal_axis(&across, [TOP, BOTTOM], "tests in the suite (logarithmic)");
-    for (y, label) in up.ticks() {
+    // The margin of the axis may reach below zero, which no count does.
+    for (y, label) in up
+        .ticks()
+        .into_iter()
+        .filter(|(_, label)| !label.starts_with('-'))
+    {
         canvas.line("grid", [[LEFT, y], [RIGHT, y]]);
         canvas.text([LEFT - 6.0, y], "end", "faint", &label);
     }
-    canvas.upright_text([10.0, (TOP + BOTTOM) / 2.0], "faults found, on average");
-    let at = |tests, found| [across.place(tests), up.place(found)];
-    canvas.line(
-        "control",
-        curve.iter().map(|[tests, found]| at(*tests, *found)),
-    );
-    canvas.line("control", [[LEFT, 12.0], [LEFT + 26.0, 12.0]]);
-    canvas.text([LEFT + 32.0, 12.0], "start", "", "random suites");
-    canvas.legend(
-        12.0,
-        &[
-            ("t-way", Ink::Blue),
-            ("outputs", Ink::Orange),
-            ("coverage", Ink::Green),
-        ],
-    );
-
-    let mut taken: Vec<Area> = points
-        .iter()
-        .map(|point| (at(point.tests, point.found), [POINT; 2]))
-        .collect();
-    taken.extend(
-        curve
-            .iter()
-            .map(|[tests, found]| (at(*tests, *found), [2.0; 2])),
-    );
-    for point in points.iter().sorted_by(|a, b| a.tests.total_cmp(&b.tests)) {
-        let centre = at(point.tests, point.found);
-        if let Some(control) = point.control {
-            canvas.dot(None, at(point.tests, control));
-        }
-        let (label, half) = place_label(centre, &point.name, &taken);
-        let nearest = [0, 1]
-            .map(|axis| centre[axis].clamp(label[axis] - half[axis], label[axis] + half[axis]));
-        if (nearest[0] - centre[0]).hypot(nearest[1] - centre[1]) > 9.0 {
-            canvas.line("line", [centre, nearest]);
-            taken.extend((1..8).map(|step| {
-                (
-                    [0, 1].map(|axis| {
-                        centre[axis] + (nearest[axis] - centre[axis]) * f64::from(step) / 8.0
-                    }),
-                    [1.0; 2],
-                )
-            }));
-        }
-        canvas.text(label, "middle", "", &point.name);
-        taken.push((label, half));
+    canvas.upright_text([8.0, (TOP + BOTTOM) / 2.0], "faults found, on average");
+    let mut marks = Vec::from_iter(curve.iter().map(|[tests, found]| at(*tests, *found)));
+    if !marks.is_empty() {
+        canvas.line("control", marks.clone());
     }
-    points
-        .iter()
-        .for_each(|point| canvas.dot(Some(point.ink), at(point.tests, point.found)));
+    for point in controls {
+        let [own, control] = [point.found, point.random].map(|found| at(point.tests, found));
+        canvas.line("gap", [own, control]);
+        canvas.dot(None, control);
+        marks.extend(between(own, control, 12).chain([control]));
+    }
+    let centres = Vec::from_iter(points.iter().map(|point| at(point.tests, point.found)));
+    draw_labels(
+        &mut canvas,
+        points
+            .iter()
+            .map(|point| &*point.name)
+            .zip(centres.clone())
+            .collect(),
+        &marks,
+    );
+    for (point, centre) in points.iter().zip(centres) {
+        canvas.dot(Some(kind_of(&point.name).0), centre);
+    }
     canvas.finish(
         HEIGHT,
-        "Faults found against suite size, with the curve of random suites",
+        "Faults found against suite size, beside random tests",
     )
+}
+
+/// The places that cut a line into equal steps.
+fn between(from: [f64; 2], to: [f64; 2], steps: u8) -> impl Iterator<Item = [f64; 2]> {
+    (1..steps).map(move |step| {
+        [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * f64::from(step) / f64::from(steps))
+    })
+}
+
+/// The place in an area that is nearest to a point.
+fn nearest(point: [f64; 2], (centre, half): Area) -> [f64; 2] {
+    [0, 1].map(|axis| point[axis].clamp(centre[axis] - half[axis], centre[axis] + half[axis]))
+}
+
+fn distance(a: [f64; 2], b: [f64; 2]) -> f64 {
+    (a[0] - b[0]).hypot(a[1] - b[1])
+}
+
+/// Labels keep clear of the points, of each other and of `marks`. One that is far from its point
+/// gets a line to it.
+fn draw_labels(canvas: &mut Canvas, mut points: Vec<(&str, [f64; 2])>, marks: &[[f64; 2]]) {
+    let mut taken = Vec::from_iter(points.iter().map(|(_, centre)| (*centre, [POINT; 2])));
+    taken.extend(marks.iter().map(|mark| (*mark, [3.0; 2])));
+    points.sort_by(|(_, a), (_, b)| a[0].total_cmp(&b[0]));
+    for (name, centre) in points {
+        let label = place_label(centre, name, &taken);
+        let end = nearest(centre, label);
+        if distance(centre, end) > 9.0 {
+            canvas.line("line", [centre, end]);
+            taken.extend(between(centre, end, 8).map(|on| (on, [1.0; 2])));
+        }
+        canvas.text(label.0, "middle", "", name);
+        taken.push(label);
+    }
 }
 
 /// A place for a point's label that is near, covers nothing, and cannot be taken for another point's.
@@ -133,15 +165,8 @@ fn place_label(centre: [f64; 2], name: &str, taken: &[Area]) -> Area {
         (0..2).all(|axis| (a[axis] - b[axis]).abs() < half_a[axis] + half_b[axis])
     };
     let cost = |label: &[f64; 2]| {
-        let nearest = [0, 1]
-            .map(|axis| centre[axis].clamp(label[axis] - half[axis], label[axis] + half[axis]));
-        let leader = (1..24)
-            .map(|step| {
-                [0, 1].map(|axis| {
-                    centre[axis] + (nearest[axis] - centre[axis]) * f64::from(step) / 24.0
-                })
-            })
-            .collect_vec();
+        let end = nearest(centre, (*label, half));
+        let leader = between(centre, end, 24).collect_vec();
         let others = taken
             .iter()
             .filter(|(own, half)| half[1] >= POINT && *own != centre);
@@ -158,10 +183,7 @@ fn place_label(centre: [f64; 2], name: &str, taken: &[Area]) -> Area {
             .iter()
             .filter(|area| overlaps((*label, half), area))
             .count();
-        1000 * covered
-            + 60 * crossed
-            + 25 * touched
-            + (nearest[0] - centre[0]).hypot(nearest[1] - centre[1]) as usize
+        1000 * covered + 60 * crossed + 25 * touched + distance(centre, end) as usize
     };
     (
         around.filter(is_inside).min_by_key(cost).unwrap_or(centre),
