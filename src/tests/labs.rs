@@ -366,3 +366,17 @@ fn respelt_values_get_a_note_and_a_name_matches_however_its_accent_is_stored() {
         [&format!("s\u{e9}|0.0|{}", notes.join("; ")), "t|100.0|"]
     );
 }
+
+#[test]
+fn more_faults_are_drawn_if_the_reference_solution_detects_too_few_of_the_first() {
+    let project = fares();
+    let uncalled = (0..60).map(|n| format!("pub fn is_{n}(a: u32) -> bool {{ a == {n} }}\n"));
+    let fare = "pub fn fare(age: u32, zones: u32) -> (bool, bool) { (age == 17, zones == 4) }\n";
+    project.write("src/lib.rs", &(String::from_iter(uncalled) + fare));
+    let first_draw = project.seed("list --app app --count 6 --seed 1").ok();
+    assert!(!first_draw.stdout.contains("zones"));
+    project
+        .seed("lab new --app app --count 2 --seed 1 --out lab")
+        .ok();
+    assert_eq!(project.table("lab/key/faults.csv").len(), 2);
+}

@@ -37,6 +37,8 @@ use crate::subject::config::Unit;
 const OVERDRAW: usize = 3;
 /// The same with a class list, which needs more held faults.
 const OVERDRAW_FOR_A_CLASS: usize = 5;
+/// A draw in which the reference solution detects too little is repeated, so many times as large.
+const REDRAWS: [usize; 2] = [4, 16];
 /// With a class list, this many times as many faults are held as one student is graded on.
 const HELD_PER_GRADED: usize = 4;
 
@@ -92,25 +94,47 @@ pub fn create(
         ..choice.into()
     };
     let existed = out.exists();
-    write_lab(settings, options, out, context, events).inspect_err(|_| {
-        let made = if existed {
-            vec![out.join(KEY), out.join(HANDOUT)]
-        } else {
-            vec![out.to_owned()]
-        };
-        for error in made.iter().filter_map(|folder| remove(folder).err()) {
-            events.notice(error.to_string());
+    let attempt = |enlargement| {
+        let written = write_lab(settings.clone(), enlargement, options, out, context, events);
+        if !matches!(written, Ok(Ok(_))) {
+            remove_unfinished(out, existed, events);
         }
-    })
+        written
+    };
+    let mut written = attempt(1)?;
+    for enlargement in REDRAWS {
+        if written.as_ref().is_err_and(|few| few.has_more_faults) {
+            written = attempt(enlargement)?;
+        }
+    }
+    written.map_err(|TooFew { detected, .. }| CreateError::TooFewDetected { detected }.into())
+}
+
+/// The reference solution detects too few of the drawn faults to make a lab of.
+struct TooFew {
+    detected: usize,
+    has_more_faults: bool,
+}
+
+fn remove_unfinished(out: &Path, existed: bool, events: Events) {
+    let made = if existed {
+        vec![out.join(KEY), out.join(HANDOUT)]
+    } else {
+        vec![out.to_owned()]
+    };
+    for error in made.iter().filter_map(|folder| remove(folder).err()) {
+        events.notice(error.to_string());
+    }
 }
 
 fn write_lab(
     mut settings: Settings,
+    enlargement: usize,
     options: &Options,
     out: &Path,
     context: &Context,
     events: Events,
-) -> Result<String> {
+) -> Result<std::result::Result<String, TooFew>> {
     let mut app = settings.choice.open(context)?;
     let students = options
         .class_list
@@ -128,7 +152,7 @@ fn write_lab(
         } else {
             OVERDRAW_FOR_A_CLASS
         };
-        settings.choice.count = Count::Exactly(count.saturating_mul(overdraw));
+        settings.choice.count = Count::Exactly(count.saturating_mul(overdraw * enlargement));
     }
     let run = run::judge_one_seed(
         &app,
@@ -246,10 +270,10 @@ fn write_lab(
     if terms.budget.is_some_and(|budget| size > budget) {
         return Err(CreateError::OverBudget { size }.into());
     } else if kept.len() < 2 {
-        return Err(CreateError::TooFewDetected {
+        return Ok(Err(TooFew {
             detected: kept.len(),
-        }
-        .into());
+            has_more_faults: settings.choice.count == Count::Exactly(run.faults.len()),
+        }));
     }
     let subject = grader.open()?.subject;
     let faults = kept.iter().map(|&at| faults[at].clone()).collect_vec();
@@ -294,7 +318,7 @@ fn write_lab(
         &folder.join("README.md"),
         format!("{KEY_NOTES}\n{reference}\n{}", options.notes),
     )?;
-    Ok(format!("{}\n{reference}", handout::refresh(out)?))
+    Ok(Ok(format!("{}\n{reference}", handout::refresh(out)?)))
 }
 
 const TASK: &str = "# Testing NAME\n\nFaults have been seeded in copies of the program, one in each. Choose tests that find as many as you\ncan. `SPEC.md` says what the program should do.";
