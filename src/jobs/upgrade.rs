@@ -83,16 +83,21 @@ impl Upgrade<'_, '_> {
         let is_trusted = self.is_subject_unaffected()
             && older.set_aside().is_empty()
             && self.knows_the_deferred_tests(outcomes.iter().map(|(_, outcome)| outcome));
-        let mut doubted = 0;
+        let (mut doubted, has_no_others) = (0, outcomes.len() == older.outcome_count());
         for (fault, outcome) in outcomes {
             match &outcome {
+                _ if journal.outcome(&fault.fault.id).is_some() => {}
                 Outcome::Judged(verdict) if !is_trusted || !self.holds(fault, verdict) => {
                     doubted += 1
                 }
                 _ => journal.take_over(&fault.fault.id, outcome)?,
             }
         }
-        older.remove().map(|()| doubted)
+        // A run that chooses other files or classes may still want the rest.
+        if has_no_others {
+            older.remove()?;
+        }
+        Ok(doubted)
     }
 
     fn faults(&self) -> impl Iterator<Item = &Candidate> {

@@ -72,11 +72,8 @@ impl Journal {
         })
     }
 
-    /// Adds an outcome that is not new, unless there is one already.
+    /// Adds an outcome that is not new.
     pub fn take_over(&self, id: &str, outcome: Outcome) -> Result<()> {
-        if self.outcome(id).is_some() {
-            return Ok(());
-        }
         self.write(Line::Fault {
             id: id.to_owned(),
             outcome,
@@ -124,6 +121,10 @@ impl Journal {
         file.write_all(text.as_bytes()).at(&self.path)?;
         content.add(line);
         Ok(())
+    }
+
+    pub fn outcome_count(&self) -> usize {
+        lock(&self.content).outcomes.len()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -95,6 +95,16 @@ fn a_lab_of_format_1_is_checked_and_graded() {
 /// Stored verdicts are found by a hash that includes the toolchain's version. So this gives `seed`,
 /// but not cargo, the version that the samples were made with.
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+fn with_the_samples_toolchain(project: &Project, flags: &str) -> crate::support::Answer {
+    let mut command = project.command(&format!("--app app --count all {flags}"));
+    command.env("RUSTC", project.path("rustc"));
+    for name in ["CARGO", "RUSTFLAGS", "RUSTDOCFLAGS"] {
+        command.env_remove(name);
+    }
+    crate::support::Answer::of(&mut command)
+}
+
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 fn resumed(bundle: &str, prepare: impl Fn(&Project), notice: &str) -> Project {
     use std::os::unix::fs::PermissionsExt;
 
@@ -104,12 +114,7 @@ fn resumed(bundle: &str, prepare: impl Fn(&Project), notice: &str) -> Project {
     }
     prepare(&project);
     for (out, notice) in [("out", notice), ("fresh", "")] {
-        let mut command = project.command(&format!("--app app --count all --out {out}"));
-        command.env("RUSTC", project.path("rustc"));
-        for name in ["CARGO", "RUSTFLAGS", "RUSTDOCFLAGS"] {
-            command.env_remove(name);
-        }
-        crate::support::Answer::of(&mut command).ends(0, notice);
+        with_the_samples_toolchain(&project, &format!("--out {out}")).ends(0, notice);
     }
     for file in ["faults.csv", "matrix.csv"] {
         let [resumed, fresh] = ["out", "fresh"].map(|out| project.read(&format!("{out}/{file}")));
@@ -152,4 +157,17 @@ fn verdicts_of_format_1_that_cannot_be_reused_are_not_dropped_in_silence() {
     let edit = |project: &Project| project.write("notes.txt", "");
     let bundle = include_str!("stored/half-marked-run-1.json");
     resumed(bundle, edit, "all will be judged again");
+}
+
+#[test]
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+fn verdicts_of_format_1_outlast_a_run_that_chooses_other_faults() {
+    let narrower = |project: &Project| {
+        with_the_samples_toolchain(project, "--out out --function is_zero").ok();
+    };
+    resumed(
+        include_str!("stored/half-run-1.json"),
+        narrower,
+        "such verdicts wrong",
+    );
 }
