@@ -80,14 +80,14 @@ fn decimals(difference: &Paired) -> usize {
 /// Sentences that explain the figures that these comparisons have, and why any are missing.
 pub fn explanation(comparisons: &[&Comparison]) -> Vec<String> {
     let mut sentences = vec![
-        "A difference is in expected faults found, in points of a percentage of those seeded."
+        "A difference is how many more faults a suite finds on average, of every 100 planted."
             .to_owned(),
     ];
     if comparisons.iter().any(|own| own.difference.p.is_some()) {
         sentences.extend([
             "The interval is Student's, at 95%. Effect is the rank-biserial correlation; p is from Wilcoxon's signed-rank test.".to_owned(),
-            format!("Effect and p leave out ties, which are differences under {NEGLIGIBLE} points. Holm corrects p for all pairs of suites."),
-            "Seeds share a subject's faults: within a subject the unit is the seed, and across subjects it is the subject.".to_owned(),
+            format!("Effect and p leave out ties, which are differences under {NEGLIGIBLE}. Holm is p, corrected for comparing all pairs of suites."),
+            "Within a subject, each seed counts as one result. Across subjects, each subject does, since its seeds draw from the same faults.".to_owned(),
         ]);
     }
     sentences.extend(why_untested(comparisons).map(str::to_owned));

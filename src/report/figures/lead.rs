@@ -17,6 +17,9 @@ const CURVE_POINTS: usize = 120;
 /// Fills in the top of the page, and returns the plots that do not belong there.
 pub fn set(page: &mut Page, group: &Group, answer: &Answer, prefix: &str) -> Vec<Figure> {
     page.about = about(group);
+    if answer.finding != Finding::Score {
+        page.about += " Each suite below is a way of choosing some of the tests, and is set against as many tests picked at random.";
+    }
     page.answer = answer.sentence.clone();
     page.remarks.extend(answer.sure.clone());
     let (by_size, sure) = (found_by_size(group, prefix), sure_to_find(group, prefix));
@@ -48,17 +51,23 @@ pub fn score(Subject { run, analysis, .. }: Subject) -> Option<String> {
 }
 
 /// The advice to judge every fault, and the command for it, as far as a stored run tells.
-pub fn rerun(run: &Run, advice: &str) -> [String; 2] {
+pub fn rerun(run: &Run, answer: &Answer) -> Option<[String; 2]> {
+    let Finding::CannotTell { population } = answer.finding else {
+        return None;
+    };
     let (place, app) = if is_built_in(run) {
         ("", format!(" --app {}", run.subject))
     } else {
-        (", in the project's folder,", String::new())
+        (" in the project's folder", String::new())
     };
     let packages = run.packages.iter().map(|name| format!(" -p {name}"));
-    [
-        format!("{advice} With no other flags{place} that is:"),
+    let all = counted(population, "fault");
+    Some([
+        format!(
+            "To compare them on all {all}, run this{place}, with any other flags that you used:"
+        ),
         format!("seed{app}{} --count all", packages.format("")),
-    ]
+    ])
 }
 
 /// What was done, for a reader who knows nothing of it.
@@ -139,8 +148,8 @@ pub fn found_by_size(group: &Group, prefix: &str) -> Option<Figure> {
         .exactly_one()
         .map(random_curve)
         .unwrap_or_default();
-    let caption = "Each dot is a suite: a way of choosing some of the tests. Further left is cheaper, and higher finds more. \
-                   A suite beats chance only as far as it stands above its ring. Mind where the scale of faults starts.";
+    let caption = "Each dot is a suite. Further left is cheaper, and higher finds more. A suite is better than chance only if its dot \
+                   is above its ring. The scale of faults need not start at zero.";
     let has_any = points.len() > usize::from(curve.is_empty());
     has_any.then(|| {
         Figure::plot(

@@ -47,7 +47,7 @@ pub fn of_run(run: &Run, analysis: &Analysis) -> Page {
     let answer = Answer::of(&group);
     let plots = lead::set(&mut page, &group, &answer, "");
     page.remarks.extend(lead::score(subject));
-    page.advice = answer.advice().map(|advice| lead::rerun(run, &advice));
+    page.advice = lead::rerun(run, &answer);
     add_comparisons(&mut page, &group, "", plots);
     page.add(
         "Faults and tests",

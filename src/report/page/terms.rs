@@ -164,8 +164,7 @@ impl Term {
         };
         let operator = OPERATORS.iter().find(|operator| operator.class == class)?;
         let (changes, (before, after)) = (operator.changes, operator.example);
-        let meaning =
-            format!("A class of faults: {changes}. Example: `{before}` becomes `{after}`.");
+        let meaning = format!("Faults such as `{after}` in place of `{before}`: {changes}.");
         Some(Term::new(class.name(), &meaning))
     }
 

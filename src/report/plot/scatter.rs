@@ -34,6 +34,8 @@ pub struct Point {
 /// A rectangle that a label must not cover: its centre, and half its width and height.
 type Area = ([f64; 2], [f64; 2]);
 
+type Segment = [[f64; 2]; 2];
+
 /// `curve` is what random suites find: pairs of tests and faults found, by rising size. It may be
 /// empty.
 pub fn scatter(points: &[Point], curve: &[[f64; 2]]) -> String {
@@ -126,17 +128,28 @@ fn distance(a: [f64; 2], b: [f64; 2]) -> f64 {
     (a[0] - b[0]).hypot(a[1] - b[1])
 }
 
+fn cross(a: Segment, b: Segment) -> bool {
+    let side = |[from, to]: Segment, [x, y]: [f64; 2]| {
+        (to[0] - from[0]) * (y - from[1]) - (to[1] - from[1]) * (x - from[0])
+    };
+    let parts = |line: Segment, [start, end]: Segment| side(line, start) * side(line, end) < 0.0;
+    parts(a, b) && parts(b, a)
+}
+
 /// Labels keep clear of the points, of each other and of `marks`. One that is far from its point
 /// gets a line to it.
 fn draw_labels(canvas: &mut Canvas, mut points: Vec<(&str, [f64; 2])>, marks: &[[f64; 2]]) {
     let mut taken = Vec::from_iter(points.iter().map(|(_, centre)| (*centre, [POINT; 2])));
     taken.extend(marks.iter().map(|mark| (*mark, [3.0; 2])));
-    points.sort_by(|(_, a), (_, b)| a[0].total_cmp(&b[0]));
+    // Large suites crowd at the right edge, where a label has the fewest places to go.
+    points.sort_by(|(_, a), (_, b)| b[0].total_cmp(&a[0]));
+    let mut leaders = Vec::new();
     for (name, centre) in points {
-        let label = place_label(centre, name, &taken);
+        let label = place_label(centre, name, &taken, &leaders);
         let end = nearest(centre, label);
         if distance(centre, end) > 9.0 {
             canvas.line("line", [centre, end]);
+            leaders.push([centre, end]);
             taken.extend(between(centre, end, 8).map(|on| (on, [1.0; 2])));
         }
         canvas.text(label.0, "middle", "", name);
@@ -145,7 +158,7 @@ fn draw_labels(canvas: &mut Canvas, mut points: Vec<(&str, [f64; 2])>, marks: &[
 }
 
 /// A place for a point's label that is near, covers nothing, and cannot be taken for another point's.
-fn place_label(centre: [f64; 2], name: &str, taken: &[Area]) -> Area {
+fn place_label(centre: [f64; 2], name: &str, taken: &[Area], leaders: &[Segment]) -> Area {
     let half = [width_of(name) / 2.0 + 1.0, LINE / 2.0];
     let around = (0..24).cartesian_product(0..16).map(|(ring, turn)| {
         let (across, down) = (TAU * f64::from(turn) / 16.0).sin_cos();
@@ -172,7 +185,11 @@ fn place_label(centre: [f64; 2], name: &str, taken: &[Area]) -> Area {
             .filter(|(own, half)| half[1] >= POINT && *own != centre);
         let crossed = others
             .filter(|area| leader.iter().any(|on| overlaps((*on, [0.0; 2]), area)))
-            .count();
+            .count()
+            + leaders
+                .iter()
+                .filter(|own| cross(**own, [centre, end]))
+                .count();
         let points = taken
             .iter()
             .filter(|(own, half)| half[1] == POINT && *own != centre);

@@ -297,6 +297,7 @@ fn a_sample_that_cannot_tell_suites_apart_says_so_and_shows_what_each_is_sure_to
     let answer = &browser.shown(".answer")[0];
     assert!(answer.contains("cannot tell the suites apart") && !answer.contains("pairwise"));
     assert!(printed.contains(answer), "{printed}");
+    assert!(browser.shown(".about")[0].contains("suite below is a way of choosing"));
     assert_eq!(browser.shown(".advice code"), ["seed --count all"]);
     assert_eq!(browser.shown("header .saved")[0], "plots/sure-to-find.svg");
     assert!(
@@ -322,12 +323,23 @@ fn a_study_points_to_its_files_and_prints_without_its_faults() {
     browser.open(&project.path("out/report.html#registrar/4"));
     assert!(browser.is_in_view(".fault.detected:target"));
 
-    open_and_check(
-        &browser,
-        &Path::new(env!("CARGO_MANIFEST_DIR")).join("reports/thakor/report.html"),
-    );
+    let thakor = |fragment: &str| {
+        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("reports/thakor/report.html{fragment}"))
+    };
+    open_and_check(&browser, &thakor(""));
     assert!(browser.shown(".about")[0].contains("terpword are stand-ins"));
     assert!(range_used(&browser).iter().all(|share| *share > 0.8));
+    for last in [".index li:last-child a", "nav [href='#files']"] {
+        let address = format!(
+            "[...document.querySelectorAll({})].find(link => link.checkVisibility()).hash",
+            json!(last)
+        );
+        browser.open(&thakor(browser.value(&address).as_str().unwrap()));
+        assert!(
+            browser.is_in_view(":target ~ .file > summary, h2:target"),
+            "{last}"
+        );
+    }
     browser.show_as("", "light");
     let pages = browser.printed_pages();
     assert!((5..=20).contains(&pages), "{pages}");
