@@ -86,6 +86,12 @@ pub fn scatter(points: &[Point], curve: &[[f64; 2]]) -> String {
     let mut marks = Vec::from_iter(curve.iter().map(|[tests, found]| at(*tests, *found)));
     if !marks.is_empty() {
         canvas.line("control", marks.clone());
+        // The curve of a small pool has few corners, and labels must miss what lies between them too.
+        let stretches = marks
+            .iter()
+            .tuple_windows()
+            .flat_map(|(&from, &to)| between(from, to, (distance(from, to) / POINT).ceil() as u8));
+        marks.extend(stretches.collect_vec());
     }
     for point in controls {
         let [own, control] = [point.found, point.random].map(|found| at(point.tests, found));
@@ -185,11 +191,11 @@ fn place_label(centre: [f64; 2], name: &str, taken: &[Area], leaders: &[Segment]
             .filter(|(own, half)| half[1] >= POINT && *own != centre);
         let crossed = others
             .filter(|area| leader.iter().any(|on| overlaps((*on, [0.0; 2]), area)))
-            .count()
-            + leaders
-                .iter()
-                .filter(|own| cross(**own, [centre, end]))
-                .count();
+            .count();
+        let tangled = leaders
+            .iter()
+            .filter(|own| cross(**own, [centre, end]))
+            .count();
         let points = taken
             .iter()
             .filter(|(own, half)| half[1] == POINT && *own != centre);
@@ -200,10 +206,69 @@ fn place_label(centre: [f64; 2], name: &str, taken: &[Area], leaders: &[Segment]
             .iter()
             .filter(|area| overlaps((*label, half), area))
             .count();
-        1000 * covered + 60 * crossed + 25 * touched + distance(centre, end) as usize
+        1000 * covered
+            + 300 * tangled
+            + 60 * crossed
+            + 25 * touched
+            + distance(centre, end) as usize
     };
     (
         around.filter(is_inside).min_by_key(cost).unwrap_or(centre),
         half,
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn labels_of_suites_that_tie_miss_the_curve_and_their_lines_do_not_cross() {
+        let sizes = [11, 13, 25, 59, 105, 191, 268, 886, 974, 1379, 2054, 4102];
+        let points = sizes.map(|tests| Point {
+            name: format!("suite-{tests}"),
+            tests: f64::from(tests),
+            found: 16.0,
+            random: 16.0,
+        });
+        let svg = scatter(&points, &[[1.0, 14.0], [11.0, 16.0], [4102.0, 16.0]]);
+        let svg = roxmltree::Document::parse(&svg).unwrap();
+        let lines = |class: &'static str| {
+            let nodes = svg.root_element().children();
+            let own = nodes.filter(move |node| node.attribute("class") == Some(class));
+            own.filter_map(|node| node.attribute("points"))
+                .flat_map(|points| {
+                    let numbers = points.split([' ', ',']).map(|text| text.parse().unwrap());
+                    numbers
+                        .tuples()
+                        .map(|(x, y)| [x, y])
+                        .tuple_windows()
+                        .map(|(from, to)| [from, to])
+                })
+        };
+        let leaders: Vec<Segment> = lines("line").collect();
+        assert!(leaders.len() > 3);
+        assert!(
+            !leaders
+                .iter()
+                .array_combinations()
+                .any(|[a, b]| cross(*a, *b))
+        );
+
+        let labels = svg.descendants().filter(|node| node.has_attribute("x"));
+        let labels = Vec::from_iter(
+            labels.filter(|node| node.text().is_some_and(|text| text.starts_with("suite-"))),
+        );
+        assert_eq!(labels.len(), sizes.len());
+        for label in labels {
+            let [x, y] =
+                ["x", "y"].map(|name| label.attribute(name).unwrap().parse::<f64>().unwrap());
+            let half = width_of(label.text().unwrap()) / 2.0;
+            let diagonal = [[x - half, y], [x + half, y - 9.0]];
+            assert!(
+                !lines("control").any(|curve| cross(curve, diagonal)),
+                "{label:?}"
+            );
+        }
+    }
 }
