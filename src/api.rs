@@ -77,7 +77,7 @@ enum JobError {
     #[error("{0}")]
     BadFlags(clap::Error),
     #[error(
-        "--json, --fail-under and --annotations are about what the command prints; read the run instead"
+        "--json, --verbose, --fail-under and --annotations are about what the command prints; read the run instead"
     )]
     FlagForTheCommand,
 }
@@ -104,7 +104,11 @@ impl Seed {
     /// Returns when the job is done, has failed, or has been cancelled. It prints nothing.
     pub fn run(&self, job: Job) -> Result<Run, Error> {
         let flags = cli::arguments::Job::parse(job.words).map_err(JobError::BadFlags)?;
-        if flags.json || flags.fail_under.is_some() || flags.annotations.is_some() {
+        if flags.printing.json
+            || flags.printing.verbose
+            || flags.fail_under.is_some()
+            || flags.annotations.is_some()
+        {
             return Err(JobError::FlagForTheCommand.into());
         }
         let context = Context {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::tables;
+use super::change;
 use crate::report::survivors;
 use crate::store::Run;
 
@@ -24,7 +24,7 @@ pub fn write(run: &Run, root: &Path, out: &mut dyn Write) -> io::Result<()> {
             property(&format!("Fault {} {}", judged.fault.id, verdict.status)),
             message(&format!(
                 "{}\n{tests}",
-                tables::change(&place.original, &place.edit.replacement)
+                change::on_one_line(&place.original, &place.edit.replacement)
             ))
         )?;
     }

@@ -22,30 +22,39 @@ use crate::suites::model::limits::MAX_STRENGTH;
 pub struct Job {
     #[command(flatten)]
     pub faults: Faults,
-    /// Compile all faults in at once, or rebuild for each
+    /// `switch` builds once with all faults in; `rewrite` builds once for each fault
     #[arg(long, value_enum, default_value = "switch", help_heading = "Running")]
     pub engine: EngineName,
-    /// Stop at a fault's first revealing test: quicker, but no matrix and no suites
+    /// Stop at the first test that detects a fault: quicker, but compares no suites
     #[arg(long, help_heading = "Running")]
     pub first_kill: bool,
     /// Measure no coverage, and leave out its suites
     #[arg(long, help_heading = "Running")]
     pub no_coverage: bool,
-    /// Judge N of the switch engine's faults again by rewriting; exit 1 if they differ
+    /// Check N verdicts by building each of those faults alone; exit 1 if any differs
     #[arg(long, value_name = "N", value_parser = count, help_heading = "Running")]
     pub audit: Option<Count>,
-    /// The run's folder; the same one resumes [default: reports/<name>]
+    /// The folder for the results; a run into the same one resumes [default: reports/<name>]
     #[arg(long, value_name = "DIR", help_heading = "Results")]
     pub out: Option<PathBuf>,
-    /// Print summary.json instead of the tables
-    #[arg(long, help_heading = "Results")]
-    pub json: bool,
+    #[command(flatten)]
+    pub printing: Printing,
     /// Exit 1 if fewer than this percentage of the faults are detected
     #[arg(long, value_name = "PERCENT", value_parser = percentage, help_heading = "Results")]
     pub fail_under: Option<f64>,
     /// Print undetected faults as GitHub annotations [default: in GitHub Actions]
     #[arg(long, value_enum, value_name = "KIND", num_args = 0..=1, default_missing_value = "github", help_heading = "Results")]
     pub annotations: Option<Annotations>,
+}
+
+#[derive(Args, Clone, Copy, Debug)]
+pub struct Printing {
+    /// Print every table, and not only the answer
+    #[arg(long, short, help_heading = "Results")]
+    pub verbose: bool,
+    /// Print summary.json instead of the answer
+    #[arg(long, help_heading = "Results")]
+    pub json: bool,
 }
 
 #[derive(Args)]
@@ -128,7 +137,7 @@ pub struct Faults {
     /// Only functions whose name, or `Type::name`, matches
     #[arg(long, value_name = "REGEX", help_heading = "Choosing faults")]
     function: Option<Regex>,
-    /// Only sites that some test runs
+    /// Only code that some test runs
     #[arg(long, help_heading = "Choosing faults")]
     reached: bool,
     /// Only lines changed since a git revision, or by a diff file
@@ -175,7 +184,7 @@ struct Cargo {
     /// Build and test with the release profile
     #[arg(long, help_heading = "Cargo")]
     release: bool,
-    /// Leave doctests out of the pool
+    /// Do not run doctests
     #[arg(long, help_heading = "Cargo")]
     no_doctests: bool,
 }

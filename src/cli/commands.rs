@@ -23,7 +23,7 @@ pub enum Command {
     /// Print the planned faults, and run no test
     #[command(after_help = "Example:\n  seed list --app terpcalc --count 20 --format csv")]
     List(List),
-    /// Show one fault of a run: its diff, who reveals it, and why a suite missed it
+    /// Show one fault of a run: its diff, the tests that detect it, and why a suite missed it
     #[command(after_help = "Example:\n  seed show reports/my-crate src/lib.rs:12")]
     Show(Show),
     /// Write a copy of the subject with the planned faults as markers
@@ -41,7 +41,7 @@ pub enum Command {
     Init(super::init::Init),
     /// Print a suite of a run as a Rust test file
     Export(super::export::Export),
-    /// Class saved pages or other outputs by their uniqueness
+    /// Group saved pages or other outputs by each uniqueness criterion
     Unique(super::outputs::Unique),
     /// Make the same tables from another tool's matrix
     Analyze(super::outputs::Analyze),

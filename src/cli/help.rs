@@ -18,10 +18,10 @@ Examples:
 
 Usage: seed [OPTIONS], or seed COMMAND; each command has its own --help
   run                   the main job, as above; its help has all the options
-  list, show, report    see the plan, one fault, or a stored run again
+  list, show, report    see the faults to be seeded, one fault, or a past run
   init, cover, export   draft a model, make a pairwise suite, write it as tests
   mark, apply, revert   work with faults as markers in the source
-  unique, analyze       class saved pages; analyse another tool's matrix
+  unique, analyze       group saved pages; analyse another tool's matrix
   study, merge          run many subjects and seeds, here or on a cluster
   lab                   set, check and grade a course lab
   completions, man      print shell completions, or the man page
@@ -30,7 +30,7 @@ Options:
   --app APP     a folder [default: .], or terpcalc, terppaint, terppresent,
                 terpspreadsheet, terpword or registrar
   --count N     how many faults to seed, or `all` [default: 20]
-  --first-kill  stop at each fault's first revealing test: quicker, no suites
+  --verbose     print every table, and not only the answer
   --out DIR     the folder for the results [default: reports/<name>]
 ";
 
@@ -84,7 +84,7 @@ pub fn man(out: &mut dyn Write) -> io::Result<()> {
     )?;
     writeln!(
         out,
-        "3 the subject does not build or pass with no fault in it; 130 interrupted."
+        "3 the subject does not build, or its tests fail, even with no fault seeded; 130 interrupted."
     )
 }
 

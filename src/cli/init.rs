@@ -54,12 +54,12 @@ pub fn run(flags: &Init) -> Result<()> {
         )?;
         writeln!(
             out,
-            "Look over its values in {}, then run: seed --app {shown}",
+            "Look over its values in {}, then run: seed --app {shown} --reached",
             model.display()
         )?;
         writeln!(
             out,
-            "The pool is now the units' rows, and not the crate's own tests."
+            "While seed.toml has a unit, seed runs tests made from its model, and not the crate's own."
         )?;
         if !unit.others.is_empty() {
             writeln!(out, "`--function NAME` adds another: {}", unit.others)?;

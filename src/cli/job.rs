@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::arguments::{Annotations, Job};
+use super::arguments::{Annotations, Job, Printing};
 use super::progress::with_progress;
+use super::results::Results;
 use super::table::percent;
-use super::{annotations, context, print, tables};
+use super::{annotations, context, print};
 use crate::analysis::Analysis;
 use crate::domain::error::Result;
 use crate::jobs::run::{self, Reported};
@@ -17,7 +18,7 @@ pub fn run(job: &Job) -> Result<u8> {
     let (settings, context) = (job.settings()?, context()?);
     let reported =
         with_progress(|events| run::run(&settings, job.out.as_deref(), &context, events))?;
-    present(&reported, job.json)?;
+    present(&reported, job.printing, true)?;
     let root = subject::folder_of(&job.faults.app)?.unwrap_or_default();
     annotate(job, &reported.run, &root)?;
     Ok(exit_code(&unmet_checks(
@@ -36,7 +37,7 @@ pub fn annotate(job: &Job, run: &Run, root: &Path) -> Result<()> {
         // GitHub reads both streams, and JSON must have standard output to itself.
         let annotate = |out: &mut dyn Write| annotations::write(run, root, out);
         print(|out| {
-            if job.json {
+            if job.printing.json {
                 annotate(&mut io::stderr())
             } else {
                 annotate(out)
@@ -53,13 +54,24 @@ pub fn exit_code(unmet: &[String]) -> u8 {
     u8::from(!unmet.is_empty())
 }
 
-/// Prints a run's tables or its summary.
-pub fn present(Reported { out, run, analysis }: &Reported, as_json: bool) -> Result<()> {
+/// `is_typed` says that this process's command line made the run.
+pub fn present(
+    Reported { out, run, analysis }: &Reported,
+    printing: Printing,
+    is_typed: bool,
+) -> Result<()> {
     print(|to| {
-        if as_json {
+        if printing.json {
             report::summary::write(run, analysis, to)
         } else {
-            tables::write(run, analysis, out, to)
+            let results = Results {
+                run,
+                analysis,
+                folder: out,
+                is_verbose: printing.verbose,
+                is_typed,
+            };
+            results.write(to)
         }
     })
 }

@@ -2,8 +2,10 @@
 
 use super::arguments::{Format, List};
 use super::progress::with_progress;
-use super::{context, print, tables};
+use super::{change, context, print};
 use crate::domain::error::Result;
+use crate::domain::fault::Fault;
+use crate::report::table::{Table, row};
 use crate::{jobs, report};
 
 pub fn run(list: &List) -> Result<()> {
@@ -11,6 +13,19 @@ pub fn run(list: &List) -> Result<()> {
         with_progress(|events| jobs::list::list(&list.faults.choice(), &context()?, events))?;
     print(|out| match list.format {
         Format::Csv => report::tables::plan(&faults, out),
-        Format::Text => writeln!(out, "{}", tables::faults(faults.iter())),
+        Format::Text => writeln!(out, "{}", table(faults.iter())),
     })
+}
+
+fn table<'a>(faults: impl Iterator<Item = &'a Fault>) -> Table {
+    let rows = faults.map(|fault| {
+        let place = fault.place();
+        row![
+            fault.id,
+            fault.class.map_or("marker", |class| class.name()),
+            place.to_string(),
+            change::on_one_line(&place.original, &place.edit.replacement)
+        ]
+    });
+    Table::new("id, class, place, change", rows)
 }

@@ -2,23 +2,27 @@
 
 mod annotations;
 pub mod arguments;
+mod change;
 mod commands;
 mod cover;
+mod defaults;
 mod escape;
 mod export;
 mod help;
 mod init;
+mod invocation;
 mod job;
+mod keys;
 mod lab;
 mod list;
 mod markers;
 mod outputs;
 mod progress;
+mod prose;
+mod results;
 mod show;
 mod study;
 mod table;
-mod tables;
-mod uniqueness;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -43,11 +47,22 @@ pub fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     let code = as_helper(&words).unwrap_or_else(|| {
         exit_code(parallel::with_large_stack(|| {
-            let matches = help::command().get_matches_from(cover::without_pict_options(words));
-            dispatch(Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
+            dispatch(parse(cover::without_pict_options(words))?)
         }))
     });
     code.into()
+}
+
+/// Ends the process if the arguments are wrong, or ask for help.
+fn parse(mut words: Vec<OsString>) -> Result<Arguments> {
+    let mut matches = help::command().get_matches_from(&words);
+    let defaults = defaults::arguments(&matches)?;
+    if !defaults.is_empty() {
+        let after_command = 1 + usize::from(matches.subcommand().is_some());
+        words.splice(after_command..after_command, defaults);
+        matches = help::command().get_matches_from(words);
+    }
+    Ok(Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
 }
 
 fn exit_code(result: Result<u8>) -> u8 {

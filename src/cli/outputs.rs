@@ -7,7 +7,7 @@ use clap::Args;
 use regex::bytes::Regex;
 use walkdir::WalkDir;
 
-use super::arguments::strength;
+use super::arguments::{Printing, strength};
 use super::progress::with_progress;
 use super::{job, print};
 use crate::analysis::import;
@@ -55,9 +55,8 @@ pub struct Analyze {
     /// Compare suites that combine 2, 3, … up to T parameters
     #[arg(long, value_name = "T", default_value = "2", value_parser = strength())]
     strength: u8,
-    /// Print summary.json instead of the tables
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    printing: Printing,
     #[command(flatten)]
     classing: Classing,
 }
@@ -158,5 +157,5 @@ pub fn analyze(flags: &Analyze) -> Result<()> {
             events,
         )
     })?;
-    job::present(&reported, flags.json)
+    job::present(&reported, flags.printing, false)
 }

@@ -95,7 +95,7 @@ fn describe(run: &Run, position: usize, suites: &[Suite], out: &mut dyn Write) -
     };
     match (verdict.status, &verdict.reaching) {
         (Status::Unreached, _) => {
-            return writeln!(out, "No test runs this code, so no suite can find it.");
+            return writeln!(out, "No test runs this code.");
         }
         (Status::Survived, None) => {
             return writeln!(out, "No test reveals it. Which tests run it is not known.");
@@ -103,7 +103,7 @@ fn describe(run: &Run, position: usize, suites: &[Suite], out: &mut dyn Write) -
         (Status::Survived, Some(reaching)) => {
             writeln!(
                 out,
-                "No test reveals it, so no suite can, though {} of {pool} run it:",
+                "No test notices this change. Its code is run by {} of {pool}:",
                 reaching.len()
             )?;
             return write_tests(run, reaching, out);
@@ -195,7 +195,7 @@ fn write_strength(
         ),
         (None, None) => writeln!(
             out,
-            "\nIt has no strength: no values of an ordinary frame always reveal it."
+            "\nIt has no strength: no combination of ordinary (not error) values always reveals it."
         ),
     }
 }

@@ -157,7 +157,7 @@ pub fn find(typed: &str, faults: &[&Fault]) -> Result<usize, String> {
         [only] => Ok(only),
         [] => Err(format!("there is no fault `{typed}`")),
         [a, b, ..] => Err(format!(
-            "`{typed}` fits {} faults, such as {} and {}",
+            "`{typed}` matches {} faults, such as {} and {}",
             meant.len(),
             faults[a].id,
             faults[b].id

@@ -26,11 +26,7 @@ impl Unseeded {
     pub fn notices(&self) -> Vec<String> {
         let causes = [
             (self.macro_definitions, "macro definition", ""),
-            (
-                self.functions_in_macros,
-                "function",
-                " that only a macro can read",
-            ),
+            (self.functions_in_macros, "function", " inside macros"),
             (self.skipped_sites, "skipped site", ""),
             (self.unreadable_files, "unreadable file", ""),
             (self.outside_files, "file", " outside the subject's folder"),
@@ -44,7 +40,7 @@ impl Unseeded {
         }
         if !self.changed_functions.is_empty() {
             notices.push(format!(
-                "the score says nothing of {} that got no fault: {}",
+                "no fault was seeded in {}, so the score does not cover this code: {}",
                 counted(self.changed_functions.len(), "changed function"),
                 listed(&self.changed_functions, MOST_NAMED)
             ));

@@ -53,7 +53,9 @@ pub enum Origin {
 enum ChoiceError {
     #[error("--file: {0}")]
     BadGlob(globset::Error),
-    #[error("`--faults errors` seeds nothing, so it has no plan; it is for the main job")]
+    #[error(
+        "`--faults errors` seeds nothing, so there are no faults to list or mark; use it with `seed run`"
+    )]
     ErrorsHaveNoPlan,
     #[error(
         "{name} has no markers. Put `/*FAULT01 code */` or `# FAULT01 code` after a line that `code` should replace, and check `sources` in seed.toml"
@@ -64,15 +66,15 @@ enum ChoiceError {
     )]
     FunctionsUnknown { name: String },
     #[error(
-        "there are no opportunities for a fault in {name}: the flags choose none of its {markers}; check --file, --function and --classes. Only a Rust marker is known to be in a function, or of a class"
+        "no fault can be seeded in {name}: the flags choose none of its {markers}; check --file, --function and --classes. Only a Rust marker is known to be in a function, or of a class"
     )]
     NoMarkerChosen { name: String, markers: String },
     #[error(
-        "there are no opportunities for a fault in {name}. Tests and code that is not built are never seeded; check --file, --function, --classes and `sources` in seed.toml, or try `--sites all`"
+        "no fault can be seeded in {name}. Tests and code that is not built are never seeded; check --file, --function, --classes and `sources` in seed.toml, or try `--sites all`"
     )]
     NoOpportunities { name: String },
     #[error(
-        "there are no opportunities for a fault in {name}. No test runs any site; leave out --reached"
+        "no fault can be seeded in {name}. No test runs any code that could have one; leave out --reached"
     )]
     NothingReached { name: String },
 }
@@ -198,10 +200,9 @@ impl Choice {
             .count();
         if unknown > 0 {
             let sites = counted(unknown, "site");
-            original
-                .pool
-                .events
-                .notice(format!("--reached keeps {sites} whose reach is not known"));
+            original.pool.events.notice(format!(
+                "--reached keeps {sites} for which seed cannot tell whether a test runs the code"
+            ));
         }
         if self.is_mistake(catalogue) {
             return Err(ChoiceError::NothingReached {
@@ -228,11 +229,11 @@ impl Choice {
     pub(super) fn notice_shortfall(&self, plan: &Plan, events: Events) {
         match (self.count, plan.faults.len()) {
             (_, 0) if plan.unbuilt.is_empty() => {
-                events.notice("the changed lines have no opportunities for a fault")
+                events.notice("no fault can be seeded in the changed lines")
             }
             (Count::Exactly(wanted), found) if wanted > found => {
                 events.notice(format!(
-                    "taking every fault, since there are only {found} for a count of {wanted}"
+                    "--count is {wanted}, but the number of possible faults is {found}; seeding them all"
                 ));
             }
             _ => {}

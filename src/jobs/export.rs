@@ -24,7 +24,7 @@ pub struct Exported {
 enum ExportError {
     #[error("{} was made from a matrix, which does not say how a test is run", .0.display())]
     Imported(PathBuf),
-    #[error("the pool of {} is the subject's own tests, which exist already. `seed init` drafts a unit, whose suites can be exported", .0.display())]
+    #[error("{} ran the project's own tests, so there is nothing to export. To generate tests, draft a model with `seed init` and run seed again", .0.display())]
     OwnTests(PathBuf),
     #[error("{} has no suites; run seed into it without --first-kill", .0.display())]
     FirstKill(PathBuf),

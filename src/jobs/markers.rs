@@ -29,7 +29,7 @@ enum MarkerError {
     NotGenerated,
     #[error("--app {} is not a folder; name one with marked sources, as `seed mark` writes", app.display())]
     NotAFolder { app: PathBuf },
-    #[error("{} has no markers; `seed mark` writes a copy that has", app.display())]
+    #[error("{} has no markers; `seed mark` writes a copy with markers", app.display())]
     NoMarkers { app: PathBuf },
     #[error("{cause}; `seed list --app {} --count all` lists the markers", app.display())]
     NoSuchMarker { cause: String, app: PathBuf },

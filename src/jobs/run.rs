@@ -24,7 +24,8 @@ use crate::report;
 use crate::runners::lcov;
 use crate::store::{self, Journal, Run, Store, Unbuilt};
 
-pub(super) const UNCHANGED: &str = "nothing has changed, so these are the stored verdicts";
+pub(super) const UNCHANGED: &str =
+    "nothing has changed since the last run into this folder, so no test was run again";
 const MESSAGE_LINES: usize = 12;
 
 /// A run whose files have been written.
@@ -310,8 +311,8 @@ fn notice_unbuilt(run: &Run, events: Events) {
         }
     } else if !run.unbuilt.is_empty() {
         events.notice(format!(
-            "{} did not build and gave way; see `not_built` in summary.json",
-            counted(run.unbuilt.len(), "drawn fault")
+            "left out {} that did not compile, and drew other faults in their place if any were left; see `not_built` in summary.json",
+            counted(run.unbuilt.len(), "fault")
         ));
     }
 }

@@ -96,7 +96,7 @@ fn difference(trial: Trial, fault: &str, claimed: &TestSet) -> Result<Option<Dif
         format!("with this fault built in, these tests pass or fail at random: {names}")
     } else {
         format!(
-            "{} tests reveal it when switched on and {} when rewritten; they differ on {names}",
+            "{} tests reveal it under `--engine switch`, and {} under `--engine rewrite`; they differ on {names}",
             claimed.len(),
             found.len()
         )

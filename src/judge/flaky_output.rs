@@ -30,7 +30,7 @@ pub fn wait_for_clocks<'a>(
     let wait = time_for_clocks_to_move(outputs, Minute::now());
     if wait > Duration::from_secs(1) {
         events.notice(
-            "an output shows this very minute; waiting for the next, to see whether it is a clock. If it is, blank it with `masks` in seed.toml",
+            "an output seems to show the current time; waiting up to a minute to see whether it changes. If it does, blank it with `masks` in seed.toml",
         );
     }
     pool.workers[0].supervisor.cancellation.sleep(wait)

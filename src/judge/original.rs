@@ -120,7 +120,7 @@ impl<'s> Original<'s> {
             }
             request.is_cautious = true;
         };
-        self.pool.events.notice(format!("every fault will be built on its own, which is slow, since the instrumented subject is not to be trusted: {trouble}"));
+        self.pool.events.notice(format!("every fault will be built on its own, which is slow, since the one build that holds them all cannot be used: {trouble}"));
         self.restore()?;
         self.add_deferred_tests().map(|()| Reach::default())
     }

@@ -95,8 +95,9 @@ impl<'a, 's> Judge<'a, 's> {
                 return self.original.add_deferred_tests().map(|()| wanted);
             } else if due.len() < faults.len() && journal.is_untouched() {
                 let known = counted(faults.len() - due.len(), "verdict");
-                pool.events
-                    .notice(format!("going on from {known} stored earlier"));
+                pool.events.notice(format!(
+                    "going on from {known} that an earlier run stored in this folder"
+                ));
             }
             let mut new = due.clone();
             new.retain(|candidate| evaluated.insert(&candidate.fault.id));
@@ -289,7 +290,7 @@ impl<'a, 's> Judge<'a, 's> {
         }
         if count > 0 {
             self.original.pool.events.notice(format!(
-                "keeping {}, whose tests ran none of the code that has changed",
+                "keeping {}: the tests of those faults run none of the code that you changed",
                 counted(count, "earlier verdict")
             ));
         }

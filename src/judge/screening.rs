@@ -63,7 +63,7 @@ fn screen(
     for (at, test) in tests.iter().enumerate() {
         if runaways >= MOST_RUNAWAYS || spent > MOST_TIME {
             let cause = format!(
-                "the tests before hang {MOST_RUNAWAYS} times, or take over {} s in all",
+                "earlier tests hung {MOST_RUNAWAYS} times, or took over {} s in all",
                 MOST_TIME.as_secs()
             );
             let skipped = Screened {

@@ -21,7 +21,7 @@ impl fmt::Display for NearMiss {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(
             f,
-            "{}:{}: this comment looks like a marker, but is none; to make it one, write `/*FAULT01 code */` or `# FAULT01 code`",
+            "{}:{}: this comment looks like a fault marker, but is not spelt as one and is ignored; to make it one, write `/*FAULT01 code */` or `# FAULT01 code`",
             self.file, self.line
         )
     }

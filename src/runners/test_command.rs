@@ -28,7 +28,7 @@ pub struct TestCommandRunner {
 #[derive(Debug, thiserror::Error)]
 enum ReportError {
     #[error(
-        "the `test` command reported no test in `{glob}`, with no fault in the subject. It printed:\n{printed}"
+        "the `test` command reported no test in `{glob}`, even with no fault seeded. It printed:\n{printed}"
     )]
     NoTests { glob: Glob, printed: String },
     #[error("{} is not JUnit XML: {source}", file.display())]

@@ -32,7 +32,7 @@ pub struct Workdir<'s> {
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "{name} does not build, with no fault in it. Mend this first:\n\n{message}\n\n{COPY_ADVICE}"
+    "{name} does not build, even with no fault seeded. Fix this first:\n\n{message}\n\n{COPY_ADVICE}"
 )]
 struct OriginalDoesNotBuild {
     name: String,

@@ -58,7 +58,7 @@ fn a_subject_that_cannot_be_judged_leaves_the_earlier_results() {
         (
             "pub fn f() -> u8 { true }",
             3,
-            "does not build, with no fault in it",
+            "does not build, even with no fault seeded",
         ),
         (
             "pub fn f() -> u8 { 1 }\n#[test] fn t() { panic!() }",
@@ -66,7 +66,11 @@ fn a_subject_that_cannot_be_judged_leaves_the_earlier_results() {
             "1 test fails with no fault",
         ),
         ("pub fn f() -> u8 { 1 }", 3, "the subject has no tests"),
-        ("pub fn f() {}\n#[test] fn t() {}", 2, "no opportunities"),
+        (
+            "pub fn f() {}\n#[test] fn t() {}",
+            2,
+            "no fault can be seeded",
+        ),
     ];
     for (source, code, message) in cases {
         project.write("src/lib.rs", source);

@@ -245,10 +245,7 @@ fn what_git_cannot_tell_is_refused_or_noticed_with_its_cause() {
         (diff.replace("+1,2", "+1"), "the hunk at line 5"),
         (diff.replace("+1,2", "+1,9"), "the hunk at line 5"),
         (project.git("diff --stat"), "not a unified diff"),
-        (
-            project.git("diff -R"),
-            "a.py:1 is not as the diff leaves it",
-        ),
+        (project.git("diff -R"), "a.py:1 does not match the diff"),
         (project.git("diff --dst-prefix=x/y/"), "none of its files"),
     ] {
         saved(&project, diff).ends(2, cause);

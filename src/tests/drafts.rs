@@ -166,7 +166,7 @@ fn a_model_too_large_to_run_whole_is_sampled_and_says_what_is_not_known() {
         &[("seed.toml", unit), ("m.pict", &model)],
     );
     project
-        .run("--count all --classes relational")
+        .run("--count all --classes relational --verbose")
         .prints("Not applicable: exhaustive")
         .prints("too large to run whole");
     let suites = project.table("out/suites.csv");

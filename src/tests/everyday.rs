@@ -8,7 +8,7 @@ use crate::support::{AGES, Answer, Project, manifest};
 fn survivors_redundant_tests_and_thresholds_are_reported() {
     let project = Project::library(AGES, &[]);
     let answer = project
-        .run("--count all --fail-under 42")
+        .run("--count all --fail-under 42 --verbose")
         .prints("3 detected, 3 survived, 1 unreached; score 42.9%\n");
     answer
         .prints("survived; run by 1 test: lib::child\n  - pub fn is_small")
@@ -141,7 +141,7 @@ fn in_diff_takes_a_revision_or_a_file() {
     }
     project
         .run("--in-diff HEAD --fail-under 100")
-        .ends(0, "the changed lines have no opportunities");
+        .ends(0, "no fault can be seeded in the changed lines");
     assert_eq!(project.faults("id"), [""; 0]);
 
     project.write(
@@ -168,7 +168,7 @@ fn in_diff_takes_a_revision_or_a_file() {
     project.write("src/lib.rs", AGES);
     project.write("../notes.txt", "no diff\n");
     for (typed, cause) in [
-        ("saved.diff", "src/lib.rs:2 is not as the diff leaves it"),
+        ("saved.diff", "src/lib.rs:2 does not match the diff"),
         ("notes.txt", "not a unified diff"),
         ("mian", "git cannot compare"),
     ] {

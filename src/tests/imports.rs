@@ -103,19 +103,19 @@ fn remarks_and_totals_are_left_out_with_a_notice() {
     for (saved, notice) in [
         (
             "test,Who,a,b\nt1,me,1,0\nt2,,0,1\nsum,,1,1\n",
-            "`Who` is taken for remarks",
+            "`Who` seems to hold remarks",
         ),
         (
             "test,a,b,Notes\nt1,1,0,1\nt2,0,1\nsum,1,1,\n",
-            "`Notes` is taken for remarks",
+            "`Notes` seems to hold remarks",
         ),
         (
             "test,a,b,n\nt1,1,0,1\nt2,0,1,1\nsum,1,1,2\nTotal,2,2,4\n",
-            "`n` is taken for totals",
+            "`n` seems to hold totals",
         ),
         (
             "```\ntest,a,b\nt1,1,0\nt2,0,1\nsum,1,1\nTOTAL:,2,2\n```\n",
-            ":6: this row is taken for totals",
+            ":6: this row seems to hold totals",
         ),
     ] {
         let expected = analysed(&[("matrix", clean), ("coverage", clean)]).0;
@@ -157,7 +157,7 @@ fn a_tracefile_may_have_any_line_end() {
             ("c/t1.info", &tracefile),
             ("c/t2.info", ""),
         ])
-        .seed("analyze --matrix app/m.csv --coverage app/c --out out")
+        .seed("analyze --matrix app/m.csv --coverage app/c --out out -v")
         .ends(0, "test `t2` covers nothing")
         .prints("covers 1 of 2 statements");
     }

@@ -379,4 +379,7 @@ fn more_faults_are_drawn_if_the_reference_solution_detects_too_few_of_the_first(
         .seed("lab new --app app --count 2 --seed 1 --out lab")
         .ok();
     assert_eq!(project.table("lab/key/faults.csv").len(), 2);
+    project
+        .seed("lab new --app app --count 9 --function fare --seed 1 --out short")
+        .ends(0, "the lab has 2 faults and not 9");
 }

@@ -26,6 +26,7 @@ mod shortcuts;
 mod stored;
 mod studies;
 mod support;
+mod terminal;
 mod terpcalc;
 mod toolchain;
 mod units;

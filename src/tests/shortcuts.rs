@@ -129,7 +129,7 @@ fn doctests_are_the_originals_though_they_are_compiled_with_the_faults() {
     }
     Project::library(&documented("assert!(app::both(true, false));", ""), &[])
         .seed("--app app --out out")
-        .ends(3, "1 test fails with no fault in the subject");
+        .ends(3, "1 test fails with no fault seeded");
 }
 
 #[test]

@@ -91,7 +91,7 @@ fn a_study_announces_only_the_statistics_that_it_has_and_says_why_others_are_mis
         ("count = 3\nseeds = 3", ""),
     ] {
         project.write("study.toml", &format!("apps = ['one']\n{keys}"));
-        let printed = project.seed(&format!("{STUDY} --out out")).ok().stdout;
+        let printed = project.seed(&format!("{STUDY} --out out -v")).ok().stdout;
         let explained = project.summary()["unit_of_analysis"].to_string();
         for text in [printed, explained, project.read("out/report.html")] {
             assert!(text.contains(cause), "{text}");
@@ -169,7 +169,7 @@ fn a_mistake_in_a_study_file_is_reported_before_anything_runs() {
     for (keys, words) in [
         (
             "cuont = 3",
-            "study.toml:2: `cuont` is no key here. Did you mean `count`?",
+            "study.toml:2: unknown key `cuont`. Did you mean `count`?",
         ),
         ("count = [3, 'many']", "study.toml:2: invalid value 'many'"),
         (

@@ -93,8 +93,8 @@ fn a_run_counts_what_it_left_out_and_names_the_changed_functions_without_a_fault
     for command in ["--out out", "list"] {
         project
             .seed(&format!("{command} --app app --count all --in-diff HEAD"))
-            .ends(0, "left unseeded: 2 macro definitions, 2 functions that only a macro can read, 1 skipped site, 1 unreadable file\n")
-            .ends(0, &format!("4 changed functions that got no fault: {}\n", named.join(", ")));
+            .ends(0, "left unseeded: 2 macro definitions, 2 functions inside macros, 1 skipped site, 1 unreadable file\n")
+            .ends(0, &format!("4 changed functions, so the score does not cover this code: {}\n", named.join(", ")));
     }
     let unseeded = &project.summary()["unseeded"];
     assert_eq!(unseeded["functions_in_macros"], 2);
@@ -147,9 +147,9 @@ fn a_skip_with_a_misspelt_class_is_named() {
         pub fn h() -> u8 { 7 } // seed: skip integer - any will do";
     let said = Project::library(source, &[]).seed("list --app app");
     let said = said
-        .ends(0, "src/lib.rs:2: `intger` is no fault class")
+        .ends(0, "src/lib.rs:2: `intger` is not a fault class")
         .ends(0, "Did you mean `integer`?");
-    assert_eq!(said.stderr.matches("is no fault class").count(), 1);
+    assert_eq!(said.stderr.matches("is not a fault class").count(), 1);
 }
 
 #[test]

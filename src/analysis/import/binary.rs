@@ -115,7 +115,7 @@ impl BinaryTable {
                     return true;
                 };
                 events.notice(format!(
-                    "{}: the column `{name}` is taken for {content}, and left out",
+                    "{}: the column `{name}` seems to hold {content}, and is left out",
                     rows.shown
                 ));
                 false

@@ -215,7 +215,7 @@ impl Rows {
     pub fn skip_totals(&self, events: Events) {
         let line = self.offset().line_in(&self.path);
         events.notice(format!(
-            "{}:{line}: this row is taken for totals, and left out",
+            "{}:{line}: this row seems to hold totals, and is left out",
             self.shown
         ));
     }

@@ -221,7 +221,7 @@ fn check(
     if findings.missed == 0 && findings.invalid.is_empty() {
         return Ok(0);
     }
-    say("add --extend to print the valid rows, and few more that complete them");
+    say("add --extend to print the valid rows, with new rows for what is missing");
     Ok(1)
 }
 

@@ -11,6 +11,7 @@ use toml::{Spanned, Value};
 
 use crate::analysis::study::{Case, Design};
 use crate::cli::arguments::Job;
+use crate::cli::keys::{self, items, without_usage, word};
 use crate::domain::error::{Cause, Error, Result};
 use crate::domain::text::Lines;
 use crate::domain::{file_name, text};
@@ -20,7 +21,14 @@ const MOST_RUNS: usize = 100_000;
 /// The keys that are not flags of the main job.
 const OWN_KEYS: [&str; 4] = ["apps", "seeds", "setting", "title"];
 /// Flags that change no result, and so may differ between the shards of a study.
-const INCIDENTAL: [&str; 5] = ["jobs", "out", "json", "fail-under", "annotations"];
+const INCIDENTAL: [&str; 6] = [
+    "jobs",
+    "out",
+    "json",
+    "verbose",
+    "fail-under",
+    "annotations",
+];
 
 #[derive(Debug, thiserror::Error)]
 #[error("{file}{}: {mistake}", line.map(|line| format!(":{line}")).unwrap_or_default())]
@@ -57,7 +65,7 @@ enum Mistake {
     #[error("two settings are called `{name}`; remove one, or give each `[[setting]]` a `name`")]
     RepeatedSetting { name: String },
     #[error(
-        "`{key}` is no key here.{suggestion} The keys are `apps`, `seeds` and `title`, once each at the top, and the flags of `seed --help`"
+        "unknown key `{key}`.{suggestion} The keys are `apps`, `seeds` and `title`, once each at the top, and the flags of `seed --help`"
     )]
     UnknownKey { key: String, suggestion: String },
     #[error("`{key}` is true or false")]
@@ -66,16 +74,6 @@ enum Mistake {
     EmptyList { key: String },
     #[error("{}", without_usage(source))]
     BadFlag { source: clap::Error },
-}
-
-/// The first paragraph of clap's message; the rest is advice for a command line.
-fn without_usage(error: &clap::Error) -> String {
-    let message = error.to_string();
-    let lines = message.trim_start_matches("error: ").lines();
-    lines
-        .take_while(|line| !line.is_empty())
-        .map(str::trim)
-        .join(" ")
 }
 
 type Keys = BTreeMap<String, Spanned<Value>>;
@@ -179,21 +177,6 @@ pub fn read(path: &Path) -> Result<StudyFile> {
     })
 }
 
-/// A single value counts as a list of one.
-fn items(value: &Value) -> Vec<Value> {
-    value
-        .as_array()
-        .cloned()
-        .unwrap_or_else(|| vec![value.clone()])
-}
-
-/// A value as it would be typed on a command line.
-fn word(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), str::to_owned)
-}
-
 impl Reader<'_> {
     /// An empty `span` blames the whole file.
     fn error(&self, span: Range<usize>, mistake: Mistake) -> Error {
@@ -287,7 +270,7 @@ impl Reader<'_> {
             let keys: BTreeMap<String, _> = common
                 .iter()
                 .chain(&own)
-                .map(|(key, value)| (key.to_lowercase().replace('_', "-"), value))
+                .map(|(key, value)| (keys::flag(key), value))
                 .collect();
             for (flag, value) in keys {
                 let choices = self.choices(&flag, value)?;
@@ -341,17 +324,9 @@ impl Reader<'_> {
             let key = flag.into();
             return Err(self.error(written.span(), Mistake::UnknownKey { key, suggestion }));
         };
-        let words = |value: &Value| match (argument.get_action(), value) {
-            (ArgAction::SetTrue, Value::Boolean(is_on)) => {
-                Ok(Vec::from_iter(is_on.then(|| format!("--{flag}"))))
-            }
-            (ArgAction::SetTrue, _) => {
-                Err(self.error(written.span(), Mistake::NotBoolean { key: flag.into() }))
-            }
-            _ => Ok(items(value)
-                .iter()
-                .map(|item| format!("--{flag}={}", word(item)))
-                .collect()),
+        let words = |value: &Value| {
+            keys::arguments(argument, value)
+                .ok_or_else(|| self.error(written.span(), Mistake::NotBoolean { key: flag.into() }))
         };
         let values = match (argument.get_action(), written.get_ref()) {
             (ArgAction::Append, Value::Array(list)) if !list.iter().any(Value::is_array) => {

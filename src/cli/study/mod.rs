@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use file::StudyFile;
 
-use super::arguments::{self, Job};
+use super::arguments::{self, Job, Printing};
 use super::progress::with_progress;
 use super::{context, job, print};
 use crate::domain::error::Result;
@@ -50,9 +50,8 @@ pub struct Study {
     /// How many faults to judge at once [default: the number of processors]
     #[arg(long, short, value_name = "N", value_parser = arguments::jobs())]
     jobs: Option<u16>,
-    /// Print summary.json instead of the tables
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    printing: Printing,
     /// Options for sbatch
     #[arg(last = true, value_name = "SBATCH OPTIONS", requires = "slurm")]
     sbatch: Vec<OsString>,
@@ -67,9 +66,8 @@ pub struct Merge {
     /// The folder for the whole study
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Print summary.json instead of the tables
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    printing: Printing,
 }
 
 #[derive(Args)]
@@ -77,9 +75,8 @@ pub struct Merge {
 pub struct Report {
     /// The folder of a run or a study
     run: PathBuf,
-    /// Print summary.json instead of the tables
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    printing: Printing,
 }
 
 pub fn run(flags: &Study) -> Result<u8> {
@@ -90,7 +87,10 @@ pub fn run(flags: &Study) -> Result<u8> {
         .map(|out| flags.file.with_file_name("").join(out));
     let out = flags.out.clone().or(in_file);
     let out = out.unwrap_or_else(|| Path::new("reports").join(&design.name));
-    let as_json = flags.json || jobs[0].json;
+    let printing = Printing {
+        json: flags.printing.json || jobs[0].printing.json,
+        verbose: flags.printing.verbose || jobs.iter().any(|job| job.printing.verbose),
+    };
     if flags.slurm {
         study::refuse_without_sbatch()?;
     }
@@ -127,12 +127,12 @@ pub fn run(flags: &Study) -> Result<u8> {
         vec![run_shard(Shard::WHOLE)?.0]
     };
     let reported = study::merge(&folders, &out)?;
-    let failures = present(&reported, as_json)?;
+    let failures = present(&reported, printing)?;
     let mut unmet = Vec::new();
     for ((case, job), findings) in design.cases.iter().zip(&jobs).zip(&reported.study.findings) {
         if let Some(findings) = findings {
             let job = Job {
-                json: as_json,
+                printing,
                 ..job.clone()
             };
             if let Some(root) = subject::folder_of(&job.faults.app)? {
@@ -159,13 +159,13 @@ fn exit_code(failed_subjects: usize) -> u8 {
 }
 
 pub fn merge(flags: &Merge) -> Result<u8> {
-    present(&study::merge(&flags.shards, &flags.out)?, flags.json).map(exit_code)
+    present(&study::merge(&flags.shards, &flags.out)?, flags.printing).map(exit_code)
 }
 
 pub fn report(flags: &Report) -> Result<()> {
     match study::report(&flags.run)? {
-        Some(reported) => present(&reported, flags.json).map(drop),
-        None => job::present(&jobs::run::report(&flags.run)?, flags.json),
+        Some(reported) => present(&reported, flags.printing).map(drop),
+        None => job::present(&jobs::run::report(&flags.run)?, flags.printing, false),
     }
 }
 
@@ -176,13 +176,13 @@ fn present(
         study,
         comparisons,
     }: &Reported,
-    as_json: bool,
+    printing: Printing,
 ) -> Result<usize> {
     print(|to| {
-        if as_json {
+        if printing.json {
             report::study::summary(study, comparisons, to)
         } else {
-            tables::write(study, comparisons, out, to)
+            tables::write(study, comparisons, out, printing.verbose, to)
         }
     })?;
     for (case, cause) in study.failed() {

@@ -5,9 +5,11 @@ use std::path::Path;
 
 use crate::analysis::study::Study;
 use crate::analysis::study::compare::{Comparison, RANDOM};
-use crate::cli::escape;
+use crate::cli::prose::paragraph;
+use crate::cli::results::suites::{self, Row};
+use crate::cli::{escape, results};
 use crate::domain::text::counted;
-use crate::report::answer::Answer;
+use crate::report::answer::{Answer, Finding};
 use crate::report::comparisons::{explanation, shown};
 use crate::report::group::Group;
 
@@ -15,55 +17,73 @@ pub fn write(
     study: &Study,
     comparisons: &[Comparison],
     folder: &Path,
+    is_verbose: bool,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    escape::write(out, |out| results(study, comparisons, folder, out))
+    escape::write(out, |out| {
+        let (groups, design) = (Group::of_study(study), &study.record.design);
+        let mut cannot_tell = false;
+        for group in &groups {
+            let (subjects, seeds) = (
+                counted(group.subjects.len(), "subject"),
+                counted(design.seeds.len(), "seed"),
+            );
+            writeln!(out, "{}: {subjects}, {seeds}", group.titled(&design.name))?;
+            let answer = Answer::of(group);
+            cannot_tell |= matches!(answer.finding, Finding::CannotTell { .. });
+            results::sentences(&answer, out)?;
+            writeln!(out)?;
+            if is_verbose {
+                in_full(group, comparisons, out)?;
+            } else if groups.len() == 1 {
+                in_brief(group, out)?;
+            }
+        }
+        results::report(folder, is_verbose, out)?;
+        if cannot_tell {
+            paragraph(
+                "To compare the suites on every fault, put count = \"all\" in the study's file, and run the study again.",
+                out,
+            )?;
+        }
+        Ok(())
+    })
 }
 
-fn results(
-    study: &Study,
-    comparisons: &[Comparison],
-    folder: &Path,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    for group in Group::of_study(study) {
-        let (subjects, seeds) = (
-            counted(group.subjects.len(), "subject"),
-            counted(study.record.design.seeds.len(), "seed"),
-        );
-        writeln!(
-            out,
-            "{}: {subjects}, {seeds}\n{}\n",
-            group.titled(&study.record.design.name),
-            Answer::of(&group).sentence
-        )?;
-        let suites = group.suites_table();
-        if !suites.rows.is_empty() {
-            writeln!(
-                out,
-                "{suites}\n\nSummed over the subjects, and averaged over the seeds.\n"
-            )?;
-        }
-        let is_overall = |own: &&Comparison| {
-            own.setting == group.setting && own.app.is_some() == (group.subjects.len() == 1)
-        };
-        let controls: Vec<&Comparison> = comparisons
-            .iter()
-            .filter(is_overall)
-            .filter(|own| own.against == RANDOM)
-            .collect();
-        if !controls.is_empty() {
-            writeln!(
-                out,
-                "{}\n\n{}\n",
-                shown(&controls),
-                explanation(&controls).join("\n")
-            )?;
-        }
+const SUMMED: &str = "Figures are summed over the subjects, and averaged over the seeds.";
+
+fn in_brief(group: &Group, out: &mut dyn Write) -> io::Result<()> {
+    let totals = group.totals();
+    if totals.iter().all(|total| total.tests == group.pool()) {
+        return Ok(());
     }
-    writeln!(
-        out,
-        "Results are in {}; start with report.html.",
-        folder.display()
-    )
+    let rows = totals.into_iter().map(|total| Row {
+        consistent: group.sum_of(&total.suite, |own| Some(own.consistent? as f64)),
+        suite: total.suite,
+        tests: total.tests,
+        expected: total.expected,
+        random: total.random,
+    });
+    suites::in_brief(rows, out)?;
+    writeln!(out, "{SUMMED}\n")
+}
+
+fn in_full(group: &Group, comparisons: &[Comparison], out: &mut dyn Write) -> io::Result<()> {
+    let suites = group.suites_table();
+    if !suites.rows.is_empty() {
+        writeln!(out, "{suites}\n{SUMMED}\n")?;
+    }
+    let is_overall = |own: &&Comparison| {
+        own.setting == group.setting && own.app.is_some() == (group.subjects.len() == 1)
+    };
+    let controls: Vec<&Comparison> = comparisons
+        .iter()
+        .filter(is_overall)
+        .filter(|own| own.against == RANDOM)
+        .collect();
+    if controls.is_empty() {
+        return Ok(());
+    }
+    let explanation = explanation(&controls).join("\n");
+    writeln!(out, "{}\n{explanation}\n", shown(&controls))
 }

@@ -57,7 +57,7 @@ enum CreateError {
     #[error("the reference solution detects {}, and a lab needs two; raise --count, or give a stronger --solution", counted(*detected, "fault"))]
     TooFewDetected { detected: usize },
     #[error(
-        "the pool of {name} is a `test` command, and students could hand in nothing for that; a lab needs units, or a crate's own tests"
+        "{name} is tested by a `test` command, to which students cannot add tests; a lab needs a `[[unit]]` in seed.toml, or a crate's own tests"
     )]
     TestCommand { name: String },
     #[error("{name} has no unit `{typed}`.{guess} It has: {known}")]
@@ -274,6 +274,15 @@ fn write_lab(
             detected: kept.len(),
             has_more_faults: settings.choice.count == Count::Exactly(run.faults.len()),
         }));
+    }
+    if let Count::Exactly(count) = count
+        && kept.len() < count
+    {
+        events.notice(format!(
+            "the lab has {} faults and not {count}, since the reference solution detects no more of the {} that were drawn. For more, raise --count, or give --file the code that its tests run",
+            kept.len(),
+            run.faults.len()
+        ));
     }
     let subject = grader.open()?.subject;
     let faults = kept.iter().map(|&at| faults[at].clone()).collect_vec();

@@ -35,7 +35,7 @@ enum GradeError {
         folder: PathBuf,
         why: std::io::Error,
     },
-    #[error("the grades would be taken for submissions; choose another --out")]
+    #[error("--out is the folder of submissions; choose another")]
     OutIsSubmissions,
     #[error("{} is empty; {NAME_A_FOLDER}", .0.display())]
     Empty(PathBuf),

@@ -44,7 +44,7 @@ pub struct Practice {
 #[derive(Debug, thiserror::Error)]
 enum HandoutError {
     #[error(
-        "this is no lab's handout: there is no `{DATA}` folder here or above. Go into the handout"
+        "this folder is not a lab's handout: there is no `{DATA}` folder here or above. Go into the handout"
     )]
     NotFound,
     #[error("{} is damaged; get a fresh copy of the lab", .0.display())]
@@ -154,7 +154,7 @@ pub fn refresh(lab: &Path) -> Result<String> {
     let alike = if draws.iter().all_unique() {
         ""
     } else {
-        " There are too few for every draw to differ."
+        " With so few faults, some students get the same ones."
     };
     Ok(format!(
         "{} for practice, and {held} held for grading{}.{alike}",

@@ -77,6 +77,6 @@ pub fn why_missed(status: Status, is_reach_unknown: bool) -> &'static str {
     match status {
         _ if is_reach_unknown => "whether your tests run its line is not known",
         Status::Unreached => "no test of yours runs its line",
-        _ => "your tests run its line, but see no difference",
+        _ => "your tests run its line, but their results do not change",
     }
 }

@@ -81,7 +81,7 @@ pub struct Key {
 
 #[derive(Debug, thiserror::Error)]
 enum KeyError {
-    #[error("{} has changed, if only in its line ends; put the lab's own back", .0.display())]
+    #[error("{} has changed since the lab was made, perhaps only in its line ends; restore it from a fresh copy of the lab", .0.display())]
     Changed(PathBuf),
 
     #[error("{} holds no lab's key; name the --out folder of `seed lab new`", .0.display())]

@@ -130,7 +130,7 @@ impl Search<'_> {
             let text = read_any(path)?;
             if let Some(at) = secrets::find_marker(&text) {
                 events.notice(format!(
-                    "{}:{}: students will see this, which looks like a marker but is none; delete it if it gives a fault away",
+                    "{}:{}: students will see this comment, which looks like a misspelt fault marker; delete it if it gives a fault away",
                     name(path),
                     Lines::new(&text).number(at)
                 ));

@@ -183,7 +183,7 @@ fn join(shards: &[Finished], case: usize) -> Result<std::result::Result<Run, Str
                 || (run.first_kill && run.matrix().iter().any(|tests| tests.iter().any(is_lost)))
             {
                 return Ok(Err(format!(
-                    "shard {} relies on tests that others found unstable: {}",
+                    "shard {} relies on tests that other shards found unstable: {}",
                     shard.receipt.shard,
                     listed(set_aside.keys(), 5)
                 )));

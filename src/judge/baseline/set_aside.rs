@@ -17,21 +17,21 @@ const FAILURE_LINES_SHOWN: usize = 40;
 
 #[derive(Debug, thiserror::Error)]
 enum UnsoundTests {
-    #[error("no test is left to run: on the original, {reason}: {names}.{advice}")]
+    #[error("no test is left to run, since even with no fault seeded {reason}: {names}.{advice}")]
     NoneLeft {
         reason: &'static str,
         names: String,
         advice: String,
     },
     #[error(
-        "with no fault in the subject, {name} runs for more than {} s",
+        "even with no fault seeded, {name} runs for more than {} s",
         TestLimits::ON_THE_ORIGINAL.time.as_secs()
     )]
     Hangs { name: String },
-    #[error("with no fault in the subject, {name} prints more than {} MiB", OUTPUT_CAP >> 20)]
+    #[error("even with no fault seeded, {name} prints more than {} MiB", OUTPUT_CAP >> 20)]
     Floods { name: String },
     #[error(
-        "{count} {} with no fault in the subject, so no verdict could be trusted: {names}\nMend or ignore them first.\n\n{printed}\n\n{COPY_ADVICE}",
+        "{count} {} with no fault seeded, so no verdict could be trusted: {names}\nMake them pass, or mark them as ignored.\n\n{printed}\n\n{COPY_ADVICE}",
         if *count == 1 { "test fails" } else { "tests fail" }
     )]
     Fail {
@@ -98,7 +98,7 @@ impl Baseline {
             .into());
         }
         pool.events.notice(format!(
-            "{} set aside, since on the original {reason}: {names}.{advice}",
+            "{} set aside and not counted, since even with no fault seeded {reason}: {names}.{advice}",
             counted(tests.len(), "test")
         ));
         Ok(())

@@ -148,7 +148,9 @@ fn an_audit_reports_where_the_engines_differ() {
     };
     assert_eq!(
         differing.run().differences,
-        ["0 tests reveal it when switched on and 1 when rewritten; they differ on t0"]
+        [
+            "0 tests reveal it under `--engine switch`, and 1 under `--engine rewrite`; they differ on t0"
+        ]
     );
 }
 

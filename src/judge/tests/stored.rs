@@ -32,7 +32,10 @@ fn a_cancelled_run_goes_on_from_the_verdicts_that_it_had() {
             [0, 1, 2].map(|fault| log.tests_with(fault).len()),
             [0, 0, 2]
         );
-        assert_eq!(log.notices, ["going on from 2 verdicts stored earlier"]);
+        assert_eq!(
+            log.notices,
+            ["going on from 2 verdicts that an earlier run stored in this folder"]
+        );
         assert_eq!(log.verdicts, script().run().verdicts);
     }
 }

@@ -48,7 +48,7 @@ pub struct Rust<'s> {
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "there are no opportunities for a fault in {name}: its tests are built with no library or binary of the chosen packages"
+    "no fault can be seeded in {name}: its tests are built with no library or binary of the chosen packages"
 )]
 struct NothingCompiled {
     name: String,

@@ -35,7 +35,7 @@ pub fn of_files(files: &[Source], root: &Path, events: Events) -> Vec<Skips> {
     for (Source { file, .. }, own) in files.iter().zip(&skips) {
         for (line, word) in &own.unknown_classes {
             events.notice(format!(
-                "{file}:{line}: `{word}` is no fault class, so this comment is taken for every class.{} Put `-` before a reason.",
+                "{file}:{line}: `{word}` is not a fault class, so this comment skips every class.{} Put `-` before a reason.",
                 suggestion(word, Class::all().map(Class::name))
             ));
         }

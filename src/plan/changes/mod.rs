@@ -46,7 +46,7 @@ enum DiffError {
     #[error("--in-diff {typed}: {cause}")]
     Malformed { typed: String, cause: Malformed },
     #[error(
-        "--in-diff {typed}: {file}:{line} is not as the diff leaves it; make the diff again from the files as they are, or check out its last commit"
+        "--in-diff {typed}: {file}:{line} does not match the diff; make the diff again from the files as they are, or check out its last commit"
     )]
     Stale {
         typed: String,

@@ -46,7 +46,7 @@ pub enum Malformed {
     )]
     NoPatch,
     #[error(
-        "the hunk at line {line} is not as its `@@` line says. Make the diff again without --word-diff, and do not edit, wrap or cut it"
+        "the hunk at line {line} does not have the lines that its `@@` header counts. Make the diff again without --word-diff, and do not edit, wrap or cut it"
     )]
     BadHunk { line: usize },
 }

@@ -42,7 +42,7 @@ struct Row<'a> {
 enum ServerError {
     #[error("{place}: the server's `reset` fails:\n{printed}")]
     ResetFails { place: String, printed: String },
-    #[error("{place}: with no fault in it, the server {cause}. It printed{printed}")]
+    #[error("{place}: even with no fault seeded, the server {cause}. It printed{printed}")]
     DoesNotStart {
         place: String,
         cause: String,

@@ -79,6 +79,9 @@ struct Written {
     output: WrittenOutput,
     server: Option<Spanned<WrittenServer>>,
     coverage: Option<Spanned<WrittenCoverage>>,
+    /// Flags, which the command line reads.
+    #[serde(rename = "run")]
+    _run: Option<toml::Table>,
 }
 
 /// Reads the settings of the subject in `root`; a subject need not have any. Without a `scope`,
@@ -230,7 +233,7 @@ impl Reader<'_> {
             (None, None) => Ok(None),
             (None, Some(junit)) => Err(self.error(junit.span(), "`junit` names what `test` writes; add a `test` command")),
             (Some(test), _) if !written.unit.is_empty() => {
-                Err(self.error(test.span(), "the pool is either `test` or the units; keep one of them"))
+                Err(self.error(test.span(), "tests come from either `test` or `[[unit]]`, not both; remove one"))
             }
             (_, Some(junit)) if junit.get_ref().starts_with('/') || junit.get_ref().contains("..") => {
                 Err(self.error(junit.span(), "tests run in copies of the subject, so `junit` must name files inside its folder"))

@@ -66,7 +66,7 @@ impl Model {
                 None => {
                     let hint = suggestion(name, names.iter().map(String::as_str));
                     let message = format!(
-                        "the column `{}` is no parameter{hint}, and is left out",
+                        "the column `{}` is not a parameter{hint}, and is left out",
                         excerpt(name)
                     );
                     warnings.push(ModelError::at(sheet.header_line, message));
@@ -262,7 +262,7 @@ mod tests {
             rows[3].unknown.as_deref(),
             Some("`3` is not a value of `B`")
         );
-        assert!(warnings[0].message.contains("`note` is no parameter"));
+        assert!(warnings[0].message.contains("`note` is not a parameter"));
     }
 
     #[test]

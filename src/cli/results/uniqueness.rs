@@ -4,9 +4,10 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use super::table::percent;
 use crate::analysis::correlation::{FAULTS, SAMPLES};
 use crate::analysis::{Analysis, COVERAGE_SUITES, Headline};
+use crate::cli::prose::paragraph;
+use crate::cli::table::percent;
 use crate::domain::text::counted;
 use crate::domain::verdict::Status;
 use crate::report::table::{Rounded, Table, row};
@@ -40,16 +41,20 @@ pub fn write(run: &Run, analysis: &Analysis, out: &mut dyn Write) -> io::Result<
     }
     let detected = run.with_status(Status::Detected).count();
     if detected > 0 {
-        writeln!(
+        let hardest = counted(analysis.dominators.len(), "hardest fault");
+        paragraph(
+            &format!(
+                "Tests that find the {hardest} (the dominators, in faults.csv) find all {detected} that are detected."
+            ),
             out,
-            "Finding {} finds all that are detected.",
-            counted(analysis.dominators.len(), "dominator group")
         )?;
     }
     if let Some(Headline { shared, extra }) = Headline::of(&analysis.overlaps) {
-        writeln!(
+        paragraph(
+            &format!(
+                "ou-all is sure to find {shared:.0}% of the faults that branch is sure to find, and others that come to {extra:.0}% of that number."
+            ),
             out,
-            "Of the faults that branch coverage finds consistently, ou-all finds {shared:.0}%, and {extra:.0}% more."
         )?;
     }
     if let Some((own, random)) = analysis
@@ -57,19 +62,22 @@ pub fn write(run: &Run, analysis: &Analysis, out: &mut dyn Write) -> io::Result<
         .as_ref()
         .and_then(|order| order.apfd.zip(order.random_apfd))
     {
-        writeln!(
+        paragraph(
+            &format!(
+                "With the tests of the most different outputs first (order.csv), the average share of faults found along the way (APFD) is {:.2}%. In random order it is {:.2}%.",
+                100.0 * own,
+                100.0 * random
+            ),
             out,
-            "Most different outputs first (order.csv): APFD {:.2}%, against {:.2}% in random order.",
-            100.0 * own,
-            100.0 * random
         )?;
     }
     if let Some(all) = analysis.richness.first() {
-        writeln!(
+        paragraph(
+            &format!(
+                "If the tests were a random sample of inputs, one more would have a {} chance of a new output. unseen.csv estimates how many outputs no test gives.",
+                percent(all.chance_of_new)
+            ),
             out,
-            "About {:.0} more distinct outputs are unseen; one more such test has a {} chance of a new one.",
-            all.unseen,
-            percent(all.chance_of_new)
         )?;
     }
     writeln!(out)?;
@@ -113,11 +121,12 @@ fn correlations(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     });
     writeln!(
         out,
-        "{}\n",
+        "{}",
         Table::new(&format!("correlation, {}", columns.join(",")), rows)
     )?;
-    writeln!(
+    paragraph(
+        "Spearman's correlation over random suites: whether one that scores higher by the row's measure also does by the column's. In brackets, with its size held fixed.",
         out,
-        "Spearman's, over random suites; in brackets, with the suite's size held fixed.\n"
-    )
+    )?;
+    writeln!(out)
 }
