@@ -196,8 +196,7 @@ pub fn resume(benchmark: &Benchmark) -> Result<bool> {
         ),
         (
             "The merge job succeeds",
-            fs::read_to_string(folder.join("cluster/shards/slurm/merge.log"))?
-                .contains("Results are in"),
+            fs::read_to_string(folder.join("cluster/shards/slurm/merge.log"))?.contains("Report: "),
         ),
         (
             "Every file equals a local run's",

@@ -109,7 +109,7 @@ fn a_comment_that_is_almost_a_marker_gets_a_notice() {
         ("a.sh", "true # FAULT1 false\ntrue # fault x=1\n"),
         ("seed.toml", "sources = ['a.sh']\ntest = ['sh', 'a.sh']"),
     ]);
-    let notice = "a.sh:2: this comment looks like a marker";
+    let notice = "a.sh:2: this comment looks like a fault marker";
     project.seed("list --app app --count all").ends(0, notice);
     project.run("--count all").ends(0, notice);
 }
