@@ -171,7 +171,8 @@ impl Axis {
 
     fn ticks(&self) -> Vec<(f64, String)> {
         let [low, high] = self.values;
-        let values: Vec<f64> = if self.is_logarithmic {
+        // A short logarithmic axis may pass only one of 1, 2 and 5, and gets even steps instead.
+        let values: Vec<f64> = if self.is_logarithmic && high / low >= 5.0 {
             let factors: &[f64] = if high / low > 300.0 {
                 &[1.0]
             } else {
@@ -191,9 +192,31 @@ impl Axis {
         let shown = values
             .into_iter()
             .map(|value| (value * 1e6).round() / 1e6 + 0.0)
-            .filter(|value| (low - 1e-6..=high + 1e-6).contains(value));
+            .filter(|value| (low - 1e-6..=high + 1e-6).contains(value))
+            .filter(|value| !self.is_logarithmic || value.fract() == 0.0);
         shown
             .map(|value| (self.place(value), value.to_string()))
             .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_axis_of_tests_has_several_whole_ticks_however_short_it_is() {
+        for (values, ticks) in [
+            ([20.7, 38.8], "25 30 35"),
+            ([0.9, 2.1], "1 2"),
+            ([18.0, 240.0], "20 50 100 200"),
+        ] {
+            let axis = Axis {
+                values,
+                places: [0.0, 100.0],
+                is_logarithmic: true,
+            };
+            assert_eq!(axis.ticks().iter().map(|(_, label)| label).join(" "), ticks);
+        }
     }
 }

@@ -14,8 +14,9 @@ const RIGHT: f64 = WIDTH - 16.0;
 const LEGEND_END: f64 = 44.0;
 const TOP: f64 = 74.0;
 const BOTTOM: f64 = HEIGHT - 44.0;
-/// How many times larger than the largest suite, and smaller than the smallest, the axis reaches.
-const MARGIN: f64 = 1.25;
+/// How far the axis reaches past the smallest and the largest suite, as shares of the way between
+/// them. The left has room for a label.
+const MARGINS: [f64; 2] = [0.085, 0.03];
 /// The scale spans at least this many faults.
 const LEAST_SPAN: f64 = 1.0;
 
@@ -36,6 +37,14 @@ type Area = ([f64; 2], [f64; 2]);
 
 type Segment = [[f64; 2]; 2];
 
+struct Label<'a> {
+    name: &'a str,
+    area: Area,
+    /// The line to its point, if that is far.
+    leader: Option<Segment>,
+    cost: usize,
+}
+
 /// `curve` is what random suites find: pairs of tests and faults found, by rising size. It may be
 /// empty.
 pub fn scatter(points: &[Point], curve: &[[f64; 2]]) -> String {
@@ -47,8 +56,9 @@ pub fn scatter(points: &[Point], curve: &[[f64; 2]]) -> String {
     let start = lower.filter(|_| fewest < most).or(curve.first());
     let fewest = start.map_or(fewest, |[tests, _]| fewest.min(*tests));
     let curve = &curve[curve.partition_point(|[tests, _]| *tests < fewest)..];
+    let [left, right] = MARGINS.map(|share| f64::max(most / fewest, 2.0).powf(share));
     let across = Axis {
-        values: [fewest / MARGIN, most * MARGIN],
+        values: [fewest / left, most * right],
         places: [LEFT, RIGHT],
         is_logarithmic: true,
     };
@@ -145,26 +155,47 @@ fn cross(a: Segment, b: Segment) -> bool {
 /// Labels keep clear of the points, of each other and of `marks`. One that is far from its point
 /// gets a line to it.
 fn draw_labels(canvas: &mut Canvas, mut points: Vec<(&str, [f64; 2])>, marks: &[[f64; 2]]) {
-    let mut taken = Vec::from_iter(points.iter().map(|(_, centre)| (*centre, [POINT; 2])));
-    taken.extend(marks.iter().map(|mark| (*mark, [3.0; 2])));
-    // Large suites crowd at the right edge, where a label has the fewest places to go.
-    points.sort_by(|(_, a), (_, b)| b[0].total_cmp(&a[0]));
-    let mut leaders = Vec::new();
-    for (name, centre) in points {
-        let label = place_label(centre, name, &taken, &leaders);
-        let end = nearest(centre, label);
-        if distance(centre, end) > 9.0 {
-            canvas.line("line", [centre, end]);
-            leaders.push([centre, end]);
-            taken.extend(between(centre, end, 8).map(|on| (on, [1.0; 2])));
+    points.sort_by(|(_, a), (_, b)| a[0].total_cmp(&b[0]));
+    // The labels that are placed last have the fewest places to go, and either edge may be crowded.
+    let rightwards = place_labels(&points, marks);
+    points.reverse();
+    let layouts = [rightwards, place_labels(&points, marks)];
+    let cost = |labels: &&Vec<Label>| labels.iter().map(|label| label.cost).sum::<usize>();
+    for label in layouts.iter().min_by_key(cost).into_iter().flatten() {
+        if let Some(leader) = label.leader {
+            canvas.line("line", leader);
         }
-        canvas.text(label.0, "middle", "", name);
-        taken.push(label);
+        canvas.text(label.area.0, "middle", "", label.name);
     }
 }
 
-/// A place for a point's label that is near, covers nothing, and cannot be taken for another point's.
-fn place_label(centre: [f64; 2], name: &str, taken: &[Area], leaders: &[Segment]) -> Area {
+/// Gives each label in turn the best place that is left.
+fn place_labels<'a>(points: &[(&'a str, [f64; 2])], marks: &[[f64; 2]]) -> Vec<Label<'a>> {
+    let mut taken = Vec::from_iter(points.iter().map(|(_, centre)| (*centre, [POINT; 2])));
+    taken.extend(marks.iter().map(|mark| (*mark, [3.0; 2])));
+    let mut labels = Vec::<Label>::new();
+    for &(name, centre) in points {
+        let leaders = Vec::from_iter(labels.iter().filter_map(|label| label.leader));
+        let (cost, area) = place_label(centre, name, &taken, &leaders);
+        let end = nearest(centre, area);
+        let leader = (distance(centre, end) > 9.0).then_some([centre, end]);
+        if leader.is_some() {
+            taken.extend(between(centre, end, 8).map(|on| (on, [1.0; 2])));
+        }
+        taken.push(area);
+        labels.push(Label {
+            name,
+            area,
+            leader,
+            cost,
+        });
+    }
+    labels
+}
+
+/// A place for a point's label that is near, covers nothing, and cannot be taken for another point's;
+/// and how far it falls short of that.
+fn place_label(centre: [f64; 2], name: &str, taken: &[Area], leaders: &[Segment]) -> (usize, Area) {
     let half = [width_of(name) / 2.0 + 1.0, LINE / 2.0];
     let around = (0..24).cartesian_product(0..16).map(|(ring, turn)| {
         let (across, down) = (TAU * f64::from(turn) / 16.0).sin_cos();
@@ -206,16 +237,10 @@ fn place_label(centre: [f64; 2], name: &str, taken: &[Area], leaders: &[Segment]
             .iter()
             .filter(|area| overlaps((*label, half), area))
             .count();
-        1000 * covered
-            + 300 * tangled
-            + 60 * crossed
-            + 25 * touched
-            + distance(centre, end) as usize
+        1000 * (covered + tangled) + 60 * crossed + 25 * touched + distance(centre, end) as usize
     };
-    (
-        around.filter(is_inside).min_by_key(cost).unwrap_or(centre),
-        half,
-    )
+    let best = around.filter(is_inside).min_by_key(cost).unwrap_or(centre);
+    (cost(&best), (best, half))
 }
 
 #[cfg(test)]
@@ -248,12 +273,9 @@ mod tests {
         };
         let leaders: Vec<Segment> = lines("line").collect();
         assert!(leaders.len() > 3);
-        assert!(
-            !leaders
-                .iter()
-                .array_combinations()
-                .any(|[a, b]| cross(*a, *b))
-        );
+        for [a, b] in leaders.iter().array_combinations() {
+            assert!(!cross(*a, *b), "{a:?} {b:?}");
+        }
 
         let labels = svg.descendants().filter(|node| node.has_attribute("x"));
         let labels = Vec::from_iter(
