@@ -136,7 +136,9 @@ impl Browser {
     }
 
     pub fn printed_pages(&self) -> u64 {
-        let pdf = self.ask("/print", json!({}));
+        // WebDriver's own command gives up after ten seconds, which a busy machine can take.
+        let request = json!({ "cmd": "Page.printToPDF", "params": {} });
+        let pdf = &self.ask("/goog/cdp/execute", request)["data"];
         let count = format!(r"atob({pdf}).match(/\/Type \/Page\b/g).length");
         self.value(&count).as_u64().unwrap()
     }
