@@ -10,6 +10,7 @@ pub mod fault;
 pub mod file_name;
 pub mod json;
 pub mod key;
+pub mod line_diff;
 pub mod parallel;
 pub mod share;
 pub mod template;

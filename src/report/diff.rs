@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use similar::udiff::UnifiedHunkHeader;
-use similar::{Algorithm, ChangeTag};
+use similar::ChangeTag;
 
 use crate::domain::edit::{edited, splice};
 use crate::domain::fault::Fault;
+use crate::domain::line_diff;
 use crate::markers;
 
 const CONTEXT_LINES: usize = 3;
@@ -16,30 +16,10 @@ pub fn of(fault: &Fault, sources: &BTreeMap<String, String>) -> String {
     let mut diff = String::new();
     for file in fault.files() {
         let faulty = edited(&sources[file], fault.edits_in(file));
-        // `patch` ends a line only at a line feed; `similar` would end one at a lone CR too.
-        let [old, new] =
-            [&sources[file], &faulty].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
         // A tab tells `patch` where a name with blanks ends.
         let end = if file.contains(' ') { "\t" } else { "" };
         let _ = writeln!(diff, "--- a/{file}{end}\n+++ b/{file}{end}");
-        let operations = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
-        for hunk in similar::group_diff_ops(operations, CONTEXT_LINES) {
-            let _ = writeln!(diff, "{}", UnifiedHunkHeader::new(&hunk));
-            for change in hunk
-                .iter()
-                .flat_map(|operation| operation.iter_changes(&old, &new))
-            {
-                diff.push(match change.tag() {
-                    ChangeTag::Equal => ' ',
-                    ChangeTag::Delete => '-',
-                    ChangeTag::Insert => '+',
-                });
-                diff += change.value();
-                if !diff.ends_with('\n') {
-                    diff += "\n\\ No newline at end of file\n";
-                }
-            }
-        }
+        diff += &line_diff::hunks(&sources[file], &faulty, CONTEXT_LINES);
     }
     diff
 }
@@ -61,7 +41,7 @@ pub fn changed_lines(fault: &Fault, sources: &BTreeMap<String, String>) -> Vec<S
         };
         let faulty = splice(text, start..end, [&change.edit]);
         let [old, new] = [&text[start..end], &faulty].map(|code| code.lines().collect::<Vec<_>>());
-        for operation in similar::capture_diff_slices(Algorithm::Myers, &old, &new) {
+        for operation in line_diff::operations(&old, &new) {
             let lines = operation
                 .iter_changes(&old, &new)
                 .filter(|line| line.tag() != ChangeTag::Equal);

@@ -14,6 +14,7 @@ use tempfile::NamedTempFile;
 use crate::domain::edit::edited;
 use crate::domain::error::{At, Cause, Error, Result};
 use crate::domain::fault::Fault;
+use crate::domain::line_diff;
 use crate::markers::Texts;
 
 const RECORD: &str = ".seed-applied.json";
@@ -128,12 +129,11 @@ pub fn revert(root: &Path) -> Result<Option<String>> {
 }
 
 fn edited_meanwhile(root: &Path, fault: &str, changed: &Changed) -> Error {
-    let undoing = similar::TextDiff::from_lines(&changed.faulty, &changed.original);
     AppliedError::EditedMeanwhile {
         file: changed.file.clone(),
         fault: fault.to_owned(),
         record: root.join(RECORD),
-        diff: undoing.unified_diff().context_radius(1).to_string(),
+        diff: line_diff::hunks(&changed.faulty, &changed.original, 1),
     }
     .into()
 }

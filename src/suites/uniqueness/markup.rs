@@ -64,6 +64,9 @@ impl Tag {
         if self.closing {
             self.attributes.clear();
         }
+        if self.attributes.len() < 2 {
+            return;
+        }
         let name = |attribute: &Attribute| &self.attribute_text[attribute.name.clone()];
         self.attributes.sort_by_key(name);
         self.attributes.dedup_by(|a, b| name(a) == name(b));
@@ -85,10 +88,10 @@ impl Tag {
 }
 
 /// Hands each token of `output` to `visit`, in order.
-pub fn tokenize(output: &[u8], visit: impl FnMut(Token)) {
+pub fn tokenize(output: &[u8], mut visit: impl FnMut(Token)) {
     let output = output.strip_prefix(BYTE_ORDER_MARK).unwrap_or(output);
     let emitter = TokenEmitter {
-        visit,
+        visit: &mut visit,
         tag: Tag::default(),
         last_opened: Vec::new(),
         in_code: false,
@@ -96,39 +99,45 @@ pub fn tokenize(output: &[u8], visit: impl FnMut(Token)) {
     let Ok(()) = Tokenizer::new_with_emitter(output, emitter).finish();
 }
 
-struct TokenEmitter<F> {
-    visit: F,
+struct TokenEmitter<'a> {
+    /// Not generic, or the whole tokenizer would be compiled for each caller.
+    visit: &'a mut dyn FnMut(Token),
     tag: Tag,
     last_opened: Vec<u8>,
     /// Whether this is the body of a script or a style.
     in_code: bool,
 }
 
-impl<F: FnMut(Token)> Emitter for TokenEmitter<F> {
+impl Emitter for TokenEmitter<'_> {
     type Token = Infallible;
 
+    #[inline]
     fn emit_string(&mut self, text: &[u8]) {
         if !self.in_code {
             (self.visit)(Token::Text(text));
         }
     }
 
+    #[inline]
     fn init_start_tag(&mut self) {
         self.tag.begin(false);
     }
 
+    #[inline]
     fn init_end_tag(&mut self) {
         self.tag.begin(true);
     }
 
+    #[inline]
     fn push_tag_name(&mut self, piece: &[u8]) {
-        self.tag.name.extend_from_slice(piece);
+        piece.iter().for_each(|&byte| self.tag.name.push(byte));
     }
 
     fn set_self_closing(&mut self) {
         self.tag.self_closing = true;
     }
 
+    #[inline]
     fn init_attribute(&mut self) {
         let end = self.tag.attribute_text.len();
         self.tag.attributes.push(Attribute {
@@ -137,6 +146,7 @@ impl<F: FnMut(Token)> Emitter for TokenEmitter<F> {
         });
     }
 
+    #[inline]
     fn push_attribute_name(&mut self, piece: &[u8]) {
         self.tag.attribute_text.extend_from_slice(piece);
         let end = self.tag.attribute_text.len();
@@ -146,6 +156,7 @@ impl<F: FnMut(Token)> Emitter for TokenEmitter<F> {
         }
     }
 
+    #[inline]
     fn push_attribute_value(&mut self, piece: &[u8]) {
         self.tag.attribute_text.extend_from_slice(piece);
         if let Some(attribute) = self.tag.attributes.last_mut() {
@@ -168,10 +179,12 @@ impl<F: FnMut(Token)> Emitter for TokenEmitter<F> {
         self.tag.closing && self.tag.name == self.last_opened
     }
 
+    #[inline]
     fn should_emit_errors(&mut self) -> bool {
         false
     }
 
+    #[inline]
     fn pop_token(&mut self) -> Option<Infallible> {
         None
     }
