@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use icu_normalizer::ComposingNormalizerBorrowed;
 use itertools::Itertools;
 use regex::Regex;
+use unicode_normalization::is_nfc;
 
 use super::rows::Row;
 use super::submission::Submission;
@@ -99,7 +99,7 @@ fn odd_form(value: &str, parameter: &Parameter, unit: &Unit) -> Option<&'static 
             Some("a no-break space")
         } else if value.trim() != value {
             Some("blanks around a value")
-        } else if !ComposingNormalizerBorrowed::new_nfc().is_normalized(value) {
+        } else if !is_nfc(value) {
             Some("an accent that is stored apart from its letter")
         } else if SEPARATED.is_match(value)
             && numbers().count() > 0

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use icu_normalizer::ComposingNormalizerBorrowed;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::clues::Clue;
 use super::{FORMAT, KEY, Terms, draws, read_json, write_file, write_json, write_table};
@@ -296,9 +296,7 @@ fn read_list(path: &Path, bank: &Bank) -> Result<Vec<Use>> {
 /// A student's name in the form in which names are compared. macOS stores an accent in a file's name
 /// apart from its letter.
 pub fn comparable(name: &str) -> String {
-    ComposingNormalizerBorrowed::new_nfc()
-        .normalize(name)
-        .to_lowercase()
+    name.nfc().collect::<String>().to_lowercase()
 }
 
 /// Reads a class list: a table with a column of students, or a name on each line.

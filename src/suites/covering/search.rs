@@ -3,6 +3,9 @@
 //! A move puts an uncovered tuple into the row where it does least harm, and a cell just changed
 //! is tabu, as in TCA (Lin et al., 2015). Tuples that stay uncovered gain weight, which leads out
 //! of local minima (Morris, "The breakout method", 1993).
+//!
+//! The innermost loops, here and in `tally`, use no `filter`, `map` or `zip`: without link-time
+//! optimisation those are not always inlined.
 
 use super::demand::{Cell, Tuple};
 use super::effort::Effort;
@@ -186,11 +189,15 @@ impl<const OTHERS: usize> Search<OTHERS> {
 
     /// Considers each row that has all of `tuple` but the cell at `place`.
     fn try_one_cell(&mut self, tuple: &Tuple, place: usize, rules: &mut Rules) {
-        let cell @ (column, value) = tuple[place];
+        let (column, value) = tuple[place];
         let gaps = &self.tally.gaps;
         self.related.clear();
-        self.related
-            .extend((0..gaps.len()).filter(|&gap| gaps[gap].tuple.contains(&cell)));
+        let is_cell = |cell: &Cell| cell.0 == column && cell.1 == value;
+        for (number, gap) in gaps.iter().enumerate() {
+            if gap.tuple.iter().any(is_cell) {
+                self.related.push(number);
+            }
+        }
         let words = self.holders[column][0].len();
         rules.steps += (gaps.len() + words) as u64;
         for word in 0..words {
@@ -217,12 +224,13 @@ impl<const OTHERS: usize> Search<OTHERS> {
                         .iter()
                         .all(|&(at, value)| at == column || values[at] == value)
                 };
-                let filled = self
-                    .related
-                    .iter()
-                    .map(|&gap| &self.tally.gaps[gap])
-                    .filter(|gap| is_filled(&gap.tuple));
-                let gain = filled.map(|gap| i64::from(gap.weight)).sum();
+                let mut gain = 0;
+                for &gap in &self.related {
+                    let gap = &self.tally.gaps[gap];
+                    if is_filled(&gap.tuple) {
+                        gain += i64::from(gap.weight);
+                    }
+                }
                 self.consider(row, &[(column, value)], gain, false, rules);
             }
         }
@@ -256,22 +264,19 @@ impl<const OTHERS: usize> Search<OTHERS> {
     fn consider(&mut self, row: usize, cells: &[Cell], gain: i64, insist: bool, rules: &mut Rules) {
         let (values, losses) = self.tally.row_and_losses(row);
         let (free_from, moves) = (&self.free_from[row], self.moves);
-        let rank = |changed: &mut dyn Iterator<Item = usize>| {
-            let add = |(score, age): (i64, i64), at: usize| {
-                (
-                    score - i64::from(losses[at]),
-                    age.min(-(free_from[at] as i64)),
-                )
-            };
-            Some(changed.fold((gain, 0), add))
+        let with_change = |(score, age): (i64, i64), &(at, _): &Cell| {
+            (
+                score - i64::from(losses[at]),
+                age.min(-(free_from[at] as i64)),
+            )
         };
-        if rank(
-            &mut cells
-                .iter()
-                .filter(|cell| values[cell.0] != cell.1)
-                .map(|cell| cell.0),
-        ) <= self.best.rank
-        {
+        let mut at_best = (gain, 0);
+        for cell in cells {
+            if values[cell.0] != cell.1 {
+                at_best = with_change(at_best, cell);
+            }
+        }
+        if Some(at_best) <= self.best.rank {
             return;
         }
         let is_valid = if insist {
@@ -283,12 +288,14 @@ impl<const OTHERS: usize> Search<OTHERS> {
                 (free_from[at] <= moves).then_some(losses[at])
             })
         };
-        let changed = || rules.edit.0.iter().map(|cell| cell.0);
-        let rank = rank(&mut changed());
+        let changed = &rules.edit.0;
+        let rank = Some(changed.iter().fold((gain, 0), with_change));
         if is_valid && rank > self.best.rank {
             (self.best.row, self.best.rank) = (row, rank);
             self.best.cells.clear();
-            self.best.cells.extend(changed().map(|at| (at, values[at])));
+            for &(at, _) in changed {
+                self.best.cells.push((at, values[at]));
+            }
         }
         rules.edit.undo(values);
     }

@@ -20,9 +20,8 @@ impl<const OTHERS: usize> Link<OTHERS> {
     /// The number that the row's tuple would have with value zero in the link's own column.
     #[inline]
     fn base(&self, row: &[u32]) -> u32 {
-        let digits = self.columns.iter().zip(&self.strides);
-        digits.fold(self.start, |number, (&at, stride)| {
-            number + stride * row[at as usize]
+        (0..OTHERS).fold(self.start, |number, other| {
+            number + self.strides[other] * row[self.columns[other] as usize]
         })
     }
 
@@ -36,8 +35,11 @@ impl<const OTHERS: usize> Link<OTHERS> {
     #[inline]
     fn charge(&self, own: usize, losses: &mut [u32], amount: u32) {
         losses[own] = losses[own].wrapping_add(amount);
-        for at in self.others() {
-            losses[at] = losses[at].wrapping_add(amount);
+        for other in 0..OTHERS {
+            if self.strides[other] > 0 {
+                let at = usize::from(self.columns[other]);
+                losses[at] = losses[at].wrapping_add(amount);
+            }
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use icu_normalizer::ComposingNormalizerBorrowed;
 use itertools::Itertools;
 use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
 
 use super::columns::Column;
 use super::names::{excerpt, fold, suggestion};
@@ -196,7 +196,7 @@ impl<'a> Lookup<'a> {
     /// accents as characters of their own.
     fn loosened(&self, text: &str) -> String {
         let text = text.trim().trim_start_matches('\'').trim_matches('"');
-        let text = &*ComposingNormalizerBorrowed::new_nfc().normalize(text);
+        let text = &*text.nfc().collect::<String>();
         match text.parse::<f64>() {
             Ok(number) => number.to_string(),
             Err(_) if self.case_matters => text.to_owned(),

@@ -91,6 +91,7 @@ fn keys(output: &[u8], whole: u128, subtypes: &Subtypes) -> Keys {
         }
         Token::Text(piece) => text.add_text(piece),
     });
+    structure.flush();
     let has_tags = !structure.tags.is_empty();
     let lines = text.into_lines(has_tags);
     let digests = Criterion::ALL.map(|criterion| {

@@ -12,18 +12,17 @@ pub struct Structure {
     pub with_hidden_values: Vec<u8>,
     pub with_subtypes: Vec<u8>,
     pub tags: Vec<u8>,
+    /// How much of `tags` is in the two keys that differ from it only at inputs.
+    shared: usize,
 }
 
 impl Structure {
     pub fn add_tag(&mut self, tag: &Tag, subtypes: &Subtypes) {
-        for key in [
-            &mut self.with_attributes,
-            &mut self.with_hidden_values,
-            &mut self.with_subtypes,
-            &mut self.tags,
-        ] {
+        for key in [&mut self.with_attributes, &mut self.tags] {
             key.push(tag.closing.into());
-            push_field(key, &tag.name);
+            push_length(key, tag.name.len());
+            // For so few bytes, this is quicker than a call of memcpy.
+            tag.name.iter().for_each(|&byte| key.push(byte));
         }
         push_length(&mut self.with_attributes, tag.attributes().len());
         for (name, value) in tag.attributes() {
@@ -35,7 +34,16 @@ impl Structure {
         }
     }
 
+    /// Brings all keys up to the last tag.
+    pub fn flush(&mut self) {
+        for key in [&mut self.with_hidden_values, &mut self.with_subtypes] {
+            key.extend_from_slice(&self.tags[self.shared..]);
+        }
+        self.shared = self.tags.len();
+    }
+
     fn add_input(&mut self, input: &Tag, subtypes: &Subtypes) {
+        self.flush();
         let hidden = input.is_hidden();
         for key in [&mut self.with_hidden_values, &mut self.with_subtypes] {
             push_optional(key, input.attribute(b"name"));

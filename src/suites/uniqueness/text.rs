@@ -8,8 +8,6 @@ const LINE_END: u8 = b'\n';
 /// no tags. Real carriage returns are stored as spaces, which frees the byte.
 const SOURCE_NEWLINE: u8 = b'\r';
 
-const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
-
 #[derive(Default)]
 pub struct VisibleText {
     text: Vec<u8>,
@@ -53,7 +51,11 @@ impl VisibleText {
                 SOURCE_NEWLINE if !has_tags => gap = Some(LINE_END),
                 SOURCE_NEWLINE | b' ' => gap = gap.or(Some(b' ')),
                 _ => {
-                    lines.extend(gap.take().filter(|_| !lines.is_empty()));
+                    if let Some(gap) = gap.take()
+                        && !lines.is_empty()
+                    {
+                        lines.push(gap);
+                    }
                     lines.push(byte);
                 }
             }
@@ -74,9 +76,10 @@ pub fn last_line(lines: &[u8]) -> &[u8] {
 /// Reads a no-break space as a space, so that a spacer such as
 /// `<td>&nbsp;</td>` is not taken for a visible line.
 fn split_first(text: &[u8]) -> Option<(u8, &[u8])> {
-    match text.strip_prefix(NO_BREAK_SPACE) {
-        Some(rest) => Some((b' ', rest)),
-        None => text.split_first().map(|(&byte, rest)| (byte, rest)),
+    match text {
+        [0xc2, 0xa0, rest @ ..] => Some((b' ', rest)),
+        [byte, rest @ ..] => Some((*byte, rest)),
+        [] => None,
     }
 }
 

@@ -56,22 +56,24 @@ impl Field {
         })
     }
 
+    #[inline]
     pub fn add(&self, a: u8, b: u8) -> u8 {
         self.sums[usize::from(a) * self.order + usize::from(b)]
     }
 
+    #[inline]
     pub fn multiply(&self, a: u8, b: u8) -> u8 {
         self.products[usize::from(a) * self.order + usize::from(b)]
     }
 
+    #[inline]
     pub fn subtract(&self, a: u8, b: u8) -> u8 {
         self.add(a, self.negatives[usize::from(b)])
     }
 
+    #[inline]
     pub fn dot(&self, a: &[u8], b: &[u8]) -> u8 {
-        a.iter()
-            .zip(b)
-            .fold(0, |sum, (&a, &b)| self.add(sum, self.multiply(a, b)))
+        (0..a.len().min(b.len())).fold(0, |sum, at| self.add(sum, self.multiply(a[at], b[at])))
     }
 }
 
