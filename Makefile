@@ -47,6 +47,13 @@ lint: ## Check formatting and lints
 install: ## Put seed on the PATH
 	cargo install --locked --path .
 
+dist: ## Build an archive and a wheel into target/dist, and try both; needs Python with venv
+	src/packaging/dist.sh
+	src/packaging/check.sh target/dist
+
+run-cost: ## Compare the CPU of two builds of seed on the same work; OLD=path NEW=path
+	cargo bench --profile dev --bench benches -- run-cost $(OLD) $(NEW)
+
 covering: ## Compare seed cover with a pict on the PATH; MODELS=folders with sizes.tsv and models
 	$(BENCH) covering $(MODELS)
 

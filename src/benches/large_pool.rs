@@ -60,7 +60,7 @@ pub fn compare(benchmark: &Benchmark) -> Result<bool> {
 }
 
 /// Returns the CPU that tokenising the pages took.
-fn write_pool(folder: &Path, tests: usize, distinct: usize) -> Result<Duration> {
+pub fn write_pool(folder: &Path, tests: usize, distinct: usize) -> Result<Duration> {
     let rng = &mut ChaCha8Rng::seed_from_u64(1);
     let mut some_of = |count: usize| (0..count).filter(|_| rng.random_ratio(1, 4)).join(" ");
     let covered: Vec<String> = (0..PATHS)
@@ -107,7 +107,7 @@ fn write_pool(folder: &Path, tests: usize, distinct: usize) -> Result<Duration> 
     Ok(tokenising)
 }
 
-fn page(number: usize) -> String {
+pub fn page(number: usize) -> String {
     let mut page = format!(
         "<html><body><form method=\"post\"><input type=\"hidden\" name=\"id\" value=\"{}\"><table>\n",
         number / 2

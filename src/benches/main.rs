@@ -12,6 +12,7 @@ mod phpsysinfo;
 mod published;
 mod registry;
 mod results;
+mod run_cost;
 mod scaling;
 mod slurm;
 mod stryker;
@@ -40,6 +41,7 @@ fn main() -> Result<ExitCode> {
         "slurm" => slurm::resume(&benchmark)?,
         "studies" => studies::compare(&benchmark, only)?,
         "peers" => peers::compare(&benchmark, only)?,
+        "run-cost" => run_cost::compare(&benchmark, only)?,
         "scaling" => scaling::measure_all(&benchmark)?,
         "grading" => scaling::grading(&benchmark)?,
         "stryker" => stryker::validate(&benchmark)?,
