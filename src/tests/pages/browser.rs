@@ -122,12 +122,13 @@ impl Browser {
         );
     }
 
-    /// Whether all of the element is on the screen, once scrolling has settled.
+    /// Whether all of the element is on the screen, once scrolling has settled. Scrolling goes by
+    /// whole pixels, so a fraction of one may be cut off.
     pub fn is_in_view(&self, selector: &str) -> bool {
         let script = "const [selector, done] = arguments;
             requestAnimationFrame(() => requestAnimationFrame(() => {
                 const box = document.querySelector(selector).getBoundingClientRect();
-                done(box.height > 0 && box.top >= 0 && box.bottom <= innerHeight);
+                done(box.height > 0 && box.top > -1 && box.bottom <= innerHeight);
             }));";
         self.ask(
             "/execute/async",
