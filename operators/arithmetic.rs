@@ -1,6 +1,6 @@
 //! Class 3: one arithmetic operator for another, or a compound assignment made plain.
 
-use super::{Class, Edit, Operator, Spot};
+use super::{Class, Edit, Operator, Spot, tree};
 
 pub const OPERATOR: Operator = Operator {
     class: Class::numbered(3),
@@ -10,10 +10,23 @@ pub const OPERATOR: Operator = Operator {
     needs_probe: true,
     keeps_types: true,
     propose,
+    propose_in_tree,
 };
 
 fn propose(spot: &Spot) -> Vec<Edit> {
-    spot.swap_operator(|symbol| match symbol {
+    spot.swap_operator(alternatives)
+}
+
+fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
+    if spot.joins() {
+        spot.swap_operator(|symbol| if symbol == "+=" { &["="] } else { &[] })
+    } else {
+        spot.swap_operator(alternatives)
+    }
+}
+
+fn alternatives(symbol: &str) -> &'static [&'static str] {
+    match symbol {
         "+" => &["-", "*"],
         "-" => &["+", "/"],
         "*" => &["/", "+"],
@@ -24,8 +37,10 @@ fn propose(spot: &Spot) -> Vec<Edit> {
         "*=" => &["/=", "+=", "="],
         "/=" => &["*=", "%=", "="],
         "%=" => &["/=", "*=", "="],
+        "**" => &["*"],
+        "**=" => &["*=", "="],
         _ => &[],
-    })
+    }
 }
 
 #[cfg(test)]

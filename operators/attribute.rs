@@ -2,7 +2,7 @@
 
 use syn::Expr;
 
-use super::{Class, Edit, Operator, Spot};
+use super::{Class, Edit, Operator, Spot, tree};
 
 pub const OPERATOR: Operator = Operator {
     class: Class::numbered(7),
@@ -12,6 +12,7 @@ pub const OPERATOR: Operator = Operator {
     needs_probe: true,
     keeps_types: false,
     propose,
+    propose_in_tree,
 };
 
 /// Fields of tuples and ranges, which no struct of the project declares.
@@ -34,6 +35,18 @@ fn propose(spot: &Spot) -> Vec<Edit> {
         others.extend(groups.flat_map(|group| group.iter().copied()));
     }
     let replace = |other| spot.replace(spot.expr, format!("{base}.{other}"));
+    others.into_iter().map(replace).collect()
+}
+
+fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
+    let Some(name) = spot.part("field.name") else {
+        return Vec::new();
+    };
+    let (whole, own) = (spot.tree.range(spot.node), spot.tree.range(name));
+    let base = &spot.tree.text[whole.start..own.start];
+    let mut others = spot.scopes.members_beside(spot.node);
+    others.sort_by_key(|other| strsim::levenshtein(other, spot.tree.text(name)));
+    let replace = |other| spot.replace(spot.node, format!("{base}{other}"));
     others.into_iter().map(replace).collect()
 }
 

@@ -1,6 +1,6 @@
 //! Class 8: one bit operator for another.
 
-use super::{Class, Edit, Operator, Spot};
+use super::{Class, Edit, Operator, Spot, tree};
 
 pub const OPERATOR: Operator = Operator {
     class: Class::numbered(8),
@@ -10,10 +10,23 @@ pub const OPERATOR: Operator = Operator {
     needs_probe: true,
     keeps_types: true,
     propose,
+    propose_in_tree,
 };
 
 fn propose(spot: &Spot) -> Vec<Edit> {
-    spot.swap_operator(|symbol| match symbol {
+    spot.swap_operator(alternatives)
+}
+
+fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
+    if spot.joins() {
+        Vec::new()
+    } else {
+        spot.swap_operator(alternatives)
+    }
+}
+
+fn alternatives(symbol: &str) -> &'static [&'static str] {
+    match symbol {
         "&" => &["|", "^"],
         "|" => &["&", "^"],
         "^" => &["&", "|"],
@@ -25,7 +38,7 @@ fn propose(spot: &Spot) -> Vec<Edit> {
         "<<=" => &[">>="],
         ">>=" => &["<<="],
         _ => &[],
-    })
+    }
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use syn::{Expr, ExprLit, Lit};
 
-use super::{Class, Edit, Operator, Spot};
+use super::{Class, Edit, Operator, Spot, tree};
 
 pub const OPERATOR: Operator = Operator {
     class: Class::numbered(5),
@@ -12,6 +12,7 @@ pub const OPERATOR: Operator = Operator {
     needs_probe: false,
     keeps_types: true,
     propose,
+    propose_in_tree,
 };
 
 fn propose(spot: &Spot) -> Vec<Edit> {
@@ -22,6 +23,12 @@ fn propose(spot: &Spot) -> Vec<Edit> {
         }) => vec![spot.replace(literal, (!literal.value).to_string())],
         _ => Vec::new(),
     }
+}
+
+fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
+    let words = spot.grammar().booleans.into_iter();
+    let other = words.filter(|word| spot.is("boolean") && !word.eq_ignore_ascii_case(spot.text()));
+    other.map(|word| spot.replace(spot.node, word)).collect()
 }
 
 #[cfg(test)]

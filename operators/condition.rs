@@ -1,7 +1,7 @@
 //! Class 2: the condition of an `if`, a `while` or a match guard is inverted.
 
 use super::survey::Role;
-use super::{Class, Edit, Operator, Spot};
+use super::{Class, Edit, Operator, Spot, tree};
 
 pub const OPERATOR: Operator = Operator {
     class: Class::numbered(2),
@@ -11,6 +11,7 @@ pub const OPERATOR: Operator = Operator {
     needs_probe: false,
     keeps_types: true,
     propose,
+    propose_in_tree,
 };
 
 fn propose(spot: &Spot) -> Vec<Edit> {
@@ -18,6 +19,16 @@ fn propose(spot: &Spot) -> Vec<Edit> {
         return Vec::new();
     }
     vec![spot.replace(spot.expr, format!("!({})", spot.text(spot.expr)))]
+}
+
+fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
+    let inverted = || {
+        spot.replace(
+            spot.node,
+            format!("{}({})", spot.grammar().not, spot.text()),
+        )
+    };
+    Vec::from_iter(spot.is("condition").then(inverted))
 }
 
 #[cfg(test)]

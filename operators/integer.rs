@@ -2,7 +2,7 @@
 
 use syn::{Expr, ExprLit, Lit};
 
-use super::{Class, Edit, Operator, Spot};
+use super::{Class, Edit, Operator, Spot, tree};
 
 pub const OPERATOR: Operator = Operator {
     class: Class::numbered(10),
@@ -12,6 +12,7 @@ pub const OPERATOR: Operator = Operator {
     needs_probe: false,
     keeps_types: true,
     propose,
+    propose_in_tree,
 };
 
 fn propose(spot: &Spot) -> Vec<Edit> {
@@ -31,22 +32,47 @@ fn propose(spot: &Spot) -> Vec<Edit> {
     }
     // Past the end of its type a literal wraps: `256u8` would only repeat the fault that makes it
     // zero.
-    let above = value.checked_add(1).filter(|&n| n <= largest(suffix));
-    let others = [above, value.checked_sub(1), Some(0)];
-    let written = |number: u128| match spot.text(literal).get(..2) {
-        Some("0x") => format!("{number:#x}{suffix}"),
-        Some("0o") => format!("{number:#o}{suffix}"),
-        Some("0b") => format!("{number:#b}{suffix}"),
-        _ => format!("{number}{suffix}"),
-    };
-    let others = others.into_iter().flatten().filter(|&n| n != value);
-    others.map(|n| spot.replace(literal, written(n))).collect()
+    let others = others(value, largest(suffix), spot.text(literal));
+    others
+        .map(|other| spot.replace(literal, other + suffix))
+        .collect()
+}
+
+/// In the base in which the value is `written`.
+fn others(value: u128, largest: u128, written: &str) -> impl Iterator<Item = String> {
+    let above = value.checked_add(1).filter(|&n| n <= largest);
+    let others = [above, value.checked_sub(1), Some(0)].into_iter().flatten();
+    others
+        .filter(move |&n| n != value)
+        .map(move |number| match written.get(..2) {
+            Some("0x") => format!("{number:#x}"),
+            Some("0o") => format!("{number:#o}"),
+            Some("0b") => format!("{number:#b}"),
+            _ => number.to_string(),
+        })
 }
 
 fn largest(suffix: &str) -> u128 {
     let bits = suffix.get(1..).and_then(|bits| bits.parse::<u32>().ok());
     let unused = 128 - bits.unwrap_or(128).clamp(8, 128);
     u128::MAX >> (unused + u32::from(suffix.starts_with('i')))
+}
+
+fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
+    if !spot.is("integer") {
+        return Vec::new();
+    }
+    let digits = spot.text().replace('_', "").to_lowercase();
+    let value = match digits.split_at_checked(2) {
+        Some(("0x", rest)) => u128::from_str_radix(rest, 16),
+        Some(("0o", rest)) => u128::from_str_radix(rest, 8),
+        Some(("0b", rest)) => u128::from_str_radix(rest, 2),
+        _ => digits.parse(),
+    };
+    let others = value
+        .into_iter()
+        .flat_map(|value| others(value, u128::MAX, &digits));
+    others.map(|other| spot.replace(spot.node, other)).collect()
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ pub const OPERATOR: Operator = Operator {
     needs_probe: false,
     keeps_types: true,
     propose,
+    propose_in_tree: |spot| spot.swap_operator(alternatives),
 };
 
 fn propose(spot: &Spot) -> Vec<Edit> {
@@ -18,11 +19,15 @@ fn propose(spot: &Spot) -> Vec<Edit> {
     if binds_a_pattern(spot.expr) {
         return Vec::new();
     }
-    spot.swap_operator(|symbol| match symbol {
+    spot.swap_operator(alternatives)
+}
+
+fn alternatives(symbol: &str) -> &'static [&'static str] {
+    match symbol {
         "&&" => &["||"],
         "||" => &["&&"],
         _ => &[],
-    })
+    }
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use syn::Expr;
 
-use super::{Class, Edit, Operator, Spot};
+use super::{Class, Edit, Operator, Spot, tree};
 
 pub const OPERATOR: Operator = Operator {
     class: Class::numbered(6),
@@ -13,6 +13,7 @@ pub const OPERATOR: Operator = Operator {
     needs_probe: true,
     keeps_types: false,
     propose,
+    propose_in_tree,
 };
 
 /// Names of the standard library that take the same arguments and mean something else.
@@ -120,6 +121,14 @@ fn propose(spot: &Spot) -> Vec<Edit> {
     let own = spot.index.functions_like(name, is_method);
     let similar = own.into_iter().chain(standard);
     similar.map(|other| spot.replace(callee, other)).collect()
+}
+
+fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
+    let (name, others) = spot.similar_callees().unwrap_or_default();
+    others
+        .into_iter()
+        .map(|other| spot.replace(name, other))
+        .collect()
 }
 
 #[cfg(test)]

@@ -1,7 +1,8 @@
-//! The twelve fault operators, a file each, and the survey that runs them over Rust source.
+//! The twelve fault operators, a file each, and the two front ends that run them: `survey` over Rust
+//! source, and `tree` over that of any other language.
 //!
 //! An operator looks at one expression and proposes edits, those most like the original first. It
-//! does no I/O and knows no types: the type probe decides which proposals compile.
+//! does no I/O. In Rust it knows no types, and the type probe decides which proposals compile.
 
 mod arguments;
 mod arithmetic;
@@ -15,6 +16,7 @@ mod method;
 mod relational;
 mod string;
 pub mod survey;
+pub mod tree;
 mod variable;
 
 use survey::Spot;
@@ -34,6 +36,7 @@ pub struct Operator {
     /// Whether its edits leave every inferred type and capture as it was.
     keeps_types: bool,
     propose: fn(&Spot) -> Vec<Edit>,
+    propose_in_tree: fn(&tree::Spot) -> Vec<Edit>,
 }
 
 pub const OPERATORS: [Operator; 12] = [
@@ -53,6 +56,25 @@ pub const OPERATORS: [Operator; 12] = [
 
 /// The most proposals made for one site, which bounds the type probe's work.
 const MAX_PROPOSALS: usize = 24;
+
+pub const MAX_FAULTS_PER_SITE: usize = 3;
+
+/// The operators that may take the place of one, all as Rust writes them if it has them.
+type Alternatives = fn(&str) -> &'static [&'static str];
+
+/// Two names are near if they share a word, or at least half of their letters.
+fn is_near(a: &str, b: &str) -> bool {
+    let shared = |word: &str| !word.is_empty() && b.split('_').any(|other| other == word);
+    a.split('_').any(shared) || strsim::normalized_levenshtein(a, b) >= 0.5
+}
+
+fn wrapped(text: &str, needed: bool) -> String {
+    if needed {
+        format!("({text})")
+    } else {
+        text.to_owned()
+    }
+}
 
 #[cfg(test)]
 impl Operator {

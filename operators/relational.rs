@@ -10,10 +10,15 @@ pub const OPERATOR: Operator = Operator {
     needs_probe: false,
     keeps_types: true,
     propose,
+    propose_in_tree: |spot| spot.swap_operator(alternatives),
 };
 
 fn propose(spot: &Spot) -> Vec<Edit> {
-    spot.swap_operator(|symbol| match symbol {
+    spot.swap_operator(alternatives)
+}
+
+fn alternatives(symbol: &str) -> &'static [&'static str] {
+    match symbol {
         "<" => &["<=", ">=", ">"],
         "<=" => &["<", ">", ">="],
         ">" => &[">=", "<=", "<"],
@@ -21,8 +26,12 @@ fn propose(spot: &Spot) -> Vec<Edit> {
         // Equality has no boundary, and is its own reversal.
         "==" => &["!="],
         "!=" => &["=="],
+        "is" => &["is not"],
+        "is not" => &["is"],
+        "in" => &["not in"],
+        "not in" => &["in"],
         _ => &[],
-    })
+    }
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use regex::Regex;
 use syn::{Expr, ExprLit, Lit};
 
 use super::survey::Role;
-use super::{Class, Edit, Operator, Spot};
+use super::{Class, Edit, Operator, Spot, tree};
 
 pub const OPERATOR: Operator = Operator {
     class: Class::numbered(12),
@@ -17,6 +17,7 @@ pub const OPERATOR: Operator = Operator {
     needs_probe: true,
     keeps_types: true,
     propose,
+    propose_in_tree,
 };
 
 fn propose(spot: &Spot) -> Vec<Edit> {
@@ -43,6 +44,25 @@ fn placeholders(format: &str) -> String {
         LazyLock::new(|| Regex::new(r"\{\{|\{[^}]*\}").expect("a valid pattern"));
     let pieces = PIECE.find_iter(format).map(|piece| piece.as_str());
     pieces.filter(|piece| *piece != "{{").collect()
+}
+
+fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
+    if !spot.is("string") {
+        return Vec::new();
+    }
+    let (tree, parts) = (spot.tree, Vec::from_iter(spot.tree.children(spot.node)));
+    let [open, inside @ .., close] = &parts[..] else {
+        return Vec::new();
+    };
+    let holes = inside.iter().filter(|&&part| tree.has(part, "hole"));
+    let kept: String = match inside {
+        [] => "?".into(),
+        _ => holes.map(|&hole| tree.text(hole)).collect(),
+    };
+    vec![spot.replace(
+        spot.node,
+        [tree.text(*open), &kept, tree.text(*close)].concat(),
+    )]
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Class 9: another local or parameter is set or returned.
 
 use super::survey::Role;
-use super::{Class, Edit, Operator, Spot};
+use super::{Class, Edit, Operator, Spot, tree};
 
 pub const OPERATOR: Operator = Operator {
     class: Class::numbered(9),
@@ -11,6 +11,7 @@ pub const OPERATOR: Operator = Operator {
     needs_probe: true,
     keeps_types: false,
     propose,
+    propose_in_tree,
 };
 
 fn propose(spot: &Spot) -> Vec<Edit> {
@@ -30,6 +31,14 @@ fn propose(spot: &Spot) -> Vec<Edit> {
         _ => spot.replace(spot.expr, other),
     };
     others.into_iter().map(replace).collect()
+}
+
+fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
+    if !spot.is("name") {
+        return Vec::new();
+    }
+    let others = spot.scopes.locals_beside(spot.node).into_iter();
+    others.map(|other| spot.replace(spot.node, other)).collect()
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
-//! Rebuilds `seed` when a built-in subject changes, which `include_dir!` cannot see for itself.
+//! Rebuilds `seed` when a built-in subject or Python's runtime changes, which `include_dir!` cannot see.
 
 fn main() {
     println!("cargo::rerun-if-changed=fixtures");
+    println!("cargo::rerun-if-changed=src/lang/python/runtime");
 }

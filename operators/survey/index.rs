@@ -6,6 +6,7 @@ use quote::ToTokens;
 use syn::visit::{self, Visit};
 
 use super::{Cfg, Unreadable, item_macros, with_syntax};
+use crate::operators::is_near;
 
 #[derive(Debug, Default)]
 pub struct Index {
@@ -87,12 +88,6 @@ impl Index {
         peers.sort_by_cached_key(|&peer| (strsim::levenshtein(name, peer), peer));
         peers
     }
-}
-
-/// Two names are near if they share a word, or at least half of their letters.
-fn is_near(a: &str, b: &str) -> bool {
-    let shared = |word: &str| !word.is_empty() && b.split('_').any(|other| other == word);
-    a.split('_').any(shared) || strsim::normalized_levenshtein(a, b) >= 0.5
 }
 
 /// The last name in a type's path, by which its `impl` blocks are matched with it.

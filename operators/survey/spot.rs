@@ -7,6 +7,7 @@ use syn::{BinOp, Expr};
 use super::chains::extent;
 use super::{Index, range_of};
 use crate::domain::edit::Edit;
+use crate::operators::{Alternatives, wrapped};
 
 /// What an expression is for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,7 +50,7 @@ impl<'a> Spot<'a> {
 
     /// An edit for each of the alternatives to this expression's operator; none unless it is
     /// binary.
-    pub fn swap_operator(&self, alternatives: fn(&str) -> &'static [&'static str]) -> Vec<Edit> {
+    pub fn swap_operator(&self, alternatives: Alternatives) -> Vec<Edit> {
         let Expr::Binary(binary) = self.expr else {
             return Vec::new();
         };
@@ -105,14 +106,6 @@ pub(super) fn precedence(symbol: &str) -> u8 {
         "&&" => 2,
         "||" => 1,
         _ => ASSIGNMENT,
-    }
-}
-
-fn wrapped(text: &str, needed: bool) -> String {
-    if needed {
-        format!("({text})")
-    } else {
-        text.to_owned()
     }
 }
 

@@ -143,6 +143,12 @@ pub struct Faults {
     /// Only lines changed since a git revision, or by a diff file
     #[arg(long, value_name = "REV|FILE", help_heading = "Choosing faults")]
     pub in_diff: Option<String>,
+    /// The subject's language [default: told from its files]
+    #[arg(long, value_enum, value_name = "NAME", help_heading = "Language")]
+    lang: Option<LanguageName>,
+    /// The interpreter of a Python project [default: the active environment's, then that of .venv, then python3]
+    #[arg(long, value_name = "PATH", help_heading = "Language")]
+    python: Option<PathBuf>,
     #[command(flatten)]
     cargo: Cargo,
     /// How many faults to judge at once [default: the number of processors]
@@ -209,6 +215,12 @@ pub enum EngineName {
     Rewrite,
 }
 
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum LanguageName {
+    Rust,
+    Python,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Sites {
     Values,
@@ -230,7 +242,13 @@ impl Faults {
         Choice {
             app: self.app.clone(),
             options: lang::Options {
+                name: self.lang.map(|name| match name {
+                    LanguageName::Rust => lang::Name::Rust,
+                    LanguageName::Python => lang::Name::Python,
+                }),
                 rust: self.cargo.options(),
+                python: self.python.clone(),
+                generates: None,
             },
             origin: self.origin.map(|name| match name {
                 OriginName::Generated => Origin::Generated,

@@ -39,7 +39,7 @@ pub enum Command {
     Cover(super::cover::Cover),
     /// Draft a unit and its model from a function, or unpack a built-in subject
     Init(super::init::Init),
-    /// Print a suite of a run as a Rust test file
+    /// Print a suite of a run as a Rust or pytest test file
     Export(super::export::Export),
     /// Group saved pages or other outputs by each uniqueness criterion
     Unique(super::outputs::Unique),

@@ -1,4 +1,4 @@
-//! `seed export`: a suite of a finished run as a Rust test file.
+//! `seed export`: a suite of a finished run as a test file.
 
 use std::io::{self, Write};
 use std::path::PathBuf;

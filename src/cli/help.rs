@@ -13,7 +13,7 @@ Seeds faults, and shows which way of choosing tests finds the most of them.
 
 Examples:
   seed --app terpcalc --count 20    compare suites on the built-in calculator
-  seed --count 100                  judge this crate's own tests
+  seed --count 100                  judge this project's own tests
   seed --in-diff main --count all   judge them on what a branch changes
 
 Usage: seed [OPTIONS], or seed COMMAND; each command has its own --help
@@ -28,7 +28,7 @@ Usage: seed [OPTIONS], or seed COMMAND; each command has its own --help
 
 Options:
   --app APP     a folder [default: .], or terpcalc, terppaint, terppresent,
-                terpspreadsheet, terpword or registrar
+                terpspreadsheet, terpword, registrar or railfare (Python)
   --count N     how many faults to seed, or `all` [default: 20]
   --verbose     print every table, and not only the answer
   --out DIR     the folder for the results [default: reports/<name>]

@@ -1,4 +1,4 @@
-//! `seed init`: a first unit and model for a crate, or a built-in subject as files.
+//! `seed init`: a first unit and model for a project, or a built-in subject as files.
 
 use std::path::{Path, PathBuf};
 
@@ -15,7 +15,7 @@ use crate::subject::config;
     after_help = "Examples:\n  seed init --function parse\n  seed init calculator --from terpcalc"
 )]
 pub struct Init {
-    /// The crate's folder; with --from, a new or empty one
+    /// The project's folder; with --from, a new or empty one
     #[arg(default_value = ".")]
     dir: PathBuf,
     /// A public function, as `name` or `Type::name` [default: the one with most parameters]
@@ -59,7 +59,7 @@ pub fn run(flags: &Init) -> Result<()> {
         )?;
         writeln!(
             out,
-            "While seed.toml has a unit, seed runs tests made from its model, and not the crate's own."
+            "While seed.toml has a unit, seed runs tests made from its model, and not the project's own."
         )?;
         if !unit.others.is_empty() {
             writeln!(out, "`--function NAME` adds another: {}", unit.others)?;

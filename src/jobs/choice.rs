@@ -66,7 +66,7 @@ enum ChoiceError {
     )]
     FunctionsUnknown { name: String },
     #[error(
-        "no fault can be seeded in {name}: the flags choose none of its {markers}; check --file, --function and --classes. Only a Rust marker is known to be in a function, or of a class"
+        "no fault can be seeded in {name}: the flags choose none of its {markers}; check --file, --function and --classes. Only a marker in Rust or Python is known to be in a function, and only one in Rust to be of a class"
     )]
     NoMarkerChosen { name: String, markers: String },
     #[error(
@@ -90,13 +90,21 @@ impl Choice {
     }
 
     pub(super) fn open(&self, context: &Context) -> Result<App> {
-        App::open(&self.app, &self.options, Some(self.scope()), context)
+        self.open_with(Some(self.scope()), context)
+    }
+
+    fn open_with(&self, scope: Option<Scope>, context: &Context) -> Result<App> {
+        let options = lang::Options {
+            generates: self.origin.map(|origin| origin == Origin::Generated),
+            ..self.options.clone()
+        };
+        App::open(&self.app, &options, scope, context)
     }
 
     /// A plan needs the units' tests only to see what they reach.
     pub(super) fn open_to_plan(&self, context: &Context) -> Result<App> {
         let scope = self.only_reached.then(|| self.scope());
-        App::open(&self.app, &self.options, scope, context)
+        self.open_with(scope, context)
     }
 
     pub(super) fn filter(&self, subject: &Subject) -> Result<Filter> {
@@ -136,7 +144,7 @@ impl Choice {
         language.check_seedable()?;
         match self.origin {
             Some(Origin::Generated) if generates => return Ok(Vec::new()),
-            Some(Origin::Generated) => return Err(lang::rust::cannot_generate(name)),
+            Some(Origin::Generated) => return Err(lang::cannot_generate(name)),
             _ => {}
         }
         let (markers, may_generate) = (

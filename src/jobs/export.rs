@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::analysis::{self, OutputClasses};
 use crate::domain::error::{Cause, Result};
 use crate::domain::text;
-use crate::lang::rust::export;
+use crate::lang::export;
 use crate::store::{self, Oracle};
 
 pub struct Exported {

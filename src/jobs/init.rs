@@ -9,7 +9,7 @@ use itertools::Itertools;
 use crate::domain::context::Cancellation;
 use crate::domain::error::{At, Cause, Result};
 use crate::domain::text;
-use crate::lang::rust::init::{DraftedUnit, draft_unit};
+use crate::lang::{self, DraftedUnit};
 use crate::os::{Supervisor, files};
 use crate::subject::{builtin, config};
 
@@ -46,7 +46,7 @@ pub fn unpack(app: &str, dir: &Path) -> Result<()> {
 /// Adds a unit for a function to the settings, and returns it with its model's file. Nothing is
 /// overwritten.
 pub fn add_unit(dir: &Path, function: Option<&str>) -> Result<(DraftedUnit, PathBuf)> {
-    let unit = draft_unit(dir, function, &Supervisor::new(&Cancellation::default()))?;
+    let unit = lang::draft_unit(dir, function, &Supervisor::new(&Cancellation::default()))?;
     let (known, settings) = (config::load(dir, None)?, dir.join(config::FILE));
     let file = format!("{}.tsl", unit.name);
     let model = dir.join(&file);

@@ -35,7 +35,7 @@ pub fn notice(pool: &Pool, events: Events) {
         }
         if rows > 0 {
             events.notice(format!(
-                "unit `{}`: {} of {} never made the call, since a value does not parse as its parameter's type: {}{}. Write numbers as Rust reads them: `1.5` with a point, and a whole number with none",
+                "unit `{}`: {} of {} never made the call, since a value does not parse as its parameter's type: {}{}. Write numbers as a program does: `1.5` with a point, and a whole number with none",
                 unit.name,
                 rows,
                 counted(unit.frames.frames.len(), "row"),

@@ -179,6 +179,10 @@ pub struct Schemata {
     pub statements: Vec<usize>,
     pub branches: Vec<usize>,
     pub region_count: usize,
+    /// The region that a test marks if it reads a source file, in which it would see no fault.
+    pub reads_source: Option<usize>,
+    /// Its code speaks of keeping results, so one test may well use what another has computed.
+    pub may_remember: bool,
     /// The entries of the functions that cannot record their being entered.
     pub unwatched: TestSet,
     /// It reaches more faults by a change that a cautious build would not make.
@@ -190,8 +194,9 @@ pub struct Schemata {
 #[derive(Clone, Copy, Debug)]
 pub struct Slot {
     pub fault: u32,
-    /// The slot of an unedited copy of the fault's function, placed as the faulty copy is.
-    pub control: u32,
+    /// The slot of an unedited copy of the fault's function, placed as the faulty copy is. None
+    /// where the faulty function takes the original's very place.
+    pub control: Option<u32>,
 }
 
 /// The subject's sources, split into the insides of functions and all the rest.

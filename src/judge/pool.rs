@@ -20,6 +20,7 @@ const LARGEST_BATCH: usize = 4096;
 const FIRST_BATCH: usize = 8;
 /// When all workers share a pass, each takes this many tests at a time.
 const TESTS_PER_TURN: usize = 512;
+const FORKS_PER_TURN: usize = 32;
 const NAMES_SHOWN: usize = 5;
 
 pub struct Pool<'s> {
@@ -83,7 +84,7 @@ impl<'s> Pool<'s> {
     fn add_tests(&mut self, deferred: bool) -> Result<()> {
         for (runner, own) in self.runners.iter().enumerate() {
             if own.capabilities().is_deferred == deferred {
-                let found: Arc<[TestCase]> = own.tests(&self.workers[0])?.into();
+                let found: Arc<[TestCase]> = own.tests(&self.workers[0], self.events)?.into();
                 let entry = |position| Entry {
                     runner,
                     found: found.clone(),
@@ -178,6 +179,15 @@ impl<'s> Pool<'s> {
         self.sharing(test) == Sharing::Process
     }
 
+    pub(super) fn has_sessions(&self) -> bool {
+        let mut runners = self.runners.iter();
+        runners.any(|runner| runner.capabilities().sharing == Sharing::Session)
+    }
+
+    pub(super) fn is_in_session(&self, test: usize) -> bool {
+        self.sharing(test) == Sharing::Session
+    }
+
     pub(super) fn is_web(&self, test: usize) -> bool {
         matches!(self.sharing(test), Sharing::Server { .. })
     }
@@ -227,6 +237,7 @@ impl<'s> Pool<'s> {
         while let Some(&first) = tests.first() {
             let most = match self.sharing(first) {
                 Sharing::Command => usize::MAX,
+                Sharing::Session => LARGEST_BATCH,
                 Sharing::Server { is_kept } if conditions.restarts || !is_kept => 1,
                 _ if conditions.purpose == Purpose::Lcov => 1,
                 _ => batch_size,
@@ -237,13 +248,13 @@ impl<'s> Pool<'s> {
             batch_size = LARGEST_BATCH.min(batch_size * 4);
             let tasks = Vec::from_iter(batch.iter().map(|&test| self.task(test, limits(test))));
             self.runner(first).prepare(self.tests[first].found.len())?;
-            let key = if self.sharing(first) == Sharing::Command {
-                0
-            } else {
-                first
+            let keys = match self.sharing(first) {
+                Sharing::Command => &[0],
+                Sharing::Session => batch,
+                _ => &batch[..1],
             };
             let run = || self.runner(first).run(worker, &tasks, conditions);
-            let mut observations = self.turns.take(batch, key, conditions.alone, run)?;
+            let mut observations = self.turns.take(batch, keys, conditions.alone, run)?;
             if let Some(caveat) = observations.iter().find_map(|seen| seen.caveat)
                 && !conditions.may_stop
                 && !self.has_warned.swap(true, Relaxed)
@@ -260,7 +271,7 @@ impl<'s> Pool<'s> {
                 observations.resize(web_tests.count(), last);
             }
             let done;
-            (done, tests) = tests.split_at(observations.len().max(batch.len()));
+            (done, tests) = tests.split_at(observations.len().max(1));
             for (&test, observation) in done.iter().zip(observations) {
                 if seen(test, observation).is_break() {
                     return Ok(());
@@ -284,9 +295,13 @@ impl<'s> Pool<'s> {
             is_original: true,
             ..conditions
         };
+        let size = |test| match self.sharing(test) {
+            Sharing::Session if conditions.isolated => FORKS_PER_TURN,
+            _ => TESTS_PER_TURN,
+        };
         let is_one_turn = |&a: &usize, &b: &usize| {
             self.run_together(a, b)
-                && (self.sharing(a) == Sharing::Command || a / TESTS_PER_TURN == b / TESTS_PER_TURN)
+                && (self.sharing(a) == Sharing::Command || a / size(a) == b / size(a))
         };
         let turns: Vec<&[usize]> = tests.chunk_by(is_one_turn).collect();
         let kept = parallel::map(workers, &turns, |worker, turn| {

@@ -1,6 +1,7 @@
 //! The instrumented baseline: which tests run each fault's site, and how many steps each takes.
 
 use std::sync::Mutex;
+use std::time::Duration;
 
 use super::baseline::Baseline;
 use super::language::{Schemata, Slot};
@@ -13,9 +14,12 @@ use crate::domain::event::Events;
 use crate::domain::parallel::lock;
 use crate::domain::test_set::TestSet;
 use crate::domain::text::counted;
+use crate::os::control::Trace;
 use crate::plan::Candidate;
 
-const WAY_OUT: &str = "Leave them out (`#[ignore]`), or have them not depend on the subject's source text, sizes or stack";
+/// Roughly, with the pages that the new process must copy.
+const TIME_OF_A_FORK: Duration = Duration::from_millis(10);
+const WAY_OUT: &str = "Have the test framework skip them, or have them not depend on the subject's source text, sizes or stack";
 
 /// The default knows nothing, so that every fault is rebuilt.
 #[derive(Default)]
@@ -61,8 +65,20 @@ impl Reach {
             untrusted: Vec::new(),
             schemata,
         };
-        let mut differing = reach.trace(pool, baseline, &baseline.kept)?;
-        let (_, always) = baseline.retry(pool, &differing)?;
+        let mut differing = Vec::new();
+        if !reach.trace_together(pool, baseline)? {
+            differing = reach.trace(pool, baseline, &baseline.kept)?;
+            let sound = baseline
+                .kept
+                .iter()
+                .filter(|test| differing.binary_search(test).is_err());
+            baseline.sound_alone.add_all(&sound.copied().collect());
+        }
+        let (_, mut always) = baseline.retry(pool, &differing)?;
+        let readers = reach.schemata.reads_source.iter();
+        always.extend(readers.flat_map(|&region| reach.tests_of_region[region].iter()));
+        always.sort_unstable();
+        always.dedup();
         // One student's test must not slow the grading of all, so it is set aside below.
         let needs_rebuilds = !always.is_empty() && matches!(pool.authors, Authors::Maintainers);
         let are_all_changed = !always.is_empty() && always.len() == baseline.kept.len();
@@ -98,6 +114,53 @@ impl Reach {
         Ok(Ok(reach))
     }
 
+    /// Saves a fork for each test of a session, where that is dear beside the tests and nothing seems to
+    /// be remembered: each does the very same whichever others come before it. Says whether that held.
+    fn trace_together(&mut self, pool: &Pool, baseline: &Baseline) -> Result<bool> {
+        let is_quick = |&&test: &&usize| baseline.expected[test].time < TIME_OF_A_FORK;
+        if !pool.has_sessions()
+            || baseline.isolated
+            || self.schemata.may_remember
+            || 2 * baseline.kept.iter().filter(is_quick).count() < baseline.kept.len()
+        {
+            return Ok(false);
+        }
+        let together = Conditions {
+            regions: self.schemata.region_count,
+            ..Conditions::default()
+        };
+        let trace = |test: usize, seen: Observation| {
+            baseline.expected[test]
+                .revealed_by(&seen)
+                .is_none()
+                .then_some(seen.trace)
+        };
+        let reversed = Vec::from_iter(baseline.kept.iter().copied().rev());
+        let backwards =
+            pool.run_on_the_original(pool.workers, &reversed, together, Events::SILENT, trace)?;
+        let forwards = pool.run_on_the_original(
+            pool.workers,
+            &baseline.kept,
+            together,
+            Events::SILENT,
+            trace,
+        )?;
+        let is_steady = forwards.iter().eq(backwards.iter().rev()) && !forwards.contains(&None);
+        if is_steady {
+            for (&test, trace) in baseline.kept.iter().zip(forwards.iter().flatten()) {
+                self.note(test, trace);
+            }
+        }
+        Ok(is_steady)
+    }
+
+    fn note(&mut self, test: usize, trace: &Trace) {
+        (self.steps[test], self.paths[test]) = (trace.steps, trace.path);
+        for &region in &trace.regions {
+            self.tests_of_region[region].insert(test);
+        }
+    }
+
     /// Notes what these tests reach, and returns those that do not do as expected.
     fn trace(&mut self, pool: &Pool, baseline: &Baseline, tests: &[usize]) -> Result<Vec<usize>> {
         // A value that is computed once would otherwise seem to be reached by the first call only.
@@ -109,11 +172,7 @@ impl Reach {
         };
         let shared = Mutex::new(self);
         let differs = |test: usize, seen: Observation| {
-            let mut reach = lock(&shared);
-            (reach.steps[test], reach.paths[test]) = (seen.trace.steps, seen.trace.path);
-            for &region in &seen.trace.regions {
-                reach.tests_of_region[region].insert(test);
-            }
+            lock(&shared).note(test, &seen.trace);
             baseline.expected[test].revealed_by(&seen).map(|_| test)
         };
         let differing =

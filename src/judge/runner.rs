@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::observation::Observation;
 use super::worker::Worker;
 use crate::domain::error::Result;
+use crate::domain::event::Events;
 
 /// The most standard output that a test may print.
 pub const OUTPUT_CAP: usize = 16 << 20;
@@ -15,7 +16,7 @@ pub trait Runner: Send + Sync {
     fn capabilities(&self) -> Capabilities;
 
     /// Finds its tests. This is asked only of a build in which no fault is active.
-    fn tests(&self, worker: &Worker) -> Result<Vec<TestCase>>;
+    fn tests(&self, worker: &Worker, events: Events) -> Result<Vec<TestCase>>;
 
     /// Called before each `run`, with the number of tests that `tests` found. Work that is done here
     /// is not timed.
@@ -23,8 +24,8 @@ pub trait Runner: Send + Sync {
         Ok(())
     }
 
-    /// One observation for each task, in order. It may stop early after one for which a server did
-    /// not start. With [`Sharing::Nothing`] there is one task.
+    /// One observation for each task, in order. It may stop early, after at least one, and is then
+    /// given the rest again, unless a server did not start. With [`Sharing::Nothing`] there is one task.
     fn run(
         &self,
         worker: &Worker,
@@ -55,6 +56,9 @@ pub enum Sharing {
     Nothing,
     /// They are calls, made one after another in one process unless [`Conditions::isolated`].
     Process,
+    /// They are a framework's tests, run one after another in one process unless
+    /// [`Conditions::isolated`]. The runner itself stops at a failure if [`Conditions::may_stop`].
+    Session,
     /// They are requests to a server. If it `is_kept`, it answers one test after another unless
     /// [`Conditions::restarts`].
     Server { is_kept: bool },

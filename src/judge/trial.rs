@@ -109,7 +109,8 @@ impl<'a> Trial<'a> {
         let (first, rest): (Vec<usize>, Vec<usize>) = revealers.iter().partition(|&&test| {
             revealers.len() <= FEW_REVEALERS
                 || test == revealers[0]
-                || (self.pool.is_web(test) && Some(&test) == revealers.last())
+                || ((self.pool.is_web(test) || self.pool.is_in_session(test))
+                    && Some(&test) == revealers.last())
                 || quarantine.is_suspect(test)
         });
         let again = Trial {
@@ -171,6 +172,7 @@ impl<'a> Trial<'a> {
             alone: self.alone,
             // A fault may defeat the server's reset, and a test must reveal it by itself.
             restarts: self.alone || self.baseline.conditions().restarts,
+            isolated: self.baseline.isolated || (self.alone && self.pool.has_sessions()),
             ..self.baseline.conditions()
         };
         let mut found = Vec::new();

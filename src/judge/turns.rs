@@ -51,22 +51,29 @@ impl Turns {
         self.may_collide.store(true, Relaxed);
     }
 
-    /// Runs a batch of tests when it is their turn. If `alone`, no other worker runs the batch that
-    /// has the same `key` meanwhile.
-    pub fn take<T>(&self, batch: &[usize], key: usize, alone: bool, run: impl FnOnce() -> T) -> T {
+    /// Runs a batch of tests when it is their turn. If `alone`, no other worker runs a batch that
+    /// has one of the same `keys` meanwhile.
+    pub fn take<T>(
+        &self,
+        batch: &[usize],
+        keys: &[usize],
+        alone: bool,
+        run: impl FnOnce() -> T,
+    ) -> T {
         let has_one_apart = |apart: &BTreeSet<usize>| batch.iter().any(|test| apart.contains(test));
         let is_apart =
             (alone && self.may_collide.load(Relaxed)) || has_one_apart(&lock(&self.apart));
-        holding(&self.all, is_apart, || {
-            holding(&self.each[key % LOCKS], alone, run)
-        })
+        let _all = held(&self.all, is_apart);
+        // Everyone takes them in the same order, so that no two wait for each other.
+        let locks = BTreeSet::from_iter(keys.iter().map(|key| key % LOCKS));
+        let _own = Vec::from_iter(locks.into_iter().map(|at| held(&self.each[at], alone)));
+        run()
     }
 }
 
-fn holding<T>(turn: &RwLock<()>, alone: bool, run: impl FnOnce() -> T) -> T {
-    let _held = (
+fn held(turn: &RwLock<()>, alone: bool) -> impl Sized {
+    (
         alone.then(|| turn.write().unwrap_or_else(PoisonError::into_inner)),
         (!alone).then(|| turn.read().unwrap_or_else(PoisonError::into_inner)),
-    );
-    run()
+    )
 }

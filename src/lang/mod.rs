@@ -1,11 +1,22 @@
-//! The languages that `seed` can seed, a folder each. This module tells which one a subject is in.
+//! The languages that `seed` can seed, a folder each. The other modules hold what they share.
 
+mod detect;
+mod draft;
+pub mod export;
+mod exported_rows;
+mod parsed;
 mod plain;
+mod python;
 pub mod rust;
+mod sites;
+mod skips;
 
 use std::ffi::OsString;
 use std::io;
+use std::path::PathBuf;
 
+pub use detect::{cannot_generate, draft_unit, find};
+pub use draft::DraftedUnit;
 pub use rust::Selection;
 use rust::lab::{StudentFile, StudentTests};
 
@@ -13,18 +24,30 @@ use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::key::Encode;
 use crate::judge::Language;
-use crate::subject::{Folder, Layout, Subject};
+use crate::subject::{Layout, Subject};
 
 /// The flags that belong to one language or another.
 #[derive(Clone, Default)]
 pub struct Options {
+    /// None to tell it from the files.
+    pub name: Option<Name>,
     pub rust: rust::Options,
+    /// Python's interpreter.
+    pub python: Option<PathBuf>,
+    /// Whether faults are to be generated, if the user has said.
+    pub generates: Option<bool>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Name {
+    Rust,
+    Python,
+}
+
+/// The other fields only choose a project, whose toolchain is in every key.
 impl Encode for Options {
     fn encoded(&self) -> String {
-        let Options { rust } = self;
-        rust.encoded()
+        self.rust.encoded()
     }
 }
 
@@ -60,6 +83,10 @@ pub trait Project: Sync {
         Selection::default()
     }
 
+    fn takes_student_tests(&self) -> bool {
+        false
+    }
+
     /// Makes students' test files the subject's only tests. None if the language takes none.
     fn use_student_tests(
         &mut self,
@@ -75,11 +102,6 @@ pub trait Project: Sync {
 pub enum Need {
     Plan,
     Tests,
-}
-
-pub fn find(folder: &Folder, options: &Options) -> Result<Box<dyn Project>> {
-    let plain = || Box::new(plain::PlainProject::new(&folder.root)) as _;
-    Ok(rust::find(folder, &options.rust)?.unwrap_or_else(plain))
 }
 
 /// Does the work of a helper process, if a language started this program as one.

@@ -53,6 +53,10 @@ pub fn knows_language(file: &str) -> bool {
     file.contains('.') && Syntax::of(file) != Syntax::Unknown
 }
 
+pub fn has_only_line_comments(file: &str) -> bool {
+    matches!(Syntax::of(file), Syntax::Python | Syntax::Shell)
+}
+
 /// `text` with a line feed for each lone carriage return that ends a line. Offsets stay the same.
 ///
 /// Rust and the shells read a lone CR as part of a line. There it ends one only in a file whose

@@ -7,7 +7,7 @@ mod write;
 
 use std::collections::BTreeMap;
 
-pub use lexer::knows_language;
+pub use lexer::{has_only_line_comments, knows_language};
 pub use near_miss::near_misses;
 pub use read::{faults, read_marked, removals};
 pub use write::{mark, unmarked};

@@ -184,7 +184,9 @@ fn markers<'a>(file: &str, text: &'a str, lines: &Lines) -> Vec<Marker<'a>> {
                 at + opening.get_match().end(),
             );
             let is_hash = text[start..].starts_with('#');
-            if (start != range.start && !follows_code)
+            // Markers in the exact form may also share a line of their own.
+            let follows_its_like = at > range.start && opening.name("more").is_some();
+            if (start != range.start && !follows_code && !follows_its_like)
                 || (is_hash && text[range.clone()].starts_with("//"))
             {
                 break;

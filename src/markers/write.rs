@@ -1,4 +1,4 @@
-//! Writes faults into Rust source as numbered markers.
+//! Writes faults into source as numbered markers.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -34,10 +34,20 @@ pub fn mark(texts: &Texts, planned: &[&Fault]) -> Result<(Texts, usize)> {
         let text = &texts[file];
         let as_read = lexer::with_line_feeds(file, text);
         let (lines, spans) = (Lines::new(&as_read), lexer::spans(file, &as_read));
-        let marker = |&(number, change): &(usize, &Change)| {
-            marker(number, &change.edit, text, &lines, &spans)
+        let write = if lexer::has_only_line_comments(file) {
+            line_marker
+        } else {
+            marker
         };
-        let insertions: Vec<Edit> = changes.iter().map(marker).collect();
+        let marker = |&(number, change): &(usize, &Change)| {
+            write(number, &change.edit, text, &lines, &spans)
+        };
+        let mut insertions: Vec<Edit> = changes.iter().map(marker).collect();
+        // Those that found no line to end share a new first one.
+        let is_first = |own: &&mut Edit| own.replacement.starts_with('#');
+        if let Some(last) = insertions.iter_mut().rfind(is_first) {
+            last.replacement += if text.contains("\r\n") { "\r\n" } else { "\n" };
+        }
         (file.to_owned(), edited(text, &insertions))
     });
     Ok((marked.collect(), first))
@@ -46,8 +56,10 @@ pub fn mark(texts: &Texts, planned: &[&Fault]) -> Result<(Texts, usize)> {
 /// `code` without the markers that [`mark`] wrote into it.
 pub fn unmarked(code: &str) -> Cow<'_, str> {
     static WRITTEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#" /\*FAULT\d+ [^\n]*?\*/|/\*FAULT\d+\+\d+ "[^\n]*?" \*/"#)
-            .expect("a valid pattern")
+        Regex::new(
+            r#" /\*FAULT\d+ [^\n]*?\*/|/\*FAULT\d+\+\d+ "[^\n]*?" \*/|  # FAULT\d+[ +][^\n]*"#,
+        )
+        .expect("a valid pattern")
     });
     WRITTEN.replace_all(code, "")
 }
@@ -78,4 +90,36 @@ fn marker(number: usize, edit: &Edit, text: &str, lines: &Lines, spans: &[Span])
         place,
         format!("/*FAULT{number:02}+{} {quoted} */", last - first),
     )
+}
+
+/// For a language whose comments can only end a line. A line that ends in a string or a backslash
+/// cannot take one, so its marker goes on the nearest line above that can.
+fn line_marker(number: usize, edit: &Edit, text: &str, lines: &Lines, spans: &[Span]) -> Edit {
+    let (first, last) = (lines.number(edit.range.start), lines.number(edit.range.end));
+    let can_take_one = |&line: &usize| {
+        let (end, own) = (
+            lines.range(line).end,
+            lines.text(line).trim_start_matches('\u{feff}').trim(),
+        );
+        let before = spans[..spans.partition_point(|span| span.range.start < end)].last();
+        let is_in_string =
+            before.is_some_and(|span| span.kind == Kind::Literal && end < span.range.end);
+        !(is_in_string || own.is_empty() || own.starts_with('#') || own.ends_with('\\'))
+    };
+    let anchor = (1..=first).rev().find(can_take_one);
+    let whole = lines.range(anchor.unwrap_or(1)).start..lines.range(last).end;
+    let code = splice(text, whole.clone(), [edit]);
+    if anchor == Some(last) && !code.contains(['#', '\n', '\r']) && !code.contains("/*") {
+        return Edit::insert(whole.end, format!("  # FAULT{number:02} {}", code.trim()));
+    }
+    let quoted = serde_json::Value::from(code).to_string();
+    let quoted = quoted.replace('#', r"\u0023").replace("/*", r"/\u002a");
+    let marker = format!("# FAULT{number:02}+{} {quoted}", last - anchor.unwrap_or(0));
+    match anchor {
+        Some(line) => Edit::insert(lines.range(line).end, format!("  {marker}")),
+        None => Edit::insert(
+            text.len() - text.trim_start_matches('\u{feff}').len(),
+            marker,
+        ),
+    }
 }

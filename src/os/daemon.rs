@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Signal, WaitId, WaitIdOptions, waitid};
+use rustix::process::Signal;
 
 use super::command::{CommandSpec, End, Limits};
 use super::supervisor::{Child, Supervisor, new_log};
@@ -27,10 +27,8 @@ impl<'a> Daemon<'a> {
         Ok(Daemon { supervisor, child })
     }
 
-    /// It is not reaped, so that the group's number stays ours.
     pub fn has_exited(&self) -> bool {
-        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        !matches!(waitid(WaitId::Pid(self.child.leader), options), Ok(None))
+        self.child.has_exited()
     }
 
     /// Does `work`, which waits on the child. The child is killed if it passes a limit meanwhile.

@@ -3,6 +3,7 @@
 mod clock;
 mod command;
 pub mod control;
+mod coprocess;
 mod daemon;
 pub mod files;
 mod fork_server;
@@ -18,6 +19,7 @@ mod usage;
 
 pub use clock::Minute;
 pub use command::{CommandSpec, End, Finished, Limits, is_kill};
+pub use coprocess::{Coprocess, Received};
 pub use daemon::Daemon;
 pub use fork_server_pool::ForkServerPool;
 pub use port::{LOOPBACK, Port};

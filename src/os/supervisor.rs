@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::Instant;
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 use super::command::{CommandSpec, End, Finished, Limits};
 use super::pipes::Pipes;
@@ -177,6 +177,12 @@ pub(super) fn new_log(log: &Path) -> Result<[OwnedFd; 2]> {
 }
 
 impl Child {
+    /// It is not reaped, so that the group's number stays ours.
+    pub fn has_exited(&self) -> bool {
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        !matches!(waitid(WaitId::Pid(self.leader), options), Ok(None))
+    }
+
     pub fn signal(&self, signal: Signal) {
         let _ = kill_process_group(self.leader, signal);
     }

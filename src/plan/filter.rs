@@ -45,9 +45,9 @@ impl Filter {
         self.classes.is_empty() || class.is_some_and(|class| self.classes.contains(&class))
     }
 
-    /// `path` is as in `Type::name`.
+    /// `path` is as in `Type::name` or `Class.name`.
     pub fn admits_function(&self, path: &str) -> bool {
-        let own_name = path.rsplit("::").next().unwrap_or_default();
+        let own_name = path.rsplit([':', '.']).next().unwrap_or_default();
         self.functions
             .as_ref()
             .is_none_or(|names| names.is_match(path) || names.is_match(own_name))

@@ -7,6 +7,7 @@ use super::logs::Logs;
 use super::process::{self, Process};
 use super::{Build, rows};
 use crate::domain::error::Result;
+use crate::domain::event::Events;
 use crate::domain::template::{self, Piece};
 use crate::judge::{
     Capabilities, Conditions, Ending, Observation, Runner, Sharing, Task, TestCase, Worker,
@@ -18,6 +19,7 @@ use crate::subject::config::{ConfigError, Unit};
 pub struct Command {
     words: Vec<Vec<Piece>>,
     dir: PathBuf,
+    env: Vec<(OsString, OsString)>,
     binary: String,
     launcher: Vec<OsString>,
 }
@@ -41,15 +43,20 @@ impl Command {
             },
             words: words.to_vec(),
             dir: build.workdir().root(),
+            env: build.environment(),
             binary,
         })
     }
 
     pub fn with_values(&self, values: &[&str]) -> CommandSpec {
         let fill = |word: &Vec<Piece>| template::fill(word, values, &self.binary);
-        CommandSpec::new(fill(&self.words[0]), &self.dir)
-            .args(self.words[1..].iter().map(fill))
-            .started_by(&self.launcher)
+        let spec = CommandSpec::new(fill(&self.words[0]), &self.dir);
+        CommandSpec {
+            env: self.env.clone(),
+            ..spec
+        }
+        .args(self.words[1..].iter().map(fill))
+        .started_by(&self.launcher)
     }
 }
 
@@ -81,7 +88,7 @@ impl Runner for CommandRunner<'_> {
         Sharing::Nothing.into()
     }
 
-    fn tests(&self, _: &Worker) -> Result<Vec<TestCase>> {
+    fn tests(&self, _: &Worker, _: Events) -> Result<Vec<TestCase>> {
         Ok(rows::tests(self.units, self.unit))
     }
 

@@ -9,6 +9,7 @@ use regex::bytes::Regex;
 use super::Build;
 use super::lcov::Collector;
 use crate::domain::error::Result;
+use crate::domain::event::Events;
 use crate::judge::{
     Capabilities, Conditions, Observation, Purpose, Runner, Runners, Sharing, Task, TestCase,
     Worker,
@@ -111,11 +112,14 @@ impl Runner for InWorkdir<'_> {
         self.inner.capabilities()
     }
 
-    fn tests(&self, worker: &Worker) -> Result<Vec<TestCase>> {
+    fn tests(&self, worker: &Worker, events: Events) -> Result<Vec<TestCase>> {
         match self.capabilities().sharing {
             // They are found by running them.
-            Sharing::Command => self.shared.isolation.run("", || self.inner.tests(worker)),
-            _ => self.inner.tests(worker),
+            Sharing::Command => self
+                .shared
+                .isolation
+                .run("", || self.inner.tests(worker, events)),
+            _ => self.inner.tests(worker, events),
         }
     }
 

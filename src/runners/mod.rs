@@ -31,7 +31,16 @@ pub trait Build<'s> {
 
     /// One of the user's commands, set up to find this build.
     fn command(&self, words: &[String]) -> CommandSpec {
-        CommandSpec::new(&words[0], self.workdir().root()).args(&words[1..])
+        let spec = CommandSpec::new(&words[0], self.workdir().root()).args(&words[1..]);
+        CommandSpec {
+            env: self.environment(),
+            ..spec
+        }
+    }
+
+    /// What any program that a test starts needs in order to find this build.
+    fn environment(&self) -> Vec<(OsString, OsString)> {
+        Vec::new()
     }
 
     /// The path that `{bin}` stands for. Fails with why there is none, after "it".

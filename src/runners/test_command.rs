@@ -10,6 +10,7 @@ use super::Build;
 use super::junit::{self, Mark, Marks, NO_UNIT, read_report};
 use super::process::{self, Process};
 use crate::domain::error::{At, Cause, ErrorKind, Result};
+use crate::domain::event::Events;
 use crate::judge::{
     Capabilities, Conditions, Ending, Observation, Runner, Sharing, Task, TestCase, TestLimits,
     Worker,
@@ -49,7 +50,7 @@ impl Runner for TestCommandRunner {
         Sharing::Command.into()
     }
 
-    fn tests(&self, worker: &Worker) -> Result<Vec<TestCase>> {
+    fn tests(&self, worker: &Worker, _: Events) -> Result<Vec<TestCase>> {
         let case = |unit, name| TestCase {
             name,
             unit,

@@ -55,6 +55,8 @@ pub struct Layout {
     pub folders: BTreeSet<PathBuf>,
     /// The user's own build output, which is not copied.
     pub build_output: Option<PathBuf>,
+    /// Picks what else is not copied.
+    pub is_left_out: fn(&Path) -> bool,
     /// Files above `top` that configure the build.
     pub settings: Vec<PathBuf>,
     /// Finds what the sources in a copied folder name outside it.
@@ -81,6 +83,7 @@ impl Subject {
             Some(path) == layout.build_output.as_deref()
                 || path == scratch.path
                 || is_build_output(path)
+                || (layout.is_left_out)(path)
                 || is_result(path)
         };
         let (mut hasher, mut parts) = (blake3::Hasher::new(), Vec::<PathBuf>::new());

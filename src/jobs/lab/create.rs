@@ -60,6 +60,10 @@ enum CreateError {
         "{name} is tested by a `test` command, to which students cannot add tests; a lab needs a `[[unit]]` in seed.toml, or a crate's own tests"
     )]
     TestCommand { name: String },
+    #[error(
+        "students can hand in test files only in Rust, so a lab on {name} needs a `[[unit]]` in seed.toml; `seed init` drafts one"
+    )]
+    NoUnit { name: String },
     #[error("{name} has no unit `{typed}`.{guess} It has: {known}")]
     NoSuchUnit {
         name: String,
@@ -142,6 +146,13 @@ fn write_lab(
         .map_or(Ok(Vec::new()), key::read_class)?;
     let other_units = keep_units(&mut app.subject, &options.units)?;
     let subject = &app.subject;
+    let has_own_tests = subject.config.units.is_empty() && subject.config.test.is_none();
+    if has_own_tests && app.project.generates_faults() && !app.project.takes_student_tests() {
+        return Err(CreateError::NoUnit {
+            name: subject.name.clone(),
+        }
+        .into());
+    }
     let (count, folder) = (settings.choice.count, out.join(KEY));
     if let Count::Exactly(count) = count {
         if options.practice.is_some_and(|practice| practice >= count) {

@@ -25,7 +25,7 @@ impl Baseline {
             test >= first && is_unsound && may_have_collided(pool, test)
         });
         pool.turns.set_apart(&doubtful, true);
-        let again = self.first_run(pool, &doubtful, Events::SILENT)?;
+        let again = self.first_run(pool, &doubtful, true, Events::SILENT)?;
         pool.turns.set_apart(&doubtful, false);
         let mut earlier = Vec::new();
         for (test, (expected, _)) in doubtful.into_iter().zip(again) {

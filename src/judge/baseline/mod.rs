@@ -1,6 +1,7 @@
 //! What each test does on the original program, and the limits that follow from that.
 
 mod collisions;
+mod order;
 mod recheck;
 mod set_aside;
 
@@ -18,6 +19,7 @@ use super::runner::{Conditions, Sharing, TestLimits};
 use crate::domain::error::{Cause, ErrorKind, Result};
 use crate::domain::event::Events;
 use crate::domain::parallel::lock;
+use crate::domain::test_set::TestSet;
 use crate::domain::verdict::{How, SetAside};
 
 /// A test hangs when it takes this many times its time on the original, plus a floor.
@@ -26,6 +28,8 @@ const PROCESS_FLOOR: Duration = Duration::from_secs(1);
 /// It is short, since one fault may hang thousands of calls.
 const CALL_FLOOR: Duration = Duration::from_millis(10);
 const WEB_FLOOR: Duration = Duration::from_millis(250);
+/// No process is started within it.
+const SESSION_FLOOR: Duration = Duration::from_millis(500);
 const MEMORY_FLOOR: u64 = 1 << 30;
 const MEMORY_FACTOR: u64 = 4;
 /// How often a test in doubt is run again to see whether it is flaky.
@@ -43,6 +47,8 @@ pub struct Baseline {
     /// The server's reset leaves something behind, so each test needs a new server.
     restarts: bool,
     pub(super) quarantine: Quarantine,
+    /// The tests of sessions that are known to pass with no other before them.
+    pub(super) sound_alone: TestSet,
 }
 
 #[derive(Clone)]
@@ -150,8 +156,10 @@ impl Baseline {
             _ => "running the remaining tests with no fault",
         };
         events.stage(stage, Some(2 * tests.len()));
-        let (mut expected, remarks): (Vec<Expected>, Vec<_>) =
-            self.first_run(pool, &tests, events)?.into_iter().unzip();
+        let (mut expected, remarks): (Vec<Expected>, Vec<_>) = self
+            .first_run(pool, &tests, !pool.has_sessions(), events)?
+            .into_iter()
+            .unzip();
         // Only some tests started a server, but under a fault any may have to.
         let starts = expected.iter().map(|test| test.limits.start);
         let starts: Vec<Duration> = starts.filter(|start| !start.is_zero()).sorted().collect();
@@ -163,11 +171,12 @@ impl Baseline {
         self.kept.extend(tests);
 
         self.set_aside_runaways(pool, first)?;
+        self.allow_for_shared_set_up(pool, first);
         self.wait_for_clocks(pool, first..pool.len())?;
         let mut again = self.kept.clone();
         again.retain(|&test| test >= first);
-        // In another order, what one test leaves on a server meets other tests.
-        if pool.keeps_servers() {
+        // In another order, what one test leaves on a server or in a session meets other tests.
+        if pool.keeps_servers() || pool.has_sessions() {
             again.reverse();
         }
         let mut differing = self.differing(pool, &again, events)?;
@@ -176,6 +185,7 @@ impl Baseline {
             self.isolated = true;
             differing = self.differing(pool, &differing, events)?;
         }
+        let differing = self.without_order(pool, first, differing)?;
         let differing = self.without_collisions(pool, first, differing)?;
         Ok(NewTests {
             first,
@@ -189,6 +199,7 @@ impl Baseline {
         &self,
         pool: &Pool,
         tests: &[usize],
+        isolated: bool,
         events: Events,
     ) -> Result<Vec<(Expected, String)>> {
         // Many tests share an output, and outputs can be large.
@@ -203,7 +214,7 @@ impl Baseline {
             output
         };
         let alone = Conditions {
-            isolated: true,
+            isolated,
             ..self.conditions()
         };
         pool.run_on_the_original(pool.workers, tests, alone, events, |test, seen| {
@@ -241,13 +252,22 @@ impl Baseline {
         tests: &[usize],
         events: Events,
     ) -> Result<Vec<usize>> {
+        self.differing_under(self.conditions(), pool, tests, events)
+    }
+
+    fn differing_under(
+        &self,
+        conditions: Conditions,
+        pool: &Pool,
+        tests: &[usize],
+        events: Events,
+    ) -> Result<Vec<usize>> {
         let differs = |test: usize, seen| {
             self.expected[test].revealed_by(&seen)?;
             self.quarantine.keep_sample(test, seen);
             Some(test)
         };
-        let found =
-            pool.run_on_the_original(pool.workers, tests, self.conditions(), events, differs)?;
+        let found = pool.run_on_the_original(pool.workers, tests, conditions, events, differs)?;
         Ok(found.into_iter().flatten().collect())
     }
 
@@ -255,7 +275,9 @@ impl Baseline {
     pub(super) fn retry(&self, pool: &Pool, tests: &[usize]) -> Result<(Vec<usize>, Vec<usize>)> {
         let mut misses = BTreeMap::<usize, usize>::new();
         for _ in 0..RETRIES {
-            for test in self.differing(pool, tests, Events::SILENT)? {
+            for test in
+                self.differing_under(self.without_sessions(pool), pool, tests, Events::SILENT)?
+            {
                 *misses.entry(test).or_default() += 1;
             }
         }
@@ -274,6 +296,7 @@ impl Baseline {
 fn limits(sharing: Sharing, seen: &Observation) -> TestLimits {
     let floor = match sharing {
         Sharing::Process => CALL_FLOOR,
+        Sharing::Session => SESSION_FLOOR,
         Sharing::Server { .. } => WEB_FLOOR,
         Sharing::Nothing | Sharing::Command => PROCESS_FLOOR,
     };

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::Baseline;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
+use crate::domain::test_set::TestSet;
 use crate::domain::verdict::Verdict;
 use crate::judge::pool::Pool;
 
@@ -25,8 +26,10 @@ impl Baseline {
         pool: &Pool,
         verdicts: &[Verdict],
     ) -> Result<Vec<usize>> {
-        let mut unsteady = Vec::new();
         let revealing = verdicts.iter().map(|verdict| &verdict.revealing);
+        let mut revealers = TestSet::default();
+        revealing.clone().for_each(|tests| revealers.add_all(tests));
+        let mut unsteady = self.set_aside_dependent(pool, revealers.iter().collect())?;
         let sole = revealing.clone().filter(|tests| tests.len() == 1);
         let sole: BTreeSet<usize> = sole.flat_map(|tests| tests.iter()).collect();
         // An output with a date in it may have moved on since the baseline, and so revealed every fault.

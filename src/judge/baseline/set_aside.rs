@@ -153,9 +153,13 @@ impl Baseline {
         }
         self.set_aside(pool, &broken, "it fails", String::new())?;
         self.set_aside_flaky(pool, &flaky)?;
+        self.set_aside_as_dependent(pool, &dependent)
+    }
+
+    pub(super) fn set_aside_as_dependent(&mut self, pool: &Pool, tests: &[usize]) -> Result<()> {
         self.set_aside(
             pool,
-            &dependent,
+            tests,
             "it passes only beside other tests",
             String::new(),
         )

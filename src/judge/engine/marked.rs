@@ -22,7 +22,12 @@ impl Marked {
         let files = faults.iter().flat_map(|fault| fault.files()).unique();
         let texts = files.map(|file| Ok((file.to_owned(), language.read(file)?)));
         let texts = texts.collect::<Result<Texts>>()?;
-        if is_marked {
+        // Elsewhere a marker shows in a test that checks the style of the sources.
+        if is_marked
+            || texts
+                .keys()
+                .any(|file| markers::has_only_line_comments(file))
+        {
             let by_id = faults
                 .iter()
                 .map(|&fault| (fault.id.clone(), fault.clone()));

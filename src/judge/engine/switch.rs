@@ -78,13 +78,15 @@ impl Engine for Switch<'_> {
         // A test that also tells the unedited copy from the original (by a line number, say, or the
         // depth of its stack) has not shown that it can tell the fault. Few tests tell any copy, so
         // one run with all the copies on clears most.
-        let revealers = revealing.iter().map(|(test, _)| *test).collect();
-        let doubtful = self.failing_on_control(trial, ALL_CONTROLS, revealers)?;
-        if !self
-            .failing_on_control(trial, slot.control, doubtful)?
-            .is_empty()
-        {
-            return Ok(Tried::Declined);
+        if let Some(control) = slot.control {
+            let revealers = revealing.iter().map(|(test, _)| *test).collect();
+            let doubtful = self.failing_on_control(trial, ALL_CONTROLS, revealers)?;
+            if !self
+                .failing_on_control(trial, control, doubtful)?
+                .is_empty()
+            {
+                return Ok(Tried::Declined);
+            }
         }
         let mut entered: TestSet = trial.worker.control.take_entries()?.into_iter().collect();
         entered.add_all(&self.reach.schemata.unwatched);

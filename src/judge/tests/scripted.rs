@@ -342,7 +342,7 @@ impl<'s> Language<'s> for Scripted<'s> {
         self.build.is_instrumented = true;
         let slot = |number: usize| Slot {
             fault: number as u32 + 1,
-            control: FIRST_CONTROL + number as u32,
+            control: Some(FIRST_CONTROL + number as u32),
         };
         let switched = (0..script.faults).filter(|number| {
             request.switched.contains(&*number.to_string()) && !script.unswitchable.contains(number)
@@ -445,7 +445,7 @@ impl Runner for ScriptedRunner<'_> {
         }
     }
 
-    fn tests(&self, _: &Worker) -> Result<Vec<TestCase>> {
+    fn tests(&self, _: &Worker, _: Events) -> Result<Vec<TestCase>> {
         if self.is_deferred {
             lock(self.build.log)
                 .deferred_found

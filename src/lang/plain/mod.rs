@@ -44,6 +44,7 @@ impl Project for PlainProject {
             top: self.root.clone(),
             folders: BTreeSet::from([self.root.clone()]),
             build_output: None,
+            is_left_out: |_| false,
             // The `build` command may well be Rust's.
             settings: rust::settings_above(&self.root),
             named_in_sources: |_, _| BTreeSet::new(),

@@ -13,6 +13,7 @@ use super::compiler::Compilation;
 use super::tools;
 use super::wire::{self, Reader, Writer};
 use crate::domain::error::{At, Error, Result};
+use crate::domain::event::Events;
 use crate::domain::template::Piece;
 use crate::judge::{
     Attempt, Capabilities, Conditions, DoesNotBuild, Ending, Observation, Runner, Sharing, Task,
@@ -171,7 +172,7 @@ impl Runner for CallRunner<'_> {
         Sharing::Process.into()
     }
 
-    fn tests(&self, _: &Worker) -> Result<Vec<TestCase>> {
+    fn tests(&self, _: &Worker, _: Events) -> Result<Vec<TestCase>> {
         Ok(rows::tests(self.units, self.unit))
     }
 

@@ -1,7 +1,6 @@
 //! Every opportunity in the chosen Rust files and functions, with the faults that compile there.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use itertools::Itertools;
 
@@ -9,16 +8,14 @@ use super::cargo::Cargo;
 use super::probe::{Prober, Proposal};
 use super::skips;
 use super::sources::{Source, Sources};
-use crate::domain::edit::Edit;
 use crate::domain::error::Result;
-use crate::domain::fault::{Change, Fault, Ids};
-use crate::domain::text::Lines;
+use crate::domain::fault::{Fault, Ids};
 use crate::domain::viability::Fits;
 use crate::judge::Planning;
+use crate::lang::sites::SourceFile;
+use crate::operators::MAX_FAULTS_PER_SITE;
 use crate::operators::survey::{Guard, ItemKind, RunTime, Site};
-use crate::plan::{self, Candidate, Catalogue, Filter, Function, Opportunity};
-
-const MAX_FAULTS_PER_SITE: usize = 3;
+use crate::plan::{self, Candidate, Catalogue, Filter, Opportunity};
 
 /// A fault, with its place in the surveyed sources.
 pub struct Located<'a> {
@@ -66,24 +63,18 @@ impl Locations {
         Candidate { fault, run_time }
     }
 
-    /// Makes a proposal that compiles into a fault. `lines` are those of its file.
+    /// Makes a proposal that compiles into a fault.
     pub fn add_proposal(
         &mut self,
         id: String,
         (proposal, guard): (Proposal, Guard),
         sources: &Sources,
-        lines: &Lines,
+        file: &SourceFile,
     ) -> Candidate {
         let source = &sources.files[proposal.source];
         let site = &source.survey.sites[proposal.site];
         let edit = site.edits[proposal.edit].clone();
-        let change = Change {
-            file: source.file.clone(),
-            line: lines.number(edit.range.start),
-            column: lines.column(edit.range.start),
-            original: source.text[edit.range.clone()].to_owned(),
-            edit,
-        };
+        let change = file.change(edit);
         self.proposals.insert(id.clone(), proposal);
         let fault = Fault {
             id,
@@ -122,10 +113,10 @@ pub fn generate(
     let skips = skips::of_files(&sources.files, &root, planning.events);
     for (number, (source, skips)) in sources.files.iter().zip(skips).enumerate() {
         if subject.config.admits(&source.file) {
-            let lines = Lines::new(&source.text);
+            let file = SourceFile::new(&source.file, &source.text);
             let sites = source.survey.sites.iter().enumerate();
             for (at, site) in
-                sites.filter(|(_, site)| is_admitted(planning.filter, source, &lines, site))
+                sites.filter(|(_, site)| is_admitted(planning.filter, source, &file, site))
             {
                 if skips.cover(site.class, &site.edits[0], &source.text) {
                     catalogue.unseeded.skipped_sites += 1;
@@ -133,7 +124,7 @@ pub fn generate(
                     chosen.push((number, at));
                 }
             }
-            note_what_may_get_no_fault(&mut catalogue, planning.filter, source, &lines);
+            note_what_may_get_no_fault(&mut catalogue, planning.filter, source, &file);
         }
     }
     let proposals = chosen.iter().flat_map(|&(source, site)| {
@@ -146,14 +137,14 @@ pub fn generate(
         .into_group_map_by(|(proposal, _)| (proposal.source, proposal.site));
     let mut ids = Ids::default();
     for (number, source) in sources.files.iter().enumerate() {
-        let lines = Lines::new(&source.text);
-        let names = ids_of_sites(source, &lines, &mut ids);
+        let file = SourceFile::new(&source.file, &source.text);
+        let names = ids_of_sites(source, &file, &mut ids);
         for (position, (site, named)) in source.survey.sites.iter().zip(names).enumerate() {
             let Some(edits) = compiling.get(&(number, position)) else {
                 continue;
             };
             let candidate = |&built: &(Proposal, Guard)| {
-                locations.add_proposal(named[built.0.edit].clone(), built, sources, &lines)
+                locations.add_proposal(named[built.0.edit].clone(), built, sources, &file)
             };
             catalogue.opportunities.push(Opportunity {
                 class: Some(site.class),
@@ -169,25 +160,16 @@ fn note_what_may_get_no_fault(
     catalogue: &mut Catalogue,
     filter: &Filter,
     source: &Source,
-    lines: &Lines,
+    file: &SourceFile,
 ) {
-    let (Source { file, survey, .. }, unseeded) = (source, &mut catalogue.unseeded);
-    let is_in_lines = |range: &Range<usize>| {
-        (lines.number(range.start)..=lines.number(range.end - 1))
-            .any(|line| filter.admits_line(file, line))
-    };
+    let (survey, unseeded) = (&source.survey, &mut catalogue.unseeded);
     if filter.functions.is_none() {
         let definitions = survey.macro_definitions.iter();
-        unseeded.macro_definitions += definitions.filter(|range| is_in_lines(range)).count();
+        unseeded.macro_definitions += definitions
+            .filter(|range| file.has_chosen_line(filter, range))
+            .count();
     }
-    let chosen = |name: &str, range: Range<usize>| {
-        (filter.admits_function(name) && is_in_lines(&range)).then(|| Function {
-            name: name.to_owned(),
-            file: file.clone(),
-            line: lines.number(range.start),
-            range,
-        })
-    };
+    let chosen = |name, range| file.chosen_function(filter, name, range);
     let unread = survey.unread_functions.iter();
     let unread = Vec::from_iter(unread.filter_map(|own| {
         chosen(
@@ -210,7 +192,7 @@ fn note_what_may_get_no_fault(
 
 /// Every proposal takes an id, so that no id depends on what else was chosen. Sites that are alike are told
 /// apart by their order; those in macros come last, since the first release gave ids without them.
-fn ids_of_sites(source: &Source, lines: &Lines, ids: &mut Ids) -> Vec<Vec<String>> {
+fn ids_of_sites(source: &Source, file: &SourceFile, ids: &mut Ids) -> Vec<Vec<String>> {
     let sites = &source.survey.sites;
     let mut names = vec![Vec::new(); sites.len()];
     for (at, site) in sites
@@ -221,37 +203,14 @@ fn ids_of_sites(source: &Source, lines: &Lines, ids: &mut Ids) -> Vec<Vec<String
         names[at].extend(
             site.edits
                 .iter()
-                .map(|edit| id(source, lines, site, edit, ids)),
+                .map(|edit| file.id(site.class, &source.survey.items[site.item].path, edit, ids)),
         );
     }
     names
 }
 
-fn is_admitted(filter: &Filter, source: &Source, lines: &Lines, site: &Site) -> bool {
-    let anchors = site.edits[0].anchors(&source.text);
+fn is_admitted(filter: &Filter, source: &Source, file: &SourceFile, site: &Site) -> bool {
+    let function = &source.survey.items[site.item].path;
     (filter.all_sites || !site.widened)
-        && filter.admits_class(Some(site.class))
-        && filter.admits_function(&source.survey.items[site.item].path)
-        && anchors
-            .iter()
-            .any(|&at| filter.admits_line(&source.file, lines.number(at)))
-}
-
-fn id(source: &Source, lines: &Lines, site: &Site, edit: &Edit, ids: &mut Ids) -> String {
-    /// Enough of a line to tell it from its neighbours; generated code has very long ones.
-    const CONTEXT: usize = 120;
-    let squeezed = |text: &str| {
-        text.split_whitespace()
-            .flat_map(str::chars)
-            .take(CONTEXT)
-            .collect::<String>()
-    };
-    let identity = [
-        &source.file,
-        &source.survey.items[site.item].path,
-        &squeezed(lines.text(lines.number(edit.range.start))),
-        &squeezed(&source.text[edit.range.clone()]),
-        &squeezed(&edit.replacement),
-    ];
-    ids.next(&site.class.name()[..3], &identity.map(String::as_str))
+        && file.is_chosen(filter, site.class, function, &site.edits[0])
 }

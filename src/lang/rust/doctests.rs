@@ -16,6 +16,7 @@ use super::libtest::{Invocation, OwnTest};
 use super::switch::COPIES_PREFIX;
 use super::tools;
 use crate::domain::error::{At, Cause, ErrorKind, Result};
+use crate::domain::event::Events;
 use crate::domain::parallel::lock;
 use crate::judge::{
     Capabilities, Conditions, Observation, Runner, Sharing, Task, TestCase, Worker,
@@ -98,7 +99,7 @@ impl Runner for DoctestRunner<'_> {
         }
     }
 
-    fn tests(&self, _: &Worker) -> Result<Vec<TestCase>> {
+    fn tests(&self, _: &Worker, _: Events) -> Result<Vec<TestCase>> {
         let Compiled { tests, printed } = compile(&self.cargo)?;
         let found = tests.ok_or(RustdocError::OnTheOriginal { printed })?;
         Ok(self

@@ -11,6 +11,7 @@ use itertools::Itertools;
 use super::cargo::{Built, Cargo};
 use super::tools;
 use crate::domain::error::{Cause, ErrorKind, Result};
+use crate::domain::event::Events;
 use crate::domain::text;
 use crate::judge::{
     Capabilities, Conditions, Ending, Observation, Runner, Sharing, Task, TestCase, TestLimits,
@@ -116,7 +117,7 @@ impl Runner for LibtestRunner {
         Sharing::Nothing.into()
     }
 
-    fn tests(&self, _: &Worker) -> Result<Vec<TestCase>> {
+    fn tests(&self, _: &Worker, _: Events) -> Result<Vec<TestCase>> {
         Ok(self.tests.iter().map(OwnTest::case).collect())
     }
 

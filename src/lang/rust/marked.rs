@@ -13,9 +13,9 @@ use crate::domain::edit::splice;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::fault::{Change, Fault};
-use crate::domain::text::Lines;
 use crate::domain::viability::Fits;
 use crate::judge::Planning;
+use crate::lang::sites::SourceFile;
 use crate::markers;
 use crate::plan::{Candidate, Catalogue};
 use crate::subject::Subject;
@@ -49,10 +49,10 @@ pub fn catalogue(
         else {
             return Candidate::from(marker);
         };
-        let text = &sources.files[proposal.source].text;
+        let source = &sources.files[proposal.source];
         let lines = lines
             .entry(proposal.source)
-            .or_insert_with(|| Lines::new(text));
+            .or_insert_with(|| SourceFile::new(&source.file, &source.text));
         locations.add_proposal(marker.id, (proposal, guard), sources, lines)
     };
     let functions_at = |change: &Change| {

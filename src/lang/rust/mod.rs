@@ -8,12 +8,12 @@ mod catalogue;
 mod compiler;
 mod constants;
 mod dependency_cache;
-mod detect;
+
 mod doctests;
 mod draft;
 mod evaluation;
-pub mod export;
-pub mod init;
+pub(super) mod export;
+pub(super) mod init;
 pub mod lab;
 mod language;
 mod libtest;
@@ -38,10 +38,9 @@ use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
-pub use detect::cannot_generate;
 use lab::{StudentFile, StudentTests};
 pub use neighbours::settings_above;
-pub use options::{Options, Selection, build_key};
+pub use options::{Options, Selection, build_key, refuse_flags};
 use project::CargoProject;
 
 use super::{Need, Project};
@@ -50,13 +49,11 @@ use crate::domain::event::Events;
 use crate::judge::Language;
 use crate::subject::{Folder, Layout, Subject};
 
-/// None if cargo does not build the folder.
-pub fn find(folder: &Folder, options: &Options) -> Result<Option<Box<dyn Project>>> {
-    if !detect::builds(folder)? {
-        return detect::refuse_what_needs_it(folder, options).map(|()| None);
-    }
+pub const MANIFEST: &str = "Cargo.toml";
+
+pub fn inspect(folder: &Folder, options: &Options) -> Result<Box<dyn Project>> {
     let project = CargoProject::inspect(&folder.root, options, &folder.scratch.supervisor)?;
-    Ok(Some(Box::new(project)))
+    Ok(Box::new(project))
 }
 
 impl Project for CargoProject {
@@ -65,6 +62,7 @@ impl Project for CargoProject {
             top: self.workspace_root.clone(),
             folders: self.folders.clone(),
             build_output: Some(self.target_directory.clone()),
+            is_left_out: |_| false,
             settings: neighbours::settings(self),
             named_in_sources: neighbours::named_in_sources,
         }
@@ -104,6 +102,10 @@ impl Project for CargoProject {
             features: self.options.features.clone(),
             cargo_flags: self.options.flags.clone(),
         }
+    }
+
+    fn takes_student_tests(&self) -> bool {
+        true
     }
 
     fn use_student_tests(

@@ -1,10 +1,11 @@
 //! The user's choices of how cargo builds the subject.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::domain::error::{Cause, Result};
 use crate::domain::key::{self, Encode, Encoded};
 use crate::judge::BuildKey;
 
@@ -67,7 +68,10 @@ impl Selection {
             flags: self.cargo_flags.clone(),
             ..Options::default()
         };
-        crate::lang::Options { rust }
+        crate::lang::Options {
+            rust,
+            ..Default::default()
+        }
     }
 }
 
@@ -87,5 +91,20 @@ pub fn build_key(options: &Options, workspace: &Path) -> BuildKey {
         lock_file: fs::read(workspace.join(LOCK_FILE)).ok(),
         launch: Vec::new(),
         programs: Vec::new(),
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cargo does not build {}, so its flags for packages, features, profiles and doctests do not apply; leave them out, or put what you need in `build` in seed.toml", .0.display())]
+struct NotCargo(PathBuf);
+
+impl Cause for NotCargo {}
+
+/// For a folder that cargo does not build.
+pub fn refuse_flags(root: &Path, options: &Options) -> Result<()> {
+    if *options == Options::default() {
+        Ok(())
+    } else {
+        Err(NotCargo(root.to_owned()).into())
     }
 }

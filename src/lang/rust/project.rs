@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Metadata, Package};
 
+use super::MANIFEST;
 use super::cargo_config::CargoConfig;
-use super::detect::MANIFEST;
 use super::options::Options;
 use crate::domain::error::{At, Cause, ErrorKind, Result};
 use crate::domain::text;

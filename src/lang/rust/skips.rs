@@ -1,47 +1,25 @@
 //! Code that its author keeps faults out of: by `// seed: skip`, by `// seed: off` and `on`, or by
 //! `#[mutants::skip]`.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::sources::Source;
-use crate::domain::edit::Edit;
 use crate::domain::event::Events;
 use crate::domain::fault::Class;
-use crate::domain::text::{Lines, suggestion};
-use crate::markers::lexer::{self, Kind, Span};
-use crate::operators::survey::{self, ModuleName, Node};
-
-/// A comment such as `// seed: skip integer, string - why`. The classes and the reason are optional.
-static REQUEST: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^/[/*][\s]*seed\s*:\s*(?<verb>skip|off|on)\b(?<classes>[\w, \t]*)")
-        .expect("a valid pattern")
-});
-
-#[derive(Default)]
-pub struct Skips {
-    ranges: Vec<(Range<usize>, Vec<Class>)>,
-    /// The line of each comment that has a word where a class belongs, and that word.
-    unknown_classes: Vec<(usize, String)>,
-}
+use crate::lang::skips::Skips;
+use crate::markers::lexer::{self, Kind};
+use crate::operators::survey::{self, ModuleName};
 
 /// The skips of each file, with those that cover its `mod` declaration. `root` is the subject's folder.
 pub fn of_files(files: &[Source], root: &Path, events: Events) -> Vec<Skips> {
-    let mut skips = Vec::from_iter(files.iter().map(|source| Skips::of(&source.text)));
+    let mut skips = Vec::from_iter(files.iter().map(|source| of_text(&source.text)));
     for (Source { file, .. }, own) in files.iter().zip(&skips) {
-        for (line, word) in &own.unknown_classes {
-            events.notice(format!(
-                "{file}:{line}: `{word}` is not a fault class, so this comment skips every class.{} Put `-` before a reason.",
-                suggestion(word, Class::all().map(Class::name))
-            ));
-        }
+        own.notice_unknown_classes(file, events);
     }
     for (file, class) in inherited(files, root, &skips) {
-        skips[file].ranges.push((0..usize::MAX, vec![class]));
+        skips[file].add(0..usize::MAX, vec![class]);
     }
     skips
 }
@@ -76,99 +54,23 @@ fn inherited(files: &[Source], root: &Path, skips: &[Skips]) -> HashSet<(usize, 
     skipped.collect()
 }
 
-impl Skips {
-    fn of(text: &str) -> Skips {
-        let spans = lexer::spans("rust.rs", text);
-        let comments: Vec<&Span> = spans
-            .iter()
-            .filter(|span| span.kind != Kind::Literal)
-            .collect();
-        let requests: Vec<_> = comments
-            .iter()
-            .filter_map(|comment| {
-                Some((
-                    &comment.range,
-                    REQUEST.captures(&text[comment.range.clone()])?,
-                ))
-            })
-            .collect();
-        if requests.is_empty() && !text.contains("mutants") {
-            return Skips::default();
-        }
-        let (nodes, lines) = (survey::outline(text).unwrap_or_default(), Lines::new(text));
-        let all = || Class::all().collect::<Vec<_>>();
-        let by_attribute = nodes.iter().filter(|node| node.is_skipped);
-        let mut skips: Vec<_> = by_attribute
-            .map(|node| (node.range.clone(), all()))
-            .collect();
-        let mut unknown_classes = Vec::new();
-        let mut off_since = Vec::<(Class, usize)>::new();
-        for (comment, request) in requests {
-            let words = request["classes"]
-                .split([',', ' ', '\t'])
-                .filter(|word| !word.is_empty());
-            // Anything but a list of classes is a reason.
-            let unknown = words.clone().find(|word| Class::parse(word).is_none());
-            unknown_classes
-                .extend(unknown.map(|word| (lines.number(comment.start), word.to_owned())));
-            let named: Option<Vec<Class>> = words.map(Class::parse).collect();
-            let classes = named.filter(|named| !named.is_empty()).unwrap_or_else(all);
-            let line = lines.range(lines.number(comment.start));
-            match request["verb"].to_lowercase().as_str() {
-                "off" => off_since.extend(classes.into_iter().map(|class| (class, line.start))),
-                "on" => {
-                    let ended = off_since.extract_if(.., |(class, _)| classes.contains(class));
-                    skips.extend(ended.map(|(class, start)| (start..comment.start, vec![class])));
-                }
-                _ if text[line.start..comment.start].trim().is_empty() => {
-                    let next = next_code(text, comment.end, &comments);
-                    let starts_there =
-                        |node: &&Node| (node.range.start..=node.code_start).contains(&next);
-                    let node = nodes
-                        .iter()
-                        .find(starts_there)
-                        .map(|node| node.range.clone());
-                    skips.push((
-                        node.unwrap_or_else(|| lines.range(lines.number(next))),
-                        classes,
-                    ));
-                }
-                _ => skips.push((line, classes)),
-            }
-        }
-        skips.extend(
-            off_since
-                .into_iter()
-                .map(|(class, start)| (start..text.len(), vec![class])),
-        );
-        Skips {
-            ranges: skips,
-            unknown_classes,
+fn of_text(text: &str) -> Skips {
+    let spans = lexer::spans("rust.rs", text).into_iter();
+    let comments = spans.filter(|span| span.kind != Kind::Literal);
+    let comments = Vec::from_iter(comments.map(|comment| comment.range));
+    let nodes = LazyCell::new(|| survey::outline(text).unwrap_or_default());
+    let node_at = |at| {
+        let mut nodes = nodes.iter();
+        let node = nodes.find(|node| (node.range.start..=node.code_start).contains(&at));
+        node.map(|node| node.range.clone())
+    };
+    let mut skips = Skips::requested(text, &comments, node_at);
+    if text.contains("mutants") {
+        for node in nodes.iter().filter(|node| node.is_skipped) {
+            skips.add(node.range.clone(), Class::all().collect());
         }
     }
-
-    pub fn cover(&self, class: Class, edit: &Edit, text: &str) -> bool {
-        let anchors = edit.anchors(text);
-        (anchors.into_iter()).any(|at| self.classes_at(at).any(|skipped| skipped == class))
-    }
-
-    fn classes_at(&self, at: usize) -> impl Iterator<Item = Class> {
-        let around = self
-            .ranges
-            .iter()
-            .filter(move |(range, _)| range.contains(&at));
-        around.flat_map(|(_, classes)| classes).copied()
-    }
-}
-
-fn next_code(text: &str, mut at: usize, comments: &[&Span]) -> usize {
-    loop {
-        at = text.len() - text[at..].trim_start().len();
-        match comments.binary_search_by_key(&at, |comment| comment.range.start) {
-            Ok(comment) => at = comments[comment].range.end,
-            Err(_) => return at,
-        }
-    }
+    skips
 }
 
 #[cfg(test)]
@@ -177,7 +79,7 @@ mod tests {
 
     /// The integer literals that may still be seeded.
     fn left(text: &str) -> String {
-        let (skips, integer) = (Skips::of(text), Class::numbered(10));
+        let (skips, integer) = (of_text(text), Class::numbered(10));
         let sites = survey::of_one_file(text).sites;
         let edits = sites
             .iter()

@@ -13,6 +13,7 @@ use super::logs::Logs;
 use super::{Build, process, rows};
 use crate::domain::action::{Action, Request};
 use crate::domain::error::{Cause, Error, ErrorKind, Result};
+use crate::domain::event::Events;
 use crate::domain::parallel::lock;
 use crate::domain::template;
 use crate::judge::{
@@ -126,7 +127,7 @@ impl Runner for HttpRunner<'_> {
         Sharing::Server { is_kept }.into()
     }
 
-    fn tests(&self, _: &Worker) -> Result<Vec<TestCase>> {
+    fn tests(&self, _: &Worker, _: Events) -> Result<Vec<TestCase>> {
         Ok(self
             .own
             .iter()

@@ -1,7 +1,7 @@
 //! Drafts a `call` unit and its model from a function's signature.
 
 mod api;
-mod boundaries;
+
 mod generics;
 mod literals;
 mod modules;
@@ -10,33 +10,16 @@ mod tests;
 
 use api::last_word;
 pub use api::{Api, Function};
-use boundaries::Choice;
+
+use crate::lang::draft::boundaries::{self, Choice};
+use crate::lang::draft::{Compared, Draft, Parameter};
 use generics::{Instance, first_argument};
-use itertools::Itertools;
-use literals::Compared;
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{FnArg, Pat, ReceiverKind, ReturnType, Safety, Type};
 
-use crate::domain::text::listed;
-
-/// The most left-out literals that a model names for one parameter.
-const LEFT_OUT_SHOWN: usize = 20;
 /// How deep type aliases and type arguments are followed, since aliases may form a cycle.
 const MAX_DEPTH: usize = 8;
-
-pub struct Draft {
-    pub call: String,
-
-    pub parameters: Vec<Parameter>,
-}
-
-pub struct Parameter {
-    name: String,
-    choices: Vec<Choice>,
-    /// See [`Compared::left_out`].
-    left_out: Vec<String>,
-}
 
 /// How a call gets one of its arguments.
 struct Argument {
@@ -97,57 +80,14 @@ impl Draft {
                 })?;
             arguments.push(argument.text.replace('@', &name));
             if !argument.choices.is_empty() {
-                let choices = argument
-                    .choices
-                    .into_iter()
-                    .unique_by(|(_, value)| value.clone());
-                parameters.push(Parameter {
-                    name,
-                    choices: choices.collect(),
-                    left_out: compared.left_out,
-                });
+                parameters.push(Parameter::new(name, argument.choices, compared));
             }
         }
         if parameters.is_empty() {
-            return Err("it takes no values".into());
+            return Draft::new(callee, parameters);
         }
         let call = format!("{callee}({}){}", arguments.join(", "), drafter.observer()?);
-        Ok(Draft { call, parameters })
-    }
-
-    /// The model's text. It is in TSL, which can hold any value and the user's own rules.
-    pub fn model(&self, path: &str) -> String {
-        let mut model = format!(
-            "# Drafted from the signature of {path}. Add the values that matter to its users.\n\
-             # [error] or [single] after a choice tries it once, and combines it with no other.\n"
-        );
-        for Parameter {
-            name,
-            choices,
-            left_out,
-        } in &self.parameters
-        {
-            model += &format!("\n{name}:\n");
-            if !left_out.is_empty() {
-                model += &format!(
-                    "    # Left out, though the code compares with it: {}\n",
-                    listed(left_out, LEFT_OUT_SHOWN)
-                );
-            }
-            for (name, value) in choices {
-                let line = if name == value {
-                    format!("{name}.")
-                } else {
-                    format!(
-                        "{:20}[value \"{}\"]",
-                        format!("{name}. "),
-                        value.replace('\\', "\\\\").replace('"', "\\\"")
-                    )
-                };
-                model += &format!("    {line}\n");
-            }
-        }
-        model
+        Draft::new(call, parameters)
     }
 }
 

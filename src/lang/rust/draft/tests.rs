@@ -3,6 +3,7 @@ use std::fs;
 use super::*;
 use crate::operators::survey::Cfg;
 use crate::suites::model::testing::model;
+use itertools::Itertools;
 
 fn api(files: &[(&str, &str)]) -> Api {
     let folder = tempfile::tempdir().unwrap();

@@ -18,26 +18,15 @@ use proc_macro2::Literal;
 
 use super::calls::as_call;
 use crate::domain::action::Action;
-use crate::domain::error::{Cause, Result};
+use crate::domain::error::Result;
 use crate::domain::template::Piece;
+use crate::lang::exported_rows::{action, tests_by_unit};
 use crate::store::{Output, Pool, PoolUnit, Run};
 
 const MODULES: [(&str, &str); 2] = [
     ("checks", include_str!("checks.rs")),
     ("values", include_str!("../runtime/values.rs")),
 ];
-
-#[derive(Debug, thiserror::Error)]
-enum ExportError {
-    #[error(
-        "unit `{unit}` sends requests, which have no Rust test file; its rows are in the run's `suites` folder"
-    )]
-    Requests { unit: String },
-    #[error("this run does not record how unit `{unit}` is run; run seed into its folder again")]
-    NoAction { unit: String },
-}
-
-impl Cause for ExportError {}
 
 /// `tests` are ascending positions in a pool of units.
 pub fn test_file(run: &Run, suite: &str, tests: &[u32]) -> Result<String> {
@@ -49,13 +38,8 @@ pub fn test_file(run: &Run, suite: &str, tests: &[u32]) -> Result<String> {
         run.subject
     );
     let mut names = BTreeSet::new();
-    for (number, (offset, unit)) in pool.units_with_offsets().enumerate() {
-        let own = offset..offset + unit.frames.frames.len();
-        for test in tests
-            .iter()
-            .map(|&test| test as usize)
-            .filter(|test| own.contains(test))
-        {
+    for (number, (unit, tests)) in tests_by_unit(pool, tests).enumerate() {
+        for test in tests {
             let mut name = identifier(&pool.tests[test].name);
             while !names.insert(name.clone()) {
                 name.push('_');
@@ -78,21 +62,6 @@ pub fn test_file(run: &Run, suite: &str, tests: &[u32]) -> Result<String> {
 /// What the user must do besides saving the file, to follow a semicolon.
 pub fn needs(run: &Run) -> Option<&'static str> {
     (!run.pool.masks.is_empty()).then_some("their masks need `cargo add --dev regex`")
-}
-
-fn action(unit: &PoolUnit) -> Result<&Action> {
-    if let Some(Action::Requests(_)) = unit.action {
-        return Err(ExportError::Requests {
-            unit: unit.name.clone(),
-        }
-        .into());
-    }
-    unit.action.as_ref().ok_or_else(|| {
-        ExportError::NoAction {
-            unit: unit.name.clone(),
-        }
-        .into()
-    })
 }
 
 fn one_test(pool: &Pool, test: usize, name: &str, (unit, action): (usize, &Action)) -> String {

@@ -10,7 +10,7 @@ use regex::Regex;
 pub(super) use students::use_student_tests;
 pub use students::{StudentFile, StudentTests};
 
-use super::detect::MANIFEST;
+use super::MANIFEST;
 use super::doctests;
 use super::options::Selection;
 use crate::domain::edit::Edit;

@@ -72,6 +72,8 @@ impl Numbering {
             region_count: self.region_count,
             took_risks: self.has_removed_const,
             may_run_elsewhere: false,
+            reads_source: None,
+            may_remember: false,
         }
     }
 }
@@ -268,12 +270,17 @@ fn write_sources<'a>(
             }
             let control = next_slot;
             next_slot += 1 + copied.len() as u32;
-            numbering.slots.extend(
-                copied
-                    .iter()
-                    .zip(control + 1..)
-                    .map(|((c, _), fault)| (c.fault.id.clone(), Slot { fault, control })),
-            );
+            numbering
+                .slots
+                .extend(copied.iter().zip(control + 1..).map(|((c, _), fault)| {
+                    (
+                        c.fault.id.clone(),
+                        Slot {
+                            fault,
+                            control: Some(control),
+                        },
+                    )
+                }));
             plans.push(BodyPlan {
                 body,
                 treatment,

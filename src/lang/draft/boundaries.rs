@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use super::literals::Compared;
+use super::Compared;
 
 /// A value's name in the model, and the text that is parsed into it at run time.
 pub type Choice = (String, String);

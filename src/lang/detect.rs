@@ -1,0 +1,120 @@
+//! Tells which language a subject is in.
+
+use std::path::{Path, PathBuf};
+
+use super::draft::{self, DraftedUnit};
+use super::plain::PlainProject;
+use super::python::{self, PythonProject};
+use super::{Name, Options, Project, rust};
+use crate::domain::action::Action;
+use crate::domain::error::{At, Cause, Error, Result};
+use crate::markers;
+use crate::os::Supervisor;
+use crate::subject::{Folder, config, markable_files};
+
+#[derive(Debug, thiserror::Error)]
+enum DetectError {
+    #[error("{} holds no project: it has no {}, Python files or seed.toml. {}", root.display(), rust::MANIFEST, where_to_look(root))]
+    NoProject { root: PathBuf },
+    #[error("--lang rust: {} has no {}, or its seed.toml has a `build` command", root.display(), rust::MANIFEST)]
+    NotRust { root: PathBuf },
+    #[error("{} has a `build` command in its seed.toml, so it is not seeded as Python; remove that, or leave out --lang and --python", root.display())]
+    HasBuild { root: PathBuf },
+    #[error(
+        "{place}: a `call` needs a Rust or Python project with no `build` command; use a `command`"
+    )]
+    Call { place: String },
+    #[error(
+        "faults are generated only for Rust and Python projects with no `build` command; place markers in {name} by hand"
+    )]
+    Generation { name: String },
+    #[error("{} has no {} and no Python files. Name a project's folder, or see a whole subject with `seed init DIR --from terpcalc`", dir.display(), rust::MANIFEST)]
+    NothingToDraft { dir: PathBuf },
+}
+
+impl Cause for DetectError {}
+
+fn where_to_look(root: &Path) -> String {
+    let has_manifest = |above: &&Path| {
+        [rust::MANIFEST, python::MANIFEST]
+            .iter()
+            .any(|name| above.join(name).is_file())
+    };
+    match root.ancestors().find(has_manifest) {
+        Some(above) => format!("There is one above it: try `--app {}`", above.display()),
+        None => "Point --app at a Rust or Python project, describe any other in a seed.toml, or try `seed --app terpcalc`".to_owned(),
+    }
+}
+
+pub fn find(folder: &Folder, options: &Options) -> Result<Box<dyn Project>> {
+    let (root, has_build) = (folder.root.clone(), folder.config.build.is_some());
+    let is_rust = root.join(rust::MANIFEST).is_file() && !has_build;
+    let name = match options
+        .name
+        .or(options.python.as_ref().map(|_| Name::Python))
+    {
+        Some(Name::Rust) if !is_rust => return Err(DetectError::NotRust { root }.into()),
+        Some(Name::Python) if has_build => return Err(DetectError::HasBuild { root }.into()),
+        Some(name) => Some(name),
+        None if is_rust => Some(Name::Rust),
+        None if has_build || !python::is_project(&root) => None,
+        None => (!is_run_by_commands_alone(folder, options)?).then_some(Name::Python),
+    };
+    if name == Some(Name::Rust) {
+        return rust::inspect(folder, &options.rust);
+    } else if name.is_none() && !root.join(config::FILE).is_file() {
+        return Err(DetectError::NoProject { root }.into());
+    }
+    rust::refuse_flags(&root, &options.rust)?;
+    match (name, first_call(folder)) {
+        (Some(_), _) => Ok(Box::new(PythonProject::inspect(
+            folder,
+            options.python.as_deref(),
+        )?)),
+        (None, Some(place)) => Err(DetectError::Call { place }.into()),
+        (None, None) => Ok(Box::new(PlainProject::new(&root))),
+    }
+}
+
+/// Its place in `seed.toml`.
+fn first_call(folder: &Folder) -> Option<String> {
+    let mut units = folder.config.units.iter();
+    let call = units.find(|unit| matches!(unit.action, Action::Call(_)));
+    call.map(|unit| unit.place.clone())
+}
+
+/// A subject whose tests are commands, and whose faults are not generated, needs nothing of its
+/// language. It may be in any other, and have a script in Python.
+fn is_run_by_commands_alone(folder: &Folder, options: &Options) -> Result<bool> {
+    let Folder { root, config, .. } = folder;
+    if (config.test.is_none() && config.units.is_empty()) || first_call(folder).is_some() {
+        return Ok(false);
+    }
+    Ok(match options.generates {
+        Some(generates) => !generates,
+        None => {
+            !markers::faults(&markers::read_marked(root, markable_files(root, config))?)?.is_empty()
+        }
+    })
+}
+
+/// The error for `--faults generated` on the subject of this name.
+pub fn cannot_generate(name: &str) -> Error {
+    DetectError::Generation { name: name.into() }.into()
+}
+
+/// `wanted` is a function's name; without one, that with most parameters is taken.
+pub fn draft_unit(
+    dir: &Path,
+    wanted: Option<&str>,
+    supervisor: &Supervisor,
+) -> Result<DraftedUnit> {
+    let offers = if dir.join(rust::MANIFEST).is_file() {
+        rust::init::offers(dir, wanted, supervisor)?
+    } else if python::is_project(dir) {
+        python::offers(&dir.canonicalize().at(dir)?, wanted)?
+    } else {
+        return Err(DetectError::NothingToDraft { dir: dir.into() }.into());
+    };
+    draft::unit(&offers, wanted)
+}

@@ -1,0 +1,19 @@
+//! A suite of a finished run as a test file, in its subject's language.
+
+use super::{python, rust};
+use crate::domain::error::Result;
+use crate::store::Run;
+
+/// `tests` are ascending positions in a pool of units.
+pub fn test_file(run: &Run, suite: &str, tests: &[u32]) -> Result<String> {
+    if python::export::is_for(run) {
+        python::export::test_file(run, suite, tests)
+    } else {
+        rust::export::test_file(run, suite, tests)
+    }
+}
+
+/// What the user must do besides saving the file, to follow a semicolon.
+pub fn needs(run: &Run) -> Option<&'static str> {
+    rust::export::needs(run).filter(|_| !python::export::is_for(run))
+}

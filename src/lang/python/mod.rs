@@ -1,0 +1,75 @@
+//! Python, with pytest or unittest.
+
+mod build;
+mod draft;
+pub mod export;
+mod files;
+mod grammar;
+mod interpreter;
+mod language;
+mod runners;
+mod session;
+mod sessions;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+pub use draft::offers;
+pub use files::{MANIFEST, is_project};
+use interpreter::Interpreter;
+
+use super::{Need, Project};
+use crate::domain::error::Result;
+use crate::domain::event::Events;
+use crate::judge::Language;
+use crate::subject::{Folder, Layout, Subject};
+
+pub struct PythonProject {
+    root: PathBuf,
+    interpreter: Interpreter,
+}
+
+impl PythonProject {
+    /// `interpreter` is the one that the user has named.
+    pub fn inspect(folder: &Folder, interpreter: Option<&Path>) -> Result<PythonProject> {
+        Ok(PythonProject {
+            root: folder.root.clone(),
+            interpreter: Interpreter::find(&folder.root, interpreter, &folder.scratch.supervisor)?,
+        })
+    }
+}
+
+impl Project for PythonProject {
+    fn layout(&self) -> Layout {
+        Layout {
+            top: self.root.clone(),
+            folders: BTreeSet::from([self.root.clone()]),
+            build_output: None,
+            is_left_out: files::is_left_out,
+            settings: files::settings_above(&self.root),
+            named_in_sources: |_, _| BTreeSet::new(),
+        }
+    }
+
+    fn load<'s>(
+        &'s self,
+        subject: &'s Subject,
+        need: Need,
+        events: Events,
+    ) -> Result<Box<dyn Language<'s> + 's>> {
+        Ok(Box::new(language::Python::load(
+            &self.interpreter,
+            subject,
+            need,
+            events,
+        )?))
+    }
+
+    fn generates_faults(&self) -> bool {
+        true
+    }
+
+    fn toolchain(&self) -> Option<&str> {
+        Some(&self.interpreter.toolchain)
+    }
+}
