@@ -20,6 +20,7 @@ mod other_languages;
 mod pages;
 mod pinned;
 mod platforms;
+mod python;
 mod reruns;
 mod shapes;
 mod shortcuts;
