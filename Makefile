@@ -1,6 +1,7 @@
 BENCH = cargo bench --bench benches --
 SEED = cargo run --release --
 ENGINE_TESTS = coverage:: hazards:: nothing_lost:: other_languages:: reruns:: shapes:: shortcuts:: stored:: terpcalc:: units:: web::
+PYTHON_SOURCES = src/lang/python/runtime src/benches/python fixtures/railfare
 MACOS = $(CURDIR)/target/macos
 
 .PHONY: $(shell sed -n 's/^\([a-z-]*\):.*\#\#.*/\1/p' Makefile)
@@ -14,11 +15,12 @@ demo: ## Run the main job on the built-in calculator
 test: ## Run the tests
 	cargo test
 
-slow: ## Run the tests that need a JDK, junit5, Chromium and GNU parallel, and the manual's commands
+slow: ## Run the tests that need a JDK, junit5, Chromium, pytest and GNU parallel, and the manual's commands
 	cargo test --test command -- --ignored
 
 portable: ## Run the tests of the engines without the speed-ups for Linux
 	SEED_PORTABLE=1 cargo test --test command -- $(ENGINE_TESTS)
+	SEED_PORTABLE=1 cargo test --test command -- --ignored python::engines::hangs
 
 macos: ## Check that all of it compiles for macOS; needs micromamba and pip
 	test -d $(MACOS) || micromamba create -y -q -p $(MACOS) -c conda-forge rust=1.96 rust-std-aarch64-apple-darwin
@@ -43,6 +45,11 @@ reports: ## Repeat both papers into reports/; takes about half an hour of CPU
 lint: ## Check formatting and lints
 	cargo fmt --check
 	cargo clippy --all-targets -- -D warnings
+
+lint-python: ## Check the Python sources; needs ruff, mypy and pytest
+	ruff format --no-cache --check $(PYTHON_SOURCES)
+	ruff check --no-cache $(PYTHON_SOURCES)
+	mypy --strict --ignore-missing-imports --cache-dir target/mypy $(PYTHON_SOURCES)
 
 install: ## Put seed on the PATH
 	cargo install --locked --path .
@@ -81,9 +88,16 @@ phpsysinfo: ## Run the OU study on Debian's phpsysinfo; needs php-cli, php-xml, 
 large-pool: ## Measure seed analyze on pools of 72,674 and 726,740 pages; needs 9 GB of disk
 	$(BENCH) large-pool
 
-bench: ## Compare with cargo-mutants and cargo-gamma, and measure scaling; ONLY=crate picks some
+bench: ## Compare with cargo-mutants, cargo-gamma, mutmut and cosmic-ray, and measure scaling; ONLY=name picks some
 	$(BENCH) peers $(ONLY)
+	$(BENCH) python $(ONLY)
 	$(BENCH) scaling
+
+bench-python: ## The part of bench that is about Python
+	$(BENCH) python $(ONLY)
+
+python-verdicts: ## Compare 300 verdicts on published Python projects with patch and pytest
+	$(BENCH) python-verdicts $(ONLY)
 
 studies: ## Measure a study of 30 seeds against --count all; ONLY=subject picks some
 	$(BENCH) studies $(ONLY)

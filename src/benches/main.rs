@@ -10,6 +10,7 @@ mod operators;
 mod peers;
 mod phpsysinfo;
 mod published;
+mod python;
 mod registry;
 mod results;
 mod run_cost;
@@ -42,6 +43,8 @@ fn main() -> Result<ExitCode> {
         "studies" => studies::compare(&benchmark, only)?,
         "peers" => peers::compare(&benchmark, only)?,
         "run-cost" => run_cost::compare(&benchmark, only)?,
+        "python" => python::compare(&benchmark, only)?,
+        "python-verdicts" => python::check_verdicts(&benchmark, only)?,
         "scaling" => scaling::measure_all(&benchmark)?,
         "grading" => scaling::grading(&benchmark)?,
         "stryker" => stryker::validate(&benchmark)?,
