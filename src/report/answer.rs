@@ -188,7 +188,8 @@ fn best(group: &Group, smaller: &[Total], counts: &Counts) -> Option<(Finding, S
 }
 
 fn no_winner(group: &Group, smaller: &[Total], counts: &Counts) -> (Finding, String) {
-    let is_everything = |found: f64| counts.detected - found < 0.5;
+    let is_everything =
+        |found: f64| counts.detected - found < 0.5 && found >= NEARLY_ALL * counts.detected;
     let are_alike = smaller
         .iter()
         .all(|total| is_everything(total.expected) && is_everything(total.random));
@@ -204,8 +205,11 @@ fn no_winner(group: &Group, smaller: &[Total], counts: &Counts) -> (Finding, Str
         (false, false) => format!("none finds even one {noun} more than as many random tests do"),
     };
     if !is_sample {
-        let all = amount(counts.faults, noun);
-        let sentence = format!("Over all {all}, no suite beats random: {why}.");
+        let scope = match figure(counts.faults).as_str() {
+            "1" => format!("On the only {noun}"),
+            all => format!("Over all {all} {noun}s"),
+        };
+        let sentence = format!("{scope}, no suite beats random: {why}.");
         return (Finding::Tie, sentence);
     }
     let sentence = format!(

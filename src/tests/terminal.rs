@@ -57,6 +57,17 @@ fn a_sample_that_cannot_tell_names_no_winner_and_its_command_can_tell() {
 }
 
 #[test]
+fn a_suite_that_often_misses_the_only_fault_is_not_said_to_find_it() {
+    let project = pairs();
+    project.write("a.sh", ": # FAULT1 [ $1 = 0 ] || echo wrong\n");
+    let said = unwrapped(&project.run("--count all"));
+    assert!(
+        said.contains("On the only fault, no suite beats random: none finds even one fault more"),
+        "{said}"
+    );
+}
+
+#[test]
 fn undetected_faults_lead_on_own_tests_and_fill_no_more_than_a_screen() {
     let unchecked = (0..9).map(|n| format!("pub fn f{n}(age: u32) -> bool {{ age < {n} }}\n"));
     let project = Project::library(&(AGES.to_owned() + &String::from_iter(unchecked)), &[]);
