@@ -55,7 +55,7 @@ pub fn of<'a>(run: &'a Run, classes: &OutputClasses) -> (Vec<Criterion<'a>>, Vec
     if pool.is_sampled() {
         rule_out(
             "exhaustive",
-            "the model has too many combinations to run them all",
+            "the model has too many frames to run them all",
             "",
         );
     }
@@ -90,7 +90,7 @@ pub fn of<'a>(run: &'a Run, classes: &OutputClasses) -> (Vec<Criterion<'a>>, Vec
             }
             None => rule_out(
                 &suite,
-                "a subject's own tests pass or fail, and have no output to compare",
+                "a subject's own tests pass or fail, and have no output to class",
                 "no --outputs were given",
             ),
         }

@@ -281,7 +281,7 @@ fn settings_may_end_lines_in_any_way_and_a_pasted_code_fence_is_named() {
     assert_eq!(project.listed("--app app"), ["b.sh:1"]);
     project
         .seed("study app/study.toml")
-        .ends(2, "study.toml:3: `cuont`");
+        .ends(2, "study.toml:3: unknown key `cuont`");
     project.write("seed.toml", "```toml\ntest = ['true']\n```\n");
     project
         .seed("list --app app")

@@ -98,7 +98,7 @@ fn verdicts_are_stored_as_they_come_and_a_second_run_is_turned_away() {
         kill_process(Pid::from_child(&first), signal).unwrap();
     }
     assert_eq!(first.wait().unwrap().code(), Some(130));
-    project.seed(ALL).ends(0, "stored earlier");
+    project.seed(ALL).ends(0, "that an earlier run stored");
 }
 
 #[test]

@@ -110,7 +110,8 @@ fn a_study_takes_a_python_subject() {
     project
         .seed("study study.toml --out out")
         .ok()
-        .prints("railfare");
+        .prints("1 subject, 2 seeds");
+    assert!(project.read("out/report.html").contains("railfare"));
 }
 
 #[test]
