@@ -14,20 +14,20 @@ use super::supervisor::{Child, Supervisor, new_log};
 use super::usage::Usage;
 use crate::domain::error::{At, Result};
 
-/// Dropping it ends its whole process group, and that of its delegate.
+/// Dropping it ends its whole process group, and those of its delegates.
 pub struct Coprocess {
     supervisor: Supervisor,
     child: Child,
     socket: BufReader<UnixStream>,
-    /// A process that it has forked to work for it, which leads a group of its own.
-    delegate: Option<Pid>,
+    /// Processes that work for it, each forked by the one before and leading a group of its own.
+    delegates: Vec<Pid>,
     /// The most memory that was seen while the last line was awaited.
     pub peak_memory: u64,
 }
 
 pub enum Received {
     Line(Vec<u8>),
-    /// The delegate, or else the child, has been killed for this.
+    /// The last delegate, or else the child, has been killed for this.
     Passed(End),
     Exited,
 }
@@ -41,7 +41,7 @@ impl Coprocess {
             child: supervisor.spawn(spec, Some(theirs.into()), new_log(log)?)?,
             supervisor: supervisor.clone(),
             socket: BufReader::new(ours),
-            delegate: None,
+            delegates: Vec::new(),
             peak_memory: 0,
         })
     }
@@ -54,14 +54,18 @@ impl Coprocess {
             .write_all(format!("{line}\n").as_bytes());
     }
 
-    /// Limits apply to this process from now on; with None, to the child again.
-    pub fn delegate(&mut self, process: Option<i32>) {
-        self.delegate = process.and_then(Pid::from_raw);
+    /// Limits apply to this process, until it is forgotten.
+    pub fn delegate(&mut self, process: i32) {
+        self.delegates.extend(Pid::from_raw(process));
+    }
+
+    pub fn forget_delegate(&mut self) {
+        self.delegates.pop();
     }
 
     /// The next line that is not empty.
     pub fn receive(&mut self, limits: Limits) -> Result<Received> {
-        let watched = self.delegate.unwrap_or(self.child.leader);
+        let watched = *self.delegates.last().unwrap_or(&self.child.leader);
         let mut usage = Usage::new(self.supervisor.platform, watched, Instant::now());
         let mut line = Vec::new();
         loop {
@@ -85,7 +89,7 @@ impl Coprocess {
 
 impl Drop for Coprocess {
     fn drop(&mut self) {
-        if let Some(delegate) = self.delegate {
+        for &delegate in &self.delegates {
             let _ = kill_process_group(delegate, Signal::KILL);
         }
     }

@@ -33,6 +33,8 @@ pub struct Found {
     /// Why a file's tests could not be collected, or a unit's call cannot be made.
     pub errors: BTreeMap<String, String>,
     pub needing_pytest: Vec<String>,
+    /// It can go back to before the subject was imported.
+    can_restart: bool,
 }
 
 /// How to start one.
@@ -80,30 +82,47 @@ struct Seen {
 }
 
 impl Session {
-    /// Fails softly with what any test would show: that the subject cannot even be imported.
+    /// Fails softly with what any test would show: that the subject cannot even be imported. The
+    /// session of the worker's last fault is reused if it can be.
     pub fn start(
         worker: &Worker,
         start: Start,
+        last: Option<Session>,
     ) -> Result<std::result::Result<Session, Observation>> {
+        let last = last.filter(|last| last.found.can_restart);
         let (started, log) = (Instant::now(), start.folder.join("log"));
         // What is made there on import must outlast the tests' own temporary folder.
-        files::recreate_folder(&start.folder)?;
+        let temporary = start.folder.join("temporary");
+        files::recreate_folder(&temporary)?;
         worker
             .control
             .arm(start.slot, u64::MAX, start.region_count, 0)?;
-        let spec = for_worker(start.spec, worker)
-            .env("TMPDIR", &start.folder)
-            .env("HYPOTHESIS_STORAGE_DIRECTORY", &worker.temporary);
+        let process = if let Some(Session { mut process, .. }) = last {
+            process.forget_delegate();
+            process.send(&json!("restart").to_string());
+            process
+        } else {
+            let spec = for_worker(start.spec, worker)
+                .env("TMPDIR", &temporary)
+                .env("HYPOTHESIS_STORAGE_DIRECTORY", &worker.temporary);
+            let mut process = Coprocess::start(&worker.supervisor, &spec, &log)?;
+            process.send(&start.settings.to_string());
+            process
+        };
         let mut session = Session {
-            process: Coprocess::start(&worker.supervisor, &spec, &log)?,
+            process,
             slot: start.slot,
             found: Found::default(),
             time: Duration::ZERO,
             has_exited: false,
             region_count: start.region_count,
         };
-        session.process.send(&start.settings.to_string());
-        let ending = match session.receive(start.limits)? {
+        let mut message = session.receive(start.limits)?;
+        if let Message::Started(process) = message {
+            session.process.delegate(process);
+            message = session.receive(start.limits)?;
+        }
+        let ending = match message {
             Message::Ready(found) => {
                 (session.found, session.time) = (found, started.elapsed());
                 return Ok(Ok(session));
@@ -171,7 +190,7 @@ impl Session {
             match message {
                 Message::Stale(()) => return Ok(None),
                 Message::Started(process) => {
-                    self.process.delegate(Some(process));
+                    self.process.delegate(process);
                     running = next(observations.len());
                 }
                 Message::Seen(seen) if running.is_some() => {
@@ -185,7 +204,9 @@ impl Session {
                         .extend(running.take().map(|_| Observation::new(stopped_by(limit))));
                 }
                 Message::Ended(()) | Message::Exited => {
-                    self.process.delegate(None);
+                    if !self.has_exited {
+                        self.process.forget_delegate();
+                    }
                     if running.take().is_some() {
                         let trace = worker.control.trace()?;
                         let ending = if trace.steps > limits.steps {

@@ -95,6 +95,7 @@ impl<'s> Sessions<'s> {
         worker: &Worker,
         slot: u32,
         is_original: bool,
+        last: Option<Session>,
     ) -> Result<std::result::Result<Session, Observation>> {
         let (mut spec, mut settings, mut region_count) =
             (self.spec.clone(), self.settings.clone(), 0);
@@ -121,7 +122,7 @@ impl<'s> Sessions<'s> {
             region_count,
             limits,
         };
-        Session::start(worker, start)
+        Session::start(worker, start, last)
     }
 
     /// The error for a subject whose tests cannot be loaded, given what Python said.
@@ -140,16 +141,16 @@ impl<'s> Sessions<'s> {
                 .as_ref()
                 .map_or(usize::MAX, |own| own.found.errors.len())
         };
-        let mut started = self.start(worker, 0, true)?;
+        let mut started = self.start(worker, 0, true, None)?;
         if self.plan.is_some() && errors(&started) > 0 {
             let with_probes = errors(&started);
             drop(started);
             self.is_plain.store(true, Relaxed);
-            started = self.start(worker, 0, true)?;
+            started = self.start(worker, 0, true, None)?;
             if errors(&started) >= with_probes && started.is_ok() {
                 drop(started);
                 self.is_plain.store(false, Relaxed);
-                started = self.start(worker, 0, true)?;
+                started = self.start(worker, 0, true, None)?;
             }
         }
         let mut session = started.map_err(|seen| self.does_not_start(&seen.remarks))?;
@@ -181,14 +182,14 @@ impl<'s> Sessions<'s> {
                 (worker.number, from_start),
                 if from_start { conditions.slot } else { 0 },
             );
-            let idle = lock(&self.idle)
-                .remove(&key)
-                .filter(|session| session.slot == slot);
+            let idle = lock(&self.idle).remove(&key);
             // A copy without a plan has its fault in its files.
             let is_original = !from_start && (conditions.is_original || self.plan.is_some());
-            let mut session = match idle
-                .map_or_else(|| self.start(worker, slot, is_original), |own| Ok(Ok(own)))?
-            {
+            let started = match idle {
+                Some(session) if session.slot == slot => Ok(session),
+                last => self.start(worker, slot, is_original, last)?,
+            };
+            let mut session = match started {
                 Ok(session) => session,
                 Err(seen) if is_original => return Err(self.does_not_start(&seen.remarks)),
                 Err(seen) => return Ok(vec![seen; tests.len()]),

@@ -259,3 +259,58 @@ fn a_verdict_is_kept_only_over_an_edit_that_cannot_change_it() {
     project.run(flags);
     assert_all_detected(&project, 2);
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn whatever_pytest_adds_to_a_call_still_decides_a_test() {
+    let logs = "import logging\ndef test_a(): logging.warning('%d', m.f() or 'text')\n";
+    let skips = "def test_a(): m.f() or pytest.skip()\n";
+    let marked = "@pytest.mark.xfail(strict=True)\ndef test_a(): assert not m.f()\n";
+    let drops = "class A:\n    def __del__(self): assert m.f()\ndef test_a(): A()\n";
+    let idle = "def test_a(): m.f()\n";
+    let hook = "import m\ndef pytest_runtest_teardown(): assert m.f()\n";
+    let package = "import m\ndef teardown_module(): assert m.f()\n";
+    let errors = "[pytest]\nfilterwarnings = error\n";
+    for (tests, (file, text), status) in [
+        (logs, ("conftest.py", ""), "detected"),
+        (skips, ("conftest.py", ""), "survived"),
+        (marked, ("conftest.py", ""), "detected"),
+        (drops, ("conftest.py", ""), "survived"),
+        (drops, ("pytest.ini", errors), "detected"),
+        (idle, ("conftest.py", hook), "detected"),
+        (idle, ("tests/__init__.py", package), "detected"),
+    ] {
+        let project = Project::of(&[
+            ("m.py", "def f(): return True\n"),
+            ("tests/test_m.py", &format!("import m, pytest\n{tests}")),
+            (file, text),
+        ]);
+        let said = project.run("--count all").stderr;
+        assert_eq!(project.faults("status"), [status], "{tests}{text}");
+        assert!(!said.contains("process of its own"), "{said}");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn faults_on_import_share_an_interpreter_and_nothing_else() {
+    let tests = "
+import os, subprocess, tempfile
+kept = os.path.join(tempfile.gettempdir(), 'kept')
+if not os.path.exists(kept):
+    with open(kept, 'w') as file: file.write(str(m.A and m.C))
+subprocess.Popen(['sleep', '600'])
+def test_a(): assert open(kept).read() == 'True'
+";
+    let project = project("A = True\nB = True\nC = True\nD = True\n", tests);
+    let starts = project.path("starts");
+    let count = format!("with open({starts:?}, 'a') as file: file.write('.')\n");
+    project.write("conftest.py", &count);
+    project.run("--count all --sites all --jobs 1");
+    assert_eq!(
+        statuses(&project),
+        ["1 detected", "2 survived", "3 detected", "4 survived"]
+    );
+    assert_eq!(project.read("starts"), "..");
+    assert!(!project.has_processes());
+}

@@ -13,6 +13,9 @@ LOOPS = (ast.While, ast.For, ast.AsyncFor)
 UNTOUCHED = frozenset(["annotation", "returns", "pattern", "type_params", "ctx", "op", "ops"])
 LEAVES = frozenset(["Name", "Constant", "JoinedStr", "TemplateStr", "TypeAlias"])
 
+# An expression without one of these words counts no steps.
+DEFERRING = re.compile(rb"for|lambda")
+
 Made = TypeVar("Made", bound=ast.AST)
 
 
@@ -47,7 +50,7 @@ class Instrumenter:
     def __init__(
         self, source: bytes, entry_at: Callable[[int], int | None], first_region: int | None
     ) -> None:
-        self.offsets = Offsets(source)
+        self.source, self.offsets = source, Offsets(source)
         self.entry_at = entry_at
         self.first_region = first_region
         self.regions: list[Region] = []
@@ -57,6 +60,8 @@ class Instrumenter:
         due: list[tuple[Any, bool]] = [(tree, False)]
         while due:
             node, is_in_function = due.pop()
+            if self.first_region is None and isinstance(node, ast.expr) and not self.defers(node):
+                continue
             is_in_function = is_in_function or isinstance(node, FUNCTIONS)
             for name in node._fields:
                 if name not in UNTOUCHED:
@@ -68,6 +73,9 @@ class Instrumenter:
                 self.in_expression(node, is_in_function)
             elif isinstance(getattr(node, "body", None) or getattr(node, "cases", None), list):
                 self.in_statement(node, is_in_function)
+
+    def defers(self, node: ast.expr) -> bool:
+        return bool(DEFERRING.search(self.source, self.offsets.start(node), self.offsets.end(node)))
 
     def in_statement(self, node: Any, is_in_function: bool) -> None:
         is_choice = isinstance(node, (ast.If, *LOOPS))

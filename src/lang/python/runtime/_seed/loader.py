@@ -20,6 +20,7 @@ from .probes import SLOT, Probes
 
 # Put before one of the user's paths, this gives that of its copy.
 COPY = os.environ.get("SEED_COPY", os.devnull)
+STARTS_A_PROCESS = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn"}
 
 
 class State:
@@ -29,6 +30,8 @@ class State:
     # Otherwise the plan is set aside, and modules get their plain code.
     is_instrumented = False
     is_reading = False
+    # Called just before the first source is loaded, unless another process may have loaded one.
+    before_subject: Callable[[], None] | None = None
 
 
 # The instrumented code that each source was first given, by its path.
@@ -130,6 +133,9 @@ def code_of(path: str) -> CodeType:
     source = State.plan and State.is_instrumented and State.plan.sources.get(path)
     if not source:
         return plain_code(path)
+    due, State.before_subject = State.before_subject, None
+    if due:
+        due()
     if State.fault and State.fault.path == path:
         return instrumented_code(path, source, State.fault)
     if path not in loaded:
@@ -142,6 +148,8 @@ def audit(event: str, arguments: tuple[Any, ...]) -> None:
         note_reading(arguments[0])
     elif event == "cpython.run_file":
         run_script(arguments[0])
+    elif event in STARTS_A_PROCESS:
+        State.before_subject = None
 
 
 def note_reading(file: object) -> None:

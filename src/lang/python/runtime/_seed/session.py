@@ -24,6 +24,8 @@ from .probes import BUDGET, PATH, SLOT, STEPS
 # Kept here, since tests replace such functions in their modules.
 write, getpid, exit_now = os.write, os.getpid, os._exit
 encode = json.JSONEncoder().encode
+# The exit code of a session that is to start again with another fault.
+RESTART = 75
 
 
 class Outcome(NamedTuple):
@@ -48,6 +50,36 @@ class Session:
         if State.probes:
             State.probes.start(sys.maxsize, False)
         children.keep_environment()
+        self.process, self.can_restart = getpid(), False
+        if State.fault:
+            State.before_subject = self.stand_by
+
+    def stand_by(self) -> None:
+        """Goes on in a fork, and in a new one for each restart, to save loading pytest again."""
+        temporary, folder = os.environ.get("TMPDIR"), os.getcwd()
+        # That folder is emptied for each restart.
+        if threading.active_count() > 1 or getpid() != self.process or os.listdir(temporary):
+            return
+        # A fork seeds it anew.
+        random = sys.modules.get("random")
+        drawn = random and random.getstate()
+        gc.freeze()
+        while child := os.fork():
+            if os.waitstatus_to_exitcode(end(child)) != RESTART:
+                exit_now(1)
+        self.announce()
+        os.chdir(folder)
+        if random:
+            random.setstate(drawn)
+        if State.plan and State.probes:
+            State.fault = State.plan.fault(State.probes.words[SLOT])
+        self.can_restart = True
+
+    def announce(self) -> None:
+        """Lets this fork be stopped, with all that it starts."""
+        with suppress(OSError):
+            os.setpgid(0, 0)
+        self.send("started", getpid())
 
     def send(self, kind: str, content: object) -> None:
         # A child that was killed may have left half a line.
@@ -67,9 +99,11 @@ class Session:
         may_fork = threading.active_count() == 1
         gc.collect()
         gc.freeze()
-        self.send("ready", found)
+        self.send("ready", {**found, "can_restart": self.can_restart})
         for line in self.requests:
             request = json.loads(line)
+            if request == "restart":
+                exit_now(RESTART)
             swaps = self.prepare(request)
             if swaps is None:
                 self.send("stale", None)
@@ -83,9 +117,7 @@ class Session:
                         self.run(tests, request["tests"][first : first + size], request)
                     finally:
                         exit_now(0)
-                status = os.waitpid(child, 0)[1]
-                with suppress(OSError):
-                    os.killpg(child, signal.SIGKILL)
+                status = end(child)
                 self.send("ended", None)
                 if status:
                     break
@@ -110,10 +142,8 @@ class Session:
         return None if self.reached[fault.region] else self.functions.swaps_for(fault)
 
     def run(self, tests: Tests, batch: list[tuple[Any, int]], request: dict[str, Any]) -> None:
-        with suppress(OSError):
-            os.setpgid(0, 0)
         own, probes, is_traced = getpid(), State.probes, request["traced"]
-        self.send("started", own)
+        self.announce()
         # The folder may have been made anew, and the temporary one is emptied after each batch.
         os.chdir(self.folder)
         os.environ["TMPDIR"] = tempfile.tempdir = request["temporary"]
@@ -137,6 +167,14 @@ class Session:
             self.send("seen", seen)
             if request["may_stop"] and outcome.ending == "failed":
                 exit_now(1)
+
+
+def end(child: int) -> int:
+    """Waits for its status, and kills what it leaves running."""
+    status = os.waitpid(child, 0)[1]
+    with suppress(OSError):
+        os.killpg(child, signal.SIGKILL)
+    return status
 
 
 def marked(regions: bytes) -> Iterator[int]:

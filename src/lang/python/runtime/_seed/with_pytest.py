@@ -6,10 +6,12 @@ import os
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import pytest
 
+from . import direct
 from .listing import Listing
 from .session import Outcome, Session
 
@@ -71,6 +73,7 @@ class Plugin:
         for name in filter(plugins.has_plugin, REPORTERS):
             for hook in plugins.get_hookcallers(plugins.get_plugin(name)):
                 hook._remove_plugin(plugins.get_plugin(name))
+        self.callable = direct.callable_items(session)
         self.session.serve(self, {"tests": self.listing.names, "errors": self.errors})
 
     def run(self, tests: list[int], request: dict[str, Any]) -> Iterator[Outcome]:
@@ -78,15 +81,22 @@ class Plugin:
             # Describing a failure takes longer than running a hundred tests.
             node: Any = pytest.Item.__mro__[1]
             node._repr_failure_py = lambda *_, **__: "failed"
-        items = [item for test in tests for item in self.listing.tests[test]]
-        following = iter([*items[1:], None])
+        # What a test does in a batch is confirmed by itself, so there pytest has the last word.
+        called = set() if request["isolated"] else self.callable
+        items = (item for test in tests for item in self.listing.tests[test])
+        following = islice((item for item in items if item not in called), 1, None)
         for test in tests:
             self.failures.clear()
             try:
                 for item in self.listing.tests[test]:
-                    item.config.hook.pytest_runtest_protocol(item=item, nextitem=next(following))
-            except BaseException as error:
-                self.failures.append(error)
+                    if item in called:
+                        direct.call(item)
+                    else:
+                        after = next(following, None)
+                        item.config.hook.pytest_runtest_protocol(item=item, nextitem=after)
+            except BaseException:
+                raised = pytest.ExceptionInfo.from_current()
+                self.failures.append(item.repr_failure(raised) if request["explains"] else None)
             if self.failures or self.is_uncollected(test):
                 if request["may_stop"]:
                     with suppress(BaseException):
@@ -101,7 +111,7 @@ class Plugin:
         return is_broken and not self.listing.tests[test]
 
     def explanation(self) -> str:
-        return "\n".join(getattr(own, "longreprtext", None) or repr(own) for own in self.failures)
+        return "\n".join(getattr(own, "longreprtext", None) or str(own) for own in self.failures)
 
 
 def serve(session: Session) -> None:
