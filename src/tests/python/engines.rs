@@ -155,6 +155,19 @@ fn a_test_that_reads_the_source_gets_the_faulty_text() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn the_constants_that_hypothesis_reads_slow_no_test() {
+    let tests = "import hypothesis.internal.constants_ast\ndef test_a(): assert m.f()\n";
+    let project = project("def f(): return True\n", tests);
+    let reads = "import m\nwith open(m.__file__) as source: source.read()\n";
+    project.write("hypothesis/__init__.py", "");
+    project.write("hypothesis/internal/constants_ast.py", reads);
+    let said = project.run("--count all --file m.py").stderr;
+    assert!(!said.contains("slow"), "{said}");
+    assert_all_detected(&project, 1);
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn a_pool_of_threads_that_starts_on_import_still_works() {
     let source = "
 from concurrent.futures import ThreadPoolExecutor
@@ -258,6 +271,29 @@ fn a_verdict_is_kept_only_over_an_edit_that_cannot_change_it() {
     );
     project.run(flags);
     assert_all_detected(&project, 2);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_plain_test_is_called_directly_and_its_failure_confirmed_by_pytest() {
+    let project = project("def f(): return True\n", "");
+    let tests = format!(
+        "import m, traceback
+def test_a():
+    if not m.f():
+        by_hooks = any(own.name == 'runtestprotocol' for own in traceback.extract_stack())
+        with open({:?}, 'a') as file: file.write('hooks ' if by_hooks else 'direct ')
+        assert False
+",
+        project.path("calls")
+    );
+    project.write("test_m.py", &tests);
+    project.write(
+        "pytest.ini",
+        "[pytest]\naddopts = --disable-plugin-autoload\n",
+    );
+    project.run("--count all");
+    assert_eq!(project.read("calls"), "direct hooks ");
 }
 
 #[test]

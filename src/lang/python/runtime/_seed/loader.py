@@ -161,8 +161,9 @@ def note_reading(file: object) -> None:
         while frame:
             callers |= {frame.f_globals.get("__name__"), frame.f_code.co_name}
             frame = frame.f_back
-        # Tracebacks and warnings only quote a line.
-        if "linecache" not in callers or "getsourcelines" in callers:
+        # Tracebacks and warnings only quote a line, and Hypothesis looks for values to try.
+        is_quote = "linecache" in callers and "getsourcelines" not in callers
+        if not (is_quote or "hypothesis.internal.constants_ast" in callers):
             State.probes.regions[READS_SOURCE] = 1
 
 
