@@ -213,7 +213,7 @@ pub fn compare(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
         (logarithms.sum::<f64>() / rows.len() as f64).exp()
     };
     println!(
-        "\nGeometric means: mutmut takes {:.1} times the CPU of seed's first kill and {:.1} times that of its full matrix; cosmic-ray takes {:.0} times that of the first kill.",
+        "\nGeometric means: mutmut takes {:.1} times the CPU of seed's first kill and {:.1} times that of its full matrix; cosmic-ray takes {:.1} times that of the first kill.",
         ratio(2, 0),
         ratio(2, 1),
         ratio(3, 0)
