@@ -204,9 +204,6 @@ impl Session {
                         .extend(running.take().map(|_| Observation::new(stopped_by(limit))));
                 }
                 Message::Ended(()) | Message::Exited => {
-                    if !self.has_exited {
-                        self.process.forget_delegate();
-                    }
                     if running.take().is_some() {
                         let trace = worker.control.trace()?;
                         let ending = if trace.steps > limits.steps {
@@ -226,6 +223,7 @@ impl Session {
                     if self.has_exited {
                         return Ok(Some(observations));
                     }
+                    self.process.forget_delegate();
                 }
                 Message::Done(()) => return Ok(Some(observations)),
                 Message::Ready(_) | Message::Seen(_) => {}

@@ -50,7 +50,7 @@ class Session:
         if State.probes:
             State.probes.start(sys.maxsize, False)
         children.keep_environment()
-        self.process, self.can_restart = getpid(), False
+        self.can_restart = False
         if State.fault:
             State.before_subject = self.stand_by
 
@@ -58,7 +58,7 @@ class Session:
         """Goes on in a fork, and in a new one for each restart, to save loading pytest again."""
         temporary, folder = os.environ.get("TMPDIR"), os.getcwd()
         # That folder is emptied for each restart.
-        if threading.active_count() > 1 or getpid() != self.process or os.listdir(temporary):
+        if threading.active_count() > 1 or os.listdir(temporary):
             return
         # A fork seeds it anew.
         random = sys.modules.get("random")
