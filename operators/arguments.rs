@@ -48,11 +48,12 @@ fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
     if spot.is("ordered") || list.is_none_or(|list| spot.tree.has(list, "unseeded")) {
         return Vec::new();
     }
-    let arguments = Vec::from_iter(spot.tree.parts(spot.node, "call.argument"));
+    let arguments = spot.tree.parts(spot.node, "call.argument");
+    let arguments = Vec::from_iter(arguments.filter(|&own| !spot.tree.has(own, "format")));
     let ranges = Vec::from_iter(arguments.iter().map(|&own| spot.tree.range(own)));
     let type_of = |at: usize| spot.type_of(arguments[at]);
     exchanges(spot.tree.text, &ranges, |first, second| {
-        type_of(first).may_be(&type_of(second))
+        spot.grammar().is_typed || type_of(first).may_be(&type_of(second))
     })
 }
 

@@ -1,6 +1,7 @@
 //! Class 3: one arithmetic operator for another, or a compound assignment made plain.
 
 use super::{Class, Edit, Operator, Spot, tree};
+use crate::domain::edit::splice;
 
 pub const OPERATOR: Operator = Operator {
     class: Class::numbered(3),
@@ -18,7 +19,23 @@ fn propose(spot: &Spot) -> Vec<Edit> {
 }
 
 fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
-    if spot.joins() {
+    if let Some(sign) = spot
+        .tree
+        .children(spot.node)
+        .find(|&own| spot.tree.has(own, "increment"))
+    {
+        let other = if spot.tree.text(sign) == "++" {
+            "--"
+        } else {
+            "++"
+        };
+        let changed = splice(
+            spot.tree.text,
+            spot.tree.range(spot.node),
+            [&spot.replace(sign, other)],
+        );
+        vec![spot.replace(spot.node, changed)]
+    } else if spot.joins() {
         spot.swap_operator(|symbol| if symbol == "+=" { &["="] } else { &[] })
     } else {
         spot.swap_operator(alternatives)

@@ -39,13 +39,21 @@ fn propose(spot: &Spot) -> Vec<Edit> {
 }
 
 fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
-    let Some(name) = spot.part("field.name") else {
+    let Some(name) = spot
+        .part("field.name")
+        .or(spot.is_bare_field().then_some(spot.node))
+    else {
         return Vec::new();
     };
     let (whole, own) = (spot.tree.range(spot.node), spot.tree.range(name));
     let base = &spot.tree.text[whole.start..own.start];
-    let mut others = spot.scopes.members_beside(spot.node);
-    others.sort_by_key(|other| strsim::levenshtein(other, spot.tree.text(name)));
+    let others = if spot.grammar().is_typed {
+        spot.fields_like(name)
+    } else {
+        let mut others = spot.scopes.members_beside(spot.node);
+        others.sort_by_key(|other| strsim::levenshtein(other, spot.tree.text(name)));
+        others
+    };
     let replace = |other| spot.replace(spot.node, format!("{base}{other}"));
     others.into_iter().map(replace).collect()
 }

@@ -62,8 +62,13 @@ fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
     if !spot.is("integer") {
         return Vec::new();
     }
-    let digits = spot.text().replace('_', "").to_lowercase();
+    let number = spot.text().trim_end_matches(['l', 'L']);
+    let (digits, suffix) = (
+        number.replace('_', "").to_lowercase(),
+        &spot.text()[number.len()..],
+    );
     let value = match digits.split_at_checked(2) {
+        _ if spot.is("octal") => u128::from_str_radix(&digits, 8),
         Some(("0x", rest)) => u128::from_str_radix(rest, 16),
         Some(("0o", rest)) => u128::from_str_radix(rest, 8),
         Some(("0b", rest)) => u128::from_str_radix(rest, 2),
@@ -72,7 +77,9 @@ fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
     let others = value
         .into_iter()
         .flat_map(|value| others(value, u128::MAX, &digits));
-    others.map(|other| spot.replace(spot.node, other)).collect()
+    others
+        .map(|other| spot.replace(spot.node, other + suffix))
+        .collect()
 }
 
 #[cfg(test)]

@@ -49,6 +49,8 @@ fn placeholders(format: &str) -> String {
 fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
     if !spot.is("string") {
         return Vec::new();
+    } else if spot.is("multiline") {
+        return vec![spot.replace(spot.node, "\"\"")];
     }
     let (tree, parts) = (spot.tree, Vec::from_iter(spot.tree.children(spot.node)));
     let [open, inside @ .., close] = &parts[..] else {

@@ -34,7 +34,7 @@ fn propose(spot: &Spot) -> Vec<Edit> {
 }
 
 fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
-    if !spot.is("name") {
+    if !spot.is("name") || spot.is_bare_field() {
         return Vec::new();
     }
     let others = spot.scopes.locals_beside(spot.node).into_iter();

@@ -8,13 +8,16 @@ impl<'a> Spot<'a> {
     pub fn similar_callees(&self) -> Option<(Id, Vec<&'a str>)> {
         let Spot { tree, scopes, .. } = *self;
         let callee = self.part("call.callee")?;
+        if self.grammar().is_typed {
+            return Some((callee, self.methods_like(callee)));
+        }
         let object = tree.part(callee, "field.object");
         let name = tree.part(callee, "field.name").unwrap_or(callee);
         let mut others = match object.map(|object| scopes.class_of(object)) {
             Some(None) => Vec::new(),
             class => self.own_like(tree.text(name), class.flatten()),
         };
-        if !self.defined.contains(tree.text(name)) {
+        if !self.index.defines(tree.text(name)) {
             others.extend(self.library_like(callee, object, tree.text(name)));
         }
         if object.is_none() {

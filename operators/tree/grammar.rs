@@ -22,6 +22,8 @@ pub struct Grammar {
     pub similar: &'static [&'static [&'static str]],
     /// Types for which `+` or `|` has a meaning, but `-` or `&` has none.
     pub without_arithmetic: &'static [&'static str],
+    /// Its compiler checks names and types, so more is proposed than will build.
+    pub is_typed: bool,
 }
 
 /// The captures that a query may use. `a.b` links the node to the one that the same pattern captures
@@ -53,9 +55,15 @@ pub const TAGS: &[&str] = &[
     // Expressions. An operator's token stands between its operands. A string's first and last
     // children are its quotes, and it keeps its holes.
     "operator",
+    // The `++` or `--` of an expression.
+    "increment",
     "boolean",
     "integer",
+    // One whose leading zero makes it so.
+    "octal",
     "string",
+    // A string that cannot be empty between its own quotes.
+    "multiline",
     "hole",
     "name",
     "field",
@@ -63,10 +71,14 @@ pub const TAGS: &[&str] = &[
     "field.name",
     "call",
     "call.callee",
+    // Where the callee is no field of it.
+    "call.object",
     "call.argument",
     "call.keyword",
     // A call whose arguments cannot change places.
     "ordered",
+    // An argument that keeps its place.
+    "format",
     // A local is bound within its `scope`, or else from the end of `from` to the end of its block.
     // With neither, it may be unbound anywhere.
     "local",
@@ -84,6 +96,7 @@ pub const TAGS: &[&str] = &[
     "member.type",
     "member.value",
     "member.from",
+    "member.modifier",
 ];
 
 impl Grammar {

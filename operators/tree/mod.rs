@@ -3,14 +3,17 @@
 
 mod callees;
 mod grammar;
+mod index;
 mod scopes;
 mod spot;
 mod tagged;
+mod typed;
 
 use std::collections::HashSet;
 use std::ops::Range;
 
 pub use grammar::Grammar;
+pub use index::Index;
 use itertools::Itertools;
 use scopes::Scopes;
 pub use spot::Spot;
@@ -21,6 +24,8 @@ use crate::domain::edit::Edit;
 use crate::domain::fault::Class;
 
 const ATTRIBUTE: Class = Class::numbered(7);
+/// The most that a compiler is asked about for one site.
+const MAX_TYPED_PROPOSALS: usize = 6;
 
 /// What one file offers.
 pub struct Survey {
@@ -52,16 +57,7 @@ pub struct Function {
     pub outward: String,
 }
 
-/// The names of the functions that a file defines.
-pub fn defined<'a>(tree: &Tree<'a>) -> impl Iterator<Item = &'a str> {
-    let names = tree
-        .ids()
-        .filter_map(|node| tree.part(node, "function.name"));
-    names.map(|name| tree.text(name))
-}
-
-/// `defined` are those of the whole project.
-pub fn survey(tree: &Tree, defined: &HashSet<&str>) -> Survey {
+pub fn survey(tree: &Tree, index: &Index) -> Survey {
     let scopes = Scopes::of(tree);
     let statement = |node| {
         tree.ancestors(node)
@@ -86,7 +82,7 @@ pub fn survey(tree: &Tree, defined: &HashSet<&str>) -> Survey {
             node,
             tree,
             scopes: &scopes,
-            defined,
+            index,
         };
         sites.extend(sites_at(spot, is_value));
         node += 1;
@@ -114,12 +110,17 @@ pub fn survey(tree: &Tree, defined: &HashSet<&str>) -> Survey {
 
 fn sites_at(spot: Spot, is_value: bool) -> impl Iterator<Item = Site> {
     let text = spot.tree.text;
+    let most = if spot.grammar().is_typed {
+        MAX_TYPED_PROPOSALS
+    } else {
+        MAX_FAULTS_PER_SITE
+    };
     OPERATORS.iter().filter_map(move |operator| {
         let proposed = (operator.propose_in_tree)(&spot).into_iter();
         let edits = proposed
             .filter(|edit| text[edit.range.clone()] != edit.replacement)
             .unique_by(|edit| (edit.range.start, edit.replacement.clone()))
-            .take(MAX_FAULTS_PER_SITE);
+            .take(most);
         let edits = Vec::from_iter(edits.map(|edit| set_apart(edit, text)));
         let is_set = operator.class == ATTRIBUTE && spot.is("target");
         (!edits.is_empty()).then(|| Site {

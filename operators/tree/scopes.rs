@@ -74,14 +74,14 @@ impl<'a> Declarations<'a> {
         Some(&self.all[*self.first.get(name)?])
     }
 
-    /// Others of a like type: those that surely have it first, then the nearest.
-    fn beside(&self, name: &str) -> impl Iterator<Item = &Declaration<'a>> {
-        let found = self.first.get(name).into_iter().flat_map(|&at| {
+    /// Others of a like type, or of `any_type`: those that surely have its own first, then the nearest.
+    fn beside(&self, name: &str, any_type: bool) -> impl Iterator<Item = &Declaration<'a>> {
+        let found = self.first.get(name).into_iter().flat_map(move |&at| {
             let own = &self.all[at];
             let near = at.saturating_sub(NEIGHBOURS)..self.all.len().min(at + NEIGHBOURS + 1);
             let type_of = |other: usize| &self.all[self.first[self.all[other].name]].of_type;
             near.filter(|&other| self.all[other].name != own.name)
-                .filter(|&other| type_of(other).may_be(&own.of_type))
+                .filter(|&other| any_type || type_of(other).may_be(&own.of_type))
                 .sorted_by_key(|&other| (*type_of(other) != own.of_type, other.abs_diff(at)))
         });
         found.map(|other| &self.all[other])
@@ -195,6 +195,15 @@ impl<'a> Scopes<'a> {
         self.locals.get(&self.function_at(at)?)?.named(name)
     }
 
+    /// The local that a name means here, in this function or one around it.
+    pub fn bound_local(&self, at: Id, name: &str) -> Option<&Declaration<'a>> {
+        let start = self.tree.range(at).start;
+        let functions = self.owners(at).filter_map(|owner| self.locals.get(&owner));
+        let mut locals = functions
+            .flat_map(|locals| &locals.all[*locals.first.get(name).unwrap_or(&locals.all.len())..]);
+        locals.find(|own| own.name == name && own.bound.contains(&start))
+    }
+
     /// The locals that could be read in place of this one.
     pub fn locals_beside(&self, name: Id) -> Vec<&'a str> {
         let (function, text) = (self.function_at(name), self.tree.text(name));
@@ -202,7 +211,7 @@ impl<'a> Scopes<'a> {
         let locals = function.and_then(|own| self.locals.get(&own));
         let others = locals.filter(|_| is_free(&text)).into_iter();
         others
-            .flat_map(|locals| locals.beside(text))
+            .flat_map(|locals| locals.beside(text, self.tree.grammar.is_typed))
             .filter(|other| other.bound.contains(&self.tree.range(name).start))
             .filter(|other| {
                 !self.tree.has(other.node, "receiver") && !self.tree.has(name, "receiver")
@@ -245,7 +254,7 @@ impl<'a> Scopes<'a> {
             self.owners[other.node] != self.owners[field]
                 || other.bound.contains(&self.tree.range(field).start)
         };
-        let others = members.beside(self.tree.text(name)).filter(is_set);
+        let others = members.beside(self.tree.text(name), false).filter(is_set);
         others.map(|other| other.name).collect()
     }
 

@@ -1,8 +1,7 @@
 //! One node of a tree, as an operator sees it.
 
-use std::collections::HashSet;
-
 use super::grammar::Grammar;
+use super::index::Index;
 use super::scopes::{Scopes, Type};
 use super::tagged::{Id, Tree};
 use crate::domain::edit::Edit;
@@ -16,8 +15,7 @@ pub struct Spot<'a> {
     pub node: Id,
     pub tree: &'a Tree<'a>,
     pub scopes: &'a Scopes<'a>,
-    /// The names of all the project's functions.
-    pub(super) defined: &'a HashSet<&'a str>,
+    pub(super) index: &'a Index<'a>,
 }
 
 impl<'a> Spot<'a> {

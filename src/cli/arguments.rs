@@ -219,6 +219,7 @@ pub enum EngineName {
 enum LanguageName {
     Rust,
     Python,
+    Java,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -245,6 +246,7 @@ impl Faults {
                 name: self.lang.map(|name| match name {
                     LanguageName::Rust => lang::Name::Rust,
                     LanguageName::Python => lang::Name::Python,
+                    LanguageName::Java => lang::Name::Java,
                 }),
                 rust: self.cargo.options(),
                 python: self.python.clone(),

@@ -28,7 +28,8 @@ Usage: seed [OPTIONS], or seed COMMAND; each command has its own --help
 
 Options:
   --app APP     a folder [default: .], or terpcalc, terppaint, terppresent,
-                terpspreadsheet, terpword, registrar or railfare (Python)
+                terpspreadsheet, terpword, registrar, railfare (Python)
+                or parcelpost (Java)
   --count N     how many faults to seed, or `all` [default: 20]
   --verbose     print every table, and not only the answer
   --out DIR     the folder for the results [default: reports/<name>]

@@ -66,7 +66,7 @@ enum ChoiceError {
     )]
     FunctionsUnknown { name: String },
     #[error(
-        "no fault can be seeded in {name}: the flags choose none of its {markers}; check --file, --function and --classes. Only a marker in Rust or Python is known to be in a function, and only one in Rust to be of a class"
+        "no fault can be seeded in {name}: the flags choose none of its {markers}; check --file, --function and --classes. Only a marker in Rust, Python or Java is known to be in a function, and only one in Rust to be of a class"
     )]
     NoMarkerChosen { name: String, markers: String },
     #[error(

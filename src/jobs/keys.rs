@@ -121,11 +121,11 @@ fn circumstances(
 }
 
 /// Equal for two requests that must give the same run. None where that cannot be known without
-/// building or running anything: a program on the PATH may have changed, a revision may have moved,
+/// building or running anything: a program or library may have changed, a revision may have moved,
 /// and an audit is asked for in order to be run.
 pub fn request(app: &App, settings: &Settings) -> Option<String> {
     let subject = &app.subject;
-    if !installed_programs(&subject.config).is_empty() {
+    if !installed_programs(&subject.config).is_empty() || !app.project.is_self_contained() {
         return None;
     }
     let is_the_shells = |name: &OsString| {

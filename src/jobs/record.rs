@@ -103,6 +103,7 @@ impl Recorder<'_, '_> {
                 .map(ToString::to_string)
                 .collect(),
             subtypes: config.output.subtypes.patterns().to_vec(),
+            imports: self.original.language.imports(),
             binary: built.or(self.app.project.binary().map(str::to_owned)),
             ..Pool::default()
         };

@@ -117,6 +117,11 @@ pub trait Language<'s>: Send + Sync {
         None
     }
 
+    /// The lines that must open a file in which the units' calls are made, if any must.
+    fn imports(&self) -> String {
+        String::new()
+    }
+
     fn metrics(&self) -> Option<Metrics> {
         None
     }
@@ -183,6 +188,8 @@ pub struct Schemata {
     pub reads_source: Option<usize>,
     /// Its code speaks of keeping results, so one test may well use what another has computed.
     pub may_remember: bool,
+    /// Its runner sees for itself whether a call has left something behind.
+    pub keeps_calls_apart: bool,
     /// The entries of the functions that cannot record their being entered.
     pub unwatched: TestSet,
     /// It reaches more faults by a change that a cautious build would not make.

@@ -183,7 +183,7 @@ impl Reach {
     /// Calls that take other steps in one process than alone remember something, wherever they keep it.
     fn calls_keep_state(&self, pool: &Pool, baseline: &Baseline) -> Result<bool> {
         let mut calls = baseline.kept.clone();
-        calls.retain(|&test| pool.is_call(test));
+        calls.retain(|&test| pool.is_call(test) && !self.schemata.keeps_calls_apart);
         let remembers = |test: usize, seen: Observation| seen.trace.steps != self.steps[test];
         let together = Conditions::default();
         let found =

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::draft::{self, DraftedUnit};
+use super::java::{self, JavaProject};
 use super::plain::PlainProject;
 use super::python::{self, PythonProject};
 use super::{Name, Options, Project, rust};
@@ -14,21 +15,21 @@ use crate::subject::{Folder, config, markable_files};
 
 #[derive(Debug, thiserror::Error)]
 enum DetectError {
-    #[error("{} holds no project: it has no {}, Python files or seed.toml. {}", root.display(), rust::MANIFEST, where_to_look(root))]
+    #[error("{} holds no project: it has no {}, Python or Java files, or seed.toml. {}", root.display(), rust::MANIFEST, where_to_look(root))]
     NoProject { root: PathBuf },
     #[error("--lang rust: {} has no {}, or its seed.toml has a `build` command", root.display(), rust::MANIFEST)]
     NotRust { root: PathBuf },
-    #[error("{} has a `build` command in its seed.toml, so it is not seeded as Python; remove that, or leave out --lang and --python", root.display())]
+    #[error("{} has a `build` command in its seed.toml, so it is not seeded as Python or Java; remove that, or leave out --lang and --python", root.display())]
     HasBuild { root: PathBuf },
     #[error(
-        "{place}: a `call` needs a Rust or Python project with no `build` command; use a `command`"
+        "{place}: a `call` needs a Rust, Python or Java project with no `build` command; use a `command`"
     )]
     Call { place: String },
     #[error(
-        "faults are generated only for Rust and Python projects with no `build` command; place markers in {name} by hand"
+        "faults are generated only for Rust, Python and Java projects with no `build` command; place markers in {name} by hand"
     )]
     Generation { name: String },
-    #[error("{} has no {} and no Python files. Name a project's folder, or see a whole subject with `seed init DIR --from terpcalc`", dir.display(), rust::MANIFEST)]
+    #[error("{} has no {} and no Python or Java files. Name a project's folder, or see a whole subject with `seed init DIR --from terpcalc`", dir.display(), rust::MANIFEST)]
     NothingToDraft { dir: PathBuf },
 }
 
@@ -38,11 +39,12 @@ fn where_to_look(root: &Path) -> String {
     let has_manifest = |above: &&Path| {
         [rust::MANIFEST, python::MANIFEST]
             .iter()
+            .chain(&java::MANIFESTS)
             .any(|name| above.join(name).is_file())
     };
     match root.ancestors().find(has_manifest) {
         Some(above) => format!("There is one above it: try `--app {}`", above.display()),
-        None => "Point --app at a Rust or Python project, describe any other in a seed.toml, or try `seed --app terpcalc`".to_owned(),
+        None => "Point --app at a Rust, Python or Java project, describe any other in a seed.toml, or try `seed --app terpcalc`".to_owned(),
     }
 }
 
@@ -54,11 +56,16 @@ pub fn find(folder: &Folder, options: &Options) -> Result<Box<dyn Project>> {
         .or(options.python.as_ref().map(|_| Name::Python))
     {
         Some(Name::Rust) if !is_rust => return Err(DetectError::NotRust { root }.into()),
-        Some(Name::Python) if has_build => return Err(DetectError::HasBuild { root }.into()),
+        Some(Name::Python | Name::Java) if has_build => {
+            return Err(DetectError::HasBuild { root }.into());
+        }
         Some(name) => Some(name),
         None if is_rust => Some(Name::Rust),
-        None if has_build || !python::is_project(&root) => None,
-        None => (!is_run_by_commands_alone(folder, options)?).then_some(Name::Python),
+        None if has_build => None,
+        None => match by_files(&root) {
+            Some(name) if !is_run_by_commands_alone(folder, options)? => Some(name),
+            _ => None,
+        },
     };
     if name == Some(Name::Rust) {
         return rust::inspect(folder, &options.rust);
@@ -67,12 +74,22 @@ pub fn find(folder: &Folder, options: &Options) -> Result<Box<dyn Project>> {
     }
     rust::refuse_flags(&root, &options.rust)?;
     match (name, first_call(folder)) {
+        (Some(Name::Java), _) => Ok(Box::new(JavaProject::inspect(folder)?)),
         (Some(_), _) => Ok(Box::new(PythonProject::inspect(
             folder,
             options.python.as_deref(),
         )?)),
         (None, Some(place)) => Err(DetectError::Call { place }.into()),
         (None, None) => Ok(Box::new(PlainProject::new(&root))),
+    }
+}
+
+/// A Java project may well have a script in Python.
+fn by_files(root: &Path) -> Option<Name> {
+    match (python::is_project(root), java::is_project(root)) {
+        (true, true) if !python::outweighs(root, java::sources(root).count()) => Some(Name::Java),
+        (true, _) => Some(Name::Python),
+        (false, is_java) => is_java.then_some(Name::Java),
     }
 }
 
@@ -111,6 +128,8 @@ pub fn draft_unit(
 ) -> Result<DraftedUnit> {
     let offers = if dir.join(rust::MANIFEST).is_file() {
         rust::init::offers(dir, wanted, supervisor)?
+    } else if by_files(dir) == Some(Name::Java) {
+        java::offers(&dir.canonicalize().at(dir)?, wanted)?
     } else if python::is_project(dir) {
         python::offers(&dir.canonicalize().at(dir)?, wanted)?
     } else {

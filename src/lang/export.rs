@@ -1,6 +1,6 @@
 //! A suite of a finished run as a test file, in its subject's language.
 
-use super::{python, rust};
+use super::{java, python, rust};
 use crate::domain::error::Result;
 use crate::store::Run;
 
@@ -8,6 +8,8 @@ use crate::store::Run;
 pub fn test_file(run: &Run, suite: &str, tests: &[u32]) -> Result<String> {
     if python::export::is_for(run) {
         python::export::test_file(run, suite, tests)
+    } else if java::export::is_for(run) {
+        java::export::test_file(run, suite, tests)
     } else {
         rust::export::test_file(run, suite, tests)
     }
@@ -15,5 +17,8 @@ pub fn test_file(run: &Run, suite: &str, tests: &[u32]) -> Result<String> {
 
 /// What the user must do besides saving the file, to follow a semicolon.
 pub fn needs(run: &Run) -> Option<&'static str> {
+    if java::export::is_for(run) {
+        return Some(java::export::NEEDS);
+    }
     rust::export::needs(run).filter(|_| !python::export::is_for(run))
 }

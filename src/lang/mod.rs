@@ -4,6 +4,7 @@ mod detect;
 mod draft;
 pub mod export;
 mod exported_rows;
+mod java;
 mod parsed;
 mod plain;
 mod python;
@@ -42,6 +43,7 @@ pub struct Options {
 pub enum Name {
     Rust,
     Python,
+    Java,
 }
 
 /// The other fields only choose a project, whose toolchain is in every key.
@@ -71,6 +73,11 @@ pub trait Project: Sync {
     /// The compiler's version, where the language itself does all the building.
     fn toolchain(&self) -> Option<&str> {
         None
+    }
+
+    /// Whether its files and toolchain say all that a build uses.
+    fn is_self_contained(&self) -> bool {
+        true
     }
 
     /// The name of its executable, as far as that is known without a build.

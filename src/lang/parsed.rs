@@ -1,6 +1,5 @@
 //! The sources of a subject in any language but Rust, and the faults that they offer.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::sites::SourceFile;
@@ -12,7 +11,7 @@ use crate::domain::key::{Encode, short_hash};
 use crate::domain::text::listed;
 use crate::judge::{Outline, Planning};
 use crate::markers::lexer::with_line_feeds;
-use crate::operators::tree::{self, Function, Grammar, Survey, Tree};
+use crate::operators::tree::{self, Function, Grammar, Index, Survey, Tree};
 use crate::plan::{Candidate, Catalogue, Filter, Opportunity, RunTime};
 use crate::store::Metrics;
 
@@ -26,9 +25,9 @@ pub struct Sources {
 
 pub struct Source {
     pub file: String,
-    text: String,
+    pub text: String,
     /// With a line feed for each line end. Offsets are the same in both.
-    as_read: String,
+    pub as_read: String,
     survey: Survey,
     /// Its outermost functions, each with a hash of its text.
     outermost: Vec<(usize, u64)>,
@@ -76,9 +75,9 @@ impl Sources {
                 .map(|(file, text)| with_line_feeds(file, text).into_owned()),
         );
         let trees = Vec::from_iter(as_read.iter().map(|text| Tree::parse(text, grammar)));
-        let defined: HashSet<&str> = trees.iter().flat_map(tree::defined).collect();
+        let index = Index::of(&trees);
         let source = |((file, text), tree): ((String, String), &Tree)| {
-            let survey = tree::survey(tree, &defined);
+            let survey = tree::survey(tree, &index);
             let outermost = survey
                 .functions
                 .iter()

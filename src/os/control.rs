@@ -93,6 +93,13 @@ impl Control {
         })
     }
 
+    /// Records entries for a process that does not write here itself.
+    pub fn add_entries(&self, entries: impl Iterator<Item = usize>) -> Result<()> {
+        let mut entered = self.read(ENTRIES_AT, protocol::ENTRIES)?;
+        entries.for_each(|function| entered[entry(function)] = 1);
+        self.file.write_all_at(&entered, ENTRIES_AT).at(&self.path)
+    }
+
     /// The functions that have been entered since this was last asked, by their [`entry`].
     pub fn take_entries(&self) -> Result<Vec<usize>> {
         let entered = self.read(ENTRIES_AT, protocol::ENTRIES)?;

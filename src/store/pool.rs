@@ -23,6 +23,9 @@ pub struct Pool {
     /// The name of the program that `{bin}` stands for in a unit's command.
     #[serde(default)]
     pub binary: Option<String>,
+    /// The lines that must open a file in which the units' calls are made.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub imports: String,
     /// The patterns of the user's own subtypes of hidden values, for `ou-subtypes`.
     #[serde(default)]
     pub subtypes: Vec<String>,

@@ -32,7 +32,7 @@ fn markers_in_a_script_are_judged_by_a_command_unit() {
     assert_eq!(project.summary()["not_built"][0]["line"], 3);
     project
         .seed("--app app --faults generated")
-        .ends(2, "generated only for Rust and Python");
+        .ends(2, "generated only for Rust, Python and Java");
     project.seed("--app app --release").ends(2, "do not apply");
 }
 

@@ -49,6 +49,16 @@ pub fn is_project(root: &Path) -> bool {
         || has_modules(&root.join("src"))
 }
 
+/// Whether a project is Python's, though it has this many files of another language.
+pub fn outweighs(root: &Path, others: usize) -> bool {
+    let Files { all } = Files::under(root);
+    MANIFESTS.iter().any(|name| root.join(name).is_file())
+        || all.len() >= others
+        || all
+            .iter()
+            .any(|file| file_name(file).starts_with("test") || is_named_for_pytest(file))
+}
+
 /// Environments and caches, which are no part of a project.
 pub fn is_left_out(path: &Path) -> bool {
     ["__pycache__", ".hypothesis", ".tox", ".nox"]

@@ -61,11 +61,11 @@ pub static PYTHON: Grammar = Grammar {
         &[".weekday", ".isoweekday"],
     ],
     without_arithmetic: &["str", "bytes", "list", "tuple", "dict", "sequence", "null"],
+    is_typed: false,
 };
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashSet;
 
     use super::PYTHON;
     use crate::domain::fault::Class;
@@ -73,7 +73,7 @@ mod tests {
 
     fn survey(text: &str) -> Survey {
         let tree = Tree::parse(text, &PYTHON);
-        tree::survey(&tree, &HashSet::from_iter(tree::defined(&tree)))
+        tree::survey(&tree, &tree::Index::of(std::slice::from_ref(&tree)))
     }
 
     /// What the faults of a class put in, with a `;` between sites.

@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use draft::offers;
-pub use files::{MANIFEST, is_project};
+pub use files::{MANIFEST, is_project, outweighs};
 use interpreter::Interpreter;
 
 use super::{Need, Project};

@@ -74,6 +74,7 @@ impl Numbering {
             may_run_elsewhere: false,
             reads_source: None,
             may_remember: false,
+            keeps_calls_apart: false,
         }
     }
 }

@@ -1,0 +1,69 @@
+//! The files of a Java project, as far as they can be told without its build tool.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+use walkdir::WalkDir;
+
+use crate::subject::is_build_output;
+
+pub const POM: &str = "pom.xml";
+pub const MANIFESTS: [&str; 5] = [
+    POM,
+    "settings.gradle",
+    "settings.gradle.kts",
+    "build.gradle",
+    "build.gradle.kts",
+];
+/// Deep enough for a package such as `org.example.app`, and no walk through a whole home folder.
+const DEPTH_OF_SIGNS: usize = 4;
+
+pub fn is_project(root: &Path) -> bool {
+    MANIFESTS.iter().any(|name| root.join(name).is_file())
+        || ending_in("java", root, DEPTH_OF_SIGNS).next().is_some()
+        || sources(&root.join("src")).next().is_some()
+}
+
+/// What Maven and Gradle have built.
+pub fn is_left_out(path: &Path) -> bool {
+    let is_beside = |names: &[&str]| names.iter().any(|name| path.with_file_name(name).is_file());
+    (path.ends_with("target") && is_beside(&[POM]))
+        || ((path.ends_with("build") || path.ends_with(".gradle"))
+            && path.is_dir()
+            && is_beside(&MANIFESTS[1..]))
+}
+
+/// In the order of their names.
+pub fn ending_in(
+    ending: &'static str,
+    root: &Path,
+    depth: usize,
+) -> impl Iterator<Item = PathBuf> + use<> {
+    let walk = WalkDir::new(root)
+        .max_depth(depth)
+        .sort_by(|a, b| a.file_name().cmp(b.file_name()));
+    let walk = walk.into_iter().filter_entry(|entry| {
+        let (name, path) = (entry.file_name().to_string_lossy(), entry.path());
+        let is_foreign = name.starts_with('.') || name == "node_modules";
+        entry.depth() == 0 || !(is_foreign || is_left_out(path) || is_build_output(path))
+    });
+    let paths = walk.flatten().map(walkdir::DirEntry::into_path);
+    paths.filter(move |path| path.extension() == Some(ending.as_ref()) && path.is_file())
+}
+
+/// All but the descriptions of modules, since everything is put on the class path.
+pub fn sources(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    ending_in("java", root, usize::MAX).filter(|path| !path.ends_with("module-info.java"))
+}
+
+pub fn is_test(root: &Path, file: &Path) -> bool {
+    static USES_JUNIT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:import\s+(?:static\s+)?|@|extends\s+)(?:org\.junit|junit\.framework)\.")
+            .expect("a valid pattern")
+    });
+    let mut folders = file.strip_prefix(root).unwrap_or(file).iter();
+    folders
+        .any(|folder| folder.eq_ignore_ascii_case("test") || folder.eq_ignore_ascii_case("tests"))
+        || USES_JUNIT.is_match(&std::fs::read(file).unwrap_or_default())
+}

@@ -1,0 +1,86 @@
+//! Java, with JUnit, as Maven or Gradle builds it or as a plain folder.
+
+mod build;
+mod build_tool;
+mod calls;
+mod compiler;
+mod constants;
+mod draft;
+pub mod export;
+mod files;
+mod grammar;
+mod instrument;
+mod jdk;
+mod jvm;
+mod jvms;
+mod language;
+mod modules;
+mod own_tests;
+mod rebuild;
+mod structure;
+mod variants;
+mod viability;
+mod weave;
+
+use std::collections::BTreeSet;
+
+use build_tool::BuildTool;
+pub use draft::offers;
+pub use files::{MANIFESTS, is_project, sources};
+use jdk::Jdk;
+
+use super::{Need, Project};
+use crate::domain::error::Result;
+use crate::domain::event::Events;
+use crate::judge::Language;
+use crate::subject::{Folder, Layout, Subject};
+
+pub struct JavaProject {
+    jdk: Jdk,
+    tool: BuildTool,
+}
+
+impl JavaProject {
+    pub fn inspect(folder: &Folder) -> Result<JavaProject> {
+        Ok(JavaProject {
+            jdk: Jdk::find(&folder.root, &folder.scratch.supervisor)?,
+            tool: BuildTool::of(&folder.root),
+        })
+    }
+}
+
+impl Project for JavaProject {
+    fn layout(&self) -> Layout {
+        Layout {
+            top: self.tool.top.clone(),
+            folders: BTreeSet::from([self.tool.top.clone()]),
+            build_output: None,
+            is_left_out: files::is_left_out,
+            settings: Vec::new(),
+            named_in_sources: |_, _| BTreeSet::new(),
+        }
+    }
+
+    fn load<'s>(
+        &'s self,
+        subject: &'s Subject,
+        _: Need,
+        events: Events,
+    ) -> Result<Box<dyn Language<'s> + 's>> {
+        Ok(Box::new(language::Java::load(
+            &self.jdk, &self.tool, subject, events,
+        )?))
+    }
+
+    fn generates_faults(&self) -> bool {
+        true
+    }
+
+    fn toolchain(&self) -> Option<&str> {
+        Some(&self.jdk.toolchain)
+    }
+
+    fn is_self_contained(&self) -> bool {
+        self.tool.is_self_contained()
+    }
+}
