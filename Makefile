@@ -88,9 +88,10 @@ phpsysinfo: ## Run the OU study on Debian's phpsysinfo; needs php-cli, php-xml, 
 large-pool: ## Measure seed analyze on pools of 72,674 and 726,740 pages; needs 9 GB of disk
 	$(BENCH) large-pool
 
-bench: ## Compare with cargo-mutants, cargo-gamma, mutmut and cosmic-ray, and measure scaling; ONLY=name picks some
+bench: ## Compare with cargo-mutants, cargo-gamma, mutmut, cosmic-ray and PIT, and measure scaling; ONLY=name picks some
 	$(BENCH) peers $(ONLY)
 	$(BENCH) python $(ONLY)
+	$(BENCH) java $(ONLY)
 	$(BENCH) scaling
 
 bench-python: ## The part of bench that is about Python
@@ -98,6 +99,12 @@ bench-python: ## The part of bench that is about Python
 
 python-verdicts: ## Compare 300 verdicts on published Python projects with patch and pytest
 	$(BENCH) python-verdicts $(ONLY)
+
+bench-java: ## The part of bench that is about Java; needs a JDK and Maven
+	$(BENCH) java $(ONLY)
+
+java-verdicts: ## Compare 300 verdicts on published Java projects with patch and Maven
+	$(BENCH) java-verdicts $(ONLY)
 
 studies: ## Measure a study of 30 seeds against --count all; ONLY=subject picks some
 	$(BENCH) studies $(ONLY)

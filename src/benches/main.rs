@@ -4,6 +4,7 @@
 mod covering;
 mod crates;
 mod engines;
+mod java;
 mod large_pool;
 mod measure;
 mod operators;
@@ -45,6 +46,9 @@ fn main() -> Result<ExitCode> {
         "run-cost" => run_cost::compare(&benchmark, only)?,
         "python" => python::compare(&benchmark, only)?,
         "python-verdicts" => python::check_verdicts(&benchmark, only)?,
+        "java" => java::compare(&benchmark, only)?,
+        "java-verdicts" => java::check_verdicts(&benchmark, only)?,
+        "java-references" => java::fill_references(&benchmark, only)?,
         "scaling" => scaling::measure_all(&benchmark)?,
         "grading" => scaling::grading(&benchmark)?,
         "stryker" => stryker::validate(&benchmark)?,

@@ -31,6 +31,25 @@ pub struct Cost {
     pub code: Option<i32>,
 }
 
+/// Processor seconds for each fault that some test runs, set-up included.
+pub struct Each {
+    pub faults: usize,
+    pub seconds: f64,
+}
+
+impl Each {
+    pub fn new(faults: usize, cpu: f64) -> Each {
+        Each {
+            faults,
+            seconds: cpu / faults as f64,
+        }
+    }
+
+    pub fn cell(&self) -> String {
+        format!("{:.0} ({})", 1e3 * self.seconds, self.faults)
+    }
+}
+
 pub enum Stage {
     SetUp,
     Work,
@@ -51,26 +70,31 @@ impl Benchmark {
         Ok(Benchmark { folder, seed })
     }
 
-    /// Runs the main job into the folder `out`, and logs it beside that.
-    pub fn try_seed(&self, app: &Path, out: &str, flags: &str) -> Result<Cost> {
-        let path = self.folder.join(format!("{out}.log"));
-        let log = fs::File::create(&path)?;
+    /// The main job, into the folder `out`.
+    pub fn seed_command(&self, app: &Path, out: &str, flags: &str) -> Command {
         let mut command = Command::new(&self.seed);
         command
             .arg("--app")
             .arg(app)
             .args(["--out", out])
             .args(flags.split_whitespace())
+            .current_dir(&self.folder)
             // Cold for each new folder.
             .env("XDG_CACHE_HOME", self.folder.join(format!("{out}-cache")));
+        command
+    }
+
+    /// Runs the main job into the folder `out`, and logs it beside that.
+    pub fn try_seed(&self, app: &Path, out: &str, flags: &str) -> Result<Cost> {
+        let path = self.folder.join(format!("{out}.log"));
+        let log = fs::File::create(&path)?;
         let stage = |_: &[String]| match fs::read_to_string(&path).unwrap_or_default() {
             log if log.contains("checking that tests are stable") => Stage::Done,
             log if log.contains("judging faults") => Stage::Work,
             _ => Stage::SetUp,
         };
         measure_with_set_up(
-            command
-                .current_dir(&self.folder)
+            self.seed_command(app, out, flags)
                 .stdout(log.try_clone()?)
                 .stderr(log),
             &stage,
@@ -83,6 +107,57 @@ impl Benchmark {
             _ => Err(format!("seed failed; see {out}.log in {}", self.folder.display()).into()),
         }
     }
+
+    /// The CPU of a command that must succeed, which is logged as `name`.
+    pub fn cpu(&self, name: &str, command: &mut Command) -> Result<f64> {
+        let path = self.folder.join(format!("{name}.log"));
+        let log = fs::File::create(&path)?;
+        match measure(command.stdout(log.try_clone()?).stderr(log))? {
+            cost if cost.code == Some(0) => Ok(cost.cpu),
+            _ => Err(format!("{name} failed; see {}", path.display()).into()),
+        }
+    }
+
+    /// A fresh copy of a folder, as `name`.
+    pub fn copy(&self, folder: &Path, name: &str) -> Result<PathBuf> {
+        let copy = self.folder.join(name);
+        let _ = fs::remove_dir_all(&copy);
+        succeed(Command::new("cp").arg("-R").args([folder, &copy])).map(|_| copy)
+    }
+}
+
+/// The standard output of a command that must succeed.
+pub fn succeed(command: &mut Command) -> Result<String> {
+    let output = command.output()?;
+    if output.status.success() {
+        Ok(String::from_utf8(output.stdout)?)
+    } else {
+        // Maven reports its errors on standard output.
+        let said = [output.stdout, output.stderr].concat();
+        Err(format!("{command:?}: {}", String::from_utf8_lossy(&said)).into())
+    }
+}
+
+/// The geometric mean of one column over another.
+pub fn mean_ratio<const N: usize>(rows: &[[Each; N]], above: usize, below: usize) -> f64 {
+    let logarithms = rows
+        .iter()
+        .map(|row| (row[above].seconds / row[below].seconds).ln());
+    (logarithms.sum::<f64>() / rows.len() as f64).exp()
+}
+
+/// Waits a while for the orphans that outlive a measured command, and gives their CPU.
+pub fn cpu_of_orphans() -> Result<f64> {
+    let (started, before) = (Instant::now(), cpu_of_children());
+    // It fails when no child is left.
+    while let Ok(ended) = wait(WaitOptions::NOHANG) {
+        if started.elapsed() > Duration::from_secs(30) {
+            return Err("a measured command left a process running".into());
+        } else if ended.is_none() {
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    }
+    Ok(cpu_of_children() - before)
 }
 
 pub fn measure(command: &mut Command) -> Result<Cost> {

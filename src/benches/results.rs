@@ -22,6 +22,32 @@ pub fn faults(run: &Path) -> Result<Vec<Fault>> {
         .collect::<csv::Result<_>>()?)
 }
 
+/// How many of them some test runs.
+pub fn reached(faults: &[Fault]) -> usize {
+    faults
+        .iter()
+        .filter(|fault| fault.status != "unreached")
+        .count()
+}
+
+pub fn print_verdicts_header(reference: &str) {
+    println!(
+        "| Project | Faults | Detected | Equal to `patch` and {reference} | Others |\n|---|---|---|---|---|"
+    );
+}
+
+pub fn print_verdicts(project: &str, faults: &[Fault], differing: &[String]) {
+    let detected = faults
+        .iter()
+        .filter(|fault| fault.status == "detected")
+        .count();
+    let (all, equal) = (faults.len(), faults.len() - differing.len());
+    println!(
+        "| {project} | {all} | {detected} | {equal} | {} |",
+        differing.join(", ")
+    );
+}
+
 pub fn summary(run: &Path) -> Result<serde_json::Value> {
     Ok(serde_json::from_slice(&std::fs::read(
         run.join("summary.json"),

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use itertools::Itertools;
 
-use crate::measure::{Benchmark, measure};
+use crate::measure::{Benchmark, Each, mean_ratio, measure, succeed};
 use crate::{Result, is_chosen, results};
 
 /// Each with its version, and the folder of its package.
@@ -31,21 +31,6 @@ struct Project<'a> {
     package: &'a str,
     /// As it was published. Every tool gets a copy.
     folder: PathBuf,
-}
-
-/// Processor seconds for each fault that some test runs, set-up included.
-struct Each {
-    faults: usize,
-    seconds: f64,
-}
-
-fn succeed(command: &mut Command) -> Result<String> {
-    let output = command.output()?;
-    if output.status.success() {
-        Ok(String::from_utf8(output.stdout)?)
-    } else {
-        Err(format!("{command:?}: {}", String::from_utf8_lossy(&output.stderr)).into())
-    }
 }
 
 fn projects<'a>(benchmark: &'a Benchmark, only: &[String]) -> Result<Vec<Project<'a>>> {
@@ -80,9 +65,8 @@ fn projects<'a>(benchmark: &'a Benchmark, only: &[String]) -> Result<Vec<Project
 
 impl Project<'_> {
     fn copy(&self, name: &str) -> Result<PathBuf> {
-        let copy = self.benchmark.folder.join(format!("{}-{name}", self.name));
-        let _ = fs::remove_dir_all(&copy);
-        succeed(Command::new("cp").arg("-R").args([&self.folder, &copy])).map(|_| copy)
+        self.benchmark
+            .copy(&self.folder, &format!("{}-{name}", self.name))
     }
 
     /// A program of the environment, in a copy of the project.
@@ -116,14 +100,7 @@ impl Project<'_> {
 
     fn cost_of_seed(&self, run: &str, flags: &str) -> Result<Each> {
         let (faults, cpu) = self.seed(run, flags)?;
-        let faults = faults
-            .iter()
-            .filter(|fault| fault.status != "unreached")
-            .count();
-        Ok(Each {
-            faults,
-            seconds: cpu / faults as f64,
-        })
+        Ok(Each::new(results::reached(&faults), cpu))
     }
 
     fn fails_with(&self, patch: Option<&Path>) -> Result<bool> {
@@ -141,9 +118,7 @@ impl Project<'_> {
 }
 
 pub fn check_verdicts(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
-    println!(
-        "| Project | Faults | Detected | Equal to `patch` and pytest | Others |\n|---|---|---|---|---|"
-    );
+    results::print_verdicts_header("pytest");
     let mut are_equal = true;
     for project in projects(benchmark, only)? {
         if project.fails_with(None)? {
@@ -159,16 +134,7 @@ pub fn check_verdicts(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
                 differing.push(format!("{} ({})", fault.id, fault.status));
             }
         }
-        let detected = faults
-            .iter()
-            .filter(|fault| fault.status == "detected")
-            .count();
-        let (all, equal) = (faults.len(), faults.len() - differing.len());
-        println!(
-            "| {} | {all} | {detected} | {equal} | {} |",
-            project.name,
-            differing.join(", ")
-        );
+        results::print_verdicts(&project.name, &faults, &differing);
         are_equal &= differing.is_empty();
     }
     Ok(are_equal)
@@ -202,16 +168,11 @@ pub fn compare(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
                 &format!("--count {AT_IMPORT_EACH} --first-kill --in-diff {at_import}"),
             )?,
         ];
-        let mut cells = row
-            .iter()
-            .map(|each| format!("{:.0} ({})", 1e3 * each.seconds, each.faults));
-        println!("| {} | {} |", project.name, cells.join(" | "));
-        rows.push(row.map(|each| each.seconds));
+        let cells = row.iter().map(Each::cell).join(" | ");
+        println!("| {} | {cells} |", project.name);
+        rows.push(row);
     }
-    let ratio = |above: usize, below: usize| {
-        let logarithms = rows.iter().map(|row| (row[above] / row[below]).ln());
-        (logarithms.sum::<f64>() / rows.len() as f64).exp()
-    };
+    let ratio = |above, below| mean_ratio(&rows, above, below);
     println!(
         "\nGeometric means: mutmut takes {:.1} times the CPU of seed's first kill and {:.1} times that of its full matrix; cosmic-ray takes {:.1} times that of the first kill.",
         ratio(2, 0),

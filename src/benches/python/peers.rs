@@ -3,9 +3,9 @@
 use std::fs;
 use std::process::Command;
 
-use super::{Each, Project, succeed};
+use super::Project;
 use crate::Result;
-use crate::measure::measure;
+use crate::measure::{Each, succeed};
 
 /// How many of cosmic-ray's mutants stand for all of them.
 const SAMPLE: usize = 20;
@@ -14,15 +14,8 @@ const NO_COVERAGE: &str = "--no-cov";
 
 impl Project<'_> {
     fn cpu(&self, tool: &str, command: &mut Command) -> Result<f64> {
-        let path = self
-            .benchmark
-            .folder
-            .join(format!("{}-{tool}.log", self.name));
-        let log = fs::File::create(&path)?;
-        match measure(command.stdout(log.try_clone()?).stderr(log))? {
-            cost if cost.code == Some(0) => Ok(cost.cpu),
-            _ => Err(format!("{tool} failed; see {}", path.display()).into()),
-        }
+        self.benchmark
+            .cpu(&format!("{}-{tool}", self.name), command)
     }
 }
 
@@ -56,10 +49,7 @@ pub fn mutmut(project: &Project) -> Result<Each> {
         line.contains("__mutmut_") && !line.ends_with("no tests") && !line.ends_with("not checked")
     };
     let faults = results.lines().filter(is_run).count();
-    Ok(Each {
-        faults,
-        seconds: cpu / faults as f64,
-    })
+    Ok(Each::new(faults, cpu))
 }
 
 pub fn cosmic_ray(project: &Project) -> Result<Each> {
