@@ -249,6 +249,7 @@ fn plain(workdir: &Workdir, compiler: &Compiler) -> Result<Modules> {
             ("tests", tests),
             ("folder", root.clone()),
             ("flag", "-ea".into()),
+            ("plain", "true".into()),
         ]
         .into_iter()
         .chain(path),

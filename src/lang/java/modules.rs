@@ -9,7 +9,7 @@ use globset::GlobBuilder;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::compiler::{Settings, decoded};
+use super::compiler::{Settings, decoded, joined};
 use super::files;
 
 #[derive(Clone, Default)]
@@ -37,6 +37,8 @@ pub struct TestSuite {
     pub variables: Vec<(String, String)>,
     pub tags: Vec<String>,
     pub excluded_tags: Vec<String>,
+    /// No build tool says which framework runs it.
+    pub is_plain: bool,
     /// Patterns of class files, each with whether it includes them.
     patterns: Vec<(String, bool)>,
 }
@@ -159,6 +161,7 @@ impl TestSuite {
                     .map(|(name, value)| (name.into(), value.into())),
             ),
             "tags" => self.tags.push(value),
+            "plain" => self.is_plain = true,
             "excluded-tags" => self.excluded_tags.push(value),
             "include" | "exclude" => {
                 self.patterns
@@ -169,6 +172,11 @@ impl TestSuite {
             }
             _ => {}
         }
+    }
+
+    /// Whether older tests are run too, where JUnit 5 is.
+    pub fn has_vintage_tests(&self) -> bool {
+        self.is_plain || joined(&self.path).contains("junit-vintage-engine")
     }
 
     /// The names of the classes in which tests are looked for.

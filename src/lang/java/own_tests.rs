@@ -61,12 +61,12 @@ impl<'s> OwnTests<'s> {
 
     /// Those that a suite has: the runtime's class for any other does not compile.
     fn frameworks(&self, suite: usize) -> Result<Vec<String>> {
-        let (build, mut found) = (&self.jvms.build, Vec::new());
-        let path = [
-            &self.jvms.modules.suites[suite].path[..],
-            std::slice::from_ref(&build.runtime),
-        ]
-        .concat();
+        let (build, own_suite, mut found) = (
+            &self.jvms.build,
+            &self.jvms.modules.suites[suite],
+            Vec::<String>::new(),
+        );
+        let path = [&own_suite.path[..], std::slice::from_ref(&build.runtime)].concat();
         for name in ["Junit5", "Junit4", "Junit3"] {
             let settings = Settings {
                 path: path.clone(),
@@ -85,7 +85,10 @@ impl<'s> OwnTests<'s> {
                     .then(|| name.to_owned()),
             );
             // JUnit 4 runs the tests of 3.
-            if found.iter().any(|own| own == "Junit4") {
+            if found
+                .last()
+                .is_some_and(|own| own == "Junit4" || !own_suite.has_vintage_tests())
+            {
                 break;
             }
         }

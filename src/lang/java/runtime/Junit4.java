@@ -30,7 +30,7 @@ final class Junit4 implements Framework {
             && methods.stream().anyMatch(own -> own.getName().startsWith("test"));
         boolean hasTests = isSuite || isOld || type.isAnnotationPresent(RunWith.class)
             || methods.stream().anyMatch(own -> own.isAnnotationPresent(Test.class));
-        if (!hasTests || Modifier.isAbstract(type.getModifiers())) {
+        if (!hasTests || Modifier.isAbstract(type.getModifiers()) || !Modifier.isPublic(type.getModifiers())) {
             return;
         }
         Runner runner = Request.aClass(type).getRunner();
