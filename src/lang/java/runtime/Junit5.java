@@ -1,6 +1,6 @@
 package seed_runtime;
 
-import java.lang.annotation.Annotation;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.platform.commons.support.AnnotationSupport;
 import org.junit.platform.engine.TestExecutionResult;
@@ -20,6 +20,7 @@ import org.junit.platform.launcher.core.LauncherFactory;
 /** The JUnit Platform. A test is a method with all its invocations, or a class whose methods have an order. */
 final class Junit5 implements Framework {
     private final Launcher launcher = LauncherFactory.create();
+    private final PlainTests plainTests = new PlainTests();
 
     private static LauncherDiscoveryRequestBuilder request() {
         return LauncherDiscoveryRequestBuilder.request()
@@ -58,22 +59,33 @@ final class Junit5 implements Framework {
     }
 
     private static boolean isOrdered(ClassSource source) {
-        try {
-            var order = Class.forName("org.junit.jupiter.api.TestMethodOrder").asSubclass(Annotation.class);
-            return AnnotationSupport.findAnnotation(source.getJavaClass(), order).isPresent();
-        } catch (ClassNotFoundException tooOld) {
-            return false;
-        }
+        return PlainTests.annotation("TestMethodOrder")
+            .filter(order -> AnnotationSupport.findAnnotation(source.getJavaClass(), order).isPresent()).isPresent();
     }
 
     @Override
     public void run(Class<?> type, Batch batch) {
+        var plain = new ArrayList<Batch.Test>();
+        var others = new ArrayList<Batch.Test>();
+        // With the system's loader seed asks what the build tool would see, so JUnit runs them all.
+        for (Batch.Test test : batch.tests) {
+            (type.getClassLoader() instanceof Loader && plainTests.has(type, test) ? plain : others).add(test);
+        }
+        if (!plain.isEmpty()) {
+            plainTests.run(type, plain, batch);
+        }
+        if (!others.isEmpty()) {
+            launch(others, batch);
+        }
+    }
+
+    private void launch(List<Batch.Test> tests, Batch batch) {
         var request = request();
-        batch.tests.forEach(test -> request.selectors(DiscoverySelectors.selectUniqueId(test.id)));
+        tests.forEach(test -> request.selectors(DiscoverySelectors.selectUniqueId(test.id)));
         launcher.execute(request.build(), new TestExecutionListener() {
             @Override
             public void executionStarted(TestIdentifier node) {
-                for (Batch.Test test : batch.tests) {
+                for (Batch.Test test : tests) {
                     if (test.id.equals(node.getUniqueId())) {
                         batch.turnTo(test);
                     }
@@ -85,7 +97,7 @@ final class Junit5 implements Framework {
                 if (result.getStatus() == TestExecutionResult.Status.FAILED) {
                     batch.fail(result.getThrowable().orElse(null));
                 }
-                for (Batch.Test test : batch.tests) {
+                for (Batch.Test test : tests) {
                     if (test.id.equals(node.getUniqueId())) {
                         batch.turnTo(null);
                     }
