@@ -10,6 +10,7 @@ mod handouts;
 mod hazards;
 mod imports;
 mod inference;
+mod java;
 mod labs;
 mod layers;
 mod library;

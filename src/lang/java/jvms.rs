@@ -20,14 +20,13 @@ use crate::subject::Workdir;
 
 const MOST_FOR_A_WORKER: usize = 6;
 /// A project's own flags come later, and so win. The copies of a body make some methods huge.
-const FLAGS: [&str; 7] = [
+const FLAGS: [&str; 6] = [
     "-Xms192m",
     "-Xmx2g",
     "-XX:MetaspaceSize=128m",
     "-XX:ReservedCodeCacheSize=128m",
     "-XX:-DontCompileHugeMethods",
     "-XX:-CreateCoredumpOnCrash",
-    "-Djava.awt.headless=true",
 ];
 
 pub struct Jvms<'s> {

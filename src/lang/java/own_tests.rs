@@ -73,11 +73,18 @@ impl<'s> OwnTests<'s> {
                 flags: vec!["-proc:none".into()],
                 ..Settings::default()
             };
-            let classes = [name].into_iter().chain((name == "Junit5").then_some("PlainTests"));
- let jobs = classes.map(|class| (build.compiler.file(&format!("{class}.java")), self.jvms.framework_folder(suite)));
- let errors = build.compiler.compile(&settings, &Vec::from_iter(jobs))?;
- found.extend(errors.is_empty().then(|| name.to_owned()));
-// JUnit 4 runs the tests of 3.
+            let classes = [name]
+                .into_iter()
+                .chain((name == "Junit5").then_some("PlainTests"));
+            let jobs = classes.map(|class| {
+                (
+                    build.compiler.file(&format!("{class}.java")),
+                    self.jvms.framework_folder(suite),
+                )
+            });
+            let errors = build.compiler.compile(&settings, &Vec::from_iter(jobs))?;
+            found.extend(errors.is_empty().then(|| name.to_owned()));
+            // JUnit 4 runs the tests of 3.
             if found
                 .last()
                 .is_some_and(|own| own == "Junit4" || !own_suite.has_vintage_tests())
