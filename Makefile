@@ -2,6 +2,9 @@ BENCH = cargo bench --bench benches --
 SEED = cargo run --release --
 ENGINE_TESTS = coverage:: hazards:: nothing_lost:: other_languages:: reruns:: shapes:: shortcuts:: stored:: terpcalc:: units:: web::
 PYTHON_SOURCES = src/lang/python/runtime src/benches/python fixtures/railfare
+JAVA_SOURCES = src/lang/java/runtime fixtures/parcelpost
+CODENARC = target/codenarc
+MAVEN_COPY = mvn --batch-mode --quiet org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy
 MACOS = $(CURDIR)/target/macos
 
 .PHONY: $(shell sed -n 's/^\([a-z-]*\):.*\#\#.*/\1/p' Makefile)
@@ -15,12 +18,12 @@ demo: ## Run the main job on the built-in calculator
 test: ## Run the tests
 	cargo test
 
-slow: ## Run the tests that need a JDK, junit5, Chromium, pytest and GNU parallel, and the manual's commands
+slow: ## Run the tests that need a JDK, junit5, Maven, Gradle, Chromium, pytest and GNU parallel, and the manual's commands
 	cargo test --test command -- --ignored
 
 portable: ## Run the tests of the engines without the speed-ups for Linux
 	SEED_PORTABLE=1 cargo test --test command -- $(ENGINE_TESTS)
-	SEED_PORTABLE=1 cargo test --test command -- --ignored python::engines::hangs
+	SEED_PORTABLE=1 cargo test --test command -- --ignored python::engines::hangs java::engines::a_runaway
 
 macos: ## Check that all of it compiles for macOS; needs micromamba and pip
 	test -d $(MACOS) || micromamba create -y -q -p $(MACOS) -c conda-forge rust=1.96 rust-std-aarch64-apple-darwin
@@ -50,6 +53,19 @@ lint-python: ## Check the Python sources; needs ruff, mypy and pytest
 	ruff format --no-cache --check $(PYTHON_SOURCES)
 	ruff check --no-cache $(PYTHON_SOURCES)
 	mypy --strict --ignore-missing-imports --cache-dir target/mypy $(PYTHON_SOURCES)
+
+lint-java: $(CODENARC)/lib ## Check the Java and Gradle sources; needs checkstyle, Maven and Debian's junit5
+	checkstyle -c .checkstyle.xml $(JAVA_SOURCES)
+	javac -Xlint:all,-path,-classfile -Werror -proc:none -d target/lint-java $(addsuffix /*.java,$(JAVA_SOURCES)) \
+		-cp "/usr/share/java/*:$$(mvn --batch-mode --version | sed -n 's/^Maven home: //p')/lib/*"
+	java -cp '$(CODENARC)/lib/*' org.codenarc.CodeNarc -basedir=src/lang/java/runtime -includes='*.gradle' -report=console \
+		-rulesetfiles=rulesets/basic.xml,rulesets/braces.xml,rulesets/unused.xml -failOnError=true \
+		-maxPriority1Violations=0 -maxPriority2Violations=0 -maxPriority3Violations=0
+
+$(CODENARC)/lib:
+	$(MAVEN_COPY) -Dartifact=org.codenarc:CodeNarc:3.7.0-groovy-4.0:pom -DoutputDirectory=$(CODENARC)
+	$(MAVEN_COPY)-dependencies --file $(CODENARC)/*.pom -DoutputDirectory=$(abspath $@)
+	$(MAVEN_COPY) -Dartifact=org.codenarc:CodeNarc:3.7.0-groovy-4.0 -DoutputDirectory=$@
 
 install: ## Put seed on the PATH
 	cargo install --locked --path .

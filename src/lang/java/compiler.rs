@@ -111,7 +111,8 @@ pub fn message(errors: &[Diagnostic], shown: impl Fn(usize) -> String) -> String
 
 impl Compiler {
     pub fn start(jdk: &Jdk, subject: &Subject) -> Result<Compiler> {
-        let folder = subject.scratch.folder("javac")?;
+        // Java 22 and later start a source only from the folder of its package.
+        let folder = subject.scratch.folder("javac/seed_runtime")?;
         RUNTIME.extract(&folder).at(&folder)?;
         let spec = (jdk.java(&folder)).args([
             ONE_COLLECTOR,
