@@ -175,6 +175,10 @@ impl<'s> Pool<'s> {
         self.runner(test).capabilities().is_deferred
     }
 
+    pub(super) fn isolates_cheaply(&self, test: usize) -> bool {
+        self.runner(test).capabilities().isolates_cheaply
+    }
+
     pub(super) fn is_call(&self, test: usize) -> bool {
         self.sharing(test) == Sharing::Process
     }

@@ -47,6 +47,8 @@ pub struct Capabilities {
     /// Its tests take a compilation of their own with every build, so they are found and run as late
     /// as possible. Such runners come last.
     pub is_deferred: bool,
+    /// One of its tests is soon run by itself, so more of those that reveal a fault are.
+    pub isolates_cheaply: bool,
 }
 
 /// What the tests of one runner have in common.
@@ -71,6 +73,7 @@ impl From<Sharing> for Capabilities {
         Capabilities {
             sharing,
             is_deferred: false,
+            isolates_cheaply: false,
         }
     }
 }

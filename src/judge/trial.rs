@@ -111,7 +111,9 @@ impl<'a> Trial<'a> {
                 || test == revealers[0]
                 || ((self.pool.is_web(test) || self.pool.is_in_session(test))
                     && Some(&test) == revealers.last())
-                || quarantine.is_suspect(test)
+                // What the first failure has left behind most likely shows in the next.
+ || (self.pool.isolates_cheaply(test) && [1, revealers.len() / 2].map(|at| revealers[at]).contains(&test))
+ || quarantine.is_suspect(test)
         });
         let again = Trial {
             alone: true,

@@ -442,6 +442,7 @@ impl Runner for ScriptedRunner<'_> {
         Capabilities {
             sharing: self.build.script.sharing,
             is_deferred: self.is_deferred,
+            isolates_cheaply: false,
         }
     }
 

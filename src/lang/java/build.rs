@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::build_tool::BuildTool;
-use super::calls;
 use super::compiler::{Compiler, Diagnostic, Job, Settings};
+use super::driver;
 use super::grammar::JAVA;
 use super::jdk::Jdk;
 use super::modules::Modules;
@@ -38,7 +38,7 @@ pub struct Build<'s> {
     pub sources: Sources,
     /// One for each of the sources.
     pub files: Vec<File>,
-    /// See [`calls::imports`].
+    /// See [`driver::imports`].
     pub imports: String,
     /// The folders of the runtime's classes: the one on the class path, and all the others.
     pub boot: PathBuf,
@@ -75,11 +75,16 @@ impl<'s> Build<'s> {
         );
         compiler.compile_runtime("Java", &["Boot"], Settings::default(), &boot)?;
         compiler.compile_runtime("Java", &SERVER, Settings::default(), &runtime)?;
-        let modules = tool.build(&workdir, jdk, &compiler)?;
+        let mut modules = tool.build(&workdir, jdk, &compiler)?;
         events.stage(format!("reading {}", subject.name), None);
         let (sources, files) = survey(&workdir, &modules, events);
-        let mut build = Build {
-            imports: calls::imports(&subject.config.units, &files),
+        let imports = driver::imports(
+            &subject.config.units,
+            files.iter().map(|file| &file.structure),
+        );
+        driver::add(&mut modules, &imports, &workdir, &compiler, &runtime)?;
+        let build = Build {
+            imports,
             outputs: workdir.fresh_folder("outputs")?,
             jdk,
             workdir,
@@ -90,7 +95,7 @@ impl<'s> Build<'s> {
             boot,
             runtime,
         };
-        build.modules = calls::with_driver(&build)?;
+
         let top = &build.workdir.tree.top;
         let is_the_users = |path: &Path| {
             let own = subject

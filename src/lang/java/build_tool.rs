@@ -218,8 +218,7 @@ fn plain(workdir: &Workdir, compiler: &Compiler) -> Result<Modules> {
         .chain(files::ending_in("jar", &root, usize::MAX))
         .chain(given);
     let path = Vec::from_iter(path.map(|entry| ("path", entry)));
-    let (test_files, main_files): (Vec<_>, Vec<_>) =
-        files::sources(&root).partition(|file| files::is_test(&root, file));
+    let (test_files, main_files) = files::tests_and_others(&root);
     // Where units take their place, the tests need not even compile.
     let test_files = if workdir.subject.config.units.is_empty() {
         test_files
@@ -249,7 +248,8 @@ fn plain(workdir: &Workdir, compiler: &Compiler) -> Result<Modules> {
             ("tests", tests),
             ("folder", root.clone()),
             ("flag", "-ea".into()),
-            ("plain", "true".into()),
+            ("framework", "Junit5".into()),
+            ("framework", "Junit4".into()),
         ]
         .into_iter()
         .chain(path),

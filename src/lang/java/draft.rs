@@ -27,10 +27,10 @@ pub fn offers(root: &Path, wanted: Option<&str>) -> Result<Vec<Offer>> {
         let name = path.strip_prefix(root).ok()?.to_str()?;
         text::read_source(&path, name)
             .ok()
-            .filter(|_| config.admits(name) && !files::is_test(root, &path))
+            .filter(|_| config.admits(name))
     };
     Ok(offers_in(
-        &Vec::from_iter(files::sources(root).filter_map(read)),
+        &Vec::from_iter(files::tests_and_others(root).1.into_iter().filter_map(read)),
         wanted,
     ))
 }

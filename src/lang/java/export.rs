@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
-use super::calls::{USUAL_IMPORTS, expression, literal};
+use super::driver::{USUAL_IMPORTS, expression, literal};
 use super::jdk::NAME;
 use crate::domain::action::Action;
 use crate::domain::error::Result;

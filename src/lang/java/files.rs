@@ -57,7 +57,31 @@ pub fn sources(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     ending_in("java", root, usize::MAX).filter(|path| !path.ends_with("module-info.java"))
 }
 
-pub fn is_test(root: &Path, file: &Path) -> bool {
+/// The sources of a plain folder. A test may have all that it needs of JUnit from another.
+pub fn tests_and_others(root: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let (mut tests, mut others): (Vec<_>, Vec<_>) =
+        sources(root).partition(|file| is_test(root, file));
+    let mut known = 0;
+    while known < tests.len() {
+        let names = tests[known..]
+            .iter()
+            .filter_map(|file| Some(regex::escape(file.file_stem()?.to_str()?)));
+        let inherits = Regex::new(&format!(
+            r"\b(extends|implements)\s+([\w.]+\s*,\s*)*({})\b",
+            Vec::from_iter(names).join("|")
+        ));
+        known = tests.len();
+        let is_heir = |file: &mut PathBuf| {
+            inherits
+                .as_ref()
+                .is_ok_and(|own| own.is_match(&std::fs::read(file).unwrap_or_default()))
+        };
+        tests.extend(others.extract_if(.., is_heir));
+    }
+    (tests, others)
+}
+
+fn is_test(root: &Path, file: &Path) -> bool {
     static USES_JUNIT: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?:import\s+(?:static\s+)?|@|extends\s+)(?:org\.junit|junit\.framework)\.")
             .expect("a valid pattern")

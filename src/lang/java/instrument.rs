@@ -78,6 +78,13 @@ impl Instrumenter {
         Ok(())
     }
 
+    /// The names of the sources that take no probes.
+    pub fn unprobed<'b>(&mut self, build: &'b Build) -> Result<Vec<&'b str>> {
+        self.compile_probes(build)?;
+        let files = self.takes_probes.iter().positions(|takes| !takes);
+        Ok(files.map(|file| &*build.sources.files[file].file).collect())
+    }
+
     /// Compiles the faults, and returns those that javac refuses.
     pub fn refused(
         &mut self,
@@ -142,15 +149,13 @@ impl Instrumenter {
                     .region_around(&range)
                     .map(|own| file.first_region + own)
             };
-            let (site, affected) = match around(edit.range.clone()) {
-                _ if !is_proposed => (
-                    around(edit.range.start..edit.range.start),
-                    file.structure
-                        .first_region_of_body(&edit.range)
-                        .map(|own| file.first_region + own),
-                ),
-                Some(region) => (Some(region), Some(region)),
-                None => {
+            // An arm of `?:` that is not taken still has a say in the type of the other.
+            let clause = file
+                .structure
+                .clause_around(&edit.range)
+                .map_or(&edit.range, |at| &file.structure.clauses[at].range);
+            let (site, affected) = if is_proposed {
+                let affected = around(clause.clone()).unwrap_or_else(|| {
                     let classes = match self.variants.users(build, number, edit) {
                         Some(users) => users
                             .into_iter()
@@ -159,9 +164,18 @@ impl Instrumenter {
                         None => file.structure.qualified_classes(),
                     };
                     let next = schemata.region_count + class_regions.len();
-                    let region = *class_regions.entry(classes).or_insert(next);
-                    (Some(region), Some(region))
-                }
+                    *class_regions.entry(classes).or_insert(next)
+                });
+                (
+                    around(edit.range.clone()).or(Some(affected)),
+                    Some(affected),
+                )
+            } else {
+                let first = file.structure.first_region_of_body(&edit.range);
+                (
+                    around(edit.range.start..edit.range.start),
+                    first.map(|own| file.first_region + own),
+                )
             };
             schemata
                 .regions

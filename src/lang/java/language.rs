@@ -198,6 +198,9 @@ impl<'s> Language<'s> for Java<'s> {
         planning: Planning,
         fits: &mut Fits,
     ) -> Result<Catalogue> {
+        for file in lock(&self.instrumenter).unprobed(&self.build)? {
+            planning.events.notice(format!("{file} does not compile with seed's probes in it, perhaps since a method is near 64 KB. Each of its faults will be built on its own, which is slow, and it counts for no coverage"));
+        }
         if !markers.is_empty() {
             return Ok(self
                 .build

@@ -5,12 +5,11 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::GlobBuilder;
 use itertools::Itertools;
-use regex::Regex;
 
-use super::compiler::{Settings, decoded, joined};
+use super::compiler::{Settings, decoded};
 use super::files;
+use super::patterns::{Chooser, Patterns};
 
 #[derive(Clone, Default)]
 pub struct Modules {
@@ -28,7 +27,7 @@ pub struct SourceSet {
 }
 
 /// The tests of one module, which share a JVM.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct TestSuite {
     pub classes: PathBuf,
     pub folder: PathBuf,
@@ -37,10 +36,9 @@ pub struct TestSuite {
     pub variables: Vec<(String, String)>,
     pub tags: Vec<String>,
     pub excluded_tags: Vec<String>,
-    /// No build tool says which framework runs it.
-    pub is_plain: bool,
-    /// Patterns of class files, each with whether it includes them.
-    patterns: Vec<(String, bool)>,
+    /// The runtime's classes for those that the build would run.
+    pub frameworks: Vec<String>,
+    pub patterns: Patterns,
 }
 
 impl Modules {
@@ -77,11 +75,7 @@ impl Modules {
                 _ => {}
             }
         }
-        modules.suites = modules
-            .suites
-            .into_iter()
-            .unique_by(|own| own.classes.clone())
-            .collect();
+        modules.suites = modules.suites.into_iter().unique().collect();
         modules
     }
 
@@ -146,10 +140,6 @@ impl SourceSet {
 
 impl TestSuite {
     fn add(&mut self, key: &str, value: String) {
-        let listed = value
-            .split(',')
-            .map(str::trim)
-            .filter(|own| !own.is_empty());
         match key {
             "folder" => self.folder = value.into(),
             "path" => self.path.push(value.into()),
@@ -161,74 +151,29 @@ impl TestSuite {
                     .map(|(name, value)| (name.into(), value.into())),
             ),
             "tags" => self.tags.push(value),
-            "plain" => self.is_plain = true,
+            "framework" => self.frameworks.push(value),
             "excluded-tags" => self.excluded_tags.push(value),
-            "include" | "exclude" => {
-                self.patterns
-                    .extend(listed.map(|own| match own.strip_prefix('!') {
-                        Some(negated) => (negated.to_owned(), false),
-                        None => (own.to_owned(), key == "include"),
-                    }))
-            }
-            _ => {}
+            _ => self.patterns.add(key, &value),
         }
-    }
-
-    /// Whether older tests are run too, where JUnit 5 is.
-    pub fn has_vintage_tests(&self) -> bool {
-        self.is_plain || joined(&self.path).contains("junit-vintage-engine")
     }
 
     /// The names of the classes in which tests are looked for.
-    pub fn candidates(&self) -> Vec<String> {
+    pub fn candidates(&self, chooser: &Chooser) -> Vec<String> {
         let files = files::ending_in("class", &self.classes, usize::MAX);
-        let names = files
-            .filter_map(|file| Some(file.strip_prefix(&self.classes).ok()?.to_str()?.to_owned()));
-        let is_chosen = self.chooser();
-        let class = |file: String| file.trim_end_matches(".class").replace('/', ".");
-        names
-            .filter(|file| is_chosen(file) && !file.ends_with("-info.class"))
-            .map(class)
+        let name = |file: PathBuf| {
+            Some(
+                file.strip_prefix(&self.classes)
+                    .ok()?
+                    .with_extension("")
+                    .to_str()?
+                    .replace('/', "."),
+            )
+        };
+        files
+            .filter_map(name)
+            .filter(|class| !class.ends_with("-info") && chooser.has_class(class))
             .collect()
     }
-
-    /// Tells whether the patterns choose a class file.
-    fn chooser(&self) -> impl Fn(&str) -> bool {
-        let matchers = |wanted: bool| {
-            let own = self
-                .patterns
-                .iter()
-                .filter(|(_, includes)| *includes == wanted);
-            Vec::from_iter(own.filter_map(|(pattern, _)| matcher(pattern)))
-        };
-        let (includes, excludes) = (matchers(true), matchers(false));
-        move |file| {
-            let matches = |all: &[Regex]| all.iter().any(|own| own.is_match(file));
-            (includes.is_empty() || matches(&includes)) && !matches(&excludes)
-        }
-    }
-}
-
-/// Surefire takes a glob of sources or classes, a class's name, or a regular expression.
-fn matcher(pattern: &str) -> Option<Regex> {
-    if let Some(expression) = pattern.strip_prefix("%regex[") {
-        return Regex::new(&format!("^(?:{})$", expression.strip_suffix(']')?)).ok();
-    }
-    let stem = [".java", ".class", ".*"]
-        .iter()
-        .find_map(|ending| pattern.strip_suffix(ending));
-    let stem = stem.unwrap_or(pattern).replace('.', "/");
-    let stem = stem.trim_start_matches("**/").trim_end_matches('/');
-    let glob = if pattern.ends_with("/**") || pattern.ends_with('/') {
-        format!("**/{stem}/*")
-    } else {
-        format!("**/{stem}.class")
-    };
-    let glob = GlobBuilder::new(&glob)
-        .literal_separator(true)
-        .build()
-        .ok()?;
-    Regex::new(glob.regex().trim_start_matches("(?-u)")).ok()
 }
 
 #[cfg(test)]
@@ -238,28 +183,6 @@ mod tests {
 
     fn read(lines: &[[&str; 2]]) -> Modules {
         Modules::read(&lines.iter().map(encoded).join("\n"))
-    }
-
-    #[test]
-    fn tests_are_chosen_as_surefire_chooses_them() {
-        let modules = read(&[
-            ["tests", "/t"],
-            [
-                "include",
-                "**/*Test.java, a.b.Check, %regex[.*Spec\\.class], !Slow*",
-            ],
-            ["exclude", "**/*$*"],
-            ["exclude", "**/net/**"],
-        ]);
-        let files = "ATest p/BTest a/b/Check p/Check p/MySpec p/SlowTest p/A$BTest p/net/CTest p/net/x/DTest p/Helper";
-        let is_chosen = modules.suites[0].chooser();
-        let chosen = files
-            .split(' ')
-            .filter(|file| is_chosen(&format!("{file}.class")));
-        assert_eq!(
-            Vec::from_iter(chosen),
-            ["ATest", "p/BTest", "a/b/Check", "p/MySpec"]
-        );
     }
 
     #[test]

@@ -67,7 +67,9 @@ impl<'s> OwnTests<'s> {
             Vec::<String>::new(),
         );
         let path = [&own_suite.path[..], std::slice::from_ref(&build.runtime)].concat();
-        for name in ["Junit5", "Junit4", "Junit3"] {
+        // JUnit 4 runs the tests of 3.
+        let mut due = Vec::from_iter(own_suite.frameworks.iter().rev().map(String::as_str));
+        while let Some(name) = due.pop() {
             let settings = Settings {
                 path: path.clone(),
                 flags: vec!["-proc:none".into()],
@@ -84,21 +86,15 @@ impl<'s> OwnTests<'s> {
             });
             let errors = build.compiler.compile(&settings, &Vec::from_iter(jobs))?;
             found.extend(errors.is_empty().then(|| name.to_owned()));
-            // JUnit 4 runs the tests of 3.
-            if found
-                .last()
-                .is_some_and(|own| own == "Junit4" || !own_suite.has_vintage_tests())
-            {
-                break;
-            }
+            due.extend((name == "Junit4" && !errors.is_empty()).then_some("Junit3"));
         }
-
         Ok(found)
     }
 
     fn find(&self, worker: &Worker, suite: usize, events: Events) -> Result<Vec<Test>> {
         let own = &self.jvms.modules.suites[suite];
-        let classes = own.candidates();
+        let chooser = own.patterns.chooser();
+        let classes = own.candidates(&chooser);
         let frameworks = if classes.is_empty() {
             Vec::new()
         } else {
@@ -123,7 +119,7 @@ impl<'s> OwnTests<'s> {
                 [kind, framework, class] if kind == "class" => {
                     current = (framework.clone(), class.clone())
                 }
-                [_, id, name] => {
+                [_, id, name] if chooser.has_test(&current.1, name) => {
                     let (framework, class) = current.clone();
                     tests.push(Test {
                         suite,
@@ -245,7 +241,10 @@ impl<'s> OwnTests<'s> {
 
 impl Runner for OwnTests<'_> {
     fn capabilities(&self) -> Capabilities {
-        Sharing::Session.into()
+        Capabilities {
+            isolates_cheaply: true,
+            ..Sharing::Session.into()
+        }
     }
 
     fn tests(&self, worker: &Worker, events: Events) -> Result<Vec<TestCase>> {

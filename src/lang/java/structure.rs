@@ -170,9 +170,9 @@ impl Structure {
         }];
         while let Some(mut visit) = due.pop() {
             let node = visit.node;
+            structure.add_probes(visit, &has_binding);
             visit.is_fixed |= ["annotation", "switch_label"].contains(&node.kind())
                 || structure.add_constants(node, text);
-            structure.add_probes(visit, &has_binding);
             visit.in_body |= structure.add_body(visit);
             if !visit.in_clause && is_clause(visit) {
                 visit.in_clause = true;
@@ -475,6 +475,13 @@ fn is_value_of_switch(rule: Node) -> bool {
     let Some((switch, around)) = switch.and_then(|own| Some((own, own.parent()?))) else {
         return false;
     };
+    // It may be all of an arm of another.
+    if let Some(outer) = around
+        .parent()
+        .filter(|own| around.kind() == "expression_statement" && own.kind() == "switch_rule")
+    {
+        return is_value_of_switch(outer);
+    }
     let holds_statements = ["expression_statement", "labeled_statement", "if_statement"];
     !(BLOCKS.contains(&around.kind())
         || holds_statements.contains(&around.kind())

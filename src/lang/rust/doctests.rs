@@ -96,6 +96,7 @@ impl Runner for DoctestRunner<'_> {
         Capabilities {
             sharing: Sharing::Nothing,
             is_deferred: true,
+            isolates_cheaply: false,
         }
     }
 

@@ -11,6 +11,7 @@ fn two_modules() -> Project {
         "package b; {IMPORTS} class UsesTest {{
         @Test void constant() {{ assertTrue(a.Core.ON); }}
         @Test void method() {{ {settings} assertTrue(Uses.f()); }}
+        @Test void named() {{ fail(); }}
         @Test @Tag(\"slow\") void tagged() {{ fail(); }} }}"
     );
     Project::of(&[
@@ -79,8 +80,9 @@ fn maven_says_how_its_modules_are_built_and_tested() {
         <build><plugins><plugin><artifactId>maven-compiler-plugin</artifactId><version>3.13.0</version></plugin>
         <plugin><artifactId>maven-surefire-plugin</artifactId><version>3.2.5</version><configuration>
         <argLine>@{argLine} -Dline=1</argLine><systemPropertyVariables><named>2</named></systemPropertyVariables>
-        <excludes><exclude>**/LeftOut*.java</exclude></excludes><excludedGroups>slow</excludedGroups>
+        <excludes><exclude>**/LeftOut*.java</exclude></excludes><excludesFile>../excluded</excludesFile><excludedGroups>slow</excludedGroups>
         </configuration></plugin></plugins></build>"));
+    project.write("excluded", "# One method.\nUsesTest#named\n");
     project.write(
         "core/pom.xml",
         &module("core", dependency("junit", "junit", "3.8.1")),
@@ -106,12 +108,18 @@ fn gradle_says_how_its_projects_are_built_and_tested() {
     let project = two_modules();
     let script =
         |rest| format!("plugins {{ id 'java' }}\nrepositories {{ mavenCentral() }}\n{rest}");
+    // Without `useJUnitPlatform`, this one is not run.
+    project.write(
+        "core/src/test/java/a/NewTest.java",
+        &format!("package a; {IMPORTS} class NewTest {{ @Test void no() {{ fail(); }} }}"),
+    );
     project.write("settings.gradle", "include 'core', 'uses'");
     project.write(
         "core/build.gradle",
-        &script("dependencies { testImplementation 'junit:junit:4.13.2' }"),
+        &script("dependencies { testImplementation 'junit:junit:4.13.2', 'org.junit.jupiter:junit-jupiter:5.10.2' }"),
     );
     project.write("uses/build.gradle", &script("dependencies { implementation project(':core'); testImplementation 'org.junit.jupiter:junit-jupiter:5.10.2' }
-        test { useJUnitPlatform { excludeTags 'slow' }; jvmArgs '-Dline=1'; systemProperty 'named', 2; exclude '**/LeftOut*' }"));
+        test { useJUnitPlatform { excludeTags 'slow' }; jvmArgs '-Dline=1'; systemProperty 'named', 2; exclude '**/LeftOut*'
+        filter { excludeTestsMatching 'UsesTest.named' } }"));
     assert_judged(&project);
 }

@@ -80,7 +80,7 @@ fn nothing_of_one_fault_is_left_for_the_next_nor_hides_it() {
     let members = r#"static Boolean kept;
         static boolean cached() { if (kept == null) kept = true; return kept; }
         static void publish() { if (!Boolean.valueOf(true)) System.setProperty("spoilt", "yes"); }
-        static void spin() { if (!Boolean.valueOf(true)) new Thread(() -> { while (kept == null) System.setProperty("spoilt", "yes"); }).start(); }
+        static void spin() { if (!Boolean.valueOf(true)) new Thread(() -> { while (true) { System.setProperty("spoilt", "yes"); java.util.concurrent.locks.LockSupport.parkNanos(1_000_000); } }).start(); }
         static boolean unchecked() { return true; }"#;
     let tests = r#"@Test void a() { M.cached(); } @Test void b() { assertTrue(M.cached()); }
         @Test void c() { M.publish(); } @Test void d() { M.spin(); }
@@ -95,6 +95,47 @@ fn nothing_of_one_fault_is_left_for_the_next_nor_hides_it() {
             "4 survived 0",
             "5 survived 0"
         ]
+    );
+}
+
+#[test]
+#[ignore = "needs a JDK and Debian's junit5"]
+fn a_fault_counts_for_just_the_tests_that_it_affects() {
+    let members = "static Integer pick(boolean first, Integer a, Integer b, int d) { return first ? a : b; }
+        static int never(int n) { final int limit = n * 7; return switch (n) { case 1 -> switch (n) { default -> 1; }; default -> 2; }; }
+        ";
+    let project = folder(
+        members,
+        "@Test void picks() { assertNull(M.pick(true, null, 2, 4)); }",
+    );
+    let said = project
+        .run("--count all --classes variable,arithmetic")
+        .stderr;
+    assert!(!said.contains("probes"), "{said}");
+    let found = project.faults("line original replacement status");
+    for fault in [
+        "1 b d detected",
+        "1 b a unreached",
+        "2 n * 7 n + 7 unreached",
+    ] {
+        assert!(found.contains(&fault.to_owned()), "{found:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK and Debian's junit5"]
+fn a_test_is_not_credited_with_what_an_earlier_failure_left() {
+    let members = "static int busy; static void job(int n) { if (busy++ > 0 || n < 0) throw new Error(); busy--; }";
+    let test = |(name, n)| format!("@Test void {name}() {{ M.job({n}); }} ");
+    let project = folder(
+        members,
+        &String::from_iter(('a'..='h').zip([0, 1, 1, 1, 1, 1, 1, 0]).map(test)),
+    );
+    project.run("--count all --classes relational");
+    assert!(
+        project
+            .faults("replacement revealing_tests")
+            .contains(&"n <= 0 2".to_owned())
     );
 }
 
@@ -140,13 +181,20 @@ fn every_kind_of_test_is_found_and_set_up_as_junit_does() {
         tests,
     );
     add_jars(&project, "junit4 hamcrest");
+    project.write("Heir.java", "class Heir extends Base {}");
+    project.write(
+        "Base.java",
+        &format!(
+            "{IMPORTS} abstract class Base {{ @Nested class Inner {{ @Test void own() {{}} }} }}"
+        ),
+    );
     let ordered = "@TestMethodOrder(MethodOrderer.OrderAnnotation.class) class Steps { static boolean kept;
         @Test @Order(1) void z() { kept = M.own(); } @Test @Order(2) void a() { assertTrue(kept); } }";
     project.write("Steps.java", &format!("{IMPORTS} {ordered}"));
     project.write(
         "Four.java",
         "import org.junit.*; import org.junit.runners.*; @org.junit.runner.RunWith(Parameterized.class) public class Four {
-        @Parameterized.Parameters public static Object[] all() { return new Object[] {1, 2}; }
+        @Parameterized.Parameters public static Object[] all() { return M.shared() ? new Object[] {1, 2} : new Object[0]; }
         @Parameterized.Parameter public int n;
         @Test public void last() { Assert.assertTrue(n == 1 || M.own()); } @Test public void idle() { M.own(); } }",
     );
@@ -157,7 +205,7 @@ fn every_kind_of_test_is_found_and_set_up_as_junit_does() {
     rows.sort_unstable();
     assert_eq!(
         rows.join(" "),
-        "Four#idle,0,0 Four#last,0,1 MTest#assumes,0,0 MTest#each,0,1 MTest#off,0,0 MTest#plain,1,0 MTest$Inner#deep,0,1 Steps,0,1 Three#testOld,0,1"
+        "Four#idle,0,0 Four#last,0,1 Heir$Inner#own,0,0 MTest#assumes,0,0 MTest#each,0,1 MTest#off,0,0 MTest#plain,1,0 MTest$Inner#deep,0,1 Steps,0,1 Three#testOld,0,1"
     );
 }
 

@@ -6,6 +6,7 @@ import java.io.PrintStream;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryMXBean;
 import java.sql.Driver;
+import java.util.Arrays;
 import java.util.Locale;
 import java.util.Properties;
 import java.util.ServiceLoader;
@@ -53,17 +54,28 @@ final class Globals {
         Thread[] left = new Thread[MOST_THREADS];
         int count = threads.enumerate(left);
         for (int at = 0; at < count; at++) {
-            if (left[at].getState() == Thread.State.RUNNABLE) {
+            if (!isIdle(left[at])) {
                 left[at].join(WAIT_MILLISECONDS);
-            }
-            if (left[at].getState() == Thread.State.RUNNABLE) {
-                return false;
+                if (!isIdle(left[at])) {
+                    return false;
+                }
             }
         }
         if (isFull()) {
             memory.gc();
         }
         return count < MOST_THREADS && !isFull();
+    }
+
+    /** Whether it would stay as it is for ever, or only waits for a pool to let it end. */
+    private static boolean isIdle(Thread thread) {
+        Thread.State state = thread.getState();
+        if (state != Thread.State.TIMED_WAITING) {
+            return state == Thread.State.WAITING || state == Thread.State.TERMINATED;
+        }
+        String stack = Arrays.toString(thread.getStackTrace());
+        return !stack.contains("DelayedWorkQueue") && (stack.contains("Executor.getTask") || stack.contains("Pool.runWorker")
+            && !stack.contains("Task.doExec"));
     }
 
     private boolean isFull() {

@@ -16,6 +16,7 @@ import org.junit.runner.RunWith;
 import org.junit.runner.Runner;
 import org.junit.runner.manipulation.Filter;
 import org.junit.runner.manipulation.Filterable;
+import org.junit.runner.manipulation.NoTestsRemainException;
 import org.junit.runner.notification.Failure;
 import org.junit.runner.notification.RunListener;
 
@@ -81,7 +82,11 @@ final class Junit4 implements Framework {
         Filter chosen = new Filter() {
             @Override
             public boolean shouldRun(Description node) {
-                return node.isTest() ? byId.containsKey(id(node)) : node.getChildren().stream().anyMatch(this::shouldRun);
+                if (!node.isTest()) {
+                    return node.getChildren().stream().anyMatch(this::shouldRun);
+                }
+                // These two stand for tests that could not be made.
+                return byId.containsKey(id(node)) || id(node).matches(".*#(warning|initializationError)");
             }
 
             @Override
@@ -106,6 +111,15 @@ final class Junit4 implements Framework {
                 batch.turnTo(null);
             }
         });
-        core.run(byId.containsKey("") ? Request.aClass(type) : Request.aClass(type).filterWith(chosen));
+        Runner runner = Request.aClass(type).getRunner();
+        try {
+            if (!byId.containsKey("")) {
+                chosen.apply(runner);
+            }
+        } catch (NoTestsRemainException none) {
+            // A fault may leave a test without parameters, which is no failure.
+            return;
+        }
+        core.run(runner);
     }
 }

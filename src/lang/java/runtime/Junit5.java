@@ -47,6 +47,10 @@ final class Junit5 implements Framework {
         TestSource source = node.getSource().orElse(null);
         String id = node.getUniqueId();
         String owner = source instanceof ClassSource ? ((ClassSource) source).getClassName() : around;
+        if (id.matches(".*/\\[nested-class:[^/]*")) {
+            // It may be inherited.
+            owner = around + owner.substring(Math.max(0, owner.lastIndexOf('$')));
+        }
         if (source instanceof MethodSource) {
             Channel.send("test", id, owner + "#" + ((MethodSource) source).getMethodName());
         } else if (node.isTest()) {
@@ -54,7 +58,9 @@ final class Junit5 implements Framework {
         } else if (id.contains("class-template:") || source instanceof ClassSource && isOrdered((ClassSource) source)) {
             Channel.send("test", id, owner);
         } else {
-            plan.getChildren(node).forEach(child -> list(plan, child, owner));
+            for (TestIdentifier child : plan.getChildren(node)) {
+                list(plan, child, owner);
+            }
         }
     }
 

@@ -9,9 +9,12 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import javax.inject.Inject;
@@ -116,6 +119,7 @@ public final class MavenExtension extends AbstractMavenLifecycleParticipant impl
         write("path", project.getTestClasspathElements());
         write("path", field(mojo, "additionalClasspathElements"));
         addLauncher(event);
+        writeFrameworks(event);
         write("flag", isSet(mojo, "enableAssertions") ? "-ea" : null);
         write("flag", "-Dbasedir=" + project.getBasedir());
         if (field(mojo, "argLine") != null) {
@@ -133,10 +137,30 @@ public final class MavenExtension extends AbstractMavenLifecycleParticipant impl
         writePairs("flag", "-D", field(mojo, "systemProperties"));
         writePairs("flag", "-D", field(mojo, "systemPropertyVariables"));
         writePairs("variable", "", field(mojo, "environmentVariables"));
-        writeOr("include", field(mojo, "includes"), "**/Test*.java,**/*Test.java,**/*Tests.java,**/*TestCase.java");
-        writeOr("exclude", field(mojo, "excludes"), "**/*$*");
+        Properties filed = new Properties();
+        filed.load(new StringReader(String.join("\n", linesOf(field(mojo, "systemPropertiesFile")))));
+        writePairs("flag", "-D", filed);
+        if (field(mojo, "test") != null) {
+            write("include", field(mojo, "test"));
+        } else {
+            writePatterns("include", mojo, "**/Test*.java,**/*Test.java,**/*Tests.java,**/*TestCase.java");
+            writePatterns("exclude", mojo, "**/*$*");
+        }
         write("tags", field(mojo, "groups"));
         write("excluded-tags", field(mojo, "excludedGroups"));
+    }
+
+    /** Beside JUnit 5, older tests run only with its vintage engine, which Surefire adds if it must add any. */
+    private void writeFrameworks(MojoExecutionEvent event) throws IOException {
+        Map<String, Artifact> named = event.getProject().getArtifactMap();
+        boolean predates5 = event.getExecution().getVersion().matches("2\\.(\\d|1\\d|2[01])(\\..*)?");
+        boolean has5 = named.containsKey("org.junit.platform:junit-platform-commons")
+            && !(predates5 && named.containsKey("junit:junit"));
+        boolean hasVintage = (named.keySet() + " " + event.getExecution().getPlugin().getDependencies())
+            .contains("junit-vintage");
+        write("framework", has5 ? "Junit5" : null);
+        boolean hasEngine = named.containsKey("org.junit.platform:junit-platform-engine");
+        write("framework", !has5 || hasVintage || !hasEngine ? "Junit4" : null);
     }
 
     /** Surefire brings the parts of JUnit 5 that a project does not name. */
@@ -172,8 +196,16 @@ public final class MavenExtension extends AbstractMavenLifecycleParticipant impl
         write("flag", value == null || value.toString().isEmpty() ? null : new Object[] {flag, value});
     }
 
-    private void writeOr(String key, Object values, String usual) throws IOException {
-        write(key, values == null || ((Collection<?>) values).isEmpty() ? usual : values);
+    private void writePatterns(String key, Object mojo, String usual) throws IOException, IllegalAccessException {
+        List<Object> all = new ArrayList<>(linesOf(field(mojo, key + "sFile")));
+        all.removeIf(line -> line.toString().trim().isEmpty() || line.toString().trim().startsWith("#"));
+        all.addAll(field(mojo, key + "s") == null ? Collections.emptyList() : (Collection<?>) field(mojo, key + "s"));
+        write(key, all.isEmpty() ? usual : all);
+    }
+
+    private static List<String> linesOf(Object file) throws IOException {
+        return file == null || !((File) file).isFile() ? Collections.emptyList()
+            : Files.readAllLines(((File) file).toPath(), StandardCharsets.ISO_8859_1);
     }
 
     private void writePairs(String key, String prefix, Object pairs) throws IOException {
