@@ -136,9 +136,9 @@ pub fn compare(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
     }
     println!("CPU ms a fault, with the number of faults that some test runs.\n");
     println!(
-        "| Project | Files | Lines of code | seed, first kill | PIT | Ratio | seed, full matrix | PIT, full matrix | Ratio |\n|---|---|---|---|---|---|---|---|---|"
+        "| Project | Files | Lines of code | seed, first kill | PIT | Ratio | seed, full matrix | PIT, full matrix | Ratio | Build before PIT, s |\n|---|---|---|---|---|---|---|---|---|---|"
     );
-    let mut rows = Vec::new();
+    let (mut rows, mut without_build) = (Vec::new(), Vec::new());
     for published in chosen(only) {
         let project = Project::fetch(benchmark, published)?;
         let scope = project.scope()?;
@@ -160,12 +160,17 @@ pub fn compare(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
             seed("matrix", "")?,
             pit::cost(&project, &scope, "pit-matrix", "-DfullMutationMatrix=true")?,
         ];
+        let build = pit::cost_of_build(&project)?;
+        without_build.push([0, 1, 2, 3].map(|at| {
+            let Each { faults, seconds } = row[at];
+            Each::new(faults, seconds * faults as f64 - build * (at % 2) as f64)
+        }));
         let mut pairs = row.chunks(2).map(|pair| {
             let ratio = pair[1].seconds / pair[0].seconds;
             format!("{} | {} | {ratio:.1}", pair[0].cell(), pair[1].cell())
         });
         println!(
-            "| {} | {} | {} | {} |",
+            "| {} | {} | {} | {} | {build:.0} |",
             project.name,
             scope.files.len(),
             scope.lines,
@@ -179,6 +184,11 @@ pub fn compare(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
         AIMS[0],
         mean_ratio(&rows, 3, 2),
         AIMS[1]
+    );
+    println!(
+        "Without the build before PIT, but with that of seed, the ratios are {:.1} and {:.1}.",
+        mean_ratio(&without_build, 1, 0),
+        mean_ratio(&without_build, 3, 2)
     );
     Ok(true)
 }

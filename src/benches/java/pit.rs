@@ -61,3 +61,11 @@ pub fn cost(project: &Project, scope: &Scope, run: &str, flags: &str) -> Result<
     let not_run = count("status='NO_COVERAGE'") + count("status='NON_VIABLE'");
     Ok(Each::new(count("<mutation ") - not_run, cpu))
 }
+
+/// The CPU seconds of the build that comes before PIT, with the plugins that `seed` leaves out.
+pub fn cost_of_build(project: &Project) -> Result<f64> {
+    project.cpu(
+        "build",
+        &mut maven("--offline test-compile", &project.copy("build")?),
+    )
+}
