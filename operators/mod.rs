@@ -1,4 +1,4 @@
-//! The twelve fault operators, a file each, and the two front ends that run them: `survey` over Rust
+//! The fault operators, a file each, and the two front ends that run them: `survey` over Rust
 //! source, and `tree` over that of any other language.
 //!
 //! An operator looks at one expression and proposes edits, those most like the original first. It
@@ -8,16 +8,22 @@ mod arguments;
 mod arithmetic;
 mod attribute;
 mod bitwise;
+mod body;
 mod boolean;
 mod condition;
 mod integer;
+mod literal;
 mod logical;
 mod method;
+mod negation;
+mod range;
 mod relational;
+mod statement;
 mod string;
 pub mod survey;
 pub mod tree;
 mod variable;
+mod variant;
 
 use survey::Spot;
 
@@ -39,7 +45,7 @@ pub struct Operator {
     propose_in_tree: fn(&tree::Spot) -> Vec<Edit>,
 }
 
-pub const OPERATORS: [Operator; 12] = [
+pub const OPERATORS: [Operator; 18] = [
     relational::OPERATOR,
     condition::OPERATOR,
     arithmetic::OPERATOR,
@@ -52,6 +58,12 @@ pub const OPERATORS: [Operator; 12] = [
     integer::OPERATOR,
     arguments::OPERATOR,
     string::OPERATOR,
+    statement::OPERATOR,
+    body::OPERATOR,
+    negation::OPERATOR,
+    range::OPERATOR,
+    variant::OPERATOR,
+    literal::OPERATOR,
 ];
 
 /// The most proposals made for one site, which bounds the type probe's work.
@@ -66,6 +78,20 @@ type Alternatives = fn(&str) -> &'static [&'static str];
 fn is_near(a: &str, b: &str) -> bool {
     let shared = |word: &str| !word.is_empty() && b.split('_').any(|other| other == word);
     a.split('_').any(shared) || strsim::normalized_levenshtein(a, b) >= 0.5
+}
+
+/// Of an enum's `variants`, each with its fields, the few nearest to the one called `name` that have the same.
+fn nearest_alike<'a>(variants: &'a [(String, String)], name: &str) -> Vec<&'a str> {
+    let Some(own) = variants.iter().position(|(other, _)| other == name) else {
+        return Vec::new();
+    };
+    let around = (1..variants.len()).flat_map(|away| [Some(own + away), own.checked_sub(away)]);
+    let others = around.filter_map(|at| variants.get(at?));
+    let alike = others.filter(|(_, fields)| *fields == variants[own].1);
+    alike
+        .map(|(other, _)| other.as_str())
+        .take(2 * MAX_FAULTS_PER_SITE)
+        .collect()
 }
 
 fn wrapped(text: &str, needed: bool) -> String {

@@ -55,6 +55,7 @@ mod report;
 mod runners;
 mod store;
 mod subject;
+mod suggest;
 mod suites;
 
 pub use api::{Fault, Job, Run, Seed, Suite};

@@ -44,7 +44,8 @@ impl Walker<'_> {
                 self.bind(&local.pat);
             }
             Stmt::Expr(tail, None) if is_last => self.expr(tail, Role::Value),
-            Stmt::Expr(expr, _) => self.expr(expr, Role::Other),
+            Stmt::Expr(expr, Some(_)) => self.expr(expr, Role::Statement),
+            Stmt::Expr(expr, None) => self.expr(expr, Role::Other),
             Stmt::Macro(call) => self.macro_statement(call),
             Stmt::Item(_) => {}
         }
@@ -134,6 +135,7 @@ impl Walker<'_> {
             Expr::If(choice) => self.if_else(choice),
             Expr::Match(choice) => {
                 self.expr(&choice.expr, Role::Other);
+                self.offer_arms(&choice.arms);
                 choice.arms.iter().for_each(|arm| self.arm(arm));
             }
             Expr::While(repeat) => self.scoped(|walker| {
@@ -199,6 +201,7 @@ impl Walker<'_> {
         match link {
             Expr::Let(binding) => {
                 self.operand(&binding.expr, Role::Other, precedence("&&") + 1);
+                self.offer_pattern(&binding.pat);
                 self.bind(&binding.pat);
             }
             Expr::Binary(chain) => {
@@ -299,6 +302,10 @@ impl Walker<'_> {
         let exchangeable = arguments.list[arguments.exchangeable_from..].iter();
         let exchangeable: Vec<&Expr> = exchangeable.map(|(argument, _)| argument).collect();
         self.offer(expr, role, 0, &exchangeable);
+        arguments
+            .pattern
+            .iter()
+            .for_each(|own| self.offer_pattern(own));
         self.sealed(arguments.is_foreign, |walker| {
             for (argument, role) in &arguments.list {
                 walker.expr(argument, *role);

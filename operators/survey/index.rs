@@ -1,12 +1,13 @@
-//! The project's own structs and functions, from which classes 6 and 7 take their alternatives.
+//! The project's own structs, enums and functions, from which classes 6, 7 and 17 take their alternatives.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 
 use super::{Cfg, Unreadable, item_macros, with_syntax};
-use crate::operators::is_near;
+use crate::operators::{is_near, nearest_alike};
 
 #[derive(Debug, Default)]
 pub struct Index {
@@ -14,6 +15,8 @@ pub struct Index {
     structs_with_field: HashMap<String, Vec<usize>>,
     shapes_of_function: HashMap<String, Vec<Shape>>,
     functions_of_shape: HashMap<Shape, Vec<String>>,
+    /// By the name of each of their variants. A variant stands for a field, and its fields for the type.
+    enums: HashMap<String, Vec<Arc<Struct>>>,
     with_macros: Option<Box<Index>>,
 }
 
@@ -74,6 +77,13 @@ impl Index {
         }
         ranked.sort_unstable();
         ranked.into_iter().map(|(_, _, field)| field).collect()
+    }
+
+    /// The variants with the same fields as the one called `name`, the nearest first.
+    pub fn variants_beside(&self, name: &str, owner: Option<&str>) -> Vec<&str> {
+        let mut enums = self.enums.get(name).into_iter().flatten();
+        let found = enums.find(|own| owner.is_none_or(|owner| own.name == owner));
+        found.map_or(Vec::new(), |own| nearest_alike(&own.fields, name))
     }
 
     /// Functions with the signature of one called `name` and a near name, nearest first.
@@ -177,6 +187,34 @@ impl<'ast> Visit<'ast> for Collector<'_> {
 
     fn visit_trait_item_fn(&mut self, function: &'ast syn::TraitItemFn) {
         self.function(&function.attrs, &function.sig);
+    }
+
+    fn visit_item_enum(&mut self, item: &'ast syn::ItemEnum) {
+        let built = item
+            .variants
+            .iter()
+            .filter(|own| self.cfg.admits(&own.attrs));
+        let variant = |own: &syn::Variant| {
+            let fields = own
+                .fields
+                .iter()
+                .map(|syn::Field { ident, ty, .. }| quote::quote!(#ident #ty,));
+            (
+                own.ident.to_string(),
+                quote::quote!(#(#fields)*).to_string(),
+            )
+        };
+        let declared = Arc::new(Struct {
+            name: item.ident.to_string(),
+            fields: built.map(variant).collect(),
+        });
+        for (name, _) in &declared.fields {
+            self.index
+                .enums
+                .entry(name.clone())
+                .or_default()
+                .push(declared.clone());
+        }
     }
 
     fn visit_item_struct(&mut self, item: &'ast syn::ItemStruct) {

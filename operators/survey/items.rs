@@ -12,6 +12,8 @@ use super::index::type_name;
 use super::item_macros::Expansions;
 use super::usages::{Usages, usages_in};
 use super::{Body, Cfg, Index, Item, ItemKind, Module, ModuleName, Role, Survey, range_of};
+use crate::domain::edit::Edit;
+use crate::operators::body;
 
 pub(super) struct Walker<'a> {
     pub source: &'a str,
@@ -230,6 +232,9 @@ impl Walker<'_> {
             let macro_end = walker.macro_end.take();
             walker.block(block);
             walker.macro_end = macro_end;
+            if !is_opaque {
+                walker.offer_body(sig, block);
+            }
             if is_plain && sig.constness.is_none() && !walker.scope.has_items {
                 let mut code = statements(block);
                 if attrs
@@ -241,6 +246,17 @@ impl Walker<'_> {
                 walker.survey.items[walker.scope.item].private_code = Some(code);
             }
         });
+    }
+
+    fn offer_body(&mut self, sig: &Signature, block: &Block) {
+        let (Some(body), Some(last)) = (self.scope.body, block.stmts.last()) else {
+            return;
+        };
+        let range = statements(block).start..range_of(last).end;
+        let values = body::defaults(&sig.output).into_iter();
+        let edits = values.map(|value| Edit::new(range.clone(), value));
+        self.scope.region = self.survey.bodies[body].first_region;
+        self.add_edits(&body::OPERATOR, edits.collect());
     }
 
     fn constant(

@@ -13,6 +13,7 @@ mod items;
 mod macros;
 mod modules;
 mod outline;
+mod patterns;
 mod sites;
 mod spot;
 mod usages;
@@ -231,7 +232,7 @@ pub struct Unreadable {
     cause: String,
 }
 
-fn with_syntax<T>(source: &str, read: impl FnOnce(&syn::File) -> T) -> Result<T, Unreadable> {
+pub fn with_syntax<T>(source: &str, read: impl FnOnce(&syn::File) -> T) -> Result<T, Unreadable> {
     // `parse_file` cuts off a BOM or shebang, which would shift every span; blank them instead.
     let code = source.trim_start_matches('\u{feff}');
     let is_shebang = code

@@ -6,13 +6,14 @@ use syn::Expr;
 
 use super::chains::{extent, is_long};
 use super::items::Walker;
-use super::{Guard, Link, Role, RunTime, Site, Spot, guards};
+use super::{Guard, ItemKind, Link, Role, RunTime, Site, Spot, guards};
 use crate::domain::edit::Edit;
 use crate::domain::fault::Class;
 use crate::operators::{MAX_PROPOSALS, OPERATORS, Operator};
 
 const ATTRIBUTE: Class = Class::numbered(7);
 const VARIABLE: Class = Class::numbered(9);
+const LITERAL: Class = Class::numbered(18);
 
 impl Walker<'_> {
     pub fn offer(&mut self, expr: &Expr, role: Role, binding: u8, arguments: &[&Expr]) {
@@ -28,19 +29,31 @@ impl Walker<'_> {
         };
         let proposals = OPERATORS.each_ref().map(|operator| {
             let mut seen = HashSet::new();
-            let mut edits = (operator.propose)(&spot);
+            let mut edits = Vec::new();
+            if role != Role::Pattern || operator.class.is_opt_in() {
+                edits = (operator.propose)(&spot);
+            }
             edits.retain(|edit| {
                 self.source[edit.range.clone()] != edit.replacement
                     && seen.insert((edit.range.start, edit.replacement.clone()))
             });
             edits.truncate(MAX_PROPOSALS);
-            let link = edits.first().and_then(|_| link_at(&spot, operator));
+            let link = edits.first().filter(|_| !operator.class.is_opt_in());
+            let link = link.and_then(|_| link_at(&spot, operator));
             (operator, edits, link)
         });
         for (operator, edits, link) in proposals {
             if !edits.is_empty() {
                 self.add_site(operator, edits, link, expr, role);
             }
+        }
+    }
+
+    /// For edits of something that is no expression.
+    pub fn add_edits(&mut self, operator: &Operator, mut edits: Vec<Edit>) {
+        edits.retain(|edit| self.source[edit.range.clone()] != edit.replacement);
+        if !edits.is_empty() {
+            self.add_site(operator, edits, None, &Expr::PLACEHOLDER, Role::Other);
         }
     }
 
@@ -55,9 +68,12 @@ impl Walker<'_> {
         let is_set_or_returned = match role {
             Role::Value | Role::Shorthand | Role::Format => true,
             Role::Target => operator.class == ATTRIBUTE,
-            Role::Condition | Role::Other => false,
+            Role::Condition | Role::Statement | Role::Pattern | Role::Other => false,
         };
-        let widened = operator.values_only && !is_set_or_returned;
+        // A table may have thousands of cells, each of which would need a build.
+        let is_cell = operator.class == LITERAL
+            && self.survey.items[self.scope.item].kind == ItemKind::Constant;
+        let widened = (operator.values_only || is_cell) && !is_set_or_returned;
         let exchanges_variables = operator.class == VARIABLE && self.add_to_clause(&edits);
         let scope = &self.scope;
         let keeps_types = operator.keeps_types && guards::keeps_type(expr) && !scope.always_probe;

@@ -21,6 +21,10 @@ pub enum Role {
     /// The left side of an assignment.
     Target,
     Condition,
+    /// A statement with a semicolon.
+    Statement,
+    /// A literal, range or path that is part of a pattern.
+    Pattern,
     Other,
 }
 

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use tree_sitter::{Language, Query};
 
-/// The table by which the twelve classes apply to one language.
+/// The table by which the fault classes apply to one language.
 pub struct Grammar {
     pub language: fn() -> Language,
     /// A tree-sitter query. Each capture tags a node: see [`TAGS`].
@@ -17,6 +17,10 @@ pub struct Grammar {
     pub booleans: [&'static str; 2],
     /// What is put before a condition in parentheses, to invert it.
     pub not: &'static str,
+    /// A statement that does nothing.
+    pub nothing: &'static str,
+    /// What may replace a function's statements, given its name, the type that it returns, and them.
+    pub bodies: fn(&str, Option<&str>, &str) -> &'static [&'static str],
     /// Names of its library that take the same arguments and mean something else. A method starts
     /// with a dot; any other name is written as it is called.
     pub similar: &'static [&'static [&'static str]],
@@ -35,6 +39,7 @@ pub const TAGS: &[&str] = &[
     "function.name",
     "function.body",
     "function.parameters",
+    "function.returns",
     // What else must be alike if one function is to stand in for another.
     "function.signature",
     "class",
@@ -79,6 +84,21 @@ pub const TAGS: &[&str] = &[
     "ordered",
     // An argument that keeps its place.
     "format",
+    "float",
+    "character",
+    "negation",
+    "negation.operand",
+    // An end of a range or slice.
+    "bound",
+    // A statement that may be deleted, and what it does.
+    "deletable",
+    "deletable.effect",
+    // A case of a switch: its constants, or else its pattern if it has no guard.
+    "arm",
+    "arm.label",
+    "arm.pattern",
+    // The name of an enum's constant.
+    "variant",
     // A local is bound within its `scope`, or else from the end of `from` to the end of its block.
     // With neither, it may be unbound anywhere.
     "local",

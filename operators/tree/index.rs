@@ -1,8 +1,9 @@
 //! The functions and fields of a whole project, by the classes that declare them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::tagged::{Id, Tree};
+use crate::operators::nearest_alike;
 
 #[derive(Default)]
 pub struct Index<'a> {
@@ -12,6 +13,8 @@ pub struct Index<'a> {
     /// The positions of the classes that have each name, or a member of that name.
     by_name: HashMap<&'a str, Vec<usize>>,
     by_member: HashMap<&'a str, Vec<usize>>,
+    /// By name, each with its constants, which have no fields.
+    enums: BTreeMap<&'a str, Vec<(String, String)>>,
 }
 
 #[derive(Default)]
@@ -35,6 +38,14 @@ impl<'a> Index<'a> {
             for node in tree.ids() {
                 let name = tree.part(node, "function.name").map(|own| tree.text(own));
                 index.defined.extend(name);
+                if tree.has(node, "variant")
+                    && let Some(owner) = tree
+                        .ancestors(node)
+                        .find_map(|own| tree.part(own, "class.name"))
+                {
+                    let constants = index.enums.entry(tree.text(owner)).or_default();
+                    constants.push((tree.text(node).to_owned(), String::new()));
+                }
                 if tree.grammar.is_typed {
                     index.add(tree, node, &mut positions);
                 }
@@ -80,6 +91,15 @@ impl<'a> Index<'a> {
         match method {
             Some(_) => class.methods.push(member),
             None => class.fields.push(member),
+        }
+    }
+
+    /// Without an `owner`, those of any enum that has the name.
+    pub fn variants_beside(&self, name: &str, owner: Option<&str>) -> Vec<&str> {
+        let of = |constants| nearest_alike(Vec::as_slice(constants), name);
+        match owner.and_then(|owner| owner.rsplit('.').next()) {
+            Some(owner) => self.enums.get(owner).map_or(Vec::new(), of),
+            None => self.enums.values().flat_map(of).collect(),
         }
     }
 

@@ -1,4 +1,4 @@
-//! The front end for every language but Rust. It parses a file with tree-sitter, and runs the twelve
+//! The front end for every language but Rust. It parses a file with tree-sitter, and runs the
 //! operators over it. All that it knows of a language is in a [`Grammar`].
 
 mod callees;
@@ -87,25 +87,34 @@ pub fn survey(tree: &Tree, index: &Index) -> Survey {
         sites.extend(sites_at(spot, is_value));
         node += 1;
     }
+    let ranges = |tag| tree.tagged(tag).map(|node| tree.range(node)).collect();
+    Survey {
+        sites,
+        functions: functions_in(tree, &scopes),
+        statements: ranges("statement"),
+        comments: ranges("comment"),
+        unread: unread.into_iter().map(|node| tree.range(node)).collect(),
+    }
+}
+
+/// Those of a [`survey`], without the cost of its sites.
+pub fn functions(tree: &Tree) -> Vec<Function> {
+    functions_in(tree, &Scopes::of(tree))
+}
+
+fn functions_in(tree: &Tree, scopes: &Scopes) -> Vec<Function> {
     let function = |node| {
         let body = tree.part(node, "function.body")?;
         let outward = tree.subtree(body).filter(|&part| tree.has(part, "outward"));
         Some(Function {
-            path: path(tree, &scopes, body),
+            path: path(tree, scopes, body),
             range: tree.range(node),
             body: tree.range(body),
             is_nested: scopes.owners(node).any(|owner| tree.has(owner, "function")),
             outward: outward.map(|part| tree.text(part)).dedup().collect(),
         })
     };
-    let ranges = |tag| tree.tagged(tag).map(|node| tree.range(node)).collect();
-    Survey {
-        sites,
-        functions: tree.tagged("function").filter_map(function).collect(),
-        statements: ranges("statement"),
-        comments: ranges("comment"),
-        unread: unread.into_iter().map(|node| tree.range(node)).collect(),
-    }
+    tree.tagged("function").filter_map(function).collect()
 }
 
 fn sites_at(spot: Spot, is_value: bool) -> impl Iterator<Item = Site> {
@@ -127,7 +136,11 @@ fn sites_at(spot: Spot, is_value: bool) -> impl Iterator<Item = Site> {
             class: operator.class,
             edits,
             widened: operator.values_only && !is_value && !is_set,
-            path: path(spot.tree, spot.scopes, spot.node),
+            path: path(
+                spot.tree,
+                spot.scopes,
+                spot.part("function.body").unwrap_or(spot.node),
+            ),
         })
     })
 }

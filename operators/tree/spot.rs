@@ -39,6 +39,10 @@ impl<'a> Spot<'a> {
         Edit::new(self.tree.range(node), replacement)
     }
 
+    pub fn variants_beside(&self, name: &str, owner: Option<&str>) -> Vec<&'a str> {
+        self.index.variants_beside(name, owner)
+    }
+
     pub fn type_of(&self, node: Id) -> Type {
         self.type_within(node, CHAIN)
     }

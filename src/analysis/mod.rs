@@ -164,13 +164,15 @@ impl Score {
     }
 }
 
-/// A row for each of the twelve classes, even one without opportunities; for hand-placed markers,
-/// only for the classes that they have.
+/// A row for each default class, even one without opportunities, and for each opt-in class that has
+/// some; for hand-placed markers, only for the classes that they have.
 fn tally(run: &Run) -> Vec<ClassTally> {
     let classes: Vec<Option<Class>> = if run.is_marked || run.oracle != Oracle::Seeded {
         run.shares.iter().map(|share| share.class).collect()
     } else {
-        Class::all().map(Some).collect()
+        let has_share = |class| run.shares.iter().any(|share| share.class == Some(class));
+        let shown = Class::all().filter(|&class| !class.is_opt_in() || has_share(class));
+        shown.map(Some).collect()
     };
     let row = |class: Option<Class>| {
         let share = run.shares.iter().find(|share| share.class == class);

@@ -7,14 +7,14 @@ use super::change;
 use crate::report::survivors;
 use crate::store::Run;
 
-/// `root` is the subject's folder. Survivors come first, since GitHub shows only a few.
+/// `root` is the subject's folder. The worthiest come first, since GitHub shows only a few.
 pub fn write(run: &Run, root: &Path, out: &mut dyn Write) -> io::Result<()> {
     let checkout = std::env::var_os("GITHUB_WORKSPACE").map_or_else(|| ".".into(), PathBuf::from);
     let checkout = checkout.canonicalize().unwrap_or_default();
     let folder = root.strip_prefix(checkout).unwrap_or(Path::new(""));
     for judged in survivors::undetected(run) {
         let (place, verdict) = (judged.fault.place(), &judged.verdict);
-        let tests = survivors::run_by(run, verdict, 3);
+        let tests = survivors::remark(run, judged, 3);
         writeln!(
             out,
             "::warning file={},line={},col={},title={}::{}",

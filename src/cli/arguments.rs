@@ -34,6 +34,12 @@ pub struct Job {
     /// Check N verdicts by building each of those faults alone; exit 1 if any differs
     #[arg(long, value_name = "N", value_parser = count, help_heading = "Running")]
     pub audit: Option<Count>,
+    /// Try to prove each undetected fault equivalent, and show the score without those
+    #[arg(long, help_heading = "Running")]
+    pub prove: bool,
+    /// As --prove, and give the prover N detected faults too; exit 1 if it calls one equivalent
+    #[arg(long, value_name = "N", value_parser = count, help_heading = "Running")]
+    pub audit_proofs: Option<Count>,
     /// The folder for the results; a run into the same one resumes [default: reports/<name>]
     #[arg(long, value_name = "DIR", help_heading = "Results")]
     pub out: Option<PathBuf>,
@@ -120,9 +126,9 @@ pub struct Faults {
         help_heading = "Choosing faults"
     )]
     origin: Option<OriginName>,
-    /// Only these classes, by number or name: 1,3,string
+    /// Only these classes, by number or name: 1,3,string; or `all` [default: 1 to 12]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = class, long_help = classes_help(), help_heading = "Choosing faults")]
-    classes: Vec<Class>,
+    classes: Vec<Classes>,
     /// Seed values only where they are set or returned, or everywhere
     #[arg(
         long,
@@ -257,7 +263,7 @@ impl Faults {
                 OriginName::Markers => Origin::Markers,
                 OriginName::Errors => Origin::Errors,
             }),
-            classes: self.classes.clone(),
+            classes: self.classes.iter().flat_map(|own| own.0.clone()).collect(),
             all_sites: self.sites == Sites::All,
             files: self.file.clone(),
             functions: self.function.clone(),
@@ -290,6 +296,10 @@ impl Job {
         if self.audit.is_some() && self.engine == EngineName::Rewrite {
             return Err(NothingToAudit.into());
         }
+        let number = |count| match count {
+            Count::All => usize::MAX,
+            Count::Exactly(count) => count,
+        };
         Ok(Settings {
             engine: match self.engine {
                 EngineName::Switch => Engine::Switch,
@@ -297,10 +307,8 @@ impl Job {
             },
             first_kill: self.first_kill,
             with_coverage: !(self.no_coverage || self.first_kill),
-            audit: self.audit.map(|count| match count {
-                Count::All => usize::MAX,
-                Count::Exactly(count) => count,
-            }),
+            audit: self.audit.map(number),
+            prove: self.audit_proofs.map(number).or(self.prove.then_some(0)),
             ..self.faults.choice().into()
         })
     }
@@ -357,16 +365,26 @@ fn count(typed: &str) -> std::result::Result<Count, String> {
     }
 }
 
-fn class(typed: &str) -> std::result::Result<Class, String> {
+/// What one word of `--classes` stands for.
+#[derive(Clone, Debug)]
+struct Classes(Vec<Class>);
+
+fn class(typed: &str) -> std::result::Result<Classes, String> {
     let typed = typed.trim();
-    Class::parse(typed).ok_or_else(|| {
-        let names: Vec<&str> = Class::all().map(Class::name).collect();
-        let guess = text::suggestion(typed, names.iter().copied());
-        format!(
-            "there is no such class.{guess} The classes are 1 to 12: {}",
-            names.join(", ")
-        )
-    })
+    if typed.eq_ignore_ascii_case("all") {
+        return Ok(Classes(Class::all().collect()));
+    }
+    Class::parse(typed)
+        .map(|class| Classes(vec![class]))
+        .ok_or_else(|| {
+            let names: Vec<&str> = Class::all().map(Class::name).collect();
+            let guess = text::suggestion(typed, names.iter().copied());
+            format!(
+                "there is no such class.{guess} The classes are 1 to {}: {}; or give `all`",
+                names.len(),
+                names.join(", ")
+            )
+        })
 }
 
 fn classes_help() -> String {
@@ -380,7 +398,7 @@ fn classes_help() -> String {
         )
     });
     format!(
-        "Only these classes, by number or name: 1,3,string\n{}",
+        "Only these classes, by number or name: 1,3,string; or `all` [default: 1 to 12]\n{}",
         lines.collect::<String>()
     )
 }

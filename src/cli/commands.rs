@@ -39,7 +39,9 @@ pub enum Command {
     Cover(super::cover::Cover),
     /// Draft a unit and its model from a function, or unpack a built-in subject
     Init(super::init::Init),
-    /// Print a suite of a run as a Rust or pytest test file
+    /// Write tests that reveal a run's undetected faults
+    Suggest(super::suggest::Suggest),
+    /// Print a suite of a run as a Rust, pytest or JUnit test file
     Export(super::export::Export),
     /// Group saved pages or other outputs by each uniqueness criterion
     Unique(super::outputs::Unique),

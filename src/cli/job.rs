@@ -6,10 +6,10 @@ use std::path::Path;
 use super::arguments::{Annotations, Job, Printing};
 use super::progress::with_progress;
 use super::results::Results;
-use super::table::percent;
 use super::{annotations, context, print};
 use crate::analysis::Analysis;
 use crate::domain::error::Result;
+use crate::domain::text::percent;
 use crate::jobs::run::{self, Reported};
 use crate::store::Run;
 use crate::{report, subject};
@@ -92,6 +92,8 @@ pub fn unmet_checks<'a>(
             )
         })
         .collect();
+    let wrong = run.proofs.iter().flat_map(|proofs| &proofs.wrong);
+    unmet.extend(wrong.map(|id| format!("AUDIT FAILED on fault {id}: it is detected, but the prover calls it equivalent. Leave out --prove on this subject")));
     let scores = analyses.into_iter().filter_map(|analysis| analysis.score);
     if let (Some(score), Some(wanted)) = (
         scores.min_by(|a, b| a.detected.total_cmp(&b.detected)),

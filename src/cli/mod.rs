@@ -22,6 +22,7 @@ mod prose;
 mod results;
 mod show;
 mod study;
+mod suggest;
 mod table;
 
 use std::ffi::OsString;
@@ -116,6 +117,7 @@ fn dispatch(arguments: Arguments) -> Result<u8> {
         Some(Command::Man) => print(help::man)?,
         Some(Command::Init(init)) => init::run(&init)?,
         Some(Command::Export(export)) => export::run(&export)?,
+        Some(Command::Suggest(flags)) => suggest::run(&flags)?,
         Some(Command::Unique(flags)) => outputs::unique(&flags)?,
         Some(Command::Analyze(flags)) => outputs::analyze(&flags)?,
         Some(Command::List(list)) => list::run(&list)?,

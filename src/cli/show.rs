@@ -4,13 +4,13 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::arguments::Show;
-use super::table::percent;
 use super::{escape, print};
 use crate::analysis::{self, OutputClasses, Suite, strength};
 use crate::domain::error::{Cause, Result};
 use crate::domain::fault::Fault;
 use crate::domain::test_set::TestSet;
 use crate::domain::text::counted;
+use crate::domain::text::percent;
 use crate::domain::verdict::Status;
 use crate::domain::{fault, text};
 use crate::report::table::{Table, row};
@@ -86,6 +86,19 @@ fn describe(run: &Run, position: usize, suites: &[Suite], out: &mut dyn Write) -
             fault.id, place.original, place.edit.replacement
         )?,
         Oracle::Imported => writeln!(out, "{}: {}\n", fault.id, verdict.status)?,
+    }
+    let triage = run.triage_of(fault);
+    if triage.is_equivalent {
+        writeln!(out, "It is proved equivalent: no test can reveal it.")?;
+    }
+    if let Some(label) = &triage.label {
+        writeln!(out, "Such a fault rarely deserves a test: {label}.")?;
+    }
+    if let Some(test) = &triage.test {
+        writeln!(
+            out,
+            "`seed suggest` has written a test that reveals it: {test}."
+        )?;
     }
     let (pool, how) = (counted(run.pool.tests.len(), "test"), tables::how(verdict));
     let how = if how.is_empty() {

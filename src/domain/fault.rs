@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use super::edit::Edit;
 
-/// One of Thakor's (2008) twelve fault classes, by its number from 1.
+/// A fault class, by its number from 1. The first twelve are Thakor's (2008).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Class(u8);
 
-const CLASS_NAMES: [&str; 12] = [
+const DEFAULT_CLASSES: u8 = 12;
+const CLASS_NAMES: [&str; 18] = [
     "relational",
     "condition",
     "arithmetic",
@@ -25,9 +26,20 @@ const CLASS_NAMES: [&str; 12] = [
     "integer",
     "arguments",
     "string",
+    "statement",
+    "body",
+    "negation",
+    "range",
+    "variant",
+    "literal",
 ];
 
 impl Class {
+    pub const ARGUMENTS: Class = Class(11);
+    pub const STRING: Class = Class(12);
+    pub const STATEMENT: Class = Class(13);
+    pub const BODY: Class = Class(14);
+
     pub const fn numbered(number: u8) -> Class {
         assert!(number >= 1 && number as usize <= CLASS_NAMES.len());
         Class(number)
@@ -35,6 +47,11 @@ impl Class {
 
     pub fn all() -> impl Iterator<Item = Class> {
         (1..=CLASS_NAMES.len() as u8).map(Class)
+    }
+
+    /// It is seeded only when asked for, so that the same flags keep drawing the same faults.
+    pub fn is_opt_in(self) -> bool {
+        self.0 > DEFAULT_CLASSES
     }
 
     /// From its number or its name, as a person typed it.

@@ -205,6 +205,15 @@ pub fn is_total(name: &str) -> bool {
         && ["total", "totals", "grand total", "sum"].contains(&&*word)
 }
 
+/// A share as a percentage. It never rounds "nearly all" up to 100%, nor "a few" down to 0%.
+pub fn percent(share: f64) -> String {
+    match share * 100.0 {
+        nearly if nearly > 99.9 && nearly < 100.0 => ">99.9%".to_owned(),
+        barely if barely > 0.0 && barely < 0.1 => "<0.1%".to_owned(),
+        other => format!("{other:.1}%"),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

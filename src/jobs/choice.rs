@@ -26,7 +26,7 @@ pub struct Choice {
     pub options: lang::Options,
     /// None for markers where the sources have them.
     pub origin: Option<Origin>,
-    /// Empty for all.
+    /// Empty for all but the opt-in ones.
     pub classes: Vec<Class>,
     pub all_sites: bool,
     pub files: Vec<Glob>,

@@ -159,6 +159,7 @@ fn flags(settings: &Settings) -> Option<String> {
         first_kill,
         with_coverage,
         audit: None,
+        prove,
     } = settings
     else {
         return None;
@@ -192,7 +193,7 @@ fn flags(settings: &Settings) -> Option<String> {
         &functions.as_ref().map(|pattern| pattern.as_str()),
         &(all_sites, only_reached, count, strength),
         &(seed, seeds, shard.number, shard.of),
-        &(engine, first_kill, with_coverage),
+        &(engine, first_kill, with_coverage, prove),
     ]))
 }
 

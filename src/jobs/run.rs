@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use super::app::{App, find_tests};
 use super::choice::Origin;
 use super::keys::{self, Surroundings};
+use super::provenance::Provenance;
 use super::record::Recorder;
 use super::settings::Settings;
 use super::shard_result::ShardResult;
-use super::unparsed;
 use super::upgrade::Upgrade;
+use super::{triage, unparsed};
 use crate::analysis::{self, Analysis};
 use crate::domain::context::Context;
 use crate::domain::error::{Cause, Result};
@@ -65,6 +66,7 @@ pub fn run(
             store.save(&run, key.as_deref()).map(|()| run)?
         }
     };
+    Provenance::keep(&settings.choice, &store)?;
     unparsed::notice(&run.pool, events);
     notice_unbuilt(&run, events);
     for notice in run.unseeded.iter().flat_map(Unseeded::notices) {
@@ -177,11 +179,15 @@ pub(super) fn judge_shard(
         original: &original,
         journal: &journal,
     };
-    let run = Run {
+    let mut run = Run {
         audit,
         unseeded: (!catalogue.is_marked).then(|| catalogue.unseeded_by(&plan.faults)),
         ..recorder.seeded(&wanted, catalogue.is_marked)?
     };
+    triage::describe(&mut run);
+    if let Some(audited) = settings.prove {
+        triage::prove(&mut run, &mut *original.language, audited, events)?;
+    }
     Ok(ShardResult { run, catalogue })
 }
 

@@ -15,6 +15,8 @@ pub struct Settings {
     pub with_coverage: bool,
     /// How many of the switch engine's verdicts to check by rewriting.
     pub audit: Option<usize>,
+    /// Whether to prove undetected faults equivalent; if so, how many detected ones check the prover.
+    pub prove: Option<usize>,
 }
 
 impl From<Choice> for Settings {
@@ -27,6 +29,7 @@ impl From<Choice> for Settings {
             first_kill: false,
             with_coverage: false,
             audit: None,
+            prove: None,
             choice,
         }
     }

@@ -86,6 +86,12 @@ pub trait Language<'s>: Send + Sync {
         Ok(HashSet::new())
     }
 
+    /// The ids of those that no test could reveal. Each has one change. Nothing is run after this.
+    fn equivalent(&mut self, _faults: &[&Fault], events: Events) -> Result<HashSet<String>> {
+        events.notice("--prove proves nothing here: it needs a Rust, Python or Java project with no `build` command");
+        Ok(HashSet::new())
+    }
+
     /// Whether one call may leave something behind for the next.
     fn keeps_state(&self) -> bool {
         false

@@ -86,11 +86,30 @@ pub struct TestCase {
     pub row: Option<Row>,
 }
 
+impl TestCase {
+    /// A row of the same unit that is in no model. `values` has a zero between each two.
+    pub fn with_values(&self, values: String) -> TestCase {
+        TestCase {
+            name: values,
+            unit: self.unit.clone(),
+            row: self.row.map(|row| Row {
+                frame: Row::MADE_UP,
+                ..row
+            }),
+        }
+    }
+}
+
 /// The positions of a unit in `seed.toml`, and of one of its frames.
 #[derive(Clone, Copy)]
 pub struct Row {
     pub unit: usize,
     pub frame: usize,
+}
+
+impl Row {
+    /// The frame of a row whose values are in its name.
+    pub const MADE_UP: usize = usize::MAX;
 }
 
 /// One test to run.
@@ -153,4 +172,6 @@ pub enum Purpose {
     Errors,
     /// Each test's lcov file is read.
     Lcov,
+    /// Nothing that is seen counts until it is seen again, so calls need not be kept apart.
+    Search,
 }

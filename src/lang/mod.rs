@@ -2,9 +2,12 @@
 
 mod detect;
 mod draft;
+pub mod effects;
 pub mod export;
 mod exported_rows;
+pub mod functions;
 mod java;
+pub mod labels;
 mod parsed;
 mod plain;
 mod python;
@@ -20,15 +23,18 @@ pub use detect::{cannot_generate, draft_unit, find};
 pub use draft::DraftedUnit;
 pub use rust::Selection;
 use rust::lab::{StudentFile, StudentTests};
+use serde::{Deserialize, Serialize};
 
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::key::Encode;
 use crate::judge::Language;
 use crate::subject::{Layout, Subject};
+use crate::suggest::Library;
 
-/// The flags that belong to one language or another.
-#[derive(Clone, Default)]
+/// The flags that belong to one language or another. A run stores them.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Options {
     /// None to tell it from the files.
     pub name: Option<Name>,
@@ -39,11 +45,24 @@ pub struct Options {
     pub generates: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Name {
     Rust,
     Python,
     Java,
+}
+
+impl Options {
+    /// With no more tests built than those of one file, where the others would be dear.
+    pub fn for_tests_in(mut self, file: &str) -> Options {
+        if let Some(name) = file
+            .strip_suffix(".rs")
+            .and_then(|stem| stem.rsplit('/').next())
+        {
+            self.rust = self.rust.with_only_test(name);
+        }
+        self
+    }
 }
 
 /// The other fields only choose a project, whose toolchain is in every key.
@@ -88,6 +107,12 @@ pub trait Project: Sync {
     /// What a lab must store in order to build the subject in the same way.
     fn selection(&self) -> Selection {
         Selection::default()
+    }
+
+    /// The public functions through which a test could reach these files, the first above all. None if the
+    /// subject has no such thing.
+    fn library(&self, _subject: &Subject, _files: &[&str]) -> Result<Option<Box<dyn Library>>> {
+        Ok(None)
     }
 
     fn takes_student_tests(&self) -> bool {

@@ -72,6 +72,14 @@ impl<'a> SourceFile<'a> {
             &squeezed(&self.text[edit.range.clone()]),
             &squeezed(&edit.replacement),
         ];
-        ids.next(&class.name()[..3], &identity)
+        if class.is_opt_in() {
+            // With its name among the parts, it cannot take the id of a like fault of another class.
+            ids.next(
+                &class.name()[..4],
+                &[&identity[..], &[class.name()]].concat(),
+            )
+        } else {
+            ids.next(&class.name()[..3], &identity)
+        }
     }
 }

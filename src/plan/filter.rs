@@ -9,7 +9,7 @@ use crate::domain::fault::{Change, Class, Fault};
 
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
-    /// Empty for all.
+    /// Empty for all but the opt-in ones.
     pub classes: Vec<Class>,
     pub all_sites: bool,
     pub files: Option<GlobSet>,
@@ -38,11 +38,18 @@ impl Filter {
         };
         let is_chosen =
             |change: &Change| self.admits_line(&change.file, change.line) && is_in_function(change);
-        self.admits_class(marker.class) && marker.changes.iter().any(is_chosen)
+        (self.classes.is_empty() || self.admits_class(marker.class))
+            && marker.changes.iter().any(is_chosen)
     }
 
     pub fn admits_class(&self, class: Option<Class>) -> bool {
-        self.classes.is_empty() || class.is_some_and(|class| self.classes.contains(&class))
+        match class {
+            Some(class) if self.classes.is_empty() => !class.is_opt_in(),
+            Some(class) => self.classes.contains(&class),
+            None => {
+                self.classes.is_empty() || Class::all().all(|class| self.classes.contains(&class))
+            }
+        }
     }
 
     /// `path` is as in `Type::name` or `Class.name`.

@@ -34,6 +34,7 @@ pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<(
             "strength": analysis.strength(at).map(|strength| strength.values.len()),
             "tuple": analysis.strength(at),
             "dominator": dominators[at],
+            "equivalent": run.triage_of(fault).is_equivalent,
         })
     };
     let unbuilt = |Unbuilt { fault, message }: &Unbuilt| json!({ "id": fault.id, "file": fault.place().file, "line": fault.place().line, "message": message });
@@ -58,6 +59,9 @@ pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<(
         "unreached": run.with_status(Status::Unreached).count(),
         "population": run.population,
         "score": analysis.score,
+        "equivalent": run.equivalent(),
+        "score_without_equivalent": run.score_without_equivalent(),
+        "proof_audit": run.proofs,
         "rebuilt": run.faults.iter().filter(|judged| judged.verdict.rebuilt).count(),
         "not_built": run.unbuilt.iter().map(unbuilt).collect::<Vec<_>>(),
         "audit": run.audit,

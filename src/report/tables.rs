@@ -61,11 +61,15 @@ pub fn faults(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<
         "strength",
         "tuple",
         "dominator",
+        "equivalent",
+        "function",
+        "label",
+        "suggested_test",
     ]);
     let dominators = analysis.dominator_numbers(run.faults.len());
     Sheet::new(to, header)?.rows(run.faults.iter().enumerate().map(
         |(at, Judged { fault, verdict })| {
-            let strength = analysis.strength(at);
+            let (strength, triage) = (analysis.strength(at), run.triage_of(fault));
             planned(fault).into_iter().chain(row![
                 verdict.status.to_string(),
                 how(verdict),
@@ -73,6 +77,10 @@ pub fn faults(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<
                 strength.map(|strength| strength.values.len()),
                 strength.map(Strength::tuple),
                 dominators[at],
+                triage.is_equivalent.then_some("yes"),
+                triage.function,
+                triage.label,
+                triage.test,
             ])
         },
     ))

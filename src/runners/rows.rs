@@ -15,10 +15,13 @@ pub fn tests(units: &[Unit], unit: usize) -> Vec<TestCase> {
 }
 
 /// The row's value for each parameter of its unit.
-pub fn values<'u>(units: &'u [Unit], test: &TestCase) -> Vec<&'u str> {
+pub fn values<'u>(units: &'u [Unit], test: &'u TestCase) -> Vec<&'u str> {
     let Some(Row { unit, frame }) = test.row else {
         return Vec::new();
     };
+    if frame == Row::MADE_UP {
+        return test.name.split('\0').collect();
+    }
     let frames = &units[unit].frames;
     let chosen = frames.parameters.iter().zip(&frames.frames[frame].values);
     chosen

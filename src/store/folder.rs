@@ -143,9 +143,7 @@ impl Store {
     }
 
     pub fn save_study(&self, study: &impl serde::Serialize) -> Result<()> {
-        self.replace(&Path::new(FOLDER).join(STUDY_FILE), |file| {
-            Ok(serde_json::to_writer(file, study)?)
-        })
+        self.keep(STUDY_FILE, study)
     }
 
     /// Stores a finished run, and prunes old journals. Without a key, [`Store::finished`] never
@@ -153,9 +151,7 @@ impl Store {
     pub fn save(&self, run: &Run, key: Option<&str>) -> Result<()> {
         let key_file = Path::new(FOLDER).join(KEY_FILE);
         let _ = fs::remove_file(self.out.join(&key_file));
-        self.replace(&Path::new(FOLDER).join(RUN_FILE), |file| {
-            Ok(serde_json::to_writer(file, run)?)
-        })?;
+        self.update(run)?;
         key.map_or(Ok(()), |key| {
             self.replace(&key_file, |file| file.write_all(key.as_bytes()))
         })?;
@@ -167,6 +163,24 @@ impl Store {
             .iter()
             .skip(JOURNALS_KEPT)
             .try_for_each(|old| fs::remove_file(old.path()).at(old.path()))
+    }
+
+    /// Stores the run with what has since been learnt of its faults.
+    pub fn update(&self, run: &Run) -> Result<()> {
+        self.keep(RUN_FILE, run)
+    }
+
+    /// Writes a file of the store.
+    pub fn keep(&self, name: &str, content: &impl serde::Serialize) -> Result<()> {
+        self.replace(&Path::new(FOLDER).join(name), |file| {
+            Ok(serde_json::to_writer(file, content)?)
+        })
+    }
+
+    /// None if [`Store::keep`] has not written it, or it is damaged.
+    pub fn kept<T: serde::de::DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let bytes = fs::read(self.out.join(FOLDER).join(name)).unwrap_or_default();
+        refuse_newer(&self.out, &bytes).map(|()| serde_json::from_slice(&bytes).ok())
     }
 
     /// Writes a file of the folder whole or not at all.

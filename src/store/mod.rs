@@ -17,7 +17,7 @@ pub use folder::{Store, claim};
 pub use journal::Journal;
 pub use pool::{Output, Pool, PoolUnit, Test};
 pub use read::{load, load_study, refuse_format};
-pub use run::{Audit, Difference, Draw, Judged, Metrics, Oracle, Run, Unbuilt};
+pub use run::{Audit, Difference, Draw, Judged, Metrics, Oracle, Proofs, Run, Triage, Unbuilt};
 
 /// The version of everything in the store, and of `summary.json`.
 pub const FORMAT: u32 = 1;

@@ -57,9 +57,36 @@ pub struct Run {
     /// None unless the faults were generated, by a version that counted it.
     #[serde(default)]
     pub unseeded: Option<Unseeded>,
+    /// By the id of each undetected fault. Runs of the first release have none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub triage: BTreeMap<String, Triage>,
+    /// None unless `--prove` was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proofs: Option<Proofs>,
     /// In a study, what each seed drew; `faults` is then the union of those draws.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub draws: Vec<Draw>,
+}
+
+/// What helps a reader to decide whether an undetected fault deserves a test.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Triage {
+    /// Empty if it is in none.
+    pub function: String,
+    /// The kind of code that it is in, if that rarely deserves a test.
+    pub label: Option<String>,
+    pub is_equivalent: bool,
+    /// The name of the test that `seed suggest` last wrote for it.
+    pub test: Option<String>,
+}
+
+/// The check of the prover on detected faults, none of which can be equivalent.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Proofs {
+    pub audited: usize,
+    /// The ids of those that it called equivalent all the same.
+    pub wrong: Vec<String>,
 }
 
 /// The faults that one seed drew, as positions in the run's `faults`.
@@ -157,6 +184,8 @@ impl Run {
             sources: BTreeMap::new(),
             metrics: None,
             unseeded: None,
+            triage: BTreeMap::new(),
+            proofs: None,
             draws: Vec::new(),
         }
     }
@@ -209,6 +238,32 @@ impl Run {
         self.faults
             .iter()
             .filter(move |judged| judged.verdict.status == status)
+    }
+
+    pub fn triage_of(&self, fault: &Fault) -> &Triage {
+        static NONE: Triage = Triage {
+            function: String::new(),
+            label: None,
+            is_equivalent: false,
+            test: None,
+        };
+        self.triage.get(&fault.id).unwrap_or(&NONE)
+    }
+
+    /// How many of its faults are proved equivalent; None if no proof was tried.
+    pub fn equivalent(&self) -> Option<usize> {
+        let proved = self
+            .faults
+            .iter()
+            .filter(|judged| self.triage_of(&judged.fault).is_equivalent);
+        self.proofs.as_ref().map(|_| proved.count())
+    }
+
+    /// In percent; None if no proof was tried, or no other fault is left.
+    pub fn score_without_equivalent(&self) -> Option<f64> {
+        let others = self.faults.len() - self.equivalent()?;
+        let detected = self.with_status(Status::Detected).count();
+        (others > 0).then(|| 100.0 * detected as f64 / others as f64)
     }
 
     /// How many tests reveal a fault; none if `--first-kill` stopped at the first.

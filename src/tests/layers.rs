@@ -12,7 +12,7 @@ const LAYERS: [&[&str]; 9] = [
     &["os", "suites", "markers", "operators"],
     &["subject", "plan", "store"],
     &["judge", "analysis"],
-    &["runners", "report"],
+    &["runners", "report", "suggest"],
     &["lang"],
     &["jobs"],
     &["cli"],

@@ -2,11 +2,9 @@
 
 use std::io::{self, Write};
 
-use itertools::Itertools;
-
 use crate::cli::change::around_difference;
 use crate::cli::prose::WIDTH;
-use crate::domain::verdict::Status;
+
 use crate::report::table::{Table, row};
 use crate::report::{diff, survivors};
 use crate::store::{Judged, Oracle, Run};
@@ -53,24 +51,21 @@ fn errors(run: &Run, room: Option<usize>, out: &mut dyn Write) -> io::Result<()>
 }
 
 fn undetected(run: &Run, room: Option<usize>, out: &mut dyn Write) -> io::Result<()> {
-    // By turns, so that many survivors do not hide the unreached faults.
-    let by_turns =
-        (run.with_status(Status::Survived)).interleave(run.with_status(Status::Unreached));
-    let (mut shown, mut used) = (Vec::new(), 0);
-    for judged in by_turns.take(MOST) {
+    let (mut shown, mut used) = (0, 0);
+    for (title, judged) in survivors::by_function(run).take(MOST) {
         let lines = lines(run, judged, room.is_some());
-        used += lines.len();
-        if shown.len() >= FEWEST && room.is_some_and(|room| used >= room) {
+        used += lines.len() + title.iter().len();
+        if shown >= FEWEST && room.is_some_and(|room| used >= room) {
             break;
         }
-        shown.push((judged.verdict.status == Status::Unreached, lines));
-    }
-    shown.sort_by_key(|(is_unreached, _)| *is_unreached);
-    for (_, lines) in &shown {
+        title
+            .iter()
+            .try_for_each(|title| writeln!(out, "{title}"))?;
         writeln!(out, "{}", lines.join("\n  "))?;
+        shown += 1;
     }
     match survivors::undetected(run).count() {
-        all if all == shown.len() => Ok(()),
+        all if all == shown => Ok(()),
         all => writeln!(
             out,
             "All {all} undetected faults are in survivors.diff, and in the report."

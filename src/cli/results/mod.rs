@@ -10,10 +10,10 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::prose::paragraph;
-use super::table::percent;
 use super::{escape, invocation};
 use crate::analysis::Analysis;
 use crate::domain::text::counted;
+use crate::domain::text::percent;
 use crate::domain::verdict::Status;
 use crate::report::answer::{Answer, Finding};
 use crate::report::survivors;
@@ -98,7 +98,8 @@ impl Results<'_> {
                     "{detected} detected, {survived} survived, {unreached} unreached; score {}{}",
                     percent(score.detected / 100.0),
                     interval.unwrap_or_default()
-                )
+                )?;
+                survivors::proofs(self.run).map_or(Ok(()), |proofs| paragraph(&proofs, out))
             }
         }
     }

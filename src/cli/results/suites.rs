@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use crate::analysis::{Analysis, COVERAGE_SUITES, Suite};
 use crate::cli::prose::paragraph;
-use crate::cli::table::percent;
 use crate::domain::text::counted;
+use crate::domain::text::percent;
 use crate::report::table::{Rounded, Table, row};
 use crate::store::Run;
 

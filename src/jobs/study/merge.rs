@@ -252,6 +252,11 @@ fn absorb(whole: &mut Run, part: Run) {
     );
     whole.unbuilt.extend(part.unbuilt);
     whole.sources.extend(part.sources);
+    whole.triage.extend(part.triage);
+    if let (Some(proofs), Some(own)) = (&mut whole.proofs, part.proofs) {
+        proofs.audited += own.audited;
+        proofs.wrong.extend(own.wrong);
+    }
     if let (Some(audit), Some(own)) = (&mut whole.audit, part.audit) {
         audit.checked += own.checked;
         audit.differences.extend(own.differences);

@@ -15,6 +15,7 @@ use crate::domain::event::Events;
 use crate::lang::parsed::Sources;
 use crate::os::{control, files};
 use crate::subject::{Subject, Workdir};
+use crate::suggest;
 
 const SERVER: [&str; 10] = [
     "Probes",
@@ -75,6 +76,19 @@ impl<'s> Build<'s> {
         );
         compiler.compile_runtime("Java", &["Boot"], Settings::default(), &boot)?;
         compiler.compile_runtime("Java", &SERVER, Settings::default(), &runtime)?;
+        if subject
+            .config
+            .units
+            .iter()
+            .any(|unit| unit.name == suggest::UNIT)
+        {
+            compiler.compile_runtime(
+                "Java",
+                &["Operations", "Programs"],
+                Settings::default(),
+                &runtime,
+            )?;
+        }
         let mut modules = tool.build(&workdir, jdk, &compiler)?;
         events.stage(format!("reading {}", subject.name), None);
         let (sources, files) = survey(&workdir, &modules, events);

@@ -6,12 +6,13 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::driver::DRIVER;
-use super::jvm::{CALLS, Jvm, Loading, Request};
+use super::jvm::{CALLS, Jvm, Loading, Request, SEARCH};
 use super::jvms::Jvms;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::judge::{
-    Capabilities, Conditions, Observation, Runner, Sharing, Task, TestCase, TestLimits, Worker,
+    Capabilities, Conditions, Observation, Purpose, Runner, Sharing, Task, TestCase, TestLimits,
+    Worker,
 };
 use crate::runners::rows;
 
@@ -81,7 +82,11 @@ impl Runner for Calls<'_> {
                 .map(test)
                 .collect();
             Request {
-                kind: CALLS,
+                kind: if conditions.purpose == Purpose::Search {
+                    SEARCH
+                } else {
+                    CALLS
+                },
                 class: &class,
                 loading,
                 overlay: &overlay,

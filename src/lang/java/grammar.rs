@@ -23,6 +23,17 @@ pub static JAVA: Grammar = Grammar {
     ],
     booleans: ["true", "false"],
     not: "!",
+    nothing: "{}",
+    bodies: |_, returns, _| match returns {
+        None => &[],
+        Some("void") => &[""],
+        Some("boolean") => &["return false;", "return true;"],
+        Some("byte" | "short" | "char" | "int" | "long" | "float" | "double") => {
+            &["return 0;", "return 1;"]
+        }
+        Some("String") => &["return \"\";", "return null;"],
+        Some(_) => &["return null;"],
+    },
     similar: &[
         &["min", "max"],
         &["floor", "ceil", "rint"],
@@ -115,6 +126,22 @@ mod tests {
 
     fn in_body(class: &str, body: &str) -> String {
         proposed(class, &format!("int f(int a, long b, int c) {{ {body} }}"))
+    }
+
+    #[test]
+    fn the_opt_in_classes_apply() {
+        let members = "enum Side { LEFT, RIGHT } A() { g(); }
+            boolean f(String s) { switch (g(Side.LEFT)) { case RIGHT: n++; case 1, 2: log.info(s); }
+                return !s.substring(0, n).equals('a' + 0.5f); }";
+        assert_eq!(proposed("statement", members), "{}; {}");
+        assert_eq!(proposed("body", members), "return false; | return true;");
+        assert_eq!(
+            proposed("negation", members),
+            "s.substring(0, n).equals('a' + 0.5f)"
+        );
+        assert_eq!(proposed("range", members), "1; n + 1 | n - 1");
+        assert_eq!(proposed("variant", members), "Side.RIGHT; LEFT; 2 | 1");
+        assert_eq!(proposed("literal", members), "'b'; 1.5f | 0.0f");
     }
 
     #[test]

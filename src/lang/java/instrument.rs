@@ -10,6 +10,7 @@ use super::compiler::message;
 use super::structure::Kind;
 use super::variants::{Variants, is_proposed};
 use crate::domain::error::Result;
+use crate::domain::fault::Class;
 use crate::judge::{DoesNotBuild, Instrumentation, Schemata, Slot};
 use crate::os::control;
 use crate::plan::Candidate;
@@ -149,11 +150,18 @@ impl Instrumenter {
                     .region_around(&range)
                     .map(|own| file.first_region + own)
             };
+            // A body runs whenever its first statement does.
+            let start = edit.range.start..edit.range.start;
+            let range = if candidate.fault.class == Some(Class::BODY) {
+                &start
+            } else {
+                &edit.range
+            };
             // An arm of `?:` that is not taken still has a say in the type of the other.
             let clause = file
                 .structure
-                .clause_around(&edit.range)
-                .map_or(&edit.range, |at| &file.structure.clauses[at].range);
+                .clause_around(range)
+                .map_or(range, |at| &file.structure.clauses[at].range);
             let (site, affected) = if is_proposed {
                 let affected = around(clause.clone()).unwrap_or_else(|| {
                     let classes = match self.variants.users(build, number, edit) {
@@ -166,16 +174,10 @@ impl Instrumenter {
                     let next = schemata.region_count + class_regions.len();
                     *class_regions.entry(classes).or_insert(next)
                 });
-                (
-                    around(edit.range.clone()).or(Some(affected)),
-                    Some(affected),
-                )
+                (around(range.clone()).or(Some(affected)), Some(affected))
             } else {
                 let first = file.structure.first_region_of_body(&edit.range);
-                (
-                    around(edit.range.start..edit.range.start),
-                    first.map(|own| file.first_region + own),
-                )
+                (around(start), first.map(|own| file.first_region + own))
             };
             schemata
                 .regions

@@ -5,6 +5,7 @@
 (method_declaration
   type: (_) @function.signature name: (_) @function.name parameters: (_) @function.parameters) @function
 (method_declaration body: (_) @function.body) @function
+(method_declaration type: (_) @function.returns) @function
 (method_declaration (modifiers "static" @function.signature)) @function
 (constructor_declaration name: (_) @function.name body: (_) @function.body) @function
 (compact_constructor_declaration name: (_) @function.name body: (_) @function.body) @function
@@ -99,6 +100,16 @@
   (#any-of? @_name "format" "printf"))
 ((method_invocation name: (_) @_name) @ordered
   (#any-of? @_name "min" "max" "equals" "requireNonNull" "checkNotNull" "notNull"))
+
+(decimal_floating_point_literal) @float
+(character_literal) @character
+(unary_expression operator: ["!" "-" "~"] operand: (_) @negation.operand) @negation
+(method_invocation name: (_) @_name arguments: (argument_list (expression) @bound)
+  (#any-of? @_name "substring" "subSequence" "subList" "copyOfRange" "range" "rangeClosed"))
+(expression_statement [(method_invocation) (assignment_expression) (update_expression)] @deletable.effect) @deletable
+(continue_statement) @deletable @deletable.effect
+(switch_label (expression) @arm.label) @arm
+(enum_constant name: (_) @variant)
 
 ; Names
 

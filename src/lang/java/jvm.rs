@@ -13,6 +13,8 @@ use crate::os::{CommandSpec, Coprocess, Limits, Received, protocol};
 /// The budget is in steps of compiled code, of which this many take as long as one in a new class loader.
 const STEP_WEIGHT: u64 = 100;
 pub const CALLS: &str = "calls";
+/// Calls that need not be kept apart.
+pub const SEARCH: &str = "search";
 
 pub struct Jvm {
     process: Coprocess,
@@ -32,7 +34,7 @@ pub enum Loading {
 
 /// Tests of one class.
 pub struct Request<'a> {
-    /// The name of their framework's class, or [`CALLS`].
+    /// The name of their framework's class, [`CALLS`] or [`SEARCH`].
     pub kind: &'a str,
     pub class: &'a str,
     pub loading: Loading,
@@ -141,9 +143,21 @@ impl Jvm {
                             .flat_map(|all| all.split('/'))
                             .map(str::to_owned),
                     );
-                    for seen in answer.seen.iter_mut().flatten() {
+                    for seen in answer
+                        .seen
+                        .iter_mut()
+                        .flatten()
+                        .filter(|_| request.kind != SEARCH)
+                    {
                         (seen.trace.regions, seen.trace.path) =
                             (numbers(regions).collect(), path.parse().unwrap_or(0));
+                    }
+                }
+                ["reached", at, regions @ ..] => {
+                    if let Some(seen) = &mut answer.seen[at.parse().unwrap_or(0)] {
+                        seen.trace
+                            .regions
+                            .extend(regions.iter().flat_map(|own| numbers(own)));
                     }
                 }
                 ["done", entries, is_spoilt] => {
@@ -216,7 +230,7 @@ fn observation(kind: &str, ending: &str, text: &str, [nanos, steps]: [u64; 2]) -
         "memory" => Ending::OutOfMemory,
         _ => Ending::Failed,
     });
-    if kind == CALLS
+    if [CALLS, SEARCH].contains(&kind)
         && matches!(
             seen.ending,
             Ending::Normal | Ending::Panicked | Ending::Unparsed

@@ -1,5 +1,6 @@
 //! A working copy of a Java project.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -15,7 +16,7 @@ use super::jdk::Jdk;
 use super::jvms::Jvms;
 use super::own_tests::{Known, OwnTests};
 use super::rebuild::Rebuild;
-use super::viability;
+use super::{proofs, viability};
 use crate::domain::action::Action;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
@@ -225,6 +226,10 @@ impl<'s> Language<'s> for Java<'s> {
 
     fn unevaluable(&self, faults: &[&Candidate], _: usize) -> Result<Vec<(String, DoesNotBuild)>> {
         lock(&self.instrumenter).refused(&self.build, faults)
+    }
+
+    fn equivalent(&mut self, faults: &[&Fault], _: Events) -> Result<HashSet<String>> {
+        proofs::equivalent(&self.build, faults)
     }
 
     fn can_instrument(&self) -> bool {

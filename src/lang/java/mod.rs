@@ -15,9 +15,11 @@ mod jdk;
 mod jvm;
 mod jvms;
 mod language;
+mod library;
 mod modules;
 mod own_tests;
 mod patterns;
+mod proofs;
 mod rebuild;
 mod structure;
 mod variants;
@@ -29,6 +31,7 @@ use std::collections::BTreeSet;
 use build_tool::BuildTool;
 pub use draft::offers;
 pub use files::{MANIFESTS, is_project, sources};
+pub use grammar::JAVA;
 use jdk::Jdk;
 
 use super::{Need, Project};
@@ -36,6 +39,7 @@ use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::judge::Language;
 use crate::subject::{Folder, Layout, Subject};
+use crate::suggest::Library;
 
 pub struct JavaProject {
     jdk: Jdk,
@@ -76,6 +80,12 @@ impl Project for JavaProject {
 
     fn generates_faults(&self) -> bool {
         true
+    }
+
+    fn library(&self, subject: &Subject, files: &[&str]) -> Result<Option<Box<dyn Library>>> {
+        Ok(files
+            .first()
+            .map(|file| Box::new(library::Classes::around(subject, file)) as _))
     }
 
     fn toolchain(&self) -> Option<&str> {

@@ -81,6 +81,8 @@ pub enum Kind {
 
 pub struct Probe {
     pub at: usize,
+    /// Where the probe that it closes is; else the same.
+    pub opened_at: usize,
     /// `#` stands for the number of its region, and `@` for the class of probes.
     pub text: &'static str,
     /// None if it only counts steps.
@@ -296,13 +298,13 @@ impl Structure {
         } else if is_loop_body {
             self.open(range.start, depth, "{@.step();", None);
             self.branch(range.start, depth, "@.take(#);");
-            self.close(range.end, depth, "}", None);
+            self.close(&range, depth, "}", None);
         } else if is_arm {
             let region = self.branch(range.start, depth, "{@.take(#);");
-            self.close(range.end, depth, "}", Some(region));
+            self.close(&range, depth, "}", Some(region));
             if parent.child_by_field_name("alternative").is_none() {
                 let region = self.region(0..0, Kind::Branch);
-                self.close(range.end, depth, "else{@.take(#);}", Some(region));
+                self.close(&range, depth, "else{@.take(#);}", Some(region));
             }
         } else if parent.kind() == "switch_rule" && kind != "switch_label" {
             let yields = kind == "expression_statement" && is_value_of_switch(parent);
@@ -314,7 +316,7 @@ impl Structure {
                 if yields { "yield " } else { "" },
                 Some(region),
             );
-            self.close(range.end, depth, "}", Some(region));
+            self.close(&range, depth, "}", Some(region));
         } else if parent.kind() == "catch_clause" && kind == "block" {
             self.branch(range.start + 1, depth, "@.take(#);");
         } else if parent.kind() == "switch_block_statement_group"
@@ -345,14 +347,14 @@ impl Structure {
             let first = self.region(arm("consequence"), Kind::Branch);
             self.region(arm("alternative"), Kind::Branch);
             self.open(range.start, depth, "@.choose(#,", Some(first));
-            self.close(range.end, depth, ")", Some(first));
+            self.close(&range, depth, ")", Some(first));
         } else if matches!(operator, Some("&&" | "||"))
             && is_field(parent, "right", node)
             && !has_binding(parent)
         {
             let region = self.region(range.clone(), Kind::Other);
             self.open(range.start, depth, "(@.reach(#)&&", Some(region));
-            self.close(range.end, depth, ")", Some(region));
+            self.close(&range, depth, ")", Some(region));
         }
     }
 
@@ -385,15 +387,23 @@ impl Structure {
     fn open(&mut self, at: usize, depth: isize, text: &'static str, region: Option<usize>) {
         self.probes.push(Probe {
             at,
+            opened_at: at,
             text,
             region,
             order: (true, depth),
         });
     }
 
-    fn close(&mut self, at: usize, depth: isize, text: &'static str, region: Option<usize>) {
+    fn close(
+        &mut self,
+        range: &Range<usize>,
+        depth: isize,
+        text: &'static str,
+        region: Option<usize>,
+    ) {
         self.probes.push(Probe {
-            at,
+            at: range.end,
+            opened_at: range.start,
             text,
             region,
             order: (false, -depth),

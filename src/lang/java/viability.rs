@@ -11,6 +11,7 @@ use super::build::Build;
 use crate::domain::edit::{Edit, edited};
 use crate::domain::error::Result;
 use crate::domain::event::Events;
+use crate::domain::fault::Class;
 use crate::domain::viability::{Fit, Fits};
 use crate::operators::MAX_FAULTS_PER_SITE;
 use crate::plan::{Candidate, Catalogue, Opportunity};
@@ -81,9 +82,11 @@ fn questions<'a>(build: &Build, file: usize, due: &[&'a Candidate]) -> Vec<Quest
     for candidate in due {
         let edit = &candidate.fault.place().edit;
         let body = structure.body_around(&edit.range);
+        // Without a statement, a variable may be unset or a `catch` needless, anywhere in the body.
+        let deletes = matches!(candidate.fault.class, Some(Class::STATEMENT | Class::BODY));
         let clause = structure
             .clause_around(&edit.range)
-            .filter(|&at| !structure.clauses[at].binds || body.is_none());
+            .filter(|&at| !(deletes || structure.clauses[at].binds) || body.is_none());
         let scope = match (clause, bodies.get(&body)) {
             (Some(clause), None | Some(false)) if clauses.insert(clause) => {
                 &structure.clauses[clause].range
@@ -95,7 +98,8 @@ fn questions<'a>(build: &Build, file: usize, due: &[&'a Candidate]) -> Vec<Quest
         questions.push(Question {
             key: key(candidate),
             edit,
-            scope: scope.clone(),
+            // javac names the closing brace for what a body has failed to do.
+            scope: scope.start..scope.end + usize::from(deletes),
         });
     }
     questions.sort_by_key(|own| own.edit.range.start);

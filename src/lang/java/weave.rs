@@ -38,15 +38,18 @@ impl Weaver<'_> {
         (0..self.structure.bodies.len()).map(|body| self.entry(body))
     }
 
-    /// Those in a part of the text. Without the number of the file's first region, they only count steps.
+    /// Those in a part of the text that a fault leaves. Without the number of the file's first region, they
+    /// only count steps.
     fn probes(
         &self,
         within: Range<usize>,
         first_region: Option<usize>,
+        fault: Option<&Edit>,
     ) -> impl Iterator<Item = Edit> {
         let all = &self.structure.probes;
         let own = all[all.partition_point(|probe| probe.at < within.start)..].iter();
         own.take_while(move |probe| probe.at <= within.end)
+            .filter(move |probe| !is_within(probe.at, fault) && !is_within(probe.opened_at, fault))
             .filter_map(
                 move |Probe {
                           at, text, region, ..
@@ -68,15 +71,17 @@ impl Weaver<'_> {
         let whole = 0..self.text.len();
         let edits = self
             .entries()
-            .chain(self.probes(whole.clone(), Some(first_region)));
+            .chain(self.probes(whole.clone(), Some(first_region), None));
         splice(self.text, whole, &Vec::from_iter(edits))
     }
 
     /// With the fault, if there is one, for good.
     pub fn counted(&self, fault: Option<&Edit>) -> String {
         let whole = 0..self.text.len();
-        let probes = self.entries().chain(self.probes(whole.clone(), None));
-        let probes = Vec::from_iter(probes.filter(|probe| !is_within(probe.range.start, fault)));
+        let probes = Vec::from_iter(
+            self.entries()
+                .chain(self.probes(whole.clone(), None, fault)),
+        );
         splice(self.text, whole, probes.iter().chain(fault))
     }
 
@@ -86,9 +91,7 @@ impl Weaver<'_> {
         let (mut text, mut places, mut done) = (String::new(), Vec::new(), 0);
         let mut faults = faults.iter().peekable();
         let part = |within: Range<usize>, fault: Option<&Edit>| {
-            let probes = self.probes(within.clone(), None);
-            let probes =
-                Vec::from_iter(probes.filter(|probe| !is_within(probe.range.start, fault)));
+            let probes = Vec::from_iter(self.probes(within.clone(), None, fault));
             splice(self.text, within, probes.iter().chain(fault))
         };
         for (number, body) in self.structure.bodies.iter().enumerate() {

@@ -1,6 +1,6 @@
 //! The runtime that is put on the interpreter's path, and the steps of a build, which it carries out.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::files::Files;
 use super::interpreter::Interpreter;
 use crate::domain::error::{At, Cause, ErrorKind, Result};
+use crate::domain::fault::{Change, Class, Fault};
 use crate::judge::{Instrumentation, Schemata, Slot};
 use crate::lang::parsed::Sources;
 use crate::os::{CommandSpec, control, files};
@@ -151,6 +152,22 @@ impl<'s> Runtime<'s> {
         ))
     }
 
+    /// The ids of the faults that `proofs.py` proves equivalent.
+    pub fn equivalent(&self, workdir: &Workdir, faults: &[&Fault]) -> Result<HashSet<String>> {
+        let edits = faults.iter().map(|fault| {
+            let Change { file, edit, .. } = fault.place();
+            json!([
+                path_of(workdir, file),
+                edit.range.start,
+                edit.range.end,
+                edit.replacement
+            ])
+        });
+        let proved: Vec<bool> = self.step(workdir, "equivalent", json!([Vec::from_iter(edits)]))?;
+        let proved = faults.iter().zip(proved).filter(|own| own.1);
+        Ok(proved.map(|(fault, _)| fault.id.clone()).collect())
+    }
+
     pub fn plan(&self, workdir: &Workdir, sources: &Sources) -> Result<Plan> {
         let (folder, mut numbers) = (workdir.fresh_folder("plan")?, 0..);
         let described = Vec::from_iter(sources.files.iter().map(|source| {
@@ -202,8 +219,10 @@ impl<'s> Runtime<'s> {
             };
             let is_proposed = candidate.fault.class.is_some() || sources.is_proposed(source, edit);
             let (start, end) = (edit.range.start, edit.range.end);
+            // A body runs whenever its first statement does.
+            let is_whole = is_proposed && candidate.fault.class != Some(Class::BODY);
             let Some(region) =
-                plan.region_around(source, start, if is_proposed { end } else { start })
+                plan.region_around(source, start, if is_whole { end } else { start })
             else {
                 continue;
             };

@@ -155,6 +155,12 @@ impl Files {
             .collect()
     }
 
+    pub fn test_files(&self) -> impl Iterator<Item = &String> {
+        self.all
+            .iter()
+            .filter(|file| is_test(file) && !file.starts_with("build/"))
+    }
+
     /// The folders from which its modules are imported.
     pub fn import_path(&self, root: &Path) -> Vec<PathBuf> {
         if self.is_package("") {

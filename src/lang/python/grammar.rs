@@ -26,6 +26,8 @@ pub static PYTHON: Grammar = Grammar {
     ],
     booleans: ["True", "False"],
     not: "not ",
+    nothing: "pass",
+    bodies,
     similar: &[
         &["min", "max"],
         &["any", "all"],
@@ -63,6 +65,26 @@ pub static PYTHON: Grammar = Grammar {
     without_arithmetic: &["str", "bytes", "list", "tuple", "dict", "sequence", "null"],
     is_typed: false,
 };
+
+fn bodies(name: &str, returns: Option<&str>, statements: &str) -> &'static [&'static str] {
+    let stated = returns.and_then(|own| own.split('[').next());
+    match (name, stated.unwrap_or_default()) {
+        // An object without its fields fails whatever the input.
+        ("__init__" | "__new__" | "__post_init__" | "__get__" | "__enter__", _) => &[],
+        _ if ["pass", "...", "return"].contains(&statements) => &[],
+        _ if statements.contains("yield") => &["yield from ()"],
+        ("__iter__", _) | (_, "Iterator" | "Iterable") => &["return iter(())"],
+        ("__bool__" | "__eq__" | "__contains__", _) | (_, "bool") => {
+            &["return False", "return True"]
+        }
+        ("__len__" | "__hash__" | "__int__", _) | (_, "int") => &["return 0", "return 1"],
+        ("__repr__" | "__str__", _) | (_, "str") => &["return \"\""],
+        (_, "float") => &["return 0.0"],
+        (_, "list" | "List") => &["return []"],
+        (_, "dict" | "Dict") => &["return {}"],
+        _ => &["return None"],
+    }
+}
 
 #[cfg(test)]
 mod tests {
@@ -208,6 +230,48 @@ def add_all(s):
     }
 
     #[test]
+    fn a_statement_is_deleted_unless_it_first_binds_a_name_or_only_logs() {
+        let text = "
+TOP = 1
+class A:
+    def __init__(self, a):
+        self.a = a
+        b = 1
+        b = 2
+        a.sort()
+        log.info('x')
+        for c in a:
+            continue
+";
+        let sites = survey(text).sites.into_iter();
+        let own = sites.filter(|site| site.class == Class::STATEMENT);
+        let deleted = Vec::from_iter(own.map(|site| &text[site.edits[0].range.clone()]));
+        assert_eq!(deleted, ["b = 2", "a.sort()", "continue"]);
+    }
+
+    #[test]
+    fn the_other_opt_in_classes_apply() {
+        let text = "
+class Side(enum.Enum):
+    LEFT = 1
+    RIGHT = 2
+def f(a) -> bool:
+    'Kept.'
+    match a:
+        case 1: g(Side.LEFT, -a, 0.5)
+        case _: return a[:n * 2] or not range(0, len(a))
+";
+        assert_eq!(faults("body", text), "return False | return True");
+        assert_eq!(faults("negation", text), "a; range(0, len(a))");
+        assert_eq!(
+            faults("range", text),
+            "(n * 2) + 1 | (n * 2) - 1; 1; len(a) + 1 | len(a) - 1"
+        );
+        assert_eq!(faults("variant", text), "1 if False; Side.RIGHT");
+        assert_eq!(faults("literal", text), "1.5 | 0.0");
+    }
+
+    #[test]
     fn what_is_never_seeded_has_no_site_of_any_kind() {
         let text = "
 'Module.'
@@ -227,7 +291,8 @@ class T(unittest.TestCase):
     x = 1
 ";
         let sites = survey(text).sites;
-        let found = Vec::from_iter(sites.iter().map(|site| &text[site.edits[0].range.clone()]));
+        let sites = sites.iter().filter(|site| site.class != Class::BODY);
+        let found = Vec::from_iter(sites.map(|site| &text[site.edits[0].range.clone()]));
         assert_eq!(found, [""; 0]);
     }
 

@@ -1,6 +1,6 @@
 //! A working copy of a Python project.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -221,6 +221,12 @@ impl<'s> Language<'s> for Python<'s> {
     fn known_faults(&mut self, faults: &[Fault]) -> Catalogue {
         self.sources
             .known(faults.iter().cloned(), &Filter::default())
+    }
+
+    fn equivalent(&mut self, faults: &[&Fault], _: Events) -> Result<HashSet<String>> {
+        let mut faults = faults.to_vec();
+        faults.retain(|fault| self.sources.position(&fault.place().file).is_some());
+        self.runtime.equivalent(&self.workdir, &faults)
     }
 
     fn can_instrument(&self) -> bool {

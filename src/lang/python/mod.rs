@@ -7,6 +7,7 @@ mod files;
 mod grammar;
 mod interpreter;
 mod language;
+mod library;
 mod runners;
 mod session;
 mod sessions;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 pub use draft::offers;
 pub use files::{MANIFEST, is_project, outweighs};
+pub use grammar::PYTHON;
 use interpreter::Interpreter;
 
 use super::{Need, Project};
@@ -23,6 +25,7 @@ use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::judge::Language;
 use crate::subject::{Folder, Layout, Subject};
+use crate::suggest::Library;
 
 pub struct PythonProject {
     root: PathBuf,
@@ -67,6 +70,10 @@ impl Project for PythonProject {
 
     fn generates_faults(&self) -> bool {
         true
+    }
+
+    fn library(&self, subject: &Subject, _: &[&str]) -> Result<Option<Box<dyn Library>>> {
+        Ok(Some(Box::new(library::Modules::of(subject))))
     }
 
     fn toolchain(&self) -> Option<&str> {

@@ -6,6 +6,7 @@
   name: (_) @function.name parameters: (_) @function.parameters body: (_) @function.body) @function
 (function_definition "async" @function.signature) @function
 (function_definition return_type: (_) @function.signature) @function
+(function_definition return_type: (_) @function.returns) @function
 (decorated_definition (decorator) @function.signature definition: (function_definition) @function)
 (class_definition name: (_) @class.name) @class
 (block) @block
@@ -83,6 +84,18 @@
 (call arguments: (argument_list [(keyword_argument) (dictionary_splat)] @call.keyword)) @call
 ((call function: (_) @_callee) @ordered
   (#match? @_callee "^(isinstance|issubclass|getattr|hasattr|setattr|delattr|super|min|max|map|filter|next|int|round|enumerate|sum|format|open|type)$|(^|\\.)(cast|partial|reduce|namedtuple)$|\\.__[a-z]+__$"))
+
+(float) @float
+(not_operator argument: (_) @negation.operand) @negation
+(unary_operator operator: ["-" "~"] argument: (_) @negation.operand) @negation
+(slice (expression) @bound)
+(call function: (identifier) @_callee arguments: (argument_list (expression) @bound) (#eq? @_callee "range"))
+(expression_statement . [(call) (await) (augmented_assignment) (assignment right: (_))] @deletable.effect .) @deletable
+(continue_statement) @deletable @deletable.effect
+(case_clause . (case_pattern) @arm.pattern . consequence: (_)) @arm
+(class_definition superclasses: (_) @_bases
+  body: (block (expression_statement (assignment left: (identifier) @variant)))
+  (#match? @_bases "(Enum|Flag)[,)]"))
 
 [(string) (concatenated_string)] @type.str
 (float) @type.float

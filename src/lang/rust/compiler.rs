@@ -140,25 +140,72 @@ impl Compilation {
     /// Type-checks the copy of this crate in `tree`, and returns its errors; None if rustc gave no answer.
     /// Lints stay on only because one of them ends endless constant evaluation.
     pub fn check(&self, tree: &Tree, limits: Limits) -> Result<Option<Vec<CompileError>>> {
-        let dir = tree.path_of(&self.tree.original_of(&self.call.dir).unwrap_or_default());
-        let log = tree.top.join("messages.json");
         let output = format!(
             "--emit=metadata={}",
             tree.top.join("checked.rmeta").display()
         );
-        let mut check = self
+        let check = self
             .call
             .clone()
             .args([&output, "-Awarnings", "--json=diagnostic-short"])
             // Long types are otherwise cut short.
             .args(["--diagnostic-width=100000"]);
-        check.dir = dir.clone();
-        let finished = self.supervisor.run_logged(&check, &log, limits)?;
-        let mut errors = errors_in(&fs::read_to_string(&log).at(&log)?, &dir);
+        let (finished, mut errors) = self.run_in(tree, check, limits)?;
         let has_answered =
             finished.succeeded() || (finished.code() == Some(1) && !errors.is_empty());
         errors.retain(|error| !error.is_lint);
         Ok(has_answered.then_some(errors))
+    }
+
+    /// Writes the LLVM IR of the copy of this crate in `tree` to `output`, or returns its errors. The
+    /// checks for overflow stay as the tests have them.
+    pub fn emit(
+        &self,
+        tree: &Tree,
+        is_optimised: bool,
+        output: &Path,
+    ) -> Result<std::result::Result<(), Vec<CompileError>>> {
+        let has = |start: &str| {
+            self.call
+                .args
+                .iter()
+                .any(|arg| arg.to_string_lossy().starts_with(start))
+        };
+        let has_checks = !self.is_optimised() && !has("debug-assertions");
+        let call = (self.call.clone())
+            .args([format!("--emit=llvm-ir={}", output.display())])
+            .args([
+                "--cap-lints=allow",
+                "--json=diagnostic-short",
+                "-Ccodegen-units=1",
+                "-Cdebuginfo=0",
+            ])
+            .args([if is_optimised {
+                "-Copt-level=3"
+            } else {
+                "-Copt-level=0"
+            }])
+            .args([format!("--out-dir={}", tree.top.display())])
+            .args(has_checks.then_some("-Cdebug-assertions=on"));
+        let (has_succeeded, errors) = self
+            .run_in(tree, call, Limits::NONE)
+            .map(|(own, errors)| (own.succeeded(), errors))?;
+        Ok(if has_succeeded { Ok(()) } else { Err(errors) })
+    }
+
+    fn run_in(
+        &self,
+        tree: &Tree,
+        mut call: CommandSpec,
+        limits: Limits,
+    ) -> Result<(Finished, Vec<CompileError>)> {
+        call.dir = tree.path_of(&self.tree.original_of(&self.call.dir).unwrap_or_default());
+        let log = tree.top.join("messages.json");
+        let finished = self.supervisor.run_logged(&call, &log, limits)?;
+        Ok((
+            finished,
+            errors_in(&fs::read_to_string(&log).at(&log)?, &call.dir),
+        ))
     }
 
     /// Compiles `source` as a program that can use what this crate can, as `tree` has built it.

@@ -16,7 +16,8 @@ use super::probe::Prober;
 use super::project::CargoProject;
 use super::sources::Sources;
 use super::{
-    benchmarks, calls, constants, evaluation, marked, options, outline, runtime_build, switch,
+    benchmarks, calls, constants, evaluation, marked, options, outline, proofs, runtime_build,
+    switch,
 };
 use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
@@ -319,6 +320,14 @@ impl<'s> Language<'s> for Rust<'s> {
             &self.sources,
             &self.locations.of(faults),
         )
+    }
+
+    fn equivalent(&mut self, faults: &[&Fault], events: Events) -> Result<HashSet<String>> {
+        // One crate may use another, which must then be without the runtime.
+        if self.sources.compilations.len() > 1 && self.cargo.is_instrumented() {
+            self.restore()?;
+        }
+        proofs::equivalent(&self.cargo, &self.sources, faults, events)
     }
 
     fn keeps_state(&self) -> bool {

@@ -77,7 +77,9 @@ fn proposal_like(marker: &Fault, sources: &Sources) -> Option<Proposal> {
     };
     let (at, replaced) = (sources.position(&change.file)?, &change.edit.range);
     let source = &sources.files[at];
+    // A marker's class decides what `--classes` draws, so it is never one that came later.
     let sites = source.survey.sites.iter().enumerate();
+    let sites = sites.filter(|(_, site)| !site.class.is_opt_in());
     let mut edits = sites.flat_map(|(site, found)| {
         found
             .edits

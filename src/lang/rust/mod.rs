@@ -13,9 +13,11 @@ mod doctests;
 mod draft;
 mod evaluation;
 pub(super) mod export;
+pub(super) mod functions;
 pub(super) mod init;
 pub mod lab;
 mod language;
+mod library;
 mod libtest;
 mod marked;
 mod neighbours;
@@ -23,6 +25,7 @@ mod options;
 mod outline;
 mod probe;
 mod project;
+mod proofs;
 mod runtime_build;
 mod skips;
 mod sources;
@@ -48,6 +51,7 @@ use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::judge::Language;
 use crate::subject::{Folder, Layout, Subject};
+use crate::suggest::Library;
 
 pub const MANIFEST: &str = "Cargo.toml";
 
@@ -102,6 +106,10 @@ impl Project for CargoProject {
             features: self.options.features.clone(),
             cargo_flags: self.options.flags.clone(),
         }
+    }
+
+    fn library(&self, subject: &Subject, files: &[&str]) -> Result<Option<Box<dyn Library>>> {
+        Ok(library::Crate::around(self, subject, files)?.map(|own| Box::new(own) as _))
     }
 
     fn takes_student_tests(&self) -> bool {

@@ -12,7 +12,8 @@ use crate::judge::BuildKey;
 pub const LOCK_FILE: &str = "Cargo.lock";
 
 /// How the user wants cargo to be called.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Options {
     pub packages: Vec<String>,
     pub whole_workspace: bool,
@@ -23,6 +24,17 @@ pub struct Options {
     pub no_doctests: bool,
     /// If there are any, the pool is just these integration tests.
     pub test_targets: Vec<String>,
+}
+
+impl Options {
+    pub fn with_only_test(self, name: &str) -> Options {
+        Options {
+            test_targets: vec![name.to_owned()],
+            test_packages: Vec::new(),
+            no_doctests: true,
+            ..self
+        }
+    }
 }
 
 impl Encode for Options {

@@ -68,7 +68,7 @@ fn remark(run: &Run, analysis: &Analysis, at: usize, verdict: &Verdict) -> Strin
                 .map(|test| &run.pool.tests[test].name);
             format!("revealed by {}", tests.format(", "))
         }
-        _ => survivors::run_by(run, verdict, TESTS_NAMED),
+        _ => survivors::remark(run, &run.faults[at], TESTS_NAMED),
     }
 }
 
@@ -76,6 +76,7 @@ fn remark(run: &Run, analysis: &Analysis, at: usize, verdict: &Verdict) -> Strin
 pub fn notes(Subject { run, analysis, .. }: Subject) -> Vec<String> {
     let unseeded = run.unseeded.iter().flat_map(Unseeded::notices);
     [
+        survivors::proofs(run),
         dominators(run, analysis),
         redundancy(run, analysis),
         unbuilt(run),

@@ -75,7 +75,7 @@ impl<'s> HttpRunner<'s> {
         })
     }
 
-    fn row(&self, task: &Task) -> Row<'s> {
+    fn row<'t>(&'t self, task: &Task<'t>) -> Row<'t> {
         let requests = match task.test.row.map(|row| &self.units[row.unit].action) {
             Some(Action::Requests(requests)) => &requests[..],
             _ => &[],

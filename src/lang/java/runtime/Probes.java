@@ -1,5 +1,7 @@
 package seed_runtime;
 
+import java.util.StringJoiner;
+
 /** What instrumented code calls. See weave.rs. */
 public final class Probes {
     /** A byte for each region of the sources. */
@@ -49,6 +51,16 @@ public final class Probes {
     public static boolean reach(int region) {
         REACHED[region] = 1;
         return true;
+    }
+
+    static String marked(byte[] marks) {
+        var positions = new StringJoiner("-");
+        for (int at = 0; at < marks.length; at++) {
+            if (marks[at] != 0) {
+                positions.add(Integer.toString(at));
+            }
+        }
+        return positions.toString();
     }
 
     /** The subject may catch the error, but its next step throws another. */

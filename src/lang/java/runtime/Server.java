@@ -9,7 +9,6 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
 
 /** Finds and runs the tests of one module, on one fault after another. See jvm.rs. */
 public final class Server {
@@ -96,22 +95,22 @@ public final class Server {
         }
         var batch = new Batch(request.subList(7, request.size()), Boolean.parseBoolean(request.get(6)));
         // A new thread has no thread-local state.
-        var thread = new Thread(globals.threads, () -> work(kind, request.get(1), loading, batch), "main");
+        var thread = new Thread(globals.threads, () -> work(kind, request.get(1), loading, batch, isTraced), "main");
         thread.setContextClassLoader(loader);
         thread.start();
         watch(thread, batch);
         if (isTraced) {
             var classes = new LinkedHashSet<String>();
             ((Loader) loader).defined.forEach(own -> classes.add(own.getName()));
-            Channel.send("trace", marked(Probes.REACHED), Long.toUnsignedString(Probes.path), String.join("/", classes));
+            Channel.send("trace", Probes.marked(Probes.REACHED), Long.toUnsignedString(Probes.path), String.join("/", classes));
         }
-        Channel.send("done", marked(Probes.ENTERED), batch.isSpoilt);
+        Channel.send("done", Probes.marked(Probes.ENTERED), batch.isSpoilt);
         Arrays.fill(Probes.ENTERED, (byte) 0);
     }
 
-    private void work(String kind, String className, String loading, Batch batch) {
-        if (kind.equals("calls")) {
-            Calls.run((Loader) loader, className, batch);
+    private void work(String kind, String className, String loading, Batch batch, boolean isTraced) {
+        if (kind.equals("calls") || kind.equals("search")) {
+            Calls.run((Loader) loader, className, batch, kind.equals("search"), isTraced);
             return;
         }
         batch.turnTo(null);
@@ -139,15 +138,5 @@ public final class Server {
             computed = computedNow;
             last = now;
         }
-    }
-
-    private static String marked(byte[] marks) {
-        var positions = new StringJoiner("-");
-        for (int at = 0; at < marks.length; at++) {
-            if (marks[at] != 0) {
-                positions.add(Integer.toString(at));
-            }
-        }
-        return positions.toString();
     }
 }

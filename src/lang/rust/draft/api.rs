@@ -59,6 +59,8 @@ pub struct Owner {
 
 pub struct PublicType {
     pub path: String,
+    /// A struct or an enum.
+    pub declared: Item,
     /// The names of its variants, if it is an enum without fields.
     pub variants: Vec<String>,
     /// The traits that it derives or implements, each by the last segment of its path.
@@ -126,6 +128,11 @@ impl Api {
         self.types.get(name)?.get(&self.home_of(name, module)?)
     }
 
+    /// Each with the module that declares it.
+    pub fn types(&self) -> impl Iterator<Item = (&Address, &PublicType)> {
+        self.types.values().flatten()
+    }
+
     fn home_of(&self, name: &str, module: &Address) -> Option<Address> {
         let nearness = |home: &&Address| {
             (
@@ -178,6 +185,7 @@ impl Api {
             module,
             PublicType {
                 path,
+                declared: item.clone(),
                 variants,
                 traits,
             },

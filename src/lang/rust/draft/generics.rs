@@ -80,6 +80,19 @@ impl<'a> Instance<'a> {
         Ok(instance)
     }
 
+    /// With a small number for each generic constant of the `impl` block, such as a capacity.
+    pub fn with_constants(mut self) -> Self {
+        if let Some(owner) = &self.function.owner {
+            for constant in owner.generics.const_params() {
+                self.types
+                    .insert(constant.ident.to_string(), Type::Verbatim(quote::quote!(3)));
+            }
+            self.types
+                .insert("Self".into(), self.concrete(&owner.self_type));
+        }
+        self
+    }
+
     /// Those of the `impl` block, then the function's own.
     fn generics(&self) -> impl Iterator<Item = &'a Generics> + use<'a> {
         let of_block = self.function.owner.iter().map(|owner| &owner.generics);
@@ -283,6 +296,9 @@ impl<'a> Instance<'a> {
         let arguments = list.args.iter().filter_map(|argument| match argument {
             GenericArgument::Lifetime(_) => None,
             GenericArgument::Type(kind) => Some(self.spelt(&self.concrete(kind))),
+            GenericArgument::Const(syn::Expr::Lit(number)) => {
+                Some(Some(number.to_token_stream().to_string()))
+            }
             _ => Some(None),
         });
         let arguments: Vec<String> = arguments.collect::<Option<_>>()?;

@@ -8,12 +8,12 @@ mod modules;
 #[cfg(test)]
 mod tests;
 
-use api::last_word;
-pub use api::{Api, Function};
+pub use api::{Api, Function, Owner, PublicType, last_word};
 
 use crate::lang::draft::boundaries::{self, Choice};
 use crate::lang::draft::{Compared, Draft, Parameter};
-use generics::{Instance, first_argument};
+pub use generics::Instance;
+use generics::first_argument;
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{FnArg, Pat, ReceiverKind, ReturnType, Safety, Type};
@@ -91,7 +91,7 @@ impl Draft {
     }
 }
 
-fn named(position: usize, input: &FnArg) -> (String, Type) {
+pub fn named(position: usize, input: &FnArg) -> (String, Type) {
     match input {
         FnArg::Typed(typed) => match &*typed.pat {
             Pat::Ident(name) => (name.ident.unraw().to_string(), (*typed.ty).clone()),

@@ -15,6 +15,8 @@ mod cycle;
 pub mod driver;
 #[cfg(all(target_os = "linux", target_env = "gnu", not(portable)))]
 mod fork_server;
+#[cfg(not(switch_only))]
+pub mod programs;
 #[path = "../../../os/protocol.rs"]
 mod protocol;
 #[cfg(not(switch_only))]

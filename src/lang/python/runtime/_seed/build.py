@@ -147,6 +147,19 @@ def build_faults(folder: str, faults: list[tuple[int, str, int, int, str, int]])
     return built
 
 
+def equivalent(faults: list[tuple[str, int, int, str]]) -> list[bool]:
+    from .proofs import are_same
+
+    proved = []
+    for path, start, end, replacement in faults:
+        text = loader.read(path)
+        try:
+            proved.append(are_same(text, text[:start] + replacement.encode() + text[end:]))
+        except UNCOMPILABLE:
+            proved.append(False)
+    return proved
+
+
 def prepare(paths: list[str]) -> list[str | None]:
     """Also compiles this package, which every process of every test imports."""
     import py_compile

@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import traceback
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .session import Outcome, Session
 from .values import Call
 
+if TYPE_CHECKING:
+    from .programs import Programs
+
 
 class Calls:
     def __init__(self, units: dict[str, tuple[str, list[tuple[int, str, str | None]]]]) -> None:
-        self.calls: dict[str, Call] = {}
+        self.calls: dict[str, Call | Programs] = {}
         self.errors: dict[str, str] = {}
         for unit, (text, values) in units.items():
             try:
-                self.calls[unit] = Call(text, values)
+                if unit == "seed suggest":
+                    self.calls[unit] = importlib.import_module("_seed.programs").Programs(text.split())
+                else:
+                    self.calls[unit] = Call(text, values)
             except BaseException as error:
                 self.errors[unit] = "".join(traceback.format_exception_only(type(error), error))
 
