@@ -88,7 +88,11 @@ impl Effects {
                 let source = used
                     .iter()
                     .filter(|own| own.0.is_empty() && ["os", "time"].contains(&own.1));
-                let imported = source.flat_map(|from| used.iter().map(|own| (from.1, own.1)));
+                let imported = source.flat_map(|from| {
+                    used.iter()
+                        .map(|own| (from.1, own.1))
+                        .filter(|own| own.0 != own.1)
+                });
                 match binding.name("name") {
                     Some(_) if functions::around(&functions, whole.end() - 1).is_some() => {}
                     Some(name) => effects
@@ -119,7 +123,9 @@ impl Effects {
                 }) {
                     continue;
                 }
-                let (used, (owner, name)) = (uses(file, code), owner_and_name(&function.path));
+                let (owner, name) = owner_and_name(&function.path);
+                // To declare a name is not to use it.
+                let used = uses(file, code.split_once(name).map_or(code, |own| own.1));
                 let has_effects = used
                     .iter()
                     .any(|own| is_named(own) || aliases.contains(own.1));

@@ -15,6 +15,7 @@ const MOST_STEPS: usize = 14;
 /// How many calls deep the making of one argument may go.
 const DEEPEST: usize = 3;
 const EXAMPLES_OF_A_TYPE: usize = 64;
+const TEXTS_TRIED_FIRST: usize = 6000;
 /// An operation that has run away this often gets no more large numbers.
 const RUNAWAYS_BEFORE_CARE: usize = 2;
 const LARGE: i128 = 5000;
@@ -89,40 +90,56 @@ impl<'a> Generator<'a> {
         &self.callable
     }
 
-    /// The calls that the subject's code makes with literals, and one more of each operation.
+    /// The calls that the subject's code makes with literals, and one more of each operation. Since tests often
+    /// keep their texts in tables, those are also given to each operation that could take them first.
     pub fn first_programs(&mut self) -> Vec<Program> {
-        let (mut programs, literals, none) = (Vec::new(), self.literals, Literals::default());
-        for at in self.callable.clone() {
-            let operation = &self.operations[at];
-            let mut names = operation
+        let (operations, literals, mut calls) = (self.operations, self.literals, Vec::new());
+        let takes_text = |&&at: &&usize| {
+            let first = operations[at].parameters.first();
+            first.is_some_and(|own| own.taking(&Value::Text(String::new())).is_some())
+        };
+        let readers = Vec::from_iter(self.callable.iter().filter(takes_text));
+        for text in literals
+            .texts
+            .iter()
+            .take(TEXTS_TRIED_FIRST / readers.len().max(1))
+        {
+            calls.extend(
+                readers
+                    .iter()
+                    .map(|&&at| (at, vec![Value::Text(text.clone())])),
+            );
+        }
+        for &at in &self.callable {
+            // A constructor is called by the name of its class.
+            let mut names = operations[at]
                 .path
                 .rsplit([':', '.'])
-                .filter(|own| !own.is_empty());
-            // A constructor is called by the name of its class.
-            let calls = names
-                .by_ref()
-                .take(2)
-                .find_map(|name| literals.calls.get(name));
-            for given in calls
+                .filter(|own| !own.is_empty())
+                .take(2);
+            let known = names
+                .find_map(|name| literals.calls.get(name))
                 .into_iter()
-                .flatten()
-                .map(Vec::as_slice)
-                .chain([&[][..]])
-            {
-                let Some(mut program) = self.call_of(at, &none) else {
-                    continue;
-                };
-                let mut given = given.iter().peekable();
-                let last = program.steps.last_mut().expect("it has a call");
-                for (argument, parameter) in last.arguments.iter_mut().zip(&operation.parameters) {
-                    if let Some(value) = given.next_if(|own| parameter.taking(own).is_some()) {
-                        *argument = value.clone();
-                    }
-                }
-                programs.push(program);
-            }
+                .flatten();
+            calls.extend(known.cloned().chain([Vec::new()]).map(|given| (at, given)));
         }
-        programs
+        let none = Literals::default();
+        let program = |(at, given): (usize, Vec<Value>)| {
+            let (mut program, mut given) = (self.call_of(at, &none)?, given.into_iter().peekable());
+            for (argument, parameter) in program
+                .steps
+                .last_mut()?
+                .arguments
+                .iter_mut()
+                .zip(&operations[at].parameters)
+            {
+                let value = given.next_if(|own| parameter.taking(own).is_some());
+                let value = value.or(parameter.taking(&Value::Omitted).map(|_| Value::Omitted));
+                *argument = value.unwrap_or(argument.clone());
+            }
+            Some(program)
+        };
+        calls.into_iter().filter_map(program).collect()
     }
 
     /// Notes the results of a program that has done something new, to start others from.
@@ -267,7 +284,7 @@ impl<'a> Generator<'a> {
         old: &Value,
         near: &Literals,
     ) -> Option<Value> {
-        let is_kept = *old != Value::Absent && self.rng.random_bool(0.88);
+        let is_kept = !matches!(old, Value::Absent | Value::Omitted) && self.rng.random_bool(0.88);
         let Some(own) = parameter.taking(old).filter(|_| is_kept) else {
             return self.value(program, parameter, near, 1);
         };
@@ -355,6 +372,7 @@ impl<'a> Generator<'a> {
             Kind::Text => Value::Text(mutator.text()),
             Kind::Cell(values) => Value::Text(values.choose(mutator.rng)?.clone()),
             Kind::Absent => Value::Absent,
+            Kind::Omitted => Value::Omitted,
             Kind::List(item) => {
                 let items = (0..self.rng.random_range(0..4))
                     .filter_map(|_| self.value(program, item, near, depth + 1));

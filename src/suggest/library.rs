@@ -94,8 +94,10 @@ pub enum Kind {
     /// A parameter of a unit, with its model's values.
     Cell(Vec<String>),
     List(Box<Parameter>),
-    /// No value, such as `None`. It is left out of `{..}` if it is written as nothing.
+    /// `None` or `null`.
     Absent,
+    /// No argument at all, for a parameter that has a default.
+    Omitted,
     /// The result of an earlier step that gives this type; of any, if that is empty.
     Object(String),
     /// The same, where the call changes it.
@@ -125,6 +127,7 @@ impl Parameter {
             | (Kind::Text | Kind::Cell(_), Value::Text(_))
             | (Kind::List(_), Value::List(_))
             | (Kind::Absent, Value::Absent)
+            | (Kind::Omitted, Value::Omitted)
             | (Kind::Object(_) | Kind::Mutable(_), Value::Result(_)) => true,
             _ => false,
         };

@@ -13,6 +13,7 @@ pub enum Value {
     Text(String),
     List(Vec<Value>),
     Absent,
+    Omitted,
     /// That of the step at this position.
     Result(usize),
 }
@@ -66,7 +67,7 @@ impl Value {
             Value::Character(own) => format!("c{own}"),
             Value::Text(own) => format!("t{own}"),
             Value::List(items) => format!("l{}", items.len()),
-            Value::Absent => "n".to_owned(),
+            Value::Absent | Value::Omitted => "n".to_owned(),
             Value::Result(step) => format!("v{step}"),
         }
     }
@@ -74,7 +75,9 @@ impl Value {
     /// Roughly, how much there is to read.
     fn size(&self) -> usize {
         match self {
-            Value::Absent => 0,
+            Value::Omitted => 0,
+            // A reader would ask why there is no value.
+            Value::Absent => 12,
             Value::Text(own) => {
                 2 + own
                     .chars()

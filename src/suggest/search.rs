@@ -85,7 +85,7 @@ pub fn search(
         targets,
     };
     while started.elapsed() < time && !search.open().is_empty() {
-        let given = first.split_off(first.len().saturating_sub(size * 3 / 4));
+        let given = first.split_off(first.len().saturating_sub(size / 2));
         let (mut programs, round) = (search.programs(calls, given, size), Instant::now());
         if programs.is_empty() && search.progress.iter().all(|own| own.due.is_empty()) {
             break;

@@ -178,6 +178,7 @@ fn simpler_values(value: &Value, parameter: &Parameter) -> Vec<Value> {
         .map(Value::Integer)
         .into(),
         (&Value::Float(own), _) => [0.0, 1.0, own.trunc()].map(Value::Float).into(),
+        (Value::Absent | Value::Boolean(_), _) => vec![Value::Integer(1), Value::Text("a".into())],
         (Value::Character(_), _) => vec![Value::Character('a')],
         (Value::Text(text), kind) => {
             let letters = Vec::from_iter(text.chars());
@@ -206,7 +207,7 @@ fn simpler_values(value: &Value, parameter: &Parameter) -> Vec<Value> {
         }
         _ => Vec::new(),
     };
-    all.push(Value::Absent);
+    all.push(Value::Omitted);
     all.retain(|own| parameter.taking(own).is_some());
     all
 }

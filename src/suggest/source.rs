@@ -64,7 +64,7 @@ fn argument(
             .map(|own| argument(library, item, own, name))
             .join(", "),
         (_, Value::Result(step)) => name(*step),
-        (_, Value::Absent) => String::new(),
+        (_, Value::Absent | Value::Omitted) => String::new(),
         _ => library.literal(value),
     };
     parameter.written.replacen("{}", &inside, 1)

@@ -34,20 +34,20 @@ pub struct Test<'a> {
 
 impl Test<'_> {
     pub fn text(&self, library: &dyn Library) -> String {
-        let short = |code: &str| {
-            let code = code
-                .split_whitespace()
-                .join(" ")
-                .replace(char::is_control, "");
-            let more = if code.len() > LONGEST_CHANGE {
+        let short = |code: &str, start: usize| {
+            let (before, code) = (if start > 0 { "..." } else { "" }, &code[start..]);
+            let after = if code.len() > LONGEST_CHANGE {
                 "..."
             } else {
                 ""
             };
-            format!(
-                "`{}{more}`",
-                &code[..code.floor_char_boundary(LONGEST_CHANGE)]
-            )
+            match code {
+                "" => "nothing".to_owned(),
+                _ => format!(
+                    "`{before}{}{after}`",
+                    &code[..code.floor_char_boundary(LONGEST_CHANGE)]
+                ),
+            }
         };
         let remark = |fault: &&Fault| {
             let place = fault.place();
@@ -57,12 +57,27 @@ impl Test<'_> {
                 .next()
                 .unwrap_or_default()
                 .replace(char::is_control, "");
+            let [old, new] = [&place.original, &place.edit.replacement].map(|code| {
+                code.split_whitespace()
+                    .join(" ")
+                    .replace(char::is_control, "")
+            });
+            let same = old
+                .bytes()
+                .zip(new.bytes())
+                .take_while(|(a, b)| a == b)
+                .count();
+            let start = if same > LONGEST_CHANGE * 3 / 4 {
+                old.floor_char_boundary(same - LONGEST_CHANGE / 2)
+            } else {
+                0
+            };
             format!(
                 "{} at {file}:{}: {} to {}",
                 fault.id,
                 place.line,
-                short(&place.original),
-                short(&place.edit.replacement)
+                short(&old, start),
+                short(&new, start)
             )
         };
         let more = self

@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{Attribute, ImplItem, ItemImpl, Signature, Type};
 
-use crate::operators::survey::{range_of, with_syntax};
+use crate::operators::survey::{range_of, with_syntax, words};
 
 pub struct Function {
     pub path: String,
@@ -18,6 +18,8 @@ pub struct Function {
     /// Empty unless it is in a trait's `impl` block.
     pub of_trait: String,
     pub block: Option<TraitImpl>,
+    /// It, or its block, has a parameter that is a type or a constant.
+    pub is_generic: bool,
 }
 
 #[derive(Clone)]
@@ -41,6 +43,7 @@ struct Finder {
     found: Vec<Function>,
     owner: String,
     block: Option<(String, TraitImpl)>,
+    is_generic: bool,
 }
 
 fn is_for_tests(attributes: &[Attribute]) -> bool {
@@ -48,6 +51,10 @@ fn is_for_tests(attributes: &[Attribute]) -> bool {
         .iter()
         .map(|own| own.meta.to_token_stream().to_string());
     texts.any(|text| text == "test" || text == "cfg (test)")
+}
+
+fn has_parameters(generics: &syn::Generics) -> bool {
+    generics.lifetimes().count() < generics.params.len()
 }
 
 fn last_name(path: &syn::Path) -> String {
@@ -60,6 +67,8 @@ fn last_name(path: &syn::Path) -> String {
 impl Finder {
     fn add(&mut self, node: &impl Spanned, signature: &Signature, body: &syn::Block) {
         let (owner, block) = (std::mem::take(&mut self.owner), self.block.take());
+        let in_generic = std::mem::take(&mut self.is_generic);
+        let inputs = signature.inputs.to_token_stream().to_string();
         let separator = if owner.is_empty() { "" } else { "::" };
         self.found.push(Function {
             path: format!("{owner}{separator}{}", signature.ident),
@@ -68,9 +77,12 @@ impl Finder {
             name: range_of(&signature.ident),
             of_trait: block.as_ref().map(|own| own.0.clone()).unwrap_or_default(),
             block: block.as_ref().map(|own| own.1.clone()),
+            is_generic: in_generic
+                || has_parameters(&signature.generics)
+                || words(&inputs).any(|own| own == "impl"),
         });
         self.visit_block(body);
-        (self.owner, self.block) = (owner, block);
+        (self.owner, self.block, self.is_generic) = (owner, block, in_generic);
     }
 }
 
@@ -98,9 +110,9 @@ impl<'ast> Visit<'ast> for Finder {
     }
 
     fn visit_item_trait(&mut self, declared: &'ast syn::ItemTrait) {
-        self.owner = declared.ident.to_string();
+        (self.owner, self.is_generic) = (declared.ident.to_string(), true);
         visit::visit_item_trait(self, declared);
-        self.owner.clear();
+        (self.owner, self.is_generic) = (String::new(), false);
     }
 
     fn visit_item_impl(&mut self, block: &'ast ItemImpl) {
@@ -126,8 +138,9 @@ impl<'ast> Visit<'ast> for Finder {
             };
             (last_name(path), own)
         });
+        self.is_generic = has_parameters(generics);
         visit::visit_item_impl(self, block);
-        (self.owner, self.block) = (String::new(), None);
+        (self.owner, self.block, self.is_generic) = (String::new(), None, false);
     }
 
     /// As in `cfg_if!` or `lazy_static!`, which take items.

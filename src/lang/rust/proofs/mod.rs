@@ -2,7 +2,7 @@
 //!
 //! Each fault gets a copy of its function, beside an unedited copy, and all are compiled in one call of
 //! rustc. The copies are exported, so that the compiler emits them and assumes nothing of their callers.
-//! A generic one is not emitted even so, and proves nothing.
+//! A generic function has no one code, and proves nothing.
 
 mod ir;
 
@@ -14,6 +14,7 @@ use itertools::Itertools;
 use regex::{NoExpand, Regex};
 
 use super::cargo::Cargo;
+use super::compiler;
 use super::functions::{self, Function};
 use super::sources::Sources;
 use super::weave::{Woven, Wrap, weave};
@@ -21,6 +22,7 @@ use crate::domain::edit::{Edit, splice};
 use crate::domain::error::{At, Result};
 use crate::domain::event::Events;
 use crate::domain::fault::Fault;
+use crate::judge::{Attempt, DoesNotBuild};
 use crate::subject::Tree;
 
 /// An early error may hide later ones.
@@ -79,7 +81,10 @@ pub fn equivalent(
             };
             let faults = Vec::from_iter(faults.iter().copied().filter(is_inside));
             // What a `cfg!` turns off is no proof for other builds.
-            if is_plain && !faults.is_empty() && !file.text[function.range.clone()].contains("cfg!")
+            if is_plain
+                && !function.is_generic
+                && !faults.is_empty()
+                && !file.text[function.range.clone()].contains("cfg!")
             {
                 let dues = by_crate.entry(file.compilation).or_default();
                 dues.insert(
@@ -107,9 +112,9 @@ pub fn equivalent(
     );
     for (compilation, dues) in by_crate {
         match prover.prove(compilation, dues)? {
-            Some(ids) => proved.extend(ids),
-            None => events.notice(format!(
-                "--prove proves nothing in {}, since the copies of its functions do not compile",
+            Ok(ids) => proved.extend(ids),
+ Err(said) => events.notice(format!(
+                "--prove proves nothing in {}, since the copies of its functions do not compile:\n{said}",
                 sources.compilations[compilation].crate_name
             )),
         }
@@ -124,10 +129,11 @@ struct Prover<'a> {
 }
 
 impl Prover<'_> {
-    fn prove(&self, compilation: usize, mut dues: Dues) -> Result<Option<Vec<String>>> {
+    fn prove(&self, compilation: usize, mut dues: Dues) -> Result<Attempt<Vec<String>>> {
         // A copy that calls the original would seem to end where the faulty function itself does not.
-        let Some(plain) = self.compiled(compilation, &mut dues, false)? else {
-            return Ok(None);
+        let plain = match self.compiled(compilation, &mut dues, false)? {
+            Ok(module) => module,
+            Err(said) => return Ok(Err(said)),
         };
         dues.retain(|&number, due| {
             let original = symbol(number, "original");
@@ -139,18 +145,18 @@ impl Prover<'_> {
             is_sound("unedited") && !due.faults.is_empty()
         });
         if dues.is_empty() {
-            return Ok(Some(Vec::new()));
+            return Ok(Ok(Vec::new()));
         }
-        let Some(optimised) = self.compiled(compilation, &mut dues, true)? else {
-            return Ok(None);
-        };
+        let optimised = self.compiled(compilation, &mut dues, true)?;
         let all = dues
             .iter()
             .flat_map(|(&number, due)| due.faults.iter().map(move |own| (number, &own.id)));
-        let same = all.filter(|(number, id)| {
-            optimised.are_same(&symbol(*number, "unedited"), &symbol(*number, id))
-        });
-        Ok(Some(same.map(|(_, id)| id.clone()).collect()))
+        Ok(optimised.map(|module| {
+            let same = all.filter(|(number, id)| {
+                module.are_same(&symbol(*number, "unedited"), &symbol(*number, id))
+            });
+            same.map(|(_, id)| id.clone()).collect()
+        }))
     }
 
     /// Drops the copies that do not compile.
@@ -159,9 +165,10 @@ impl Prover<'_> {
         compilation: usize,
         dues: &mut Dues,
         is_optimised: bool,
-    ) -> Result<Option<Module>> {
+    ) -> Result<Attempt<Module>> {
         let (subject, output) = (self.cargo.workdir.subject, self.tree.top.join("proofs.ll"));
         let files = BTreeSet::from_iter(dues.values().map(|due| due.source));
+        let mut said = String::new();
         for _ in 0..MOST_ATTEMPTS {
             let mut written = HashMap::new();
             for &at in &files {
@@ -179,7 +186,7 @@ impl Prover<'_> {
             }
             let Err(errors) = emitted else {
                 let names = Vec::from_iter(written.keys().map(String::as_str));
-                return Ok(Some(Module::parse(
+                return Ok(Ok(Module::parse(
                     &fs::read_to_string(&output).at(&output)?,
                     &names,
                 )));
@@ -192,6 +199,7 @@ impl Prover<'_> {
                 })
             });
             let blamed = BTreeSet::from_iter(blamed);
+            said = compiler::rendered(&errors);
             if blamed.is_empty() {
                 break;
             }
@@ -202,7 +210,7 @@ impl Prover<'_> {
                 !blamed.contains(&(number, None))
             });
         }
-        Ok(None)
+        Ok(Err(DoesNotBuild(self.cargo.workdir.in_users_paths(&said))))
     }
 
     /// Each copy belongs to its function, and to the position of its fault.

@@ -160,5 +160,5 @@ def argument(declared: inspect.Parameter) -> Json:
     if declared.kind == declared.KEYWORD_ONLY or (is_optional and declared.kind != declared.POSITIONAL_ONLY):
         taken = {**either(taken), "written": f"{declared.name}={{}}"}
     if is_optional or declared.kind == declared.VAR_POSITIONAL:
-        return either(parameter("absent", ""), taken, taken)
+        return either(parameter("omitted", ""), taken)
     return taken
