@@ -122,6 +122,15 @@ bench-java: ## The part of bench that is about Java; needs a JDK and Maven
 java-verdicts: ## Compare 300 verdicts on published Java projects with patch and Maven
 	$(BENCH) java-verdicts $(ONLY)
 
+suggest: ## Measure --prove and seed suggest on published projects; ONLY=name picks some
+	$(BENCH) suggest $(ONLY)
+
+new-outputs: ## Compare rows that are chosen for their outputs with random rows
+	$(BENCH) new-outputs $(ONLY)
+
+missed-mutants: ## Find the functions in which only cargo-mutants, which must be installed, finds a gap
+	$(BENCH) missed-mutants $(ONLY)
+
 studies: ## Measure a study of 30 seeds against --count all; ONLY=subject picks some
 	$(BENCH) studies $(ONLY)
 

@@ -36,7 +36,7 @@ fn every_way_of_setting_or_returning_counts() {
 
 #[test]
 fn other_expressions_are_sites_only_when_widened() {
-    let survey = of_one_file("fn f() -> u8 { x[1] }");
+    let survey = of_one_file("fn f() -> ! { x[1] }");
     let found: Vec<_> = survey.sites.iter().map(|site| site.widened).collect();
     assert_eq!(found, [true]);
 }

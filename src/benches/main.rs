@@ -19,6 +19,7 @@ mod scaling;
 mod slurm;
 mod stryker;
 mod studies;
+mod suggest;
 
 use std::process::ExitCode;
 
@@ -49,6 +50,9 @@ fn main() -> Result<ExitCode> {
         "java" => java::compare(&benchmark, only)?,
         "java-verdicts" => java::check_verdicts(&benchmark, only)?,
         "java-references" => java::fill_references(&benchmark, only)?,
+        "suggest" => suggest::close_gaps(&benchmark, only)?,
+        "new-outputs" => suggest::compare_rows(&benchmark, only)?,
+        "missed-mutants" => suggest::compare_with_cargo_mutants(&benchmark, only)?,
         "scaling" => scaling::measure_all(&benchmark)?,
         "grading" => scaling::grading(&benchmark)?,
         "stryker" => stryker::validate(&benchmark)?,

@@ -12,7 +12,7 @@ use crate::measure::{Benchmark, Cost, Stage, measure, measure_with_set_up};
 use crate::{Result, is_chosen, registry, results};
 
 /// Each with how many mutants of cargo-mutants and of cargo-gamma are sampled.
-const CRATES: [(&str, &str, [usize; 2]); 5] = [
+pub const CRATES: [(&str, &str, [usize; 2]); 5] = [
     ("strsim", "0.11.1", [20, 100]),
     ("semver", "1.0.28", [20, 100]),
     ("humantime", "2.4.0", [20, 100]),

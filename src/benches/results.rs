@@ -14,6 +14,12 @@ pub struct Fault {
     pub line: usize,
     pub status: String,
     pub how: String,
+    pub class: Option<u8>,
+
+    #[serde(default)]
+    pub equivalent: String,
+    #[serde(default)]
+    pub suggested_test: String,
 }
 
 pub fn faults(run: &Path) -> Result<Vec<Fault>> {

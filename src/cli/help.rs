@@ -28,8 +28,7 @@ Usage: seed [OPTIONS], or seed COMMAND; each command has its own --help
 
 Options:
   --app APP     a folder [default: .], or terpcalc, terppaint, terppresent,
-                terpspreadsheet, terpword, registrar, railfare (Python)
-                or parcelpost (Java)
+                terpspreadsheet, terpword, registrar, railfare or parcelpost
   --count N     how many faults to seed, or `all` [default: 20]
   --verbose     print every table, and not only the answer
   --out DIR     the folder for the results [default: reports/<name>]

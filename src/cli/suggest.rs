@@ -123,6 +123,9 @@ fn summary(suggested: &Suggested, goal: GoalName, out: &mut dyn Write) -> io::Re
     let (count, tried) = (suggested.count, HumanCount(suggested.tried as u64));
     let faults = counted(suggested.wanted + suggested.equivalent, "undetected fault");
     let sentence = match goal {
+        GoalName::Faults if suggested.wanted + suggested.equivalent == 0 => {
+            "The run has no undetected fault, so no file is written.".to_owned()
+        }
         GoalName::Faults if count == 0 => {
             format!("No test was found for the {faults}, so no file is written.")
         }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::library::{Library, Operation};
+use super::library::{Library, Operation, Seen};
 use super::program::{Program, SEPARATORS, Value};
 use crate::domain::error::Result;
 use crate::domain::parallel;
@@ -27,23 +27,6 @@ const WITH_A_FAULT: TestLimits = TestLimits {
 const TIME_OF_A_PROCESS: Duration = Duration::from_secs(5);
 /// Parts what a step shows from the type of its result.
 const BEFORE_TYPE: char = '\u{1d}';
-
-/// What one step did. The runtime writes it after the mark in brackets.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Seen {
-    /// `=`: it returned what this literal stands for.
-    Value(String),
-    /// `~`: it returned what is shown as this text.
-    Shown(String),
-    /// `-`: it returned what a test cannot look at.
-    Opaque,
-    /// `!`: it panicked, or threw an exception of this type.
-    Raised(String),
-    /// `?`: it makes no sense, as when an argument has the wrong type.
-    Invalid,
-    /// The whole program crashed, or passed a limit.
-    Stopped,
-}
 
 /// A program, as far as it makes sense on the original.
 pub struct Tried {
@@ -216,13 +199,11 @@ impl Calls<'_, '_> {
                     ..step.clone()
                 });
             }
-            (!steps.is_empty()).then(|| {
-                Ok(Tried {
-                    program: Program { steps },
-                    seen,
-                    observation,
-                })
-            })
+            (!steps.is_empty()).then_some(Ok(Tried {
+                program: Program { steps },
+                seen,
+                observation,
+            }))
         };
         Ok(programs
             .iter()

@@ -9,7 +9,7 @@ use crate::domain::template::Piece;
 /// The public functions of one package of a subject.
 pub trait Library: Sync {
     /// The call of a unit that runs a program, which is its only value. It returns a line for each step,
-    /// as [`super::Seen`] reads them.
+    /// as [`Seen`] reads them.
     fn call(&self) -> Vec<Piece>;
 
     /// Leaves out the operations that the compiler's message blames, and says whether it blames any.
@@ -22,7 +22,7 @@ pub trait Library: Sync {
 
     /// The value of that call.
     fn encoded(&self, program: &Program, operations: &[Operation]) -> String {
-        program.encoded(operations)
+        program.encoded(|at| &operations[at].id)
     }
 
     /// Whether its tests can call the code of one of the subject's files.
@@ -143,6 +143,23 @@ impl Parameter {
     }
 }
 
+/// What one step did. The runtime writes it after the mark in brackets.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Seen {
+    /// `=`: it returned what this literal stands for.
+    Value(String),
+    /// `~`: it returned what is shown as this text.
+    Shown(String),
+    /// `-`: it returned what a test cannot look at.
+    Opaque,
+    /// `!`: it panicked, or threw an exception of this type.
+    Raised(String),
+    /// `?`: it makes no sense, as when an argument has the wrong type.
+    Invalid,
+    /// The whole program crashed, or passed a limit.
+    Stopped,
+}
+
 /// One step of a test.
 pub struct Statement<'a> {
     pub operation: &'a Operation,
@@ -150,5 +167,5 @@ pub struct Statement<'a> {
     /// The name by which later steps know its result, and whether one of them changes it.
     pub variable: Option<(String, bool)>,
     /// What the original does here, if the test is to check that.
-    pub expected: Option<&'a super::Seen>,
+    pub expected: Option<&'a Seen>,
 }

@@ -13,9 +13,9 @@ mod shrink;
 pub mod source;
 pub mod tokens;
 
-pub use calls::{Calls, Seen};
+pub use calls::Calls;
 pub use generator::Generator;
-pub use library::{Kind, Library, Operation, Parameter, Statement};
+pub use library::{Kind, Library, Operation, Parameter, Seen, Statement};
 pub use literals::Literals;
 pub use program::{Program, SEPARATORS, Step, Value};
 pub use search::{Target, search};

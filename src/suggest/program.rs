@@ -2,8 +2,6 @@
 
 use itertools::Itertools;
 
-use super::library::Operation;
-
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Boolean(bool),
@@ -104,9 +102,9 @@ impl Step {
 
 impl Program {
     /// Each step is its operation's id, and a word for each value.
-    pub fn encoded(&self, operations: &[Operation]) -> String {
+    pub fn encoded<'a>(&self, id_of: impl Fn(usize) -> &'a str) -> String {
         let words = |step: &Step| {
-            let id = operations[step.operation].id.clone();
+            let id = id_of(step.operation).to_owned();
             [id].into_iter()
                 .chain(step.values().map(Value::word))
                 .join(SEPARATORS[1])

@@ -11,6 +11,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::calls::{Calls, Tried};
 use super::generator::Generator;
+use super::library::Seen;
 use super::literals::Literals;
 use super::program::Program;
 use crate::domain::error::Result;
@@ -60,7 +61,7 @@ struct Search<'a, 'g> {
     corpus: Vec<Arc<Tried>>,
     /// Of the programs that have been run, and of each operation with a way in which it has ended.
     texts: HashSet<u64>,
-    endings: HashSet<(usize, std::mem::Discriminant<super::Seen>)>,
+    endings: HashSet<(usize, std::mem::Discriminant<Seen>)>,
 }
 
 /// Starts from the `first` programs. Returns how many were run in all.
@@ -269,7 +270,7 @@ fn revealing(
     // A test that expects a value says more than one that expects a failure.
     let key = |(tried, at): &(&Arc<Tried>, usize)| {
         (
-            matches!(tried.seen[*at], super::Seen::Raised(_)),
+            matches!(tried.seen[*at], Seen::Raised(_)),
             tried.program.up_to(*at).size(),
         )
     };

@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
-use super::calls::{Calls, Seen, Tried};
-use super::library::{Kind, Operation, Parameter};
+use super::calls::{Calls, Tried};
+use super::library::{Kind, Operation, Parameter, Seen};
 use super::program::{Program, Value};
 use super::search::Target;
 use crate::domain::error::Result;

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 
-use super::calls::{Seen, Tried};
-use super::library::{Kind, Library, Operation, Parameter, Statement};
+use super::calls::Tried;
+use super::library::{Kind, Library, Operation, Parameter, Seen, Statement};
 use super::program::{Step, Value};
 
 /// A step as an expression. `name` gives that of an earlier step's result.

@@ -5,6 +5,7 @@ mod project;
 mod reference;
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use itertools::Itertools;
@@ -21,6 +22,14 @@ const AIMS: [f64; 2] = [3.0, 2.0];
 
 fn jobs() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// The name and folder of each chosen project, and the options that keep its JVMs off the network.
+pub fn folders(benchmark: &Benchmark, only: &[String]) -> Result<Vec<(String, PathBuf, String)>> {
+    let fetched = chosen(only).map(|own| Project::fetch(benchmark, own));
+    fetched
+        .map_ok(|own| (own.name.clone(), own.folder.clone(), own.offline_options()))
+        .collect()
 }
 
 pub fn check_verdicts(benchmark: &Benchmark, only: &[String]) -> Result<bool> {

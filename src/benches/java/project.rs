@@ -195,11 +195,14 @@ impl<'a> Project<'a> {
     /// Lets no JVM under the command resolve an outside host, and gives each these options too.
     /// `URL.equals` would look up names, and a fault can make a parser fetch its DTD.
     pub fn offline<'c>(&self, command: &'c mut Command, options: &str) -> &'c mut Command {
-        let hosts = self.path("hosts");
         command.env(
             "JAVA_TOOL_OPTIONS",
-            format!("-Djdk.net.hosts.file={} {options}", hosts.display()),
+            format!("{} {options}", self.offline_options()),
         )
+    }
+
+    pub fn offline_options(&self) -> String {
+        format!("-Djdk.net.hosts.file={}", self.path("hosts").display())
     }
 
     /// The one measure for both tools.

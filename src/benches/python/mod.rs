@@ -33,6 +33,14 @@ struct Project<'a> {
     folder: PathBuf,
 }
 
+/// The name and folder of each chosen project. Their environment is `env`.
+pub fn folders(benchmark: &Benchmark, only: &[String]) -> Result<Vec<(String, PathBuf)>> {
+    Ok(projects(benchmark, only)?
+        .into_iter()
+        .map(|own| (own.name, own.folder))
+        .collect())
+}
+
 fn projects<'a>(benchmark: &'a Benchmark, only: &[String]) -> Result<Vec<Project<'a>>> {
     let in_folder = |program: &Path, words: &str| {
         succeed(

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::Job;
 use crate::domain::error::Result;
@@ -14,6 +14,8 @@ use crate::suggest::{self, Calls, Generator, Literals, Operation, Program, Targe
 
 /// How much of the text on either side of a fault in no function gives its literals.
 const AROUND: usize = 400;
+/// Shrinking may take as long as the search, and at least this long.
+const LEAST_TO_SHRINK: Duration = Duration::from_secs(10);
 
 /// The name and text of each of the subject's files in the language of its faults, tests first.
 pub fn sources(job: &Job, app: &App) -> Vec<(String, String)> {
@@ -167,5 +169,3 @@ pub fn search<'a>(
         tried,
     })
 }
-
-const LEAST_TO_SHRINK: std::time::Duration = std::time::Duration::from_secs(10);

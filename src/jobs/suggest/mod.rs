@@ -187,8 +187,12 @@ impl<'a> Job<'a> {
             .tests
             .iter()
             .any(|test| test.unit.contains(&*stem));
-        text.trim().is_empty()
-            || (text.lines().take(3).any(|line| line.contains(SIGNATURE)) && !is_used)
+        (text.trim().is_empty() && !out.is_dir())
+            || (text
+                .lines()
+                .take(3)
+                .any(|line| line.contains(SIGNATURE) && line.contains("suggest"))
+                && !is_used)
     }
 
     /// Fails unless the files that have faults are as they were.

@@ -235,6 +235,8 @@ mod tests {
             LOG.debug(\"x\" + 1); assert ok : \"y\"; Objects.requireNonNull(null, \"z\");
             switch (k) { case 1 + 1: throw new Bad(\"no\", 2); } }
             @Generated(\"tool\") class Made { int x = 1; }";
-        assert_eq!(sites(members).len(), 0);
+        // What is left is the method as a whole, and its check for null.
+        let classes = Vec::from_iter(sites(members).iter().map(|site| site.class));
+        assert_eq!(classes, [Class::BODY, Class::STATEMENT]);
     }
 }

@@ -2,6 +2,7 @@
 
 mod builds;
 mod engines;
+mod survivors;
 mod units;
 
 use std::os::unix::fs::symlink;

@@ -2,6 +2,7 @@
 
 mod engines;
 mod set_up;
+mod survivors;
 mod units;
 
 use crate::support::Project;

@@ -65,7 +65,8 @@ final class Operations {
 
     static Member member(String id, ClassLoader loader) throws ReflectiveOperationException {
         Class<?> owner = Class.forName(id.substring(0, id.indexOf('#')), false, loader);
-        return members(owner).filter(own -> id(owner, own).equals(id)).findFirst().orElseThrow(NoSuchMethodException::new);
+        return members(owner).filter(own -> id.contains(own.getName()) && id(owner, own).equals(id))
+            .findFirst().orElseThrow(NoSuchMethodException::new);
     }
 
     private static Stream<Member> members(Class<?> owner) {
@@ -74,7 +75,8 @@ final class Operations {
     }
 
     private static String id(Class<?> owner, Member member) {
-        var id = new StringJoiner(",", owner.getName() + "#" + (member instanceof Constructor ? "new" : member.getName()) + "#", "");
+        String name = member instanceof Constructor ? "new" : member.getName();
+        var id = new StringJoiner(",", owner.getName() + "#" + name + "#", "");
         if (member instanceof Field) {
             return owner.getName() + "#" + member.getName();
         }
@@ -112,7 +114,8 @@ final class Operations {
         if (member instanceof Executable) {
             var called = (Executable) member;
             boolean isOverloaded = members(owner).anyMatch(own -> own instanceof Executable && !own.equals(member)
-                && own.getName().equals(member.getName()) && ((Executable) own).getParameterCount() == called.getParameterCount());
+                && own.getName().equals(member.getName())
+                && ((Executable) own).getParameterCount() == called.getParameterCount());
             for (var own : called.getParameters()) {
                 if (!isPublic(own.getType())) {
                     return;
@@ -142,7 +145,8 @@ final class Operations {
     private static String argument(Class<?> type, Type generic, boolean isOverloaded) {
         String cast = isOverloaded ? "(" + type.getCanonicalName() + ") " : "";
         String value = value(type, generic, cast);
-        return type.isPrimitive() ? value : either(value, value, value, parameter("'absent'", "(" + type.getCanonicalName() + ") null"));
+        String absent = parameter("'absent'", "(" + type.getCanonicalName() + ") null");
+        return type.isPrimitive() ? value : either(value, value, value, absent);
     }
 
     private static String value(Class<?> type, Type generic, String cast) {

@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 
-/** Runs the programs of seed suggest by reflection. suggest/calls.rs says how a step is reported. */
+/** Runs the programs of seed suggest by reflection. suggest/library.rs says how a step is reported. */
 public final class Programs {
     /** A test that expected more would be hard to read. */
     private static final int LONGEST_SHOWN = 600;
@@ -100,7 +100,8 @@ public final class Programs {
             case 'c':
                 return content.length() == 1 ? content.charAt(0) : '?';
             case 'f':
-                return type == float.class || type == Float.class ? (Object) (float) Double.parseDouble(content) : Double.valueOf(content);
+                double number = Double.parseDouble(content);
+                return type == float.class || type == Float.class ? (Object) (float) number : (Object) number;
             case 'i':
                 return integer(Long.parseLong(content), type);
             case 'l':
@@ -116,7 +117,8 @@ public final class Programs {
         if (type == long.class || type == Long.class) {
             return number;
         }
-        return type == byte.class ? (Object) (byte) number : type == short.class ? (Object) (short) number : (Object) (int) number;
+        return type == byte.class ? (Object) (byte) number
+            : type == short.class ? (Object) (short) number : (Object) (int) number;
     }
 
     private Object list(int length, Class<?> type) {
@@ -144,6 +146,7 @@ public final class Programs {
         } else if (declared.isArray()) {
             return "~" + text.substring(1, text.length() - 1);
         }
-        return declared == boolean.class || declared == int.class ? "=" + text : declared == long.class ? "=" + text + "L" : "~" + text;
+        return declared == boolean.class || declared == int.class ? "=" + text
+            : declared == long.class ? "=" + text + "L" : "~" + text;
     }
 }

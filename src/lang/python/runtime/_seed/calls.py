@@ -22,7 +22,9 @@ class Calls:
         for unit, (text, values) in units.items():
             try:
                 if unit == "seed suggest":
-                    self.calls[unit] = importlib.import_module("_seed.programs").Programs(text.split())
+                    self.calls[unit] = importlib.import_module("_seed.programs").Programs(
+                        text.split()
+                    )
                 else:
                     self.calls[unit] = Call(text, values)
             except BaseException as error:

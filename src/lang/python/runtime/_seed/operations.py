@@ -65,13 +65,14 @@ def operations(modules: list[ModuleType]) -> list[Json]:
     # A name keeps its shortest path.
     for module in sorted(modules, key=lambda own: own.__name__.count(".")):
         for name in getattr(module, "__all__", None) or list(vars(module)):
-            value, path = getattr(module, name, None), f"{module.__name__}.{name}"
+            value: Any = getattr(module, name, None)
+            path = f"{module.__name__}.{name}"
             if name.startswith("_") or id(value) in seen or not is_own(value, tops):
                 continue
             seen.add(id(value))
             if inspect.isclass(value):
                 found += of_class(value, path, tops)
-            elif inspect.isroutine(inspect.unwrap(value)):  # type: ignore[arg-type]
+            elif inspect.isroutine(inspect.unwrap(value)):
                 found += calls(value, name, path, [], ["?"])
             else:
                 found.append(operation("", path, [], names_of(type(value))))
@@ -107,7 +108,9 @@ def standard(modules: list[ModuleType]) -> Iterator[Json]:
 def of_class(kind: type, path: str, tops: set[str]) -> Iterator[Json]:
     this = [parameter({"object": kind.__name__})]
     if issubclass(kind, enum.Enum):
-        yield from (operation("", f"{path}.{name}", [], names_of(kind)) for name in kind.__members__)
+        yield from (
+            operation("", f"{path}.{name}", [], names_of(kind)) for name in kind.__members__
+        )
     else:
         yield from calls(kind, f"{kind.__name__}.__init__", path, [], names_of(kind))
     for name in dir(kind):
@@ -157,7 +160,9 @@ def argument(declared: inspect.Parameter) -> Json:
     if declared.annotation is declared.empty and taken is not ANY:
         taken = either(taken, taken, ANY)
     is_optional = default is not declared.empty
-    if declared.kind == declared.KEYWORD_ONLY or (is_optional and declared.kind != declared.POSITIONAL_ONLY):
+    if declared.kind == declared.KEYWORD_ONLY or (
+        is_optional and declared.kind != declared.POSITIONAL_ONLY
+    ):
         taken = {**either(taken), "written": f"{declared.name}={{}}"}
     if is_optional or declared.kind == declared.VAR_POSITIONAL:
         return either(parameter("omitted", ""), taken)

@@ -1,4 +1,4 @@
-"""Runs the programs of `seed suggest`. `suggest/calls.rs` says how a step is reported."""
+"""Runs the programs of `seed suggest`. `suggest/library.rs` says how a step is reported."""
 
 from __future__ import annotations
 
@@ -73,7 +73,9 @@ def is_literal(value: Any, depth: int = 0) -> bool:
     if kind in (list, tuple, dict):
         parts = [*value, *value.values()] if kind is dict else value
         return depth < 8 and all(is_literal(own, depth + 1) for own in parts)
-    return value is None or kind in (bool, int, str, bytes) or (kind is float and math.isfinite(value))
+    return (
+        value is None or kind in (bool, int, str, bytes) or (kind is float and math.isfinite(value))
+    )
 
 
 def shown(value: Any) -> str:
