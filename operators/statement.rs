@@ -53,8 +53,10 @@ fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
         .children(effect)
         .last()
         .is_some_and(|last| tree.has(effect, "call") && tree.has(last, "unseeded"));
+    // Without its `yield` a function may be no generator, whether or not this line is run.
+    let yields = tree.subtree(effect).any(|own| tree.has(own, "outward"));
     let deleted = || spot.replace(spot.node, spot.grammar().nothing);
-    Vec::from_iter((!is_message && !declares(effect)).then(deleted))
+    Vec::from_iter((!is_message && !yields && !declares(effect)).then(deleted))
 }
 
 #[cfg(test)]

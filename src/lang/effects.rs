@@ -17,14 +17,15 @@ const NAMES: [(&str, &str); 3] = [
     ),
     (
         "py",
-        r"(\w+\.)?(open|subprocess|shutil|socket|tempfile|requests|httpx|aiohttp|urlopen|urlretrieve|smtplib|ftplib|sqlite3|multiprocessing|ctypes|webbrowser|FileHandler|(read|write)_(text|bytes)|unlink|rmdir|mkdir|touch|chmod|glob|now|utcnow|today|sleep|stdin|exit)|input|eval|exec|os\.(remove\w*|rename\w*|replace|makedirs|system|popen|exec\w+|spawn\w+|fork|kill\w*|chdir|chown|link|symlink|truncate|listdir|scandir|walk|stat|putenv)|time\.time|http\.client",
+        r"(\w+\.)?(open|subprocess|shutil|socket|tempfile|requests|httpx|aiohttp|urlopen|urlretrieve|smtplib|ftplib|sqlite3|multiprocessing|ctypes|webbrowser|FileHandler|(read|write)_(text|bytes)|(Zip|Tar|Gzip)File|FileIO|tarfile|shelve|dbm|(sym|hard)link_to|rename|unlink|rmdir|mkdir|touch|chmod|glob|now|utcnow|today|sleep|stdin|exit)|input|eval|exec|os\.(remove\w*|rename\w*|replace|makedirs|system|popen|exec\w+|spawn\w+|fork|kill\w*|chdir|chown|link|symlink|truncate|listdir|scandir|walk|stat|putenv)|time\.time|http\.client",
     ),
     (
         "java",
-        r"(\w+\.)?(File|Files|Paths|File(Input|Output)Stream|File(Reader|Writer|Channel|Handler)|RandomAccessFile|(Zip|Jar)File|ProcessBuilder|getRuntime|\w*Socket\w*|InetAddress|openConnection|openStream|HttpClient|DriverManager|now|currentTimeMillis|sleep)|System\.(exit|in|set\w+|load\w*)|Path\.of|Calendar\.getInstance",
+        r"(\w+\.)?(File|Files|Paths|File(Input|Output)Stream|File(Reader|Writer|Channel|Handler)|RandomAccessFile|(Zip|Jar)File|ProcessBuilder|getRuntime|\w*Socket\w*|InetAddress|openConnection|openStream|HttpClient|DriverManager|now|currentTimeMillis|sleep)|System\.(exit|in|set\w+|load\w*)|new\.(PrintWriter|PrintStream|Formatter)|Path\.of|Calendar\.getInstance",
     ),
 ];
 
+#[derive(Default)]
 pub struct Effects {
     /// For each owner and name, whether a function so called has them.
     known: HashMap<(String, String), bool>,
@@ -32,8 +33,12 @@ pub struct Effects {
     names: HashSet<String>,
 }
 
-/// Each word of some code, with the one that qualifies it.
-fn uses<'a>(file: &str, code: &'a str) -> HashSet<(&'a str, &'a str)> {
+/// A word, after the one that qualifies it.
+type Use<'a> = (&'a str, &'a str);
+
+fn uses<'a>(file: &str, code: &'a str) -> HashSet<Use<'a>> {
+    static HOLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\{([^{}\n]*\([^{}\n]*)\}").expect("a valid pattern"));
     let tokens = tokens::of(file, code, false);
     let used = |at: usize| match &tokens[..=at] {
         [
@@ -41,95 +46,131 @@ fn uses<'a>(file: &str, code: &'a str) -> HashSet<(&'a str, &'a str)> {
             Token::Word(owner),
             Token::Mark("." | "::"),
             Token::Word(name),
-        ] => Some((*owner, *name)),
+        ]
+        | [.., Token::Word(owner @ "new"), Token::Word(name)] => Some((*owner, *name)),
         [.., Token::Word(name)] => Some(("", *name)),
         _ => None,
     };
-    (0..tokens.len()).filter_map(used).collect()
+    // Python runs the calls in an f-string.
+    let holes = HOLE.captures_iter(code).filter(|_| file.ends_with(".py"));
+    let in_holes = holes
+        .filter_map(|own| own.get(1))
+        .flat_map(|own| uses(file, own.as_str()));
+    (0..tokens.len()).filter_map(used).chain(in_holes).collect()
+}
+
+/// Whether it is among the [`NAMES`] of the file's language.
+fn is_named(file: &str, (owner, name): Use) -> bool {
+    static PATTERNS: LazyLock<[(&str, Regex); 3]> = LazyLock::new(|| {
+        NAMES.map(|(ending, names)| {
+            (
+                ending,
+                Regex::new(&format!("^(?:{names})$")).expect("a valid pattern"),
+            )
+        })
+    });
+    let whole = [owner, name].join(if owner.is_empty() { "" } else { "." });
+    PATTERNS
+        .iter()
+        .any(|(ending, names)| file.rsplit('.').next() == Some(ending) && names.is_match(&whole))
+}
+
+/// The names by which a file imports such things. `*` means that it could be any.
+fn aliases<'a>(file: &str, text: &'a str) -> HashSet<&'a str> {
+    static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^\s*(?:(?:pub )?use [^;]*|from \S+ import (?:\([^)]*|.*)|import .*)")
+            .expect("a valid pattern")
+    });
+    let mut aliases = HashSet::new();
+    for import in IMPORT
+        .find_iter(text)
+        .map(|own| own.as_str())
+        .filter(|_| !file.ends_with(".java"))
+    {
+        let used = uses(file, import);
+        let words = used.iter().map(|own| own.1);
+        // Only some of what these modules hold has effects.
+        let mixed = ["os", "time"]
+            .into_iter()
+            .find(|own| used.contains(&("", own)) && file.ends_with(".py"));
+        let is_renamed = import.contains('*') || import.contains(" as ");
+        match mixed {
+            _ if used.iter().any(|&own| is_named(file, own))
+                || (mixed == Some("os") && is_renamed) =>
+            {
+                aliases.extend(words.chain(import.contains('*').then_some("*")));
+            }
+            Some(module) => {
+                aliases.extend(words.filter(|&own| own != module && is_named(file, (module, own))))
+            }
+            None => {}
+        }
+    }
+    aliases.retain(|own| {
+        ![
+            "use", "pub", "std", "self", "crate", "super", "from", "import", "as",
+        ]
+        .contains(own)
+    });
+    aliases
+}
+
+fn is_constructor((owner, name): Use) -> bool {
+    name == owner || ["__init__", "__new__", "__post_init__"].contains(&name)
 }
 
 impl Effects {
     /// Each file is given by its name and its text.
     pub fn of(files: &[(String, String)]) -> Effects {
-        static PATTERNS: LazyLock<[(&str, Regex); 3]> = LazyLock::new(|| {
-            NAMES.map(|(ending, names)| {
-                (
-                    ending,
-                    Regex::new(&format!("^(?:{names})$")).expect("a valid pattern"),
-                )
-            })
-        });
-        static BINDING: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?m)^\s*(?:(?:pub )?use [^;]*|from \S+ import (?:\([^)]*|.*)|import .*|.*?\b(?<name>\w+)\s*=[^=].*)").expect("a valid pattern")
-        });
-        let (mut effects, mut all) = (
-            Effects {
-                known: HashMap::new(),
-                names: HashSet::new(),
-            },
-            Vec::new(),
-        );
+        static BINDING: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?m)^.*?\b(\w+)\s*=[^=].*").expect("a valid pattern"));
+        static CLASS: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\bclass\s+(\w+)([^{:;]*)").expect("a valid pattern"));
+        let (mut effects, mut all) = (Effects::default(), Vec::new());
         for (file, text) in files {
-            let Some((_, pattern)) = PATTERNS
-                .iter()
-                .find(|(ending, _)| file.ends_with(&format!(".{ending}")))
-            else {
-                continue;
+            let (functions, aliases) = (functions::in_file(file, text), aliases(file, text));
+            let has_effects = |used: &HashSet<Use>| {
+                used.iter()
+                    .any(|&own| is_named(file, own) || aliases.contains(own.1))
             };
-            let is_named = |&(owner, name): &(&str, &str)| {
-                pattern.is_match(&[owner, name].join(if owner.is_empty() { "" } else { "." }))
-            };
-            let (functions, mut aliases) = (functions::in_file(file, text), HashSet::new());
             for binding in BINDING.captures_iter(text) {
-                let (whole, used) = (
-                    binding.get_match(),
-                    uses(file, binding.get_match().as_str()),
-                );
-                let source = used
-                    .iter()
-                    .filter(|own| own.0.is_empty() && ["os", "time"].contains(&own.1));
-                let imported = source.flat_map(|from| {
-                    used.iter()
-                        .map(|own| (from.1, own.1))
-                        .filter(|own| own.0 != own.1)
-                });
-                match binding.name("name") {
-                    Some(_) if functions::around(&functions, whole.end() - 1).is_some() => {}
-                    Some(name) => effects
-                        .names
-                        .extend(used.iter().any(is_named).then(|| name.as_str().to_owned())),
-                    // What comes from such a module is such a thing too.
-                    None if file.ends_with(".java") => {}
-                    None if used.iter().any(is_named) => {
-                        aliases.extend(used.iter().map(|own| own.1))
-                    }
-                    None => aliases.extend(imported.filter(is_named).map(|own| own.1)),
+                let whole = binding.get_match();
+                if functions::around(&functions, whole.end() - 1).is_none()
+                    && has_effects(&uses(file, whole.as_str()))
+                {
+                    effects.names.insert(binding[1].to_owned());
                 }
             }
-            aliases.retain(|own| {
-                ![
-                    "use", "pub", "std", "self", "crate", "super", "from", "import", "as",
-                ]
-                .contains(own)
-            });
-            for function in functions {
-                let code = &text[function.range.clone()];
-                // Only code that names a `File` itself has one to pass.
-                let head = code.split_once('{').filter(|_| file.ends_with(".java"));
-                if head.is_some_and(|(head, _)| {
-                    uses(file, head)
+            let bases: HashMap<&str, &str> = CLASS
+                .captures_iter(text)
+                .map(|own| own.extract().1)
+                .map(|[name, bases]| (name, bases))
+                .collect();
+            for function in &functions {
+                let (code, (owner, name)) = (
+                    &text[function.range.clone()],
+                    owner_and_name(&function.path),
+                );
+                // To declare a name is not to use it.
+                let code = code.split_once(name).map_or(code, |own| own.1);
+                // No `File` is made up, so only code that names one itself has one to pass.
+                let parameters = code.split_once(')').filter(|_| file.ends_with(".java"));
+                if parameters.is_some_and(|own| {
+                    uses(file, own.0)
                         .iter()
                         .any(|own| ["File", "Path", "URL"].contains(&own.1))
                 }) {
                     continue;
                 }
-                let (owner, name) = owner_and_name(&function.path);
-                // To declare a name is not to use it.
-                let used = uses(file, code.split_once(name).map_or(code, |own| own.1));
-                let has_effects = used
-                    .iter()
-                    .any(|own| is_named(own) || aliases.contains(own.1));
-                effects.note((owner, name), has_effects);
+                let mut used = uses(file, code);
+                used.extend(
+                    bases
+                        .get(owner)
+                        .filter(|_| is_constructor((owner, name)))
+                        .iter()
+                        .flat_map(|own| uses(file, own)),
+                );
+                effects.note((owner, name), has_effects(&used) || aliases.contains("*"));
                 all.push(((owner.to_owned(), name.to_owned()), used));
             }
         }
@@ -150,8 +191,14 @@ impl Effects {
             .or_default() |= has_effects;
         if has_effects {
             // A constructor is called by the name of its class.
-            self.names
-                .insert(if name == "__init__" { owner } else { name }.to_owned());
+            self.names.insert(
+                if is_constructor((owner, name)) {
+                    owner
+                } else {
+                    name
+                }
+                .to_owned(),
+            );
         }
     }
 
@@ -178,14 +225,15 @@ impl Effects {
     pub fn has(&self, path: &str) -> bool {
         let (owner, name) = owner_and_name(path);
         let own = self.known.get(&(owner.to_owned(), name.to_owned()));
-        own.copied().unwrap_or_else(|| self.names.contains(name))
+        let is_made_so = is_constructor((owner, name)) && self.names.contains(owner);
+        is_made_so || own.copied().unwrap_or_else(|| self.names.contains(name))
     }
 
     /// Whether an expression in the language of `file` may have them.
     pub fn are_in(&self, file: &str, code: &str) -> bool {
         uses(file, code)
             .into_iter()
-            .any(|used| self.reaches(used, ""))
+            .any(|used| is_named(file, used) || self.reaches(used, ""))
     }
 }
 
@@ -213,5 +261,44 @@ mod tests {
         assert_eq!(with_effects("a.py", python), "A.__init__ make start");
         let java = "class A { void read(File f) { Files.size(f); } void read(String s) {} void save(String s) { read(new File(s)); } void all() { this.save(\"\"); } }";
         assert_eq!(with_effects("A.java", java), "A.save A.all");
+    }
+
+    #[test]
+    fn no_other_way_of_writing_them_hides_them() {
+        for (file, text, wanted) in [
+            (
+                "a.rs",
+                "use std::fs::*; fn wipe(p: &str) { remove_dir_all(p); }",
+                "wipe",
+            ),
+            (
+                "a.py",
+                "import os as system\ndef f(c): system.popen(c)\ndef g(): pass\n",
+                "f",
+            ),
+            (
+                "a.py",
+                "def f(c): return f'{subprocess.getoutput(c)}'\n",
+                "f",
+            ),
+            (
+                "a.py",
+                "class A:\n  def __new__(c, p): open(p)\nclass B(A):\n  def __init__(s): pass\n",
+                "A.__new__ B.__init__",
+            ),
+            (
+                "A.java",
+                "class A { File make(String n) { return new File(n); } }",
+                "A.make",
+            ),
+            (
+                "A.java",
+                "class A { A(String p) { new PrintWriter(p); } } class B extends A { B() { super(\"\"); } }",
+                "A.A B.B",
+            ),
+        ] {
+            assert_eq!(with_effects(file, text), wanted);
+        }
+        assert!(Effects::of(&[]).are_in("a.rs", "std::fs::write(, app::render())"));
     }
 }

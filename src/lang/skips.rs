@@ -24,6 +24,11 @@ pub struct Skips {
     unknown_classes: Vec<(usize, String)>,
 }
 
+/// A word such as `range` covered every class before it named one, and the same faults must still be drawn.
+fn class_named(word: &str) -> Option<Class> {
+    Class::parse(word).filter(|class| !class.is_opt_in())
+}
+
 impl Skips {
     /// `statement_at` gives the item or statement that starts at an offset.
     pub fn requested(
@@ -47,10 +52,10 @@ impl Skips {
                 .split([',', ' ', '\t'])
                 .filter(|word| !word.is_empty());
             // Anything but a list of classes is a reason.
-            let unknown = words.clone().find(|word| Class::parse(word).is_none());
+            let unknown = words.clone().find(|word| class_named(word).is_none());
             unknown_classes
                 .extend(unknown.map(|word| (lines.number(comment.start), word.to_owned())));
-            let named: Option<Vec<Class>> = words.map(Class::parse).collect();
+            let named: Option<Vec<Class>> = words.map(class_named).collect();
             let classes = named.filter(|named| !named.is_empty()).unwrap_or_else(all);
             let line = lines.range(lines.number(comment.start));
             match [part("verb"), part("extent")]
@@ -95,8 +100,8 @@ impl Skips {
     pub fn notice_unknown_classes(&self, file: &str, events: Events) {
         for (line, word) in &self.unknown_classes {
             events.notice(format!(
-"{file}:{line}: `{word}` is not a fault class, so this comment skips every class.{} Put `-` before a reason.",
-suggestion(word, Class::all().map(Class::name))
+"{file}:{line}: `{word}` is not a fault class that a skip can name, so this comment skips every class.{} Put `-` before a reason.",
+suggestion(word, Class::all().filter(|own| !own.is_opt_in()).map(Class::name))
 ));
         }
     }

@@ -9,8 +9,8 @@ use crate::domain::template::Piece;
 /// The public functions of one package of a subject.
 pub trait Library: Sync {
     /// The call of a unit that runs a program, which is its only value. It returns a line for each step,
-    /// as [`Seen`] reads them.
-    fn call(&self) -> Vec<Piece>;
+    /// as [`Seen`] reads them. If `is_guarded`, a runtime that can stops any call that touches files or the like.
+    fn call(&self, is_guarded: bool) -> Vec<Piece>;
 
     /// Leaves out the operations that the compiler's message blames, and says whether it blames any.
     fn leave_out(&mut self, _message: &str) -> Result<bool> {

@@ -47,7 +47,7 @@ pub fn tests(job: &Job, faults: &[&Fault]) -> Result<Suggested> {
         place: name.clone(),
         name,
         frames,
-        action: Action::Call(library.call()),
+        action: Action::Call(library.call(job.request.allowed.is_none())),
     }];
     app.subject.config.test = None;
 

@@ -128,7 +128,7 @@ impl Classes {
 }
 
 impl Library for Classes {
-    fn call(&self) -> Vec<Piece> {
+    fn call(&self, _: bool) -> Vec<Piece> {
         let classes = self
             .names
             .chunks(CLASSES_IN_A_LITERAL)

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
@@ -219,11 +220,12 @@ impl<'s> Runtime<'s> {
             };
             let is_proposed = candidate.fault.class.is_some() || sources.is_proposed(source, edit);
             let (start, end) = (edit.range.start, edit.range.end);
-            // A body runs whenever its first statement does.
-            let is_whole = is_proposed && candidate.fault.class != Some(Class::BODY);
-            let Some(region) =
-                plan.region_around(source, start, if is_whole { end } else { start })
-            else {
+            let region = match candidate.fault.class {
+                // A body runs whenever its first statement does.
+                Some(Class::BODY) => plan.region_around(source, start..start, Some("statement")),
+                _ => plan.region_around(source, start..if is_proposed { end } else { start }, None),
+            };
+            let Some(region) = region else {
                 continue;
             };
             schemata.regions.insert(id.clone(), region);
@@ -277,9 +279,15 @@ impl Plan {
     }
 
     /// The smallest that holds these bytes of a source.
-    fn region_around(&self, source: usize, start: usize, end: usize) -> Option<usize> {
+    fn region_around(
+        &self,
+        source: usize,
+        Range { start, end }: Range<usize>,
+        kind: Option<&str>,
+    ) -> Option<usize> {
         let first: usize = self.regions[..source].iter().map(Vec::len).sum();
         let regions = self.regions[source].iter().zip(first..);
+        let regions = regions.filter(|(own, _)| kind.is_none_or(|kind| own.2 == kind));
         let around = regions.filter(|(own, _)| own.0 <= start && start < own.1 && end <= own.1);
         Some(around.min_by_key(|(own, _)| own.1 - own.0)?.1)
     }

@@ -72,7 +72,7 @@ fn bodies(name: &str, returns: Option<&str>, statements: &str) -> &'static [&'st
         // An object without its fields fails whatever the input.
         ("__init__" | "__new__" | "__post_init__" | "__get__" | "__enter__", _) => &[],
         _ if ["pass", "...", "return"].contains(&statements) => &[],
-        _ if statements.contains("yield") => &["yield from ()"],
+        _ if statements.contains("yield") => &["return; yield"],
         ("__iter__", _) | (_, "Iterator" | "Iterable") => &["return iter(())"],
         ("__bool__" | "__eq__" | "__contains__", _) | (_, "bool") => {
             &["return False", "return True"]
@@ -240,6 +240,7 @@ class A:
         b = 2
         a.sort()
         log.info('x')
+        b = yield
         for c in a:
             continue
 ";

@@ -70,8 +70,9 @@ impl Modules {
 }
 
 impl Library for Modules {
-    fn call(&self) -> Vec<Piece> {
-        vec![Piece::Text(self.names.join(" "))]
+    fn call(&self, is_guarded: bool) -> Vec<Piece> {
+        let mode = if is_guarded { "guarded" } else { "free" };
+        vec![Piece::Text(format!("{mode} {}", self.names.join(" ")))]
     }
 
     fn operations(&mut self, describe: &dyn Fn() -> Result<String>) -> Result<Vec<Operation>> {

@@ -50,18 +50,30 @@ def f(items):
             continue
     return total
 
+def e(c):
+    f(None) if c else f([])
+
 def g():
     seen = 1
     return locals()
+
+def h(table):
+    limit = 5
+    return table.query('a > @limit')
 ";
     let project = Project::of(&[
         ("m.py", source),
         (
             "test_m.py",
-            "import m\n\ndef test_f():\n    assert m.f([0, 0, 1]) == 4\n",
+            "import m\n\ndef test_f():\n    assert m.f([0, 0, 1]) == 4\n    m.e(False)\n",
         ),
     ]);
     project.run_both("--count all --classes 13,14,15,16");
+    assert!(
+        project
+            .faults("function class status")
+            .contains(&"e 14 survived".to_owned())
+    );
     project.run("--count all --classes all --first-kill --audit-proofs all");
     let proved = project
         .faults("equivalent line replacement")
@@ -71,4 +83,27 @@ def g():
         proved.sorted().join(", ").replace("yes ", ""),
         "2 0, 2 2, 3 2 * 2, 7 pass"
     );
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_write_that_no_name_gives_away_is_stopped() {
+    let project = Project::of(&[(
+        "test_m.py",
+        "import m\n\ndef test_runs():\n    assert m.save\n",
+    )]);
+    let source =
+        "import builtins\n\ndef save():\n    vars(builtins)['open'](PATH, 'w')\n    return 1\n";
+    project.write(
+        "m.py",
+        &source.replace("PATH", &format!("{:?}", project.path("written"))),
+    );
+    project.run("--count all --first-kill --classes integer");
+    project
+        .seed("suggest out --time 2s")
+        .ends(0, "No test was found");
+    assert!(!project.path("written").exists());
+    project
+        .seed("suggest out --time 5m --allow save")
+        .ends(0, "Wrote 1 test");
 }

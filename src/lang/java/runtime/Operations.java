@@ -29,6 +29,8 @@ final class Operations {
         "java.math.BigInteger#valueOf#long", "java.math.BigDecimal#valueOf#long,int", "java.math.RoundingMode#HALF_UP",
         "java.util.Locale#US", "java.util.Locale#GERMANY", "java.util.HashMap#new#", "java.util.Properties#new#",
         "java.util.Map#put#java.lang.Object,java.lang.Object", "java.util.Iterator#hasNext#", "java.util.Iterator#next#");
+    /** effects.rs counts on it that no method is given one of these. */
+    private static final List<String> PLACES = List.of("File", "Path", "URL");
     private static final Map<Class<?>, String> SCALARS = Map.of(
         boolean.class, parameter("'boolean'", "{}"),
         char.class, parameter("'character'", "{}"),
@@ -117,7 +119,7 @@ final class Operations {
                 && own.getName().equals(member.getName())
                 && ((Executable) own).getParameterCount() == called.getParameterCount());
             for (var own : called.getParameters()) {
-                if (!isPublic(own.getType())) {
+                if (!isPublic(own.getType()) || PLACES.contains(own.getType().getSimpleName().replace("[]", ""))) {
                     return;
                 }
                 parameters.add(argument(own.getType(), own.getParameterizedType(), isOverloaded));

@@ -115,7 +115,7 @@ impl Crate {
 }
 
 impl Library for Crate {
-    fn call(&self) -> Vec<Piece> {
+    fn call(&self, _: bool) -> Vec<Piece> {
         vec![
             Piece::Text("{ use __seed::programs::*; run(".into()),
             Piece::Value {

@@ -16,7 +16,7 @@ static PIECE: LazyLock<Regex> = LazyLock::new(|| {
 
 #[derive(Default)]
 pub struct Module {
-    /// Functions and constants. A variable is the same only as itself, so it is not among them.
+    /// Functions and constants. A static is the same only as itself, so it is not among them.
     definitions: HashMap<String, Definition>,
     aliases: HashMap<String, String>,
     /// For each global, the definitions that name it.
@@ -47,7 +47,7 @@ impl Module {
                     own.starts_with(';') || own.contains("@llvm.experimental.noalias.scope.decl")
                 };
                 code.extend(body.filter(|own| !is_hint(own)).flat_map(|own| ["\n", own]));
-            } else if !kind("constant") && !kind("alias") {
+            } else if !(kind("constant") && kind("unnamed_addr") || kind("alias")) {
                 continue;
             }
             let mut definition = Definition::of(&code, &types);
@@ -196,15 +196,19 @@ mod tests {
     }
 
     #[test]
-    fn constants_are_compared_by_their_text_and_variables_by_their_names() {
+    fn constants_are_compared_by_their_text_and_statics_by_their_names() {
         let uses = ["  load ptr @one", "  load ptr @two"];
         let both = |one: &str, two: &str| are_same(&format!("@one = {one}\n@two = {two}"), uses);
-        assert!(both("private constant i8 1", "private constant i8 1"));
+        assert!(both(
+            "unnamed_addr constant i8 1",
+            "unnamed_addr constant i8 1"
+        ));
         assert!(!both(
-            r#"constant [2 x i8] c";a""#,
-            r#"constant [2 x i8] c";b""#
+            r#"unnamed_addr constant [2 x i8] c";a""#,
+            r#"unnamed_addr constant [2 x i8] c";b""#
         ));
         assert!(!both("internal global i8 1", "internal global i8 1"));
+        assert!(!both("constant i8 1", "constant i8 1"));
     }
 
     #[test]

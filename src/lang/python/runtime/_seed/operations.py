@@ -73,7 +73,7 @@ def operations(modules: list[ModuleType]) -> list[Json]:
             if inspect.isclass(value):
                 found += of_class(value, path, tops)
             elif inspect.isroutine(inspect.unwrap(value)):
-                found += calls(value, name, path, [], ["?"])
+                found += calls(value, getattr(value, "__name__", name), path, [], ["?"])
             else:
                 found.append(operation("", path, [], names_of(type(value))))
     return found
@@ -112,7 +112,9 @@ def of_class(kind: type, path: str, tops: set[str]) -> Iterator[Json]:
             operation("", f"{path}.{name}", [], names_of(kind)) for name in kind.__members__
         )
     else:
-        yield from calls(kind, f"{kind.__name__}.__init__", path, [], names_of(kind))
+        maker = next(own for own in kind.__mro__ if "__init__" in vars(own))
+        name = (maker if is_own(maker, tops) else kind).__name__
+        yield from calls(kind, f"{name}.__init__", path, [], names_of(kind))
     for name in dir(kind):
         declared = inspect.getattr_static(kind, name, None)
         function = getattr(declared, "fget", None) or getattr(declared, "__func__", declared)

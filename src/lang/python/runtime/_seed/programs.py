@@ -6,6 +6,8 @@ import dis
 import importlib
 import json
 import math
+import os
+import re
 import sys
 import warnings
 from functools import lru_cache
@@ -19,10 +21,20 @@ LONGEST_SHOWN = 600
 # These mean that an argument has the wrong type, unless the subject raises them on purpose.
 MISFITS = (TypeError, AttributeError, NameError)
 NO_RESULT = (MemoryError, RecursionError, SystemExit, KeyboardInterrupt)
+# Of the interpreter's audit events, those that change something outside the process.
+EFFECTS = re.compile(
+    r"(subprocess|socket|shutil|sqlite3|tempfile|webbrowser)\.|os\.(remove|rename|rmdir|mkdir|ch|link"
+    r"|symlink|truncate|utime|system|exec|spawn|posix_spawn|fork|kill)"
+)
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
 
 class Programs:
-    def __init__(self, names: list[str]) -> None:
+    def __init__(self, words: list[str]) -> None:
+        mode, *names = words
+        self.is_running = self.has_refused = False
+        if mode == "guarded":
+            sys.addaudithook(self.guard)
         self.modules = []
         for name in names:
             try:
@@ -32,6 +44,14 @@ class Programs:
         tops = {name.partition(".")[0] for name in [*names, "datetime", "decimal"]}
         self.scope = {name: sys.modules[name] for name in tops if name in sys.modules}
 
+    def guard(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """Stops what the names in the source did not give away, as within another's library."""
+        if self.is_running and (
+            arguments[2] & WRITING if event == "open" else EFFECTS.match(event)
+        ):
+            self.has_refused = True
+            raise PermissionError(event)
+
     def observe(self, row: list[str]) -> tuple[str, str]:
         warnings.simplefilter("ignore")
         if row == ["describe"]:
@@ -39,13 +59,17 @@ class Programs:
         scope: dict[str, Any] = dict(self.scope)
         seen = []
         for at, step in enumerate(row[0].split("\x1e")):
+            self.is_running, self.has_refused = True, False
             try:
                 code, has_result = compiled(step)
                 scope[f"v{at}"] = result = eval(code, scope)
+                own = f"{shown(result)}\x1d{type(result).__name__}" if has_result else "-"
             except BaseException as error:
-                seen.append(raised(error))
+                own = raised(error)
+            self.is_running = False
+            seen.append("?" if self.has_refused else own)
+            if seen[-1][0] in "?!":
                 break
-            seen.append(f"{shown(result)}\x1d{type(result).__name__}" if has_result else "-")
         return "", "\x1e".join(seen)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from functools import lru_cache
 from types import CodeType
 from typing import Any
@@ -10,7 +11,9 @@ from typing import Any
 from .instrument import FUNCTIONS, LOOPS
 
 # With any of these, a function's locals can be read without naming them.
-PEEKS = frozenset(["locals", "vars", "dir", "eval", "exec", "_getframe", "currentframe"])
+PEEKS = frozenset(
+    ["locals", "vars", "dir", "eval", "exec", "_getframe", "currentframe", "f_locals"]
+)
 
 
 def are_same(original: bytes, faulty: bytes) -> bool:
@@ -43,6 +46,11 @@ def drop_dead_stores(function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
             read.add(ast.unparse(node.target))
         elif isinstance(node, (ast.Global, ast.Nonlocal)):
             read.update(node.names)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            # A library may look it up by its name, as in a pandas query.
+            read.update(re.findall(r"\w+", node.value))
+        elif isinstance(node, ast.Name) and node.id.startswith("__"):
+            read.add(node.id)
         elif isinstance(node, ast.Attribute) and node.attr in PEEKS:
             return
     due: list[ast.AST] = [] if read & PEEKS else list(function.body)
