@@ -13,7 +13,7 @@ use crate::suggest::tokens::{self, Token};
 const NAMES: [(&str, &str); 3] = [
     (
         "rs",
-        r"(\w+\.)?(fs|File|OpenOptions|DirBuilder|process|Tcp\w+|Udp\w+|Unix\w+|ToSocketAddrs|libc|nix|rustix|reqwest|ureq|hyper|tempfile|walkdir|stdin|now|set_var|remove_var|set_current_dir|canonicalize|read_dir|symlink_metadata)",
+        r"(\w+\.)?(fs|File|OpenOptions|DirBuilder|process|Tcp\w+|Udp\w+|Unix\w+|ToSocketAddrs|libc|nix|rustix|reqwest|ureq|hyper|tempfile|walkdir|stdin|now|set_var|remove_var|set_current_dir|read_dir|symlink_metadata)",
     ),
     (
         "py",

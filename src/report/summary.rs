@@ -20,22 +20,25 @@ pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<(
     let dominators = analysis.dominator_numbers(run.faults.len());
     let fault = |(at, Judged { fault, verdict }): (usize, &Judged)| {
         let place = fault.place();
-        json!({
-            "id": fault.id,
-            "class": fault.class,
-            "file": place.file,
-            "line": place.line,
-            "column": place.column,
-            "original": place.original,
-            "replacement": place.edit.replacement,
-            "status": verdict.status,
-            "how": tables::how(verdict),
-            "revealing_tests": run.revealing_count(verdict),
-            "strength": analysis.strength(at).map(|strength| strength.values.len()),
-            "tuple": analysis.strength(at),
-            "dominator": dominators[at],
-            "equivalent": run.triage_of(fault).is_equivalent,
-        })
+        let mut described = json!({
+        "id": fault.id,
+        "class": fault.class,
+        "file": place.file,
+        "line": place.line,
+        "column": place.column,
+        "original": place.original,
+        "replacement": place.edit.replacement,
+        "status": verdict.status,
+        "how": tables::how(verdict),
+        "revealing_tests": run.revealing_count(verdict),
+        "strength": analysis.strength(at).map(|strength| strength.values.len()),
+        "tuple": analysis.strength(at),
+        "dominator": dominators[at],
+        });
+        if run.triage_of(fault).is_equivalent {
+            described["equivalent"] = true.into();
+        }
+        described
     };
     let unbuilt = |Unbuilt { fault, message }: &Unbuilt| json!({ "id": fault.id, "file": fault.place().file, "line": fault.place().line, "message": message });
     let summary = json!({

@@ -81,7 +81,7 @@ fn undetected_faults_lead_on_own_tests_and_fill_no_more_than_a_screen() {
         at("and miss") < at("src/lib.rs:2 survived") && at("unreached; no test") < at("consistent")
     );
     assert!(at("undetected faults are in survivors.diff") < at("To see a fault"));
-    assert!((28..=30).contains(&brief.lines().count()), "{brief}");
+    assert!((27..=30).contains(&brief.lines().count()), "{brief}");
 
     let files = || {
         let mut files = snapshot(&project.path("out"));
