@@ -17,12 +17,17 @@ const NAMES: [(&str, &str); 3] = [
     ),
     (
         "py",
-        r"(\w+\.)?(open|subprocess|shutil|socket|tempfile|requests|httpx|aiohttp|urlopen|urlretrieve|smtplib|ftplib|sqlite3|multiprocessing|ctypes|webbrowser|FileHandler|(read|write)_(text|bytes)|(Zip|Tar|Gzip)File|FileIO|tarfile|shelve|dbm|(sym|hard)link_to|rename|unlink|rmdir|mkdir|touch|chmod|glob|now|utcnow|today|sleep|stdin|exit)|input|eval|exec|os\.(remove\w*|rename\w*|replace|makedirs|system|popen|exec\w+|spawn\w+|fork|kill\w*|chdir|chown|link|symlink|truncate|listdir|scandir|walk|stat|putenv)|time\.time|http\.client",
+        r"(\w+\.)?(open|subprocess|shutil|socket|tempfile|requests|httpx|aiohttp|urlopen|urlretrieve|smtplib|ftplib|sqlite3|multiprocessing|ctypes|webbrowser|FileHandler|(read|write)_(text|bytes)|(Zip|Tar|Gzip)File|FileIO|tarfile|shelve|dbm|(sym|hard)link_to|now|utcnow|today|sleep|stdin|exit)|input|eval|exec|os\.(remove\w*|rename\w*|replace|makedirs|system|popen|exec\w+|spawn\w+|fork|kill\w*|chdir|chown|link|symlink|truncate|listdir|scandir|walk|stat|putenv)|time\.time|http\.client",
     ),
     (
         "java",
         r"(\w+\.)?(File|Files|Paths|File(Input|Output)Stream|File(Reader|Writer|Channel|Handler)|RandomAccessFile|(Zip|Jar)File|ProcessBuilder|getRuntime|\w*Socket\w*|InetAddress|openConnection|openStream|HttpClient|DriverManager|now|currentTimeMillis|sleep)|System\.(exit|in|set\w+|load\w*)|new\.(PrintWriter|PrintStream|Formatter)|Path\.of|Calendar\.getInstance",
     ),
+];
+
+/// Other objects have such methods too, so they count only in a Python file that speaks of paths.
+const PATH_METHODS: [&str; 7] = [
+    "rename", "unlink", "rmdir", "mkdir", "touch", "chmod", "glob",
 ];
 
 #[derive(Default)]
@@ -40,14 +45,18 @@ fn uses<'a>(file: &str, code: &'a str) -> HashSet<Use<'a>> {
     static HOLE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\{([^{}\n]*\([^{}\n]*)\}").expect("a valid pattern"));
     let tokens = tokens::of(file, code, false);
+    // `new PrintWriter(out)` opens no file, though `new PrintWriter(name)` does.
+    let is_stream = |argument: Option<&Token>| matches!(argument, Some(Token::Word(word)) if ["System", "new", "out"].contains(word) || ["riter", "tream"].iter().any(|end| word.ends_with(end)));
     let used = |at: usize| match &tokens[..=at] {
         [
             ..,
             Token::Word(owner),
             Token::Mark("." | "::"),
             Token::Word(name),
-        ]
-        | [.., Token::Word(owner @ "new"), Token::Word(name)] => Some((*owner, *name)),
+        ] => Some((*owner, *name)),
+        [.., Token::Word("new"), Token::Word(name)] if !is_stream(tokens.get(at + 2)) => {
+            Some(("new", *name))
+        }
         [.., Token::Word(name)] => Some(("", *name)),
         _ => None,
     };
@@ -81,7 +90,10 @@ fn aliases<'a>(file: &str, text: &'a str) -> HashSet<&'a str> {
         Regex::new(r"(?m)^\s*(?:(?:pub )?use [^;]*|from \S+ import (?:\([^)]*|.*)|import .*)")
             .expect("a valid pattern")
     });
-    let mut aliases = HashSet::new();
+    static PATHS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)path|\b(os|glob)\b").expect("a valid pattern"));
+    let has_paths = file.ends_with(".py") && PATHS.is_match(text);
+    let mut aliases = HashSet::from_iter(PATH_METHODS.into_iter().filter(|_| has_paths));
     for import in IMPORT
         .find_iter(text)
         .map(|own| own.as_str())
@@ -300,5 +312,18 @@ mod tests {
             assert_eq!(with_effects(file, text), wanted);
         }
         assert!(Effects::of(&[]).are_in("a.rs", "std::fs::write(, app::render())"));
+    }
+
+    #[test]
+    fn a_list_has_links_and_a_writer_may_wrap_another() {
+        assert_eq!(with_effects("a.py", "def f(link): link.unlink()\n"), "");
+        assert_eq!(with_effects("a.py", "def f(path): path.unlink()\n"), "f");
+        assert_eq!(
+            with_effects(
+                "A.java",
+                "class A { void f() { new PrintWriter(System.out); } }"
+            ),
+            ""
+        );
     }
 }
