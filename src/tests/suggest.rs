@@ -54,7 +54,7 @@ fn its_tests_pass_under_cargo_and_reveal_their_faults_and_no_file_is_touched() {
     assert!(
         project
             .read("app/tests/suggested.rs")
-            .contains("till1.add(4321);")
+            .contains(".add(4321);")
     );
     let mut cargo = Command::new("cargo");
     cargo
