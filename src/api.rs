@@ -77,7 +77,7 @@ enum JobError {
     #[error("{0}")]
     BadFlags(clap::Error),
     #[error(
-        "--json, --verbose, --fail-under and --annotations are about what the command prints; read the run instead"
+        "--json, --verbose, --baseline, --fail-under and --annotations are about what the command prints; read the run instead"
     )]
     FlagForTheCommand,
 }
@@ -107,6 +107,7 @@ impl Seed {
         if flags.printing.json
             || flags.printing.verbose
             || flags.fail_under.is_some()
+            || flags.baseline.is_some()
             || flags.annotations.is_some()
         {
             return Err(JobError::FlagForTheCommand.into());

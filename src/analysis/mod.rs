@@ -26,7 +26,7 @@ pub use suite::Suite;
 
 use crate::domain::fault::Class;
 use crate::domain::verdict::Status;
-use crate::store::{Oracle, Run};
+use crate::store::{Oracle, PartKind, Run};
 
 /// The figures of one run. With `--first-kill` there is no matrix, so only `classes` and `score`
 /// are filled in.
@@ -157,9 +157,10 @@ impl Score {
             // The ends are whole numbers of faults, so the score may lie just outside them.
             [low.min(score), high.max(score)]
         };
+        let is_random = run.part.is_none_or(|part| part.kind == PartKind::Sample);
         (seeded > 0).then(|| Score {
             detected: score,
-            interval: (seeded < run.population).then(interval),
+            interval: (seeded < run.population && is_random).then(interval),
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::change;
+use crate::report::change;
 use crate::report::survivors;
 use crate::store::Run;
 
@@ -12,7 +12,7 @@ pub fn write(run: &Run, root: &Path, out: &mut dyn Write) -> io::Result<()> {
     let checkout = std::env::var_os("GITHUB_WORKSPACE").map_or_else(|| ".".into(), PathBuf::from);
     let checkout = checkout.canonicalize().unwrap_or_default();
     let folder = root.strip_prefix(checkout).unwrap_or(Path::new(""));
-    for judged in survivors::undetected(run) {
+    for judged in survivors::undetected(run).filter(|own| run.acceptance(&own.fault).is_none()) {
         let (place, verdict) = (judged.fault.place(), &judged.verdict);
         let tests = survivors::remark(run, judged, 3);
         writeln!(

@@ -2,21 +2,24 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, FromArgMatches, ValueEnum};
 use globset::Glob;
 use regex::Regex;
 
+use super::values::{self, Classes, class, classes_help, count, jobs, percentage, strength};
 use crate::domain::error::{Cause, Result};
-use crate::domain::fault::Class;
+use crate::domain::parallel;
 use crate::domain::share::Count;
 use crate::domain::verdict::Engine;
-use crate::domain::{parallel, text};
-use crate::jobs::{Choice, Origin, Settings};
+use crate::jobs::{Choice, Origin, Settings, accept};
 use crate::lang;
-use crate::operators::OPERATORS;
+use crate::plan::Shard;
+use crate::subject::Testing;
 use crate::suites::covering::listing::Scope;
-use crate::suites::model::limits::MAX_STRENGTH;
+
+const USUAL_COUNT: usize = 20;
 
 #[derive(Args, Clone, Debug)]
 pub struct Job {
@@ -40,6 +43,12 @@ pub struct Job {
     /// As --prove, and give the prover N detected faults too; exit 1 if it calls one equivalent
     #[arg(long, value_name = "N", value_parser = count, help_heading = "Running")]
     pub audit_proofs: Option<Count>,
+    /// Stop within this time, such as 10m, with a random sample of the faults [--count is then `all`]
+    #[arg(long, value_name = "T", value_parser = values::time, conflicts_with_all = ["audit", "audit_proofs", "shard"], help_heading = "Running")]
+    pub time: Option<Duration>,
+    /// Judge only the Kth of N parts of the faults; `seed merge` joins them
+    #[arg(long, value_name = "K/N", help_heading = "Running")]
+    pub shard: Option<Shard>,
     /// The folder for the results; a run into the same one resumes [default: reports/<name>]
     #[arg(long, value_name = "DIR", help_heading = "Results")]
     pub out: Option<PathBuf>,
@@ -48,6 +57,9 @@ pub struct Job {
     /// Exit 1 if fewer than this percentage of the faults are detected
     #[arg(long, value_name = "PERCENT", value_parser = percentage, help_heading = "Results")]
     pub fail_under: Option<f64>,
+    /// Exit 1 if a fault is undetected and not in this file, which `seed accept` writes
+    #[arg(long, value_name = "FILE", help_heading = "Results")]
+    pub baseline: Option<PathBuf>,
     /// Print undetected faults as GitHub annotations [default: in GitHub Actions]
     #[arg(long, value_enum, value_name = "KIND", num_args = 0..=1, default_missing_value = "github", help_heading = "Results")]
     pub annotations: Option<Annotations>,
@@ -109,9 +121,9 @@ pub struct Faults {
     /// A built-in subject, such as terpcalc, or a project's folder
     #[arg(long, default_value = ".")]
     pub app: String,
-    /// How many faults to seed, or `all`
-    #[arg(long, value_name = "N", default_value = "20", value_parser = count, allow_negative_numbers = true)]
-    count: Count,
+    /// How many faults to seed, or `all` [default: 20]
+    #[arg(long, value_name = "N", value_parser = count, allow_negative_numbers = true)]
+    count: Option<Count>,
     /// The seed of every random choice [default: 1]
     #[arg(long, value_name = "S")]
     pub seed: Option<u64>,
@@ -143,12 +155,23 @@ pub struct Faults {
     /// Only functions whose name, or `Type::name`, matches
     #[arg(long, value_name = "REGEX", help_heading = "Choosing faults")]
     function: Option<Regex>,
+    /// No files that match; may be repeated
+    #[arg(long, value_name = "GLOB", help_heading = "Choosing faults")]
+    exclude: Vec<Glob>,
+    /// No functions whose name, or `Type::name`, matches; may be repeated
+    #[arg(long, value_name = "REGEX", help_heading = "Choosing faults")]
+    exclude_function: Vec<Regex>,
+    /// Only the fault with this id; may be repeated
+    #[arg(long, value_name = "ID", conflicts_with_all = ["count", "classes", "in_diff"], help_heading = "Choosing faults")]
+    fault: Vec<String>,
     /// Only code that some test runs
     #[arg(long, help_heading = "Choosing faults")]
     reached: bool,
     /// Only lines changed since a git revision, or by a diff file
     #[arg(long, value_name = "REV|FILE", help_heading = "Choosing faults")]
     pub in_diff: Option<String>,
+    #[command(flatten)]
+    tests: Tests,
     /// The subject's language [default: told from its files]
     #[arg(long, value_enum, value_name = "NAME", help_heading = "Language")]
     lang: Option<LanguageName>,
@@ -160,6 +183,27 @@ pub struct Faults {
     /// How many faults to judge at once [default: the number of processors]
     #[arg(long, short, value_name = "N", value_parser = jobs(), help_heading = "Running")]
     pub jobs: Option<u16>,
+}
+
+#[derive(Args, Clone, Debug)]
+struct Tests {
+    /// Leave out the tests whose names match; may be repeated
+    #[arg(long, value_name = "REGEX", help_heading = "Tests")]
+    skip_test: Vec<Regex>,
+    /// An argument for libtest, pytest, the tests' JVM or the `test` command; may be repeated
+    #[arg(
+        long,
+        value_name = "ARG",
+        allow_hyphen_values = true,
+        help_heading = "Tests"
+    )]
+    test_arg: Vec<String>,
+    /// A variable for the tests' environment; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = values::variable, help_heading = "Tests")]
+    test_env: Vec<(String, String)>,
+    /// A test hangs after this long, such as 30s [default: about ten times its time with no fault]
+    #[arg(long, value_name = "T", value_parser = values::time, help_heading = "Tests")]
+    timeout: Option<Duration>,
 }
 
 #[derive(Args, Clone, Debug)]
@@ -196,6 +240,23 @@ struct Cargo {
     /// Build and test with the release profile
     #[arg(long, help_heading = "Cargo")]
     release: bool,
+    /// Build and test with this profile
+    #[arg(
+        long,
+        value_name = "NAME",
+        conflicts_with = "release",
+        help_heading = "Cargo"
+    )]
+    profile: Option<String>,
+    /// Fail if Cargo.lock is missing or out of date
+    #[arg(long, help_heading = "Cargo")]
+    locked: bool,
+    /// Run only the library's unit tests, and any that --test names
+    #[arg(long, help_heading = "Cargo")]
+    lib: bool,
+    /// Run only this integration test's; may be repeated
+    #[arg(long, value_name = "NAME", help_heading = "Cargo")]
+    test: Vec<String>,
     /// Do not run doctests
     #[arg(long, help_heading = "Cargo")]
     no_doctests: bool,
@@ -257,6 +318,12 @@ impl Faults {
                 rust: self.cargo.options(),
                 python: self.python.clone(),
                 generates: None,
+                testing: Testing {
+                    skipped: self.tests.skip_test.iter().map(Regex::to_string).collect(),
+                    arguments: self.tests.test_arg.clone(),
+                    variables: self.tests.test_env.clone(),
+                    timeout: self.tests.timeout,
+                },
             },
             origin: self.origin.map(|name| match name {
                 OriginName::Generated => Origin::Generated,
@@ -266,10 +333,17 @@ impl Faults {
             classes: self.classes.iter().flat_map(|own| own.0.clone()).collect(),
             all_sites: self.sites == Sites::All,
             files: self.file.clone(),
+            excluded_files: self.exclude.clone(),
             functions: self.function.clone(),
+            excluded_functions: self.exclude_function.clone(),
+            named: self.fault.clone(),
             in_diff: self.in_diff.clone(),
             only_reached: self.reached,
-            count: self.count,
+            count: match self.count {
+                Some(count) => count,
+                None if self.fault.is_empty() => Count::Exactly(USUAL_COUNT),
+                None => Count::All,
+            },
             seed: self.seed(),
             strength: self.strength.into(),
             jobs: self.jobs.map_or_else(parallel::processors, usize::from),
@@ -300,7 +374,15 @@ impl Job {
             Count::All => usize::MAX,
             Count::Exactly(count) => count,
         };
+        let mut choice = self.faults.choice();
+        if self.time.is_some() && self.faults.count.is_none() {
+            choice.count = Count::All;
+        }
         Ok(Settings {
+            shard: self.shard.unwrap_or(Shard::WHOLE),
+            time: self.time,
+            accepted: self.baseline.as_deref().map(accept::read).transpose()?,
+            fail_under: self.fail_under,
             engine: match self.engine {
                 EngineName::Switch => Engine::Switch,
                 EngineName::Rewrite => Engine::Rewrite,
@@ -309,7 +391,7 @@ impl Job {
             with_coverage: !(self.no_coverage || self.first_kill),
             audit: self.audit.map(number),
             prove: self.audit_proofs.map(number).or(self.prove.then_some(0)),
-            ..self.faults.choice().into()
+            ..choice.into()
         })
     }
 }
@@ -320,6 +402,7 @@ impl Cargo {
             (self.all_features, "--all-features"),
             (self.no_default_features, "--no-default-features"),
             (self.release, "--release"),
+            (self.locked, "--locked"),
         ];
         let features = self.features.iter().flat_map(|list| list.split([',', ' ']));
         lang::rust::Options {
@@ -334,71 +417,11 @@ impl Cargo {
                 .into_iter()
                 .filter(|(is_on, _)| *is_on)
                 .map(|(_, flag)| flag.to_owned())
+                .chain(self.profile.iter().map(|name| format!("--profile={name}")))
                 .collect(),
-            no_doctests: self.no_doctests,
-            test_targets: Vec::new(),
+            no_doctests: self.no_doctests || self.lib || !self.test.is_empty(),
+            test_targets: self.test.clone(),
+            tests_library: self.lib,
         }
     }
-}
-
-pub fn jobs() -> clap::builder::RangedI64ValueParser<u16> {
-    clap::value_parser!(u16).range(1..=1024)
-}
-
-pub fn strength() -> clap::builder::RangedI64ValueParser<u8> {
-    clap::value_parser!(u8).range(2..=MAX_STRENGTH as i64)
-}
-
-fn percentage(typed: &str) -> std::result::Result<f64, String> {
-    let number = typed.trim_end_matches('%').parse().ok();
-    number
-        .filter(|number| (0.0..=100.0).contains(number))
-        .ok_or_else(|| "give a percentage from 0 to 100".into())
-}
-
-fn count(typed: &str) -> std::result::Result<Count, String> {
-    match typed.parse() {
-        Ok(0) => Err("with no faults there is nothing to find; give 1 or more, or `all`".into()),
-        Ok(number) => Ok(Count::Exactly(number)),
-        Err(_) if typed.eq_ignore_ascii_case("all") => Ok(Count::All),
-        Err(_) => Err("give a whole number of faults, or `all`".into()),
-    }
-}
-
-/// What one word of `--classes` stands for.
-#[derive(Clone, Debug)]
-struct Classes(Vec<Class>);
-
-fn class(typed: &str) -> std::result::Result<Classes, String> {
-    let typed = typed.trim();
-    if typed.eq_ignore_ascii_case("all") {
-        return Ok(Classes(Class::all().collect()));
-    }
-    Class::parse(typed)
-        .map(|class| Classes(vec![class]))
-        .ok_or_else(|| {
-            let names: Vec<&str> = Class::all().map(Class::name).collect();
-            let guess = text::suggestion(typed, names.iter().copied());
-            format!(
-                "there is no such class.{guess} The classes are 1 to {}: {}; or give `all`",
-                names.len(),
-                names.join(", ")
-            )
-        })
-}
-
-fn classes_help() -> String {
-    let lines = OPERATORS.iter().map(|operator| {
-        let (class, (before, after)) = (operator.class, operator.example);
-        format!(
-            "\n{:>2} {}: {} (`{before}` to `{after}`)",
-            class.number(),
-            class.name(),
-            operator.changes
-        )
-    });
-    format!(
-        "Only these classes, by number or name: 1,3,string; or `all` [default: 1 to 12]\n{}",
-        lines.collect::<String>()
-    )
 }

@@ -37,10 +37,12 @@ pub enum Command {
     Revert(Revert),
     /// Print a small suite for a PICT, TSL, AllPairs or ACTS model, or check one
     Cover(super::cover::Cover),
-    /// Draft a unit and its model from a function, or unpack a built-in subject
+    /// Write a seed.toml, for the project's own tests or a drafted unit; or unpack a built-in subject
     Init(super::init::Init),
     /// Write tests that reveal a run's undetected faults
     Suggest(super::suggest::Suggest),
+    /// Record a run's undetected faults as known, so that --baseline fails only on others
+    Accept(super::accept::Accept),
     /// Print a suite of a run as a Rust, pytest or JUnit test file
     Export(super::export::Export),
     /// Group saved pages or other outputs by each uniqueness criterion
@@ -49,9 +51,9 @@ pub enum Command {
     Analyze(super::outputs::Analyze),
     /// Run many subjects, seeds and settings from one file, here or on Slurm
     Study(super::study::Study),
-    /// Join the shards of a study
+    /// Join the shards of a run or a study
     Merge(super::study::Merge),
-    /// Write the tables and pages of a stored run or study again
+    /// Write the tables and pages of a stored or interrupted run, or of a study
     Report(super::study::Report),
     /// Set, check and grade a course lab
     #[command(subcommand, after_help = super::lab::EXAMPLES)]

@@ -56,7 +56,9 @@ pub fn arguments(matches: &ArgMatches) -> Result<Vec<OsString>> {
         };
         let argument = named(&job, key).map_err(mistake)?;
         let value = match value.get_ref() {
-            Value::String(out) if argument.get_id() == "out" => &Value::from(relative_to(app, out)),
+            Value::String(path) if matches!(argument.get_id().as_str(), "out" | "baseline") => {
+                &Value::from(relative_to(app, path))
+            }
             other => other,
         };
         let words = keys::arguments(argument, value)
@@ -86,8 +88,8 @@ fn named<'a>(job: &'a Command, key: &str) -> std::result::Result<&'a Arg, String
     })
 }
 
-fn relative_to(app: &str, out: &str) -> String {
-    let path = std::path::Path::new(app).join(out);
+fn relative_to(app: &str, path: &str) -> String {
+    let path = std::path::Path::new(app).join(path);
     path.strip_prefix(".")
         .unwrap_or(&path)
         .display()

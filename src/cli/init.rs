@@ -1,4 +1,4 @@
-//! `seed init`: a first unit and model for a project, or a built-in subject as files.
+//! `seed init`: a first unit and model for a project, flags for its own tests, or a built-in subject as files.
 
 use std::path::{Path, PathBuf};
 
@@ -8,11 +8,12 @@ use super::print;
 use crate::domain::error::Result;
 use crate::domain::text::counted;
 use crate::jobs::init;
+use crate::lang::rust::mutants_config;
 use crate::subject::config;
 
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  seed init --function parse\n  seed init calculator --from terpcalc"
+    after_help = "Examples:\n  seed init --own-tests\n  seed init --function parse\n  seed init calculator --from terpcalc"
 )]
 pub struct Init {
     /// The project's folder; with --from, a new or empty one
@@ -21,6 +22,9 @@ pub struct Init {
     /// A public function, as `name` or `Type::name` [default: the one with most parameters]
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
+    /// Write flags for judging the project's own tests instead
+    #[arg(long, conflicts_with_all = ["function", "from"])]
+    own_tests: bool,
     /// Unpack this built-in subject instead
     #[arg(long, value_name = "APP", conflicts_with = "function")]
     from: Option<String>,
@@ -39,6 +43,9 @@ pub fn run(flags: &Init) -> Result<()> {
                 folder.display()
             )
         });
+    }
+    if flags.own_tests {
+        return own_tests(dir);
     }
     let (unit, model) = init::add_unit(dir, flags.function.as_deref())?;
     let (parameters, settings) = (
@@ -65,5 +72,23 @@ pub fn run(flags: &Init) -> Result<()> {
             writeln!(out, "`--function NAME` adds another: {}", unit.others)?;
         }
         Ok(())
+    })
+}
+
+fn own_tests(dir: &Path) -> Result<()> {
+    let (exclusions, settings) = (init::add_run_section(dir)?, dir.join(config::FILE));
+    print(|out| {
+        write!(out, "Wrote a [run] section in {}", settings.display())?;
+        if let Some(own) = exclusions {
+            write!(out, ", with the exclusions of {}", mutants_config::FILE)?;
+            if !own.others.is_empty() {
+                write!(
+                    out,
+                    " but for {}, which its comments name",
+                    own.others.len()
+                )?;
+            }
+        }
+        writeln!(out, ".\nTo run it: seed --app {}", dir.display())
     })
 }

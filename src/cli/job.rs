@@ -9,9 +9,11 @@ use super::results::Results;
 use super::{annotations, context, print};
 use crate::analysis::Analysis;
 use crate::domain::error::Result;
-use crate::domain::text::percent;
-use crate::jobs::run::{self, Reported};
-use crate::store::Run;
+use crate::domain::text::{counted, listed, percent};
+use crate::jobs::reported::Reported;
+use crate::jobs::run;
+use crate::report::survivors;
+use crate::store::{PartKind, Run};
 use crate::{report, subject};
 
 pub fn run(job: &Job) -> Result<u8> {
@@ -22,7 +24,7 @@ pub fn run(job: &Job) -> Result<u8> {
     let root = subject::folder_of(&job.faults.app)?.unwrap_or_default();
     annotate(job, &reported.run, &root)?;
     Ok(exit_code(&unmet_checks(
-        job,
+        job.fail_under,
         &reported.run,
         [&reported.analysis],
     )))
@@ -78,7 +80,7 @@ pub fn present(
 
 /// `analyses` are those of the run's seeds.
 pub fn unmet_checks<'a>(
-    job: &Job,
+    fail_under: Option<f64>,
     run: &Run,
     analyses: impl IntoIterator<Item = &'a Analysis>,
 ) -> Vec<String> {
@@ -94,10 +96,23 @@ pub fn unmet_checks<'a>(
         .collect();
     let wrong = run.proofs.iter().flat_map(|proofs| &proofs.wrong);
     unmet.extend(wrong.map(|id| format!("AUDIT FAILED on fault {id}: it is detected, but the prover calls it equivalent. Leave out --prove on this subject")));
+    // The other checks are about the whole, and so are left to `seed merge`.
+    if run.part.is_some_and(|part| part.kind == PartKind::Shard) {
+        return unmet;
+    }
+    let open = survivors::undetected(run).filter(|own| run.accepted.is_some() && run.is_open(own));
+    let open = Vec::from_iter(open.map(|own| &own.fault.id));
+    if !open.is_empty() {
+        unmet.push(format!(
+            "{} undetected and not in the baseline: {}. Add tests, or record them with `seed accept`",
+            counted(open.len(), "fault"),
+            listed(open, 5)
+        ));
+    }
     let scores = analyses.into_iter().filter_map(|analysis| analysis.score);
     if let (Some(score), Some(wanted)) = (
         scores.min_by(|a, b| a.detected.total_cmp(&b.detected)),
-        job.fail_under,
+        fail_under,
     ) && score.detected < wanted
     {
         unmet.push(format!(

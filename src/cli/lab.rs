@@ -7,8 +7,9 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand, ValueEnum};
 use globset::Glob;
 
-use super::arguments::{Faults, jobs};
+use super::arguments::Faults;
 use super::progress::with_progress;
+use super::values::jobs;
 use super::{context, print};
 use crate::analysis;
 use crate::domain::context::Context;

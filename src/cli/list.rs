@@ -2,9 +2,10 @@
 
 use super::arguments::{Format, List};
 use super::progress::with_progress;
-use super::{change, context, print};
+use super::{context, print};
 use crate::domain::error::Result;
 use crate::domain::fault::Fault;
+use crate::report::change;
 use crate::report::table::{Table, row};
 use crate::{jobs, report};
 

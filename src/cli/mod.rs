@@ -1,8 +1,8 @@
 //! The command line: arguments, progress, messages and exit codes. Nothing else prints.
 
+mod accept;
 mod annotations;
 pub mod arguments;
-mod change;
 mod commands;
 mod cover;
 mod defaults;
@@ -24,6 +24,7 @@ mod show;
 mod study;
 mod suggest;
 mod table;
+mod values;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -118,6 +119,7 @@ fn dispatch(arguments: Arguments) -> Result<u8> {
         Some(Command::Init(init)) => init::run(&init)?,
         Some(Command::Export(export)) => export::run(&export)?,
         Some(Command::Suggest(flags)) => suggest::run(&flags)?,
+        Some(Command::Accept(flags)) => accept::run(&flags)?,
         Some(Command::Unique(flags)) => outputs::unique(&flags)?,
         Some(Command::Analyze(flags)) => outputs::analyze(&flags)?,
         Some(Command::List(list)) => list::run(&list)?,

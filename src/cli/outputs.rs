@@ -7,8 +7,9 @@ use clap::Args;
 use regex::bytes::Regex;
 use walkdir::WalkDir;
 
-use super::arguments::{Printing, strength};
+use super::arguments::Printing;
 use super::progress::with_progress;
+use super::values::strength;
 use super::{job, print};
 use crate::analysis::import;
 use crate::domain::error::{At, Cause, Result};

@@ -10,7 +10,7 @@ use regex::Regex;
 
 use super::progress::with_progress;
 use super::prose::paragraph;
-use super::{arguments, context, escape, print};
+use super::{context, escape, print, values};
 use crate::domain::error::Result;
 use crate::domain::parallel;
 use crate::domain::text::counted;
@@ -35,7 +35,7 @@ pub struct Suggest {
     )]
     goal: GoalName,
     /// How long to search, as in 90s or 5m; building and checking come on top
-    #[arg(long, default_value = "60s", value_parser = time)]
+    #[arg(long, default_value = "60s", value_parser = values::time)]
     time: Duration,
     /// The file to write [default: standard output]
     #[arg(long, value_name = "FILE")]
@@ -53,7 +53,7 @@ pub struct Suggest {
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
     /// How many processes to search with [default: the number of processors]
-    #[arg(long, short, value_name = "N", value_parser = arguments::jobs())]
+    #[arg(long, short, value_name = "N", value_parser = values::jobs())]
     jobs: Option<u16>,
 }
 
@@ -65,27 +65,6 @@ enum GoalName {
     Outputs,
     /// Rows that are made up in the same way but not chosen, as a control
     Random,
-}
-
-fn time(typed: &str) -> std::result::Result<Duration, String> {
-    const LONGEST: f64 = 24.0 * 3600.0;
-    let (number, unit) = typed.split_at(typed.find(char::is_alphabetic).unwrap_or(typed.len()));
-    let scale = match &*unit.to_lowercase() {
-        "" | "s" => Some(1.0),
-        "m" | "min" => Some(60.0),
-        "h" => Some(3600.0),
-        _ => None,
-    };
-    let seconds = number
-        .trim()
-        .parse::<f64>()
-        .ok()
-        .zip(scale)
-        .map(|(number, scale)| number * scale);
-    let seconds = seconds.filter(|&own| own > 0.0 && own <= LONGEST);
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or_else(|| "give a time of up to a day, such as 90s, 5m or 1h".into())
 }
 
 pub fn run(flags: &Suggest) -> Result<()> {

@@ -21,17 +21,32 @@ pub struct Context {
 
 /// Stops a job from another thread. Its clones share one state.
 #[derive(Clone, Debug, Default)]
-pub struct Cancellation(Arc<AtomicBool>);
+pub struct Cancellation {
+    is_cancelled: Arc<AtomicBool>,
+    deadline: Option<Instant>,
+}
 
 impl Cancellation {
     /// Ends the job's processes, and makes it return an error. The verdicts that it has reached stay
     /// in its folder, so the same job can be run again to finish it.
     pub fn cancel(&self) {
-        self.0.store(true, Relaxed);
+        self.is_cancelled.store(true, Relaxed);
+    }
+
+    /// A clone that counts as cancelled from that time on.
+    pub(crate) fn until(&self, deadline: Option<Instant>) -> Cancellation {
+        Cancellation {
+            deadline,
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        self.deadline
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        if self.0.load(Relaxed) {
+        if self.is_cancelled.load(Relaxed) || self.deadline.is_some_and(|at| at <= Instant::now()) {
             return Err(Interrupted.into());
         }
         Ok(())

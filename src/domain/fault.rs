@@ -60,6 +60,16 @@ impl Class {
             .find(|class| typed.parse() == Ok(class.0) || typed.eq_ignore_ascii_case(class.name()))
     }
 
+    /// What the ids of its generated faults begin with, before a dash.
+    pub fn prefix(self) -> &'static str {
+        &self.name()[..3 + usize::from(self.is_opt_in())]
+    }
+
+    pub fn of_id(id: &str) -> Option<Class> {
+        let (prefix, _) = id.split_once('-')?;
+        Class::all().find(|class| prefix.eq_ignore_ascii_case(class.prefix()))
+    }
+
     pub fn number(self) -> u8 {
         self.0
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::run::{Reported, write_files};
+use super::reported::{Reported, write_files};
 use crate::analysis::import::{self, Files};
 use crate::domain::error::{At, Cause, Result};
 use crate::domain::event::Events;

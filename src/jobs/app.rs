@@ -1,7 +1,7 @@
 //! A subject that has been found and copied, with what its language knows of it.
 
 use crate::domain::context::Context;
-use crate::domain::error::Result;
+use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
 use crate::judge::{Language, Pool, Worker};
 use crate::lang::{self, Need, Project};
@@ -14,6 +14,14 @@ pub struct App {
     pub project: Box<dyn Project>,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "--test-arg is for a project's own tests, but seed.toml has units; put it in their `call` or `command`"
+)]
+struct ArgumentsForUnits;
+
+impl Cause for ArgumentsForUnits {}
+
 impl App {
     /// `name` is a built-in subject's name or a folder. Without a `scope`, its units have no tests.
     pub fn open(
@@ -24,7 +32,11 @@ impl App {
     ) -> Result<App> {
         let folder = Folder::open(name, scope, context)?;
         let project = lang::find(&folder, options)?;
-        let subject = Subject::copy(folder, &project.layout(), &store::is_result)?;
+        let testing = options.testing.clone();
+        if !testing.arguments.is_empty() && !folder.config.units.is_empty() {
+            return Err(ArgumentsForUnits.into());
+        }
+        let subject = Subject::copy(folder, &project.layout(), testing, &store::is_result)?;
         Ok(App { subject, project })
     }
 
@@ -33,7 +45,12 @@ impl App {
     }
 
     pub fn workers(&self, count: usize) -> Result<Vec<Worker>> {
-        Worker::create_all(count, &self.subject.scratch.path, self.subject.supervisor())
+        let subject = &self.subject;
+        let mut workers = Worker::create_all(count, &subject.scratch.path, subject.supervisor())?;
+        for worker in &mut workers {
+            worker.testing = subject.testing.clone();
+        }
+        Ok(workers)
     }
 
     pub fn warn_of_models(&self, events: Events) {

@@ -2,21 +2,23 @@
 
 use std::collections::HashSet;
 
-use globset::{Glob, GlobSetBuilder};
+use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
+use itertools::Itertools;
 use regex::Regex;
 
 use super::app::App;
 use crate::domain::context::Context;
 use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
-use crate::domain::fault::{Class, Fault};
+use crate::domain::fault::{self, Class, Fault};
 use crate::domain::share::Count;
 use crate::domain::text::counted;
 use crate::domain::viability::Fits;
 use crate::judge::{Language, Original, Planning};
 use crate::lang;
+use crate::lang::rust::mutants_config;
 use crate::plan::{self, Candidate, Catalogue, Changes, Filter, Plan};
-use crate::subject::{Subject, markable_files};
+use crate::subject::{Subject, config, markable_files};
 use crate::suites::covering::listing::Scope;
 
 #[derive(Clone)]
@@ -30,7 +32,11 @@ pub struct Choice {
     pub classes: Vec<Class>,
     pub all_sites: bool,
     pub files: Vec<Glob>,
+    pub excluded_files: Vec<Glob>,
     pub functions: Option<Regex>,
+    pub excluded_functions: Vec<Regex>,
+    /// If there are any, only these faults, each as [`fault::find`] takes it.
+    pub named: Vec<String>,
     /// A revision or a diff file.
     pub in_diff: Option<String>,
     pub only_reached: bool,
@@ -51,8 +57,12 @@ pub enum Origin {
 
 #[derive(Debug, thiserror::Error)]
 enum ChoiceError {
-    #[error("--file: {0}")]
+    #[error("--file or --exclude: {0}")]
     BadGlob(globset::Error),
+    #[error(
+        "--fault: {0}. An id changes with the line that it is in; `seed list --count all` prints today's"
+    )]
+    NotNamed(String),
     #[error(
         "`--faults errors` seeds nothing, so there are no faults to list or mark; use it with `seed run`"
     )]
@@ -62,7 +72,7 @@ enum ChoiceError {
     )]
     NoMarkers { name: String },
     #[error(
-        "--function cannot choose among the markers of {name}, since functions are known only where faults can be generated; use --file or --in-diff"
+        "--function cannot choose among the markers of {name}, nor can --exclude-function, since functions are known only where faults can be generated; use --file or --in-diff"
     )]
     FunctionsUnknown { name: String },
     #[error(
@@ -70,7 +80,7 @@ enum ChoiceError {
     )]
     NoMarkerChosen { name: String, markers: String },
     #[error(
-        "no fault can be seeded in {name}. Tests and code that is not built are never seeded; check --file, --function, --classes and `sources` in seed.toml, or try `--sites all`"
+        "no fault can be seeded in {name}. Tests and code that is not built are never seeded; check --file, --function, --exclude, --classes and `sources` in seed.toml, or try `--sites all`"
     )]
     NoOpportunities { name: String },
     #[error(
@@ -108,24 +118,22 @@ impl Choice {
     }
 
     pub(super) fn filter(&self, subject: &Subject) -> Result<Filter> {
-        let mut globs = GlobSetBuilder::new();
-        for glob in &self.files {
-            let relative = glob.glob().trim_start_matches("./").trim_end_matches('/');
-            // A folder stands for the files under it.
-            for pattern in [relative.to_owned(), format!("{relative}/**")] {
-                globs.add(Glob::new(&pattern).map_err(ChoiceError::BadGlob)?);
-            }
-        }
-        let globs = globs.build().map_err(ChoiceError::BadGlob)?;
         let changes = |typed: &String| {
             let sources = markable_files(&subject.root, &subject.config);
             Changes::read(typed, &subject.root, &sources, subject.supervisor())
         };
+        // An id tells its class, so no other need be tried on the compiler.
+        let of_named = self.named.iter().map(|id| Class::of_id(id));
+        let of_named = of_named
+            .collect::<Option<Vec<_>>>()
+            .filter(|own| !own.is_empty());
         Ok(Filter {
-            classes: self.classes.clone(),
-            all_sites: self.all_sites,
-            files: Some(globs).filter(|globs| !globs.is_empty()),
+            all_sites: self.all_sites || of_named.is_some(),
+            classes: of_named.unwrap_or_else(|| self.classes.clone()),
+            files: Some(chosen_files(&self.files)?).filter(|globs| !globs.is_empty()),
+            excluded_files: excluded_files(&self.excluded_files)?,
             functions: self.functions.clone(),
+            excluded_functions: self.excluded_functions.clone(),
             changes: self.in_diff.as_ref().map(changes).transpose()?,
         })
     }
@@ -153,7 +161,7 @@ impl Choice {
         );
         if markers.is_empty() && !may_generate {
             return Err(ChoiceError::NoMarkers { name: name.clone() }.into());
-        } else if self.functions.is_some() && !generates {
+        } else if (self.functions.is_some() || !self.excluded_functions.is_empty()) && !generates {
             return Err(ChoiceError::FunctionsUnknown { name: name.clone() }.into());
         } else if !markers.is_empty() && may_generate {
             let count = counted(markers.len(), "marked fault");
@@ -173,8 +181,10 @@ impl Choice {
         fits: &mut Fits,
     ) -> Result<Catalogue> {
         planning.filter.notice_unread_changes(planning.events);
+        self.notice_ignored_exclusions(subject, planning.events);
         let (name, count) = (subject.name.clone(), markers.len());
-        let catalogue = language.faults(markers, planning, fits)?;
+        let mut catalogue = language.faults(markers, planning, fits)?;
+        self.keep_named(&mut catalogue)?;
         if !self.is_mistake(&catalogue) {
             Ok(catalogue)
         } else if catalogue.is_marked {
@@ -183,6 +193,27 @@ impl Choice {
         } else {
             Err(ChoiceError::NoOpportunities { name }.into())
         }
+    }
+
+    fn keep_named(&self, catalogue: &mut Catalogue) -> Result<()> {
+        if self.named.is_empty() {
+            return Ok(());
+        }
+        let sites = &mut catalogue.opportunities;
+        let all = Vec::from_iter(
+            sites
+                .iter()
+                .flat_map(|site| &site.faults)
+                .map(|own| &own.fault),
+        );
+        let id = |typed: &String| fault::find(typed, &all).map(|at| all[at].id.clone());
+        let ids: HashSet<String> =
+            (self.named.iter().map(id).try_collect()).map_err(ChoiceError::NotNamed)?;
+        sites.retain_mut(|site| {
+            site.faults.retain(|own| ids.contains(&own.fault.id));
+            !site.faults.is_empty()
+        });
+        Ok(())
     }
 
     /// Drops the sites that no test runs. One whose reach is unknown is kept.
@@ -234,6 +265,30 @@ impl Choice {
         plan::draw(catalogue, self.count, self.seed, unbuildable)
     }
 
+    /// A project that has used another mutation tester would otherwise get faults where it wants none.
+    pub(super) fn notice_ignored_exclusions(&self, subject: &Subject, events: Events) {
+        let Ok(Some(own)) = mutants_config::read(&subject.root) else {
+            return;
+        };
+        let has = |globs: &[Glob], wanted: &String| globs.iter().any(|own| own.glob() == wanted);
+        let functions = || self.excluded_functions.iter().map(Regex::as_str);
+        let is_followed = own.examine_globs.iter().all(|glob| has(&self.files, glob))
+            && own
+                .exclude_globs
+                .iter()
+                .all(|glob| has(&self.excluded_files, glob))
+            && own
+                .exclude_re
+                .iter()
+                .all(|pattern| functions().contains(pattern.as_str()));
+        if !is_followed || !(own.others.is_empty() || subject.root.join(config::FILE).exists()) {
+            events.notice(format!(
+                "the exclusions in {} do not apply; `seed init --own-tests` copies them into seed.toml",
+                mutants_config::FILE
+            ));
+        }
+    }
+
     pub(super) fn notice_shortfall(&self, plan: &Plan, events: Events) {
         match (self.count, plan.faults.len()) {
             (_, 0) if plan.unbuilt.is_empty() => {
@@ -247,4 +302,36 @@ impl Choice {
             _ => {}
         }
     }
+}
+
+fn chosen_files(typed: &[Glob]) -> Result<GlobSet> {
+    with_folders(typed, Glob::new)
+}
+
+/// As in `.gitignore`: `*` stays within a folder, and a bare name matches at any depth.
+fn excluded_files(typed: &[Glob]) -> Result<GlobSet> {
+    with_folders(typed, |pattern| {
+        let is_bare = !pattern.trim_end_matches("/**").contains('/');
+        let pattern = format!(
+            "{}{}",
+            if is_bare { "**/" } else { "" },
+            pattern.trim_start_matches('/')
+        );
+        GlobBuilder::new(&pattern).literal_separator(true).build()
+    })
+}
+
+/// A folder stands for the files under it.
+fn with_folders(
+    typed: &[Glob],
+    read: fn(&str) -> std::result::Result<Glob, globset::Error>,
+) -> Result<GlobSet> {
+    let mut globs = GlobSetBuilder::new();
+    for glob in typed {
+        let relative = glob.glob().trim_start_matches("./").trim_end_matches('/');
+        for pattern in [relative.to_owned(), format!("{relative}/**")] {
+            globs.add(read(&pattern).map_err(ChoiceError::BadGlob)?);
+        }
+    }
+    Ok(globs.build().map_err(ChoiceError::BadGlob)?)
 }

@@ -1,4 +1,4 @@
-//! `seed init`: a first unit and model for a project, or a built-in subject as files.
+//! `seed init`: a first unit and model for a project, flags for its own tests, or a built-in subject as files.
 
 use std::fs;
 use std::io::Write;
@@ -7,14 +7,26 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use crate::domain::context::Cancellation;
-use crate::domain::error::{At, Cause, Result};
+use crate::domain::error::{At, Cause, Error, Result};
 use crate::domain::text;
+use crate::lang::rust::mutants_config::{self, Exclusions};
 use crate::lang::{self, DraftedUnit};
 use crate::os::{Supervisor, files};
 use crate::subject::{builtin, config};
 
+const RUN_SECTION: &str = r#"# Any flag of `seed run --help` may stand here. The command line wins.
+[run]
+classes = "all"
+count = "all"
+first-kill = true
+"#;
+
 #[derive(Debug, thiserror::Error)]
 enum InitError {
+    #[error("{} has a `[run]` section already; edit that, or remove it first", settings.display())]
+    HasRun { settings: PathBuf },
+    #[error("{} has a unit, whose tests take the place of the project's own; remove it first", settings.display())]
+    HasUnits { settings: PathBuf },
     #[error(
         "`{app}` is not a built-in subject.{} Built in: {}",
         text::suggestion(app, builtin::names()), builtin::names().join(", ")
@@ -62,14 +74,56 @@ pub fn add_unit(dir: &Path, function: Option<&str>) -> Result<(DraftedUnit, Path
         .into());
     }
     let [name, file, call] = [unit.name.clone(), file, unit.call.clone()].map(toml::Value::String);
-    let gap = if settings.exists() { "\n" } else { "" };
-    let section = format!("{gap}[[unit]]\nname = {name}\nmodel = {file}\ncall = {call}\n");
     fs::write(&model, &unit.model).at(&model)?;
-    let mut file = fs::File::options()
-        .create(true)
-        .append(true)
-        .open(&settings)
-        .at(&settings)?;
-    file.write_all(section.as_bytes()).at(&settings)?;
+    append(
+        &settings,
+        &format!("[[unit]]\nname = {name}\nmodel = {file}\ncall = {call}\n"),
+    )?;
     Ok((unit, model))
+}
+
+/// Adds a `[run]` section for judging the project's own tests. Returns what it took from another tool's settings.
+pub fn add_run_section(dir: &Path) -> Result<Option<Exclusions>> {
+    let (known, settings) = (
+        config::load(&dir.canonicalize().at(dir)?, None)?,
+        dir.join(config::FILE),
+    );
+    let has_run = || {
+        Ok::<_, Error>(
+            text::read_settings(&settings, config::FILE)?
+                .parse::<toml::Table>()
+                .is_ok_and(|own| own.contains_key("run")),
+        )
+    };
+    if !known.units.is_empty() {
+        return Err(InitError::HasUnits { settings }.into());
+    } else if settings.exists() && has_run()? {
+        return Err(InitError::HasRun { settings }.into());
+    }
+    let exclusions = mutants_config::read(dir)?;
+    let mut section = String::from(RUN_SECTION);
+    if let Some(own) = &exclusions {
+        let keys = [
+            ("file", &own.examine_globs),
+            ("exclude", &own.exclude_globs),
+            ("exclude-function", &own.exclude_re),
+        ];
+        for (key, values) in keys.into_iter().filter(|(_, values)| !values.is_empty()) {
+            section += &format!("{key} = {}\n", toml::Value::from(values.clone()));
+        }
+        for other in &own.others {
+            section += &format!(
+                "# Not carried over from {}: {other}\n",
+                mutants_config::FILE
+            );
+        }
+    }
+    append(&settings, &section).map(|()| exclusions)
+}
+
+fn append(settings: &Path, section: &str) -> Result<()> {
+    let gap = if settings.exists() { "\n" } else { "" };
+    let file = fs::File::options().create(true).append(true).open(settings);
+    file.and_then(|mut file| write!(file, "{gap}{section}"))
+        .at(settings)
 }

@@ -8,12 +8,13 @@ use std::time::SystemTime;
 use super::app::App;
 use super::choice::Choice;
 use super::settings::Settings;
+use super::test_code::TestCode;
 use super::variables::{self, Variables};
 use crate::domain::action::Action;
 use crate::domain::key::{self, Encode};
 use crate::domain::share::Count;
 use crate::domain::template::Piece;
-use crate::judge::{Original, Outline};
+use crate::judge::{Original, Outline, Skeleton};
 use crate::subject::config::Config;
 
 /// Raised whenever a correction to `seed` may change a verdict. See `upgrade` for what is kept then.
@@ -74,16 +75,28 @@ pub fn journal(app: &App, settings: &Settings, original: &Original) -> String {
     hasher.finalize().to_string()
 }
 
-/// Of everything but the insides of functions, and what the tests do.
-pub fn skeleton(app: &App, settings: &Settings, original: &Original, outline: &Outline) -> String {
+/// Of everything but the insides of functions, `test_code`, and what the tests do.
+pub fn skeleton(
+    app: &App,
+    settings: &Settings,
+    original: &Original,
+    outline: &Outline,
+    test_code: &TestCode,
+) -> String {
     let mut hasher = circumstances(app, settings, original, "");
     for (path, whole) in &app.subject.file_hashes {
         let name = path.strip_prefix(&app.subject.root).unwrap_or(path);
-        hasher.update(
-            (name, outline.skeletons.get(name).unwrap_or(whole))
-                .encoded()
-                .as_bytes(),
-        );
+        let hash = outline.skeletons.get(name).map_or(*whole, Skeleton::hash);
+        if let Some(hash) = test_code.rest.get(name).copied().unwrap_or(Some(hash)) {
+            hasher.update((name, hash).encoded().as_bytes());
+        }
+    }
+    // A deferred test may be named by its line, so after an edit such a pattern may skip another.
+    if (app.subject.testing.skipped.iter())
+        .any(|own| own.contains(|sign: char| sign.is_ascii_digit()))
+        && !original.pool.has_deferred()
+    {
+        hasher.update(app.subject.digest.as_bytes());
     }
     hasher.finalize().to_string()
 }
@@ -109,6 +122,7 @@ fn circumstances(
     ]);
     let mut hasher = blake3::Hasher::new();
     hasher.update(parts.as_bytes());
+    hasher.update(&app.subject.testing.key());
     // A sampled pool also depends on the seed and the strength.
     for unit in config
         .units
@@ -160,6 +174,9 @@ fn flags(settings: &Settings) -> Option<String> {
         with_coverage,
         audit: None,
         prove,
+        time: None,
+        accepted,
+        fail_under: _,
     } = settings
     else {
         return None;
@@ -171,7 +188,10 @@ fn flags(settings: &Settings) -> Option<String> {
         classes,
         all_sites,
         files,
+        excluded_files,
         functions,
+        excluded_functions,
+        named,
         in_diff: None,
         only_reached,
         count,
@@ -191,6 +211,10 @@ fn flags(settings: &Settings) -> Option<String> {
         &Vec::from_iter(classes.iter().map(|class| class.number())),
         &Vec::from_iter(files.iter().map(|glob| glob.glob())),
         &functions.as_ref().map(|pattern| pattern.as_str()),
+        &Vec::from_iter(excluded_files.iter().map(|glob| glob.glob())),
+        &Vec::from_iter(excluded_functions.iter().map(|pattern| pattern.as_str())),
+        &(named, options.testing.key()),
+        &accepted.as_ref().map(Vec::from_iter),
         &(all_sites, only_reached, count, strength),
         &(seed, seeds, shard.number, shard.of),
         &(engine, first_kill, with_coverage, prove),

@@ -1,5 +1,6 @@
 //! What a user can ask for, each as a function that reads as its steps.
 
+pub mod accept;
 pub mod analyze;
 mod app;
 mod choice;
@@ -12,11 +13,14 @@ pub mod list;
 pub mod markers;
 mod provenance;
 mod record;
+pub mod reported;
 pub mod run;
 mod settings;
 mod shard_result;
+pub mod shards;
 pub mod study;
 pub mod suggest;
+mod test_code;
 mod triage;
 mod unparsed;
 mod upgrade;

@@ -19,7 +19,7 @@ pub struct Provenance {
 }
 
 impl Provenance {
-    pub fn keep(choice: &Choice, store: &Store) -> Result<()> {
+    pub fn new(choice: &Choice) -> Result<Provenance> {
         let (folder, mut options) = (subject::folder_of(&choice.app)?, choice.options.clone());
         // A bare name is looked for on the PATH.
         let python = options.python.as_ref().filter(|own| own.exists());
@@ -27,14 +27,15 @@ impl Provenance {
             .and_then(|own| std::path::absolute(own).ok())
             .or(options.python);
         let app = folder.map_or(choice.app.clone(), |own| own.to_string_lossy().into_owned());
-        store.keep(
-            FILE,
-            &Provenance {
-                format: FORMAT,
-                app,
-                options,
-            },
-        )
+        Ok(Provenance {
+            format: FORMAT,
+            app,
+            options,
+        })
+    }
+
+    pub fn keep(&self, store: &Store) -> Result<()> {
+        store.keep(FILE, self)
     }
 
     /// `app` is the user's word for where the subject is now. Without it, an earlier release's is looked for here.

@@ -7,8 +7,12 @@ use super::settings::Settings;
 use crate::domain::error::Result;
 use crate::domain::verdict::{Engine, Outcome};
 use crate::judge::{Original, Row};
-use crate::plan::Candidate;
-use crate::store::{Journal, Judged, Oracle, Output, Pool, PoolUnit, Run, Test, Unbuilt};
+use crate::plan::{Candidate, Catalogue, Plan, Shard};
+use crate::store::{
+    FORMAT, Journal, Judged, Oracle, Output, Part, PartKind, Pool, PoolUnit, Run, Test, Unbuilt,
+    Unfinished,
+};
+use crate::subject;
 
 pub struct Recorder<'a, 's> {
     pub app: &'a App,
@@ -18,8 +22,8 @@ pub struct Recorder<'a, 's> {
 }
 
 impl Recorder<'_, '_> {
-    /// Every fault that was `wanted` has an outcome in the journal.
-    pub fn seeded(&self, wanted: &[&Candidate], is_marked: bool) -> Result<Run> {
+    /// A fault that has no outcome in the journal is left out.
+    pub fn seeded(&self, wanted: &[&Candidate], catalogue: &Catalogue, plan: &Plan) -> Result<Run> {
         let (mut judged, mut unbuilt) = (Vec::new(), Vec::new());
         for Candidate { fault, .. } in wanted {
             let fault = fault.clone();
@@ -29,6 +33,8 @@ impl Recorder<'_, '_> {
                 None => {}
             }
         }
+        let part = self.part(plan);
+        let is_part = self.settings.shard != Shard::WHOLE || judged.len() < part.planned;
         let can_switch = self.original.language.can_instrument();
         Ok(Run {
             count: self.settings.choice.count,
@@ -39,7 +45,11 @@ impl Recorder<'_, '_> {
             },
             first_kill: self.settings.first_kill,
             unbuilt,
-            is_marked,
+            is_marked: catalogue.is_marked,
+            unseeded: (!catalogue.is_marked).then(|| catalogue.unseeded_by(&plan.faults)),
+            shares: plan.shares.clone(),
+            population: plan.population,
+            part: is_part.then_some(part),
             oracle: Oracle::Seeded,
             sources: self
                 .app
@@ -47,6 +57,41 @@ impl Recorder<'_, '_> {
                 .texts_of(wanted.iter().map(|candidate| &candidate.fault))?,
             ..self.found(judged)
         })
+    }
+
+    /// `wanted` is in the order of judging.
+    pub fn unfinished(&self, wanted: &[&Candidate], catalogue: &Catalogue) -> Result<Unfinished> {
+        let plan = self
+            .settings
+            .choice
+            .draw(catalogue, &self.journal.unbuildable());
+        let mut part = self.part(&plan);
+        if part.kind == PartKind::Shard {
+            part.kind = PartKind::Interrupted;
+        }
+        Ok(Unfinished {
+            format: FORMAT,
+            journal: self.journal.fingerprint.clone(),
+            run: Run {
+                faults: Vec::new(),
+                ..self.seeded(wanted, catalogue, &plan)?
+            },
+            tests: self.original.baseline.kept.clone(),
+            faults: wanted.iter().map(|own| own.fault.clone()).collect(),
+            part,
+        })
+    }
+
+    /// What the run is, if it does not judge all of its plan.
+    fn part(&self, plan: &Plan) -> Part {
+        Part {
+            planned: plan.faults.len(),
+            kind: match self.settings.time {
+                Some(_) => PartKind::Sample,
+                None if self.settings.shard == Shard::WHOLE => PartKind::Interrupted,
+                None => PartKind::Shard,
+            },
+        }
     }
 
     /// For faults that were found rather than seeded. Their verdicts number the tests as the judge's
@@ -82,6 +127,8 @@ impl Recorder<'_, '_> {
             toolchain: toolchain.unwrap_or_default().to_owned(),
             set_aside: baseline.set_aside.clone(),
             metrics: language.metrics(),
+            accepted: self.settings.accepted.clone(),
+            folder: subject::in_repository(&subject.root),
             ..Run::unseeded(
                 subject.name.clone(),
                 Oracle::Errors,

@@ -1,40 +1,38 @@
 //! The main job: plans the faults, runs the pool against each, and records the matrix.
 
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::Path;
+use std::time::Instant;
+
+use globset::Glob;
 
 use super::app::{App, find_tests};
 use super::choice::Origin;
 use super::keys::{self, Surroundings};
 use super::provenance::Provenance;
 use super::record::Recorder;
+use super::reported::{Reported, unfinished, write_files};
 use super::settings::Settings;
 use super::shard_result::ShardResult;
+use super::test_code::{self, TestCode};
 use super::upgrade::Upgrade;
-use super::{triage, unparsed};
-use crate::analysis::{self, Analysis};
+use super::{shards, triage, unparsed};
 use crate::domain::context::Context;
-use crate::domain::error::{Cause, Result};
+use crate::domain::error::{Cause, Error, ErrorKind, Result};
 use crate::domain::event::Events;
 use crate::domain::text::counted;
 use crate::domain::unseeded::Unseeded;
 use crate::domain::verdict::Engine;
 use crate::judge::{Cache, Judge, Options, Original, Planning, real_errors};
 use crate::lang::Need;
-use crate::plan::{self, Catalogue};
-use crate::report;
+use crate::plan::{self, Catalogue, Shard};
 use crate::runners::lcov;
-use crate::store::{self, Journal, Run, Store, Unbuilt};
+use crate::store::{self, Findings, Journal, PartKind, Run, Store, Unbuilt};
 
 pub(super) const UNCHANGED: &str =
     "nothing has changed since the last run into this folder, so no test was run again";
 const MESSAGE_LINES: usize = 12;
-
-/// A run whose files have been written.
-pub struct Reported {
-    pub out: PathBuf,
-    pub run: Run,
-    pub analysis: Analysis,
-}
+const SHARE_FOR_JUDGING: f64 = 0.97;
 
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -44,6 +42,14 @@ struct NoErrorPatterns;
 
 impl Cause for NoErrorPatterns {}
 
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "--time ran out before any fault was judged. Allow more, or narrow the run with --package, --file or --in-diff"
+)]
+struct NoTime;
+
+impl Cause for NoTime {}
+
 /// `out` is `reports/<name>` unless it is given.
 pub fn run(
     settings: &Settings,
@@ -51,22 +57,54 @@ pub fn run(
     context: &Context,
     events: Events,
 ) -> Result<Reported> {
-    let app = settings.choice.open(context)?;
-    let usual = Path::new("reports").join(&app.subject.name);
-    let store = Store::open(out.unwrap_or(&usual))?;
+    // The rest is for writing the files.
+    let deadline = settings
+        .time
+        .map(|time| Instant::now() + time.mul_f64(SHARE_FOR_JUDGING));
+    let timed = Context {
+        cancellation: context.cancellation.until(deadline),
+        ..context.clone()
+    };
+    let is_late = |error: &Error| {
+        error.kind() == ErrorKind::Interrupted && context.cancellation.check().is_ok()
+    };
+    let or_no_time = |error| {
+        if is_late(&error) {
+            NoTime.into()
+        } else {
+            error
+        }
+    };
+    let app = settings.choice.open(&timed).map_err(or_no_time)?;
+    let store = match out {
+        Some(out) => Store::open(out)?,
+        None => Store::open_usual(&Path::new("reports").join(&app.subject.name))?,
+    };
+    if deadline.is_some() {
+        // It must not be taken for this run's, if the time runs out early.
+        store.forget_unfinished();
+    }
     app.warn_of_models(events);
-    let key = keys::request(&app, settings);
+    let key = keys::request(&app, settings).filter(|_| settings.shard == Shard::WHOLE);
     let run = match key.as_ref().and_then(|key| store.finished(key)) {
         Some(run) => {
             events.notice(UNCHANGED);
+            store.forget_unfinished();
             run
         }
         None => {
-            let run = judge_one_seed(&app, settings, &store, events)?;
+            let run = match judge_one_seed(&app, &near_named(settings, &store), &store, events) {
+                Err(error) if is_late(&error) => {
+                    let run = unfinished(&store)?.ok_or(NoTime)?;
+                    events.notice("the time ran out before the last checks, which set aside unstable tests and find proofs");
+                    run
+                }
+                run => run?,
+            };
             store.save(&run, key.as_deref()).map(|()| run)?
         }
     };
-    Provenance::keep(&settings.choice, &store)?;
+    Provenance::new(&settings.choice)?.keep(&store)?;
     unparsed::notice(&run.pool, events);
     notice_unbuilt(&run, events);
     for notice in run.unseeded.iter().flat_map(Unseeded::notices) {
@@ -75,20 +113,25 @@ pub fn run(
     write_files(&store, run)
 }
 
-/// Writes the files of a stored run again.
-pub fn report(out: &Path) -> Result<Reported> {
-    let run = store::load(out)?;
-    write_files(&Store::open(out)?, run)
-}
-
-pub(super) fn write_files(store: &Store, run: Run) -> Result<Reported> {
-    let analysis = analysis::analyse(&run);
-    report::write(store, &run, &analysis)?;
-    Ok(Reported {
-        out: store.out.clone(),
-        run,
-        analysis,
-    })
+/// The last run into the folder knows the files of the named faults, so no others need be planned.
+fn near_named(settings: &Settings, store: &Store) -> Settings {
+    let (mut settings, named) = (settings.clone(), &settings.choice.named);
+    let last = (!named.is_empty() && settings.choice.files.is_empty())
+        .then(|| store::load(&store.out).ok());
+    let file = |id: &String| {
+        let mut faults = last.as_ref()?.as_ref()?.faults.iter();
+        let known = faults.find(|own| own.fault.id == *id && own.fault.class.is_some())?;
+        Glob::new(&globset::escape(&known.fault.place().file)).ok()
+    };
+    settings.choice.files.extend(
+        named
+            .iter()
+            .map(file)
+            .collect::<Option<Vec<_>>>()
+            .into_iter()
+            .flatten(),
+    );
+    settings
 }
 
 pub(super) fn judge_one_seed(
@@ -97,10 +140,20 @@ pub(super) fn judge_one_seed(
     store: &Store,
     events: Events,
 ) -> Result<Run> {
-    let run = judge_shard(app, settings, store, events)?.into_run(&settings.seeds);
+    let mut result = judge_shard(app, settings, store, events)?;
+    if settings.shard != Shard::WHOLE {
+        shards::keep(&result, settings, store)?;
+    }
+    if let Some(part) = result.run.part {
+        if result.run.faults.is_empty() && part.kind == PartKind::Sample {
+            return Err(NoTime.into());
+        }
+        result.run.cut_to_part(part);
+        return Ok(result.run);
+    }
     Ok(Run {
         draws: Vec::new(),
-        ..run.expect("every drawn fault has been judged")
+        ..(result.into_run(&settings.seeds)).expect("every drawn fault has been judged")
     })
 }
 
@@ -148,21 +201,37 @@ pub(super) fn judge_shard(
         choice.keep_reached(subject, &mut catalogue, &mut original)?;
     }
 
-    let mut judge = Judge::new(
-        &mut original,
-        &journal,
-        &cache,
-        options(settings, catalogue.is_marked),
-    );
-    let wanted = judge.judge_all(|unbuildable| {
-        plan::wanted(
+    let to_judge = |unbuildable: &HashSet<String>| {
+        let mut wanted = plan::wanted(
             &catalogue,
             choice.count,
             &settings.seeds,
             settings.shard,
             unbuildable,
-        )
-    })?;
+        );
+        if settings.time.is_some() {
+            plan::shuffle(&mut wanted, choice.seed);
+        }
+        wanted
+    };
+    let keep_unfinished = |original: &Original| {
+        let recorder = Recorder {
+            app,
+            settings,
+            original,
+            journal: &journal,
+        };
+        store.save_unfinished(&recorder.unfinished(&to_judge(&journal.unbuildable()), &catalogue)?)
+    };
+    let mut judge = Judge::new(
+        &mut original,
+        &journal,
+        &cache,
+        options(settings, catalogue.is_marked),
+    )
+    .until(subject.supervisor().cancellation.deadline())
+    .on_start(&keep_unfinished);
+    let wanted = judge.judge_all(to_judge)?;
     judge.save_cache(store)?;
     let plan = choice.draw(&catalogue, &journal.unbuildable());
     choice.notice_shortfall(&plan, events);
@@ -172,6 +241,7 @@ pub(super) fn judge_shard(
         .map(|count| judge.audit(&wanted, count, choice.seed))
         .transpose()?;
     drop(judge);
+    original.pool.notice_idle_patterns();
 
     let recorder = Recorder {
         app,
@@ -181,8 +251,7 @@ pub(super) fn judge_shard(
     };
     let mut run = Run {
         audit,
-        unseeded: (!catalogue.is_marked).then(|| catalogue.unseeded_by(&plan.faults)),
-        ..recorder.seeded(&wanted, catalogue.is_marked)?
+        ..recorder.seeded(&wanted, &catalogue, &plan)?
     };
     triage::describe(&mut run);
     if let Some(audited) = settings.prove {
@@ -246,13 +315,20 @@ fn open_cache(
 ) -> Cache {
     match original.language.outline() {
         Some(outline) if settings.engine == Engine::Switch => {
-            let skeleton = keys::skeleton(app, settings, original, &outline);
-            Cache::open(
-                store,
-                [surroundings.key(&skeleton), skeleton],
-                outline.functions,
-                original,
-            )
+            let skeleton = |test_code| keys::skeleton(app, settings, original, &outline, test_code);
+            let (none, test_code) = (
+                TestCode::default(),
+                test_code::split(&app.subject, &outline, &original.pool),
+            );
+            let older = skeleton(&none);
+            let now = Findings {
+                skeleton: surroundings.key(&older),
+                without_tests: surroundings.key(&skeleton(&test_code)),
+                test_code: test_code.of_tests.clone(),
+                items: outline.functions.clone(),
+                ..Findings::default()
+            };
+            Cache::open(store, now, &older, original)
         }
         _ => Cache::default(),
     }

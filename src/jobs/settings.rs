@@ -1,8 +1,11 @@
 //! All that the user can choose about the main job.
 
+use std::time::Duration;
+
 use super::choice::Choice;
 use crate::domain::verdict::Engine;
 use crate::plan::Shard;
+use crate::store::Accepted;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -17,6 +20,11 @@ pub struct Settings {
     pub audit: Option<usize>,
     /// Whether to prove undetected faults equivalent; if so, how many detected ones check the prover.
     pub prove: Option<usize>,
+    /// How long the whole job may take.
+    pub time: Option<Duration>,
+    pub accepted: Option<Accepted>,
+    /// The least score that passes, which a shard hands on to the merge.
+    pub fail_under: Option<f64>,
 }
 
 impl From<Choice> for Settings {
@@ -30,6 +38,9 @@ impl From<Choice> for Settings {
             with_coverage: false,
             audit: None,
             prove: None,
+            time: None,
+            accepted: None,
+            fail_under: None,
             choice,
         }
     }

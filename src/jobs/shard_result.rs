@@ -3,10 +3,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::fault::Fault;
 use crate::domain::share::Share;
+use crate::domain::text::listed;
 use crate::plan;
 use crate::plan::{Candidate, Catalogue};
 use crate::store::{Draw, Oracle, Run};
@@ -14,7 +16,7 @@ use crate::store::{Draw, Oracle, Run};
 /// Part of the stored format of a shard.
 #[derive(Serialize, Deserialize)]
 pub struct ShardResult {
-    /// Its faults are those that were judged, in any order; it has no shares yet.
+    /// Its faults are those that were judged, in any order.
     pub run: Run,
     pub catalogue: Catalogue,
 }
@@ -84,6 +86,7 @@ impl ShardResult {
                 .collect(),
             population: plans[0].population,
             draws: draws.collect(),
+            part: None,
             ..run
         })
     }
@@ -113,4 +116,92 @@ fn picked<T>(
                 .ok_or_else(|| candidate.fault.id.clone())
         })
         .collect()
+}
+
+/// Why shards cannot be joined. `part` is a position among them.
+pub enum Conflict {
+    /// Its verdicts need these tests, which other shards found unstable.
+    Unstable { part: usize, tests: String },
+    /// It differs in this from the first.
+    Differs { part: usize, aspect: &'static str },
+    /// With the fault's id.
+    Unjudged(String),
+}
+
+/// The run that one machine would have made. There is at least one part.
+pub fn join(parts: Vec<ShardResult>, seeds: &[u64]) -> Result<Run, Conflict> {
+    // A test that any shard found unstable is set aside in all.
+    let set_aside = parts.iter().flat_map(|part| &part.run.set_aside);
+    let set_aside = set_aside
+        .unique_by(|own| &own.test)
+        .sorted_by_key(|own| &own.test);
+    let set_aside = set_aside.cloned().collect_vec();
+    let mut whole: Option<ShardResult> = None;
+    for (at, mut part) in parts.into_iter().enumerate() {
+        part.run
+            .set_aside(&set_aside)
+            .map_err(|()| Conflict::Unstable {
+                part: at,
+                tests: listed(set_aside.iter().map(|own| &own.test), 5),
+            })?;
+        match &mut whole {
+            None => whole = Some(part),
+            Some(whole) => match difference(whole, &part) {
+                Some(aspect) => return Err(Conflict::Differs { part: at, aspect }),
+                None => absorb(&mut whole.run, part.run),
+            },
+        }
+    }
+    let whole = whole.expect("there is a part");
+    whole.into_run(seeds).map_err(Conflict::Unjudged)
+}
+
+/// The first thing that shows two shards to have judged different versions of a case.
+fn difference(a: &ShardResult, b: &ShardResult) -> Option<&'static str> {
+    let ids = |part: &ShardResult| {
+        part.catalogue
+            .opportunities
+            .iter()
+            .flat_map(|site| &site.faults)
+            .map(|own| own.fault.id.clone())
+            .collect_vec()
+    };
+    let tests = |part: &ShardResult| {
+        serde_json::to_vec(&(&part.run.pool.tests, &part.run.pool.outputs)).ok()
+    };
+    let differences = [
+        (a.run.digest != b.run.digest, "the files"),
+        (a.run.toolchain != b.run.toolchain, "the toolchain"),
+        (ids(a) != ids(b), "the faults"),
+        (a.run.accepted != b.run.accepted, "the baseline"),
+        (tests(a) != tests(b), "the tests or outputs"),
+    ];
+    differences
+        .into_iter()
+        .find_map(|(differs, what)| differs.then_some(what))
+}
+
+/// Adds the verdicts of another shard. A fault that both judged keeps its first verdict.
+fn absorb(whole: &mut Run, part: Run) {
+    let known: HashSet<String> = whole
+        .faults
+        .iter()
+        .map(|judged| judged.fault.id.clone())
+        .collect();
+    whole.faults.extend(
+        part.faults
+            .into_iter()
+            .filter(|judged| !known.contains(&judged.fault.id)),
+    );
+    whole.unbuilt.extend(part.unbuilt);
+    whole.sources.extend(part.sources);
+    whole.triage.extend(part.triage);
+    if let (Some(proofs), Some(own)) = (&mut whole.proofs, part.proofs) {
+        proofs.audited += own.audited;
+        proofs.wrong.extend(own.wrong);
+    }
+    if let (Some(audit), Some(own)) = (&mut whole.audit, part.audit) {
+        audit.checked += own.checked;
+        audit.differences.extend(own.differences);
+    }
 }

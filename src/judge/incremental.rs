@@ -1,9 +1,13 @@
 //! Carries verdicts over an edit that cannot have changed them.
 //!
 //! If only the code inside some functions has changed, a run of a test that never entered them
-//! would go just as it did. Any other change of any file carries nothing over.
+//! would go just as it did; and a new or edited test changes nothing for the others. Any other change of
+//! any file carries nothing over.
 
+use std::collections::HashMap;
 use std::sync::Mutex;
+
+use itertools::Itertools;
 
 use super::baseline::Baseline;
 use super::original::Original;
@@ -22,44 +26,37 @@ use crate::store::{Finding, Findings, Store};
 pub struct Cache {
     findings: Option<Mutex<Findings>>,
     is_older: bool,
+    has_new_tests: bool,
 }
 
 impl Cache {
-    /// `skeleton` is a hash of all that verdicts depend on, except the insides of functions;
-    /// `functions` has a hash of each of those. An earlier revision called the same skeleton `older`.
-    pub fn open(
-        store: &Store,
-        [skeleton, older]: [String; 2],
-        functions: Vec<u64>,
-        original: &Original,
-    ) -> Cache {
-        let mut now = Findings {
-            skeleton,
-            items: functions,
-            tests: observations(original),
-            ..Findings::default()
-        };
-        let mut is_older = false;
-        if let Some(mut earlier) = store.findings()
-            && (earlier.skeleton == now.skeleton || earlier.skeleton == older)
-            && (earlier.items.len(), earlier.tests.len()) == (now.items.len(), now.tests.len())
+    /// `now` has the hashes of the subject's code. An earlier revision called its skeleton `older`.
+    pub fn open(store: &Store, mut now: Findings, older: &str, original: &Original) -> Cache {
+        now.tests = observations(original);
+        now.test_code.resize(now.tests.len(), 0);
+        let (mut is_older, mut has_new_tests) = (false, false);
+        if let Some(mut earlier) = store.findings(&now)
+            && let is_same = [&now.skeleton, older].contains(&&*earlier.skeleton)
+            && (is_same || earlier.without_tests == now.without_tests)
+            && earlier.items.len() == now.items.len()
         {
             let edited: Vec<usize> = differing(&earlier.items, &now.items)
                 .map(control::entry)
                 .collect();
-            let changed: TestSet = differing(&earlier.tests, &now.tests).collect();
-            earlier.verdicts.retain(|_, Finding { verdict, entered }| {
-                let reaching = verdict.reaching.as_ref();
-                !edited.iter().any(|&entry| entered.contains(entry))
-                    && reaching
-                        .is_some_and(|tests| !tests.iter().any(|test| changed.contains(test)))
+            let numbers = Numbers::new(&earlier, &now, is_same);
+            earlier.verdicts.retain(|_, own| {
+                !edited.iter().any(|&entry| own.entered.contains(entry))
+                    && numbers.renumber(&mut own.verdict)
             });
-            is_older = earlier.skeleton == older;
-            (now.fits, now.verdicts) = (earlier.fits, earlier.verdicts);
+            (earlier.rebuilt).retain(|_, verdict| edited.is_empty() && numbers.renumber(verdict));
+            (is_older, has_new_tests) = (earlier.skeleton == older, numbers.has_new_tests());
+            (now.fits, now.verdicts, now.rebuilt) =
+                (earlier.fits, earlier.verdicts, earlier.rebuilt);
         }
         Cache {
             findings: Some(Mutex::new(now)),
             is_older,
+            has_new_tests,
         }
     }
 
@@ -91,21 +88,44 @@ impl Cache {
 
     /// Lets the planner read and replace what is known of which faults build.
     pub fn with_fits<T>(&self, plan: impl FnOnce(&mut Fits) -> T) -> T {
-        match &self.findings {
-            Some(findings) => plan(&mut lock(findings).fits),
-            None => plan(&mut Fits::new()),
+        let Some(findings) = &self.findings else {
+            return plan(&mut Fits::new());
+        };
+        let known = &mut lock(findings).fits;
+        let mut fits = known.clone();
+        let planned = plan(&mut fits);
+        // A plan for a few lines tells nothing of the others.
+        if 2 * fits.len() >= known.len() {
+            known.clear();
         }
+        known.extend(fits);
+        planned
     }
 
     /// Removes the fault's cached verdict, and returns it.
     pub(super) fn take(&self, fault: &Candidate) -> Option<Finding> {
-        lock(self.findings.as_ref()?)
-            .verdicts
-            .remove(&fault.run_time?.key)
+        let mut findings = lock(self.findings.as_ref()?);
+        let rebuilt = findings
+            .rebuilt
+            .remove(&fault.fault.id)
+            .map(|verdict| Finding {
+                verdict,
+                entered: TestSet::default(),
+            });
+        (fault
+            .run_time
+            .and_then(|at| findings.verdicts.remove(&at.key)))
+        .or(rebuilt)
     }
 
+    /// The verdict's `reaching` must hold every test that was tried.
     pub(super) fn keep(&self, fault: &Candidate, finding: Finding) {
-        if let (Some(findings), Some(at)) = (&self.findings, fault.run_time) {
+        let Some(findings) = &self.findings else {
+            return;
+        };
+        if finding.verdict.rebuilt {
+            (lock(findings).rebuilt).insert(fault.fault.id.clone(), finding.verdict);
+        } else if let Some(at) = fault.run_time {
             lock(findings).verdicts.insert(at.key, finding);
         }
     }
@@ -118,25 +138,100 @@ impl Cache {
         };
         let mut findings = lock(findings);
         let are_kept = |tests: &TestSet| tests.iter().all(|test| baseline.has(test));
-        findings
-            .verdicts
-            .retain(|_, finding| finding.verdict.reaching.as_ref().is_some_and(are_kept));
+        let is_whole = |verdict: &Verdict| verdict.reaching.as_ref().is_some_and(are_kept);
+        findings.verdicts.retain(|_, own| is_whole(&own.verdict));
+        findings.rebuilt.retain(|_, verdict| is_whole(verdict));
         store.save_findings(&findings)
     }
 }
 
-/// The earlier verdict, unless a test now reaches the fault that was not tried on it.
-pub fn still_holding(earlier: &Verdict, reaching: &TestSet, first_kill: bool) -> Option<Verdict> {
-    let is_settled = first_kill && !earlier.revealing.is_empty();
-    (earlier.revealing.is_subset(reaching)
-        && (is_settled || reaching.is_subset(earlier.reaching.as_ref()?)))
-    .then(|| {
-        Verdict::new(
-            earlier.revealing.clone(),
-            earlier.how.clone(),
-            Some(reaching.clone()),
-        )
-    })
+/// What the last run found of the faults of one round.
+pub(super) struct Earlier<'c> {
+    /// By id.
+    pub findings: HashMap<&'c str, Finding>,
+    /// Some tests have not been tried on them.
+    pub has_new_tests: bool,
+    first_kill: bool,
+}
+
+impl<'c> Earlier<'c> {
+    pub fn take(cache: &Cache, faults: &[&'c Candidate], first_kill: bool) -> Earlier<'c> {
+        let known = |&own: &&'c Candidate| Some((&*own.fault.id, cache.take(own)?));
+        Earlier {
+            findings: faults.iter().filter_map(known).collect(),
+            has_new_tests: cache.has_new_tests,
+            first_kill,
+        }
+    }
+
+    fn is_killed(&self, verdict: &Verdict) -> bool {
+        self.first_kill && !verdict.revealing.is_empty()
+    }
+
+    /// The faults on which a test is likely to be tried, and which must therefore be built in.
+    pub fn unsettled(&self, faults: &[&'c Candidate]) -> Vec<&'c Candidate> {
+        let is_settled = |own: &Finding| !self.has_new_tests || self.is_killed(&own.verdict);
+        let is_due = |own: &&Candidate| !self.findings.get(&*own.fault.id).is_some_and(is_settled);
+        faults.iter().copied().filter(is_due).collect()
+    }
+
+    /// Those of the `exposed` tests that must still be tried. None if the verdict is of no use.
+    pub fn untried(&self, verdict: &Verdict, exposed: &TestSet) -> Option<TestSet> {
+        let (tried, is_killed) = (verdict.reaching.as_ref()?, self.is_killed(verdict));
+        let untried = exposed
+            .iter()
+            .filter(|&test| !is_killed && !tried.contains(test));
+        (verdict.revealing.is_subset(exposed)).then(|| untried.collect())
+    }
+}
+
+/// What the tests of an earlier run are numbered now.
+struct Numbers {
+    /// None for one that has gone or changed. Deferred tests follow these, and cannot have changed.
+    of_earlier: Vec<Option<usize>>,
+    count: usize,
+}
+
+impl Numbers {
+    fn new(earlier: &Findings, now: &Findings, has_same_code: bool) -> Numbers {
+        let identity = |own: &Findings, test: usize| {
+            (
+                own.tests[test],
+                own.test_code.get(test).copied().filter(|_| !has_same_code),
+            )
+        };
+        let count = now.tests.len();
+        let mut known = (0..count)
+            .rev()
+            .map(|test| (identity(now, test), test))
+            .into_group_map();
+        let number = |test| known.get_mut(&identity(earlier, test))?.pop();
+        Numbers {
+            of_earlier: (0..earlier.tests.len()).map(number).collect(),
+            count,
+        }
+    }
+
+    fn has_new_tests(&self) -> bool {
+        self.of_earlier.iter().flatten().count() < self.count
+    }
+
+    /// A test that has changed counts as not tried. Fails if such a test revealed the fault.
+    fn renumber(&self, verdict: &mut Verdict) -> bool {
+        let number = |test: usize| match self.of_earlier.get(test) {
+            Some(number) => *number,
+            None => Some(test - self.of_earlier.len() + self.count),
+        };
+        let (Some(revealing), Some(tried)) = (
+            verdict.revealing.iter().map(number).collect(),
+            &verdict.reaching,
+        ) else {
+            return false;
+        };
+        (verdict.revealing, verdict.reaching) =
+            (revealing, Some(tried.iter().filter_map(number).collect()));
+        true
+    }
 }
 
 fn differing(earlier: &[u64], now: &[u64]) -> impl Iterator<Item = usize> {

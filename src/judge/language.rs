@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::runner::Runners;
+use crate::domain::edit::{Edit, edited};
 use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
 use crate::domain::fault::Fault;
@@ -216,6 +217,17 @@ pub struct Slot {
 pub struct Outline {
     /// A hash of each function, by its number.
     pub functions: Vec<u64>,
-    /// A hash of each source file without the insides of its functions.
-    pub skeletons: HashMap<PathBuf, blake3::Hash>,
+    pub skeletons: HashMap<PathBuf, Skeleton>,
+}
+
+pub struct Skeleton {
+    pub text: String,
+    /// They take out the insides of the file's functions.
+    pub gaps: Vec<Edit>,
+}
+
+impl Skeleton {
+    pub fn hash(&self) -> blake3::Hash {
+        blake3::hash(edited(&self.text, &self.gaps).as_bytes())
+    }
 }

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use regex::RegexSet;
+
 use super::observation::Observation;
 use super::runner::{Conditions, Purpose, Runner, Runners, Sharing, Task, TestCase, TestLimits};
 use super::turns::Turns;
 use super::worker::Worker;
-use crate::domain::error::Result;
+use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
 use crate::domain::parallel;
 
@@ -28,6 +30,8 @@ pub struct Pool<'s> {
     tests: Vec<Entry>,
     /// Whether the tests of deferred runners have been found yet.
     has_deferred: bool,
+    /// The positions of the patterns of skipped tests that have matched one.
+    matched: HashSet<usize>,
     pub(super) turns: Arc<Turns>,
     /// Whether the user has been shown an observation's caveat.
     has_warned: Arc<AtomicBool>,
@@ -59,6 +63,12 @@ pub enum Authors {
     Students(TestLimits),
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("--skip-test: {0}")]
+struct BadPattern(regex::Error);
+
+impl Cause for BadPattern {}
+
 impl<'s> Pool<'s> {
     /// Finds all tests but the deferred ones.
     pub fn discover(
@@ -72,6 +82,7 @@ impl<'s> Pool<'s> {
                 .all(|runner| !runner.capabilities().is_deferred),
             runners,
             tests: Vec::new(),
+            matched: HashSet::new(),
             turns: Arc::default(),
             has_warned: Arc::default(),
             authors: Authors::Maintainers,
@@ -82,6 +93,7 @@ impl<'s> Pool<'s> {
     }
 
     fn add_tests(&mut self, deferred: bool) -> Result<()> {
+        let skipped = RegexSet::new(&self.workers[0].testing.skipped).map_err(BadPattern)?;
         for (runner, own) in self.runners.iter().enumerate() {
             if own.capabilities().is_deferred == deferred {
                 let found: Arc<[TestCase]> = own.tests(&self.workers[0], self.events)?.into();
@@ -90,7 +102,11 @@ impl<'s> Pool<'s> {
                     found: found.clone(),
                     position,
                 };
-                self.tests.extend((0..found.len()).map(entry));
+                let is_kept = |own: &Entry| !skipped.is_match(&own.case().name);
+                self.tests
+                    .extend((0..found.len()).map(entry).filter(is_kept));
+                let names = found.iter().map(|test| &test.name);
+                (self.matched).extend(names.flat_map(|name| skipped.matches(name)));
             }
         }
         Ok(())
@@ -127,9 +143,21 @@ impl<'s> Pool<'s> {
         Pool {
             runners,
             tests: self.tests.clone(),
+            matched: self.matched.clone(),
             turns: self.turns.clone(),
             has_warned: self.has_warned.clone(),
             ..*self
+        }
+    }
+
+    /// A mistyped pattern would otherwise skip nothing, unseen.
+    pub fn notice_idle_patterns(&self) {
+        for (at, pattern) in self.workers[0].testing.skipped.iter().enumerate() {
+            if !self.matched.contains(&at) {
+                self.events.notice(format!(
+                    "--skip-test `{pattern}` matches no test; their names are in tests.csv"
+                ));
+            }
         }
     }
 
@@ -322,7 +350,9 @@ impl<'s> Pool<'s> {
 
     /// See [`Runner::passes_together`].
     pub(super) fn passes_together(&self, test: usize) -> Result<bool> {
-        let task = self.task(test, self.limits_on_the_original());
-        self.runner(test).passes_together(&self.workers[0], task)
+        let task = |test| self.task(test, self.limits_on_the_original());
+        let own = (0..self.len()).filter(|&own| self.tests[own].runner == self.tests[test].runner);
+        let all = Vec::from_iter(own.map(task));
+        (self.runner(test)).passes_together(&self.workers[0], task(test), &all)
     }
 }

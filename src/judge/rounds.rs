@@ -1,38 +1,23 @@
 //! Judges faults in rounds, until the journal has a verdict on each that the plan needs.
 
 use std::collections::HashSet;
+use std::time::Instant;
 
 use itertools::Itertools;
 
 use super::audit;
-use super::engine::{Copies, Engine, Rewrite, Split, Switch, Tried};
-use super::incremental::{self, Cache};
+use super::clock::Clock;
+use super::engine::{Copies, Rewrite};
+use super::incremental::{Cache, Earlier};
+use super::options::Options;
 use super::original::{Original, Wanted};
 use super::reach::Reach;
-use super::search::{self, Group};
-use super::trial::{Revealing, Trial};
+use super::round::Round;
 use crate::domain::error::Result;
-use crate::domain::parallel;
 use crate::domain::text::counted;
 use crate::domain::verdict::{self, Outcome, Verdict};
 use crate::plan::Candidate;
-use crate::store::{Audit, Finding, Journal, Store};
-
-/// One worker takes up to this many faults of a function in a row, and tries first the tests that
-/// revealed the earlier ones. So the order does not depend on how the workers take turns.
-const LONGEST_SERIES: usize = 24;
-
-#[derive(Clone, Copy)]
-pub struct Options<'a> {
-    pub engine: verdict::Engine,
-    /// Stop at each fault's first revealing test.
-    pub first_kill: bool,
-    pub with_coverage: bool,
-    /// The faults are the subject's own markers.
-    pub is_marked: bool,
-    /// If there are any, a fault is tried only until each group that it counts for has revealed it.
-    pub groups: &'a [Group],
-}
+use crate::store::{Audit, Journal, Store};
 
 pub struct Judge<'a, 's> {
     original: &'a mut Original<'s>,
@@ -40,6 +25,12 @@ pub struct Judge<'a, 's> {
     cache: &'a Cache,
     options: Options<'a>,
     copies: Copies<'s>,
+    clock: Option<Clock>,
+    /// Of the last instrumented build, with the ids of its spare faults and the number of tests kept then.
+    reach: Reach,
+    spares: HashSet<String>,
+    tests_traced: usize,
+    on_start: &'a (dyn Fn(&Original) -> Result<()> + Sync),
 }
 
 impl<'a, 's> Judge<'a, 's> {
@@ -55,7 +46,24 @@ impl<'a, 's> Judge<'a, 's> {
             journal,
             cache,
             options,
+            clock: None,
+            reach: Reach::default(),
+            spares: HashSet::new(),
+            tests_traced: 0,
+            on_start: &|_| Ok(()),
         }
+    }
+
+    /// With a deadline, the faults are judged in the plan's order, and only as many as there is time for.
+    pub fn until(mut self, deadline: Option<Instant>) -> Self {
+        self.clock = deadline.map(|deadline| Clock::new(deadline, self.original));
+        self
+    }
+
+    /// `call` is told whenever the pool is complete and some faults are about to be judged.
+    pub fn on_start(mut self, call: &'a (dyn Fn(&Original) -> Result<()> + Sync)) -> Self {
+        self.on_start = call;
+        self
     }
 
     /// `plan` gives the faults that are wanted, given the ids of those that do not build. It is asked
@@ -68,7 +76,13 @@ impl<'a, 's> Judge<'a, 's> {
         let (journal, mut evaluated) = (self.journal, HashSet::new());
         loop {
             let unbuildable = journal.unbuildable();
-            let wanted = plan(&unbuildable);
+            let mut wanted = plan(&unbuildable);
+            let room = self.clock.as_ref().map_or(usize::MAX, Clock::room);
+            if room == 0 {
+                // To go past a gap would favour the faults that are quick to judge.
+                let is_judged = |own: &&&Candidate| journal.outcome(&own.fault.id).is_some();
+                wanted.truncate(wanted.iter().take_while(is_judged).count());
+            }
             let mut faults = wanted.clone();
             faults.retain(|candidate| !unbuildable.contains(&candidate.fault.id));
             let verdict_on = |candidate: &&Candidate| journal.verdict(&candidate.fault.id);
@@ -87,6 +101,17 @@ impl<'a, 's> Judge<'a, 's> {
             };
             let mut due = faults.clone();
             due.retain(|candidate| !verdict_on(candidate).is_some_and(is_sound));
+            if room == 0
+                && let Some(first) = due.first()
+            {
+                wanted.truncate(
+                    wanted
+                        .iter()
+                        .take_while(|own| own.fault.id != first.fault.id)
+                        .count(),
+                );
+                due.clear();
+            }
             if due.is_empty() {
                 if !faults.is_empty() && journal.is_untouched() {
                     let known = counted(faults.len(), "verdict");
@@ -99,10 +124,16 @@ impl<'a, 's> Judge<'a, 's> {
                     "going on from {known} that an earlier run stored in this folder"
                 ));
             }
+            // The cache has the same verdict, which is in doubt.
+            let doubted = due.iter().filter(|own| verdict_on(own).is_some());
+            doubted.for_each(|own| drop(self.cache.take(own)));
+            due.truncate(room);
             let mut new = due.clone();
             new.retain(|candidate| evaluated.insert(&candidate.fault.id));
             if self.all_evaluate(&new)? {
-                self.round(&due)?;
+                let is_switching = self.options.engine == verdict::Engine::Switch;
+                let spares = is_switching.then(|| spares(&plan, &due, &unbuildable));
+                self.round(&due, spares.unwrap_or_default())?;
             }
         }
     }
@@ -167,141 +198,54 @@ impl<'a, 's> Judge<'a, 's> {
         Ok(reach)
     }
 
-    fn round(&mut self, faults: &[&Candidate]) -> Result<()> {
-        let (mut due, mut cached) = (Vec::new(), Vec::new());
-        for &candidate in faults {
-            match self.cache.take(candidate) {
-                Some(finding) => cached.push((candidate, finding)),
-                None => due.push(candidate),
-            }
+    /// Judges the faults with one instrumented build, which is the last one if that holds them all.
+    fn round<'c>(&mut self, faults: &[&'c Candidate], spares: Vec<&'c Candidate>) -> Result<()> {
+        let earlier = Earlier::take(self.cache, faults, self.options.first_kill);
+        let switched = earlier.unsettled(faults);
+        let is_spare = |own: &&Candidate| self.spares.contains(&own.fault.id);
+        if !faults.iter().all(is_spare) || self.original.baseline.kept.len() != self.tests_traced {
+            let (started, with_spares) = (Instant::now(), |own: &[&'c Candidate]| {
+                [own, &spares].concat()
+            });
+            self.reach = self.instrument(&with_spares(faults), &with_spares(&switched))?;
+            self.spares = spares.iter().map(|own| own.fault.id.clone()).collect();
+            self.tests_traced = self.original.baseline.kept.len();
+            (self.clock.iter_mut()).for_each(|clock| clock.note_build(started.elapsed()));
         }
-        let reach = self.instrument(faults, &due)?;
-        self.reuse(cached, &reach)?;
-        let events = self.original.pool.events;
-        if self.options.engine == verdict::Engine::Switch {
-            let switchable = due.iter().filter(|fault| reach.slot(fault).is_some());
-            events.stage("judging faults", Some(switchable.count()));
-            let body = |fault: &Candidate| fault.run_time.map(|at| at.body);
-            let functions = due.chunk_by(|a, b| self.options.first_kill && body(a) == body(b));
-            let series = functions.flat_map(|faults| faults.chunks(LONGEST_SERIES));
-            due = self.judge_with(
-                &*self.switch_engine(&reach, &due)?,
-                &series.collect_vec(),
-                &reach,
-            )?;
-            let unchanged = self.original.language.unchanged(&due)?;
-            for fault in due.extract_if(.., |candidate| unchanged.contains(&candidate.fault.id)) {
-                self.record(fault, Outcome::Judged(verdict(&Vec::new(), fault, &reach)))?;
-            }
-        }
-        if !due.is_empty() {
-            events.stage(
-                format!("rebuilding for {}", counted(due.len(), "fault")),
-                Some(due.len()),
-            );
-            let rewrite = Rewrite::new(self.original, &self.copies, &due, self.options.is_marked)?;
-            self.judge_with(&rewrite, &due.chunks(1).collect_vec(), &reach)?;
-        }
+        (self.on_start)(self.original)?;
+        let round = Round {
+            original: self.original,
+            journal: self.journal,
+            cache: self.cache,
+            options: self.options,
+            copies: &self.copies,
+            clock: self.clock.as_ref(),
+            reach: &self.reach,
+            earlier,
+        };
+        round.judge(faults, switched)?;
         // Tests are checked again on the original, where these would seem flaky.
-        if !reach.untrusted.is_empty() {
+        if !self.reach.untrusted.is_empty() {
+            self.spares.clear();
             self.original.restore()?;
-        }
-        Ok(())
-    }
-
-    fn switch_engine<'e>(
-        &'e self,
-        reach: &'e Reach,
-        faults: &[&Candidate],
-    ) -> Result<Box<dyn Engine + 'e>> {
-        let switch = Switch::new(reach);
-        Ok(match &reach.untrusted[..] {
-            [] => Box::new(switch),
-            untrusted => Box::new(Split {
-                switch,
-                rewrite: Rewrite::new(self.original, &self.copies, faults, self.options.is_marked)?,
-                untrusted,
-            }),
-        })
-    }
-
-    /// Shares the series among the workers. Returns the faults that the engine declined.
-    fn judge_with<'c>(
-        &self,
-        engine: &dyn Engine,
-        series: &[&[&'c Candidate]],
-        reach: &Reach,
-    ) -> Result<Vec<&'c Candidate>> {
-        let (Original { pool, baseline, .. }, options) = (&*self.original, self.options);
-        let tests = search::in_order(baseline, options.first_kill);
-        let declined = parallel::map(pool.workers, series, |worker, series| {
-            let trial = Trial::new(pool, baseline, worker, options.first_kill);
-            let (mut declined, mut likely) = (Vec::new(), Vec::new());
-            for &fault in *series {
-                let search = |trial: Trial, tests: &[usize]| match options.groups {
-                    [] => trial.revealing(&search::promoted(baseline, tests, &likely)),
-                    groups => search::by_groups(trial, groups, &fault.fault.id, tests),
-                };
-                match engine.with_fault(trial, fault, &tests, &search)? {
-                    Tried::Switched(revealing, entered) => {
-                        likely.extend(revealing.first().map(|(test, _)| *test));
-                        let mut verdict = verdict(&revealing, fault, reach);
-                        self.record(fault, Outcome::Judged(verdict.clone()))?;
-                        // A later run must know every test that was tried.
-                        verdict.reaching = reach.exposed(fault).cloned();
-                        self.cache.keep(fault, Finding { verdict, entered });
-                    }
-                    Tried::Rebuilt(revealing) => {
-                        let mut verdict = verdict(&revealing, fault, reach);
-                        verdict.rebuilt = true;
-                        self.record(fault, Outcome::Judged(verdict))?;
-                    }
-                    Tried::DoesNotBuild(message) => {
-                        self.record(fault, Outcome::DoesNotBuild(message))?
-                    }
-                    Tried::Declined => declined.push(fault),
-                }
-            }
-            Ok(declined)
-        })?;
-        Ok(declined.into_iter().flatten().collect())
-    }
-
-    fn record(&self, fault: &Candidate, outcome: Outcome) -> Result<()> {
-        self.journal.append(&fault.fault.id, outcome)?;
-        self.original.pool.events.advance(1);
-        Ok(())
-    }
-
-    /// A fault whose cached verdict does not hold after all is left for the next round.
-    fn reuse(&self, cached: Vec<(&Candidate, Finding)>, reach: &Reach) -> Result<()> {
-        let mut count = 0;
-        for (fault, Finding { verdict, entered }) in cached {
-            let holding =
-                |reaching| incremental::still_holding(&verdict, reaching, self.options.first_kill);
-            if let Some(verdict) = reach.exposed(fault).and_then(holding) {
-                let Verdict { revealing, how, .. } = verdict.clone();
-                let kept = Verdict::new(revealing, how, reach.tests(fault).cloned());
-                self.journal
-                    .append(&fault.fault.id, Outcome::Judged(kept))?;
-                self.cache.keep(fault, Finding { verdict, entered });
-                count += 1;
-            }
-        }
-        if count > 0 {
-            self.original.pool.events.notice(format!(
-                "keeping {}: the tests of those faults run none of the code that you changed",
-                counted(count, "earlier verdict")
-            ));
         }
         Ok(())
     }
 }
 
-fn verdict(revealing: &Revealing, fault: &Candidate, reach: &Reach) -> Verdict {
-    Verdict::new(
-        revealing.iter().map(|(test, _)| *test).collect(),
-        revealing.iter().map(|(_, how)| *how).collect(),
-        reach.tests(fault).cloned(),
-    )
+/// The next draw of each class, which would take the place of a fault that does not build. With those
+/// built in from the start, that seldom takes another build.
+fn spares<'c>(
+    plan: impl Fn(&HashSet<String>) -> Vec<&'c Candidate>,
+    due: &[&Candidate],
+    unbuildable: &HashSet<String>,
+) -> Vec<&'c Candidate> {
+    let planned = HashSet::<&String>::from_iter(plan(unbuildable).iter().map(|own| &own.fault.id));
+    let failing = due
+        .iter()
+        .unique_by(|own| own.fault.class)
+        .map(|own| &own.fault.id);
+    let mut spares = plan(&failing.chain(unbuildable).cloned().collect());
+    spares.retain(|own| own.run_time.is_some() && !planned.contains(&own.fault.id));
+    spares
 }

@@ -34,7 +34,8 @@ pub trait Runner: Send + Sync {
     ) -> Result<Vec<Observation>>;
 
     /// Whether the test passes when it is run with the others of its unit, as its framework would.
-    fn passes_together(&self, _worker: &Worker, _task: Task) -> Result<bool> {
+    /// `all` has every test of this runner that is in the pool.
+    fn passes_together(&self, _worker: &Worker, _task: Task, _all: &[Task]) -> Result<bool> {
         Ok(false)
     }
 }

@@ -7,12 +7,14 @@ use std::sync::{Arc, Mutex};
 use crate::domain::error::{At, Result};
 use crate::os::control::Control;
 use crate::os::{ForkServerPool, Port, Supervisor, files};
+use crate::subject::Testing;
 
 const LEAST_FREE_BYTES: u64 = 8 << 20;
 
 pub struct Worker {
     pub number: usize,
     pub supervisor: Supervisor,
+    pub testing: Testing,
     pub folder: PathBuf,
     /// Its tests' `TMPDIR`.
     pub temporary: PathBuf,
@@ -41,6 +43,7 @@ impl Worker {
             Ok(Worker {
                 number,
                 supervisor: supervisor.clone(),
+                testing: Testing::default(),
                 control: Control::create(folder.join("control"))?,
                 fork_servers: Mutex::new(ForkServerPool::new(count)),
                 port: Mutex::default(),

@@ -1,6 +1,9 @@
 //! The functions of a source file in any language, told from its text alone.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::{java, python, rust};
 use crate::operators::tree::{self, Grammar, Tree};
@@ -53,6 +56,29 @@ pub fn in_file(file: &str, text: &str) -> Vec<Function> {
         Some("java") => parsed(&java::JAVA),
         _ => Vec::new(),
     }
+}
+
+/// The name and range of each function that is a test, with its attributes, in order.
+pub fn tests_in(file: &str, text: &str) -> Vec<(String, Range<usize>)> {
+    static ANNOTATED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^[^{]*@\w*Test\b").expect("a valid pattern"));
+    if file.ends_with(".rs") {
+        return rust::functions::tests_in(text);
+    }
+    let is_test = |own: &Function| {
+        if file.ends_with(".py") {
+            own.name().starts_with("test")
+        } else {
+            ANNOTATED.is_match(&text[own.range.clone()])
+        }
+    };
+    let mut tests = in_file(file, text);
+    tests.retain(is_test);
+    tests.dedup_by(|inner, outer| outer.range.contains(&inner.range.start));
+    (tests
+        .iter()
+        .map(|own| (own.name().to_owned(), own.range.clone())))
+    .collect()
 }
 
 /// The innermost.

@@ -29,7 +29,7 @@ use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::key::Encode;
 use crate::judge::Language;
-use crate::subject::{Layout, Subject};
+use crate::subject::{Layout, Subject, Testing};
 use crate::suggest::Library;
 
 /// The flags that belong to one language or another. A run stores them.
@@ -43,6 +43,7 @@ pub struct Options {
     pub python: Option<PathBuf>,
     /// Whether faults are to be generated, if the user has said.
     pub generates: Option<bool>,
+    pub testing: Testing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,11 +62,12 @@ impl Options {
         {
             self.rust = self.rust.with_only_test(name);
         }
+        self.testing.skipped.clear();
         self
     }
 }
 
-/// The other fields only choose a project, whose toolchain is in every key.
+/// The other fields have a key of their own, or only choose a project, whose toolchain is in every key.
 impl Encode for Options {
     fn encoded(&self) -> String {
         self.rust.encoded()

@@ -9,7 +9,7 @@ use crate::domain::event::Events;
 use crate::domain::fault::{Change, Fault, Ids};
 use crate::domain::key::{Encode, short_hash};
 use crate::domain::text::listed;
-use crate::judge::{Outline, Planning};
+use crate::judge::{Outline, Planning, Skeleton};
 use crate::markers::lexer::with_line_feeds;
 use crate::operators::tree::{self, Function, Grammar, Index, Survey, Tree};
 use crate::plan::{Candidate, Catalogue, Filter, Opportunity, RunTime};
@@ -202,8 +202,8 @@ impl Sources {
                 let lines = lines_matter.then(|| source.as_read[own.body.clone()].lines().count());
                 Edit::new(own.body.clone(), (lines, &own.outward).encoded())
             };
-            let text = edited(&source.text, &Vec::from_iter(source.functions().map(gap)));
-            (PathBuf::from(&source.file), blake3::hash(text.as_bytes()))
+            let (text, gaps) = (source.text.clone(), source.functions().map(gap).collect());
+            (PathBuf::from(&source.file), Skeleton { text, gaps })
         };
         let hashes = self.files.iter().flat_map(|source| &source.outermost);
         Outline {

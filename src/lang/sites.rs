@@ -74,12 +74,9 @@ impl<'a> SourceFile<'a> {
         ];
         if class.is_opt_in() {
             // With its name among the parts, it cannot take the id of a like fault of another class.
-            ids.next(
-                &class.name()[..4],
-                &[&identity[..], &[class.name()]].concat(),
-            )
+            ids.next(class.prefix(), &[&identity[..], &[class.name()]].concat())
         } else {
-            ids.next(&class.name()[..3], &identity)
+            ids.next(class.prefix(), &identity)
         }
     }
 }

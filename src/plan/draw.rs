@@ -10,6 +10,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::{Candidate, Catalogue, Opportunity};
 use crate::domain::fault::Class;
+use crate::domain::key::short_hash;
 use crate::domain::share::{Count, Share};
 
 pub struct Plan<'a> {
@@ -85,6 +86,11 @@ pub fn sort_by_place(faults: &mut Vec<&Candidate>) {
         )
     });
     faults.dedup_by_key(|candidate| &raw const **candidate);
+}
+
+/// A random order, in which no fault's place depends on which others there are.
+pub fn shuffle(faults: &mut [&Candidate], seed: u64) {
+    faults.sort_by_cached_key(|own| short_hash(format!("{seed} {}", own.fault.id)));
 }
 
 /// For each class, the number of its sites, and its faults in the order in which they are drawn.

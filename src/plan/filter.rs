@@ -13,7 +13,9 @@ pub struct Filter {
     pub classes: Vec<Class>,
     pub all_sites: bool,
     pub files: Option<GlobSet>,
+    pub excluded_files: GlobSet,
     pub functions: Option<Regex>,
+    pub excluded_functions: Vec<Regex>,
     pub changes: Option<Changes>,
 }
 
@@ -31,10 +33,9 @@ impl Filter {
         functions_at: impl Fn(&Change) -> Vec<&'a str>,
     ) -> bool {
         let is_in_function = |change: &Change| {
-            self.functions.is_none()
-                || functions_at(change)
-                    .into_iter()
-                    .any(|path| self.admits_function(path))
+            let paths = functions_at(change);
+            !paths.iter().any(|path| self.excludes_function(path))
+                && (self.functions.is_none() || paths.iter().any(|path| self.admits_function(path)))
         };
         let is_chosen =
             |change: &Change| self.admits_line(&change.file, change.line) && is_in_function(change);
@@ -54,20 +55,25 @@ impl Filter {
 
     /// `path` is as in `Type::name` or `Class.name`.
     pub fn admits_function(&self, path: &str) -> bool {
-        let own_name = path.rsplit([':', '.']).next().unwrap_or_default();
-        self.functions
-            .as_ref()
-            .is_none_or(|names| names.is_match(path) || names.is_match(own_name))
+        (self.functions.as_ref()).is_none_or(|names| is_named(names, path))
+            && !self.excludes_function(path)
+    }
+
+    fn excludes_function(&self, path: &str) -> bool {
+        (self.excluded_functions.iter()).any(|names| is_named(names, path))
     }
 
     pub fn admits_line(&self, file: &str, line: usize) -> bool {
         let name = file.rsplit('/').next().unwrap_or_default();
-        self.files
-            .as_ref()
-            .is_none_or(|globs| globs.is_match(file) || globs.is_match(name))
+        (self.files.as_ref()).is_none_or(|globs| globs.is_match(file) || globs.is_match(name))
+            && !self.excluded_files.is_match(file)
             && self
                 .changes
                 .as_ref()
                 .is_none_or(|changes| changes.touch(file, line))
     }
+}
+
+fn is_named(names: &Regex, path: &str) -> bool {
+    names.is_match(path) || names.is_match(path.rsplit([':', '.']).next().unwrap_or_default())
 }

@@ -8,6 +8,6 @@ mod shard;
 
 pub use catalogue::{Candidate, Catalogue, Function, Opportunity, RunTime};
 pub use changes::Changes;
-pub use draw::{Plan, draw, sort_by_place};
+pub use draw::{Plan, draw, shuffle, sort_by_place};
 pub use filter::Filter;
 pub use shard::{Shard, wanted};

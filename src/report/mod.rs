@@ -1,13 +1,17 @@
 //! The files of a run's folder.
 
 pub mod answer;
+pub mod change;
 pub mod comparisons;
 pub mod diff;
 mod figures;
 pub mod group;
 mod latex;
+mod markdown;
 pub mod page;
 pub mod plot;
+mod sarif;
+pub mod score;
 pub mod sheet;
 mod stryker;
 pub mod study;
@@ -52,7 +56,8 @@ impl<'a> Files<'a> {
     }
 
     /// Writes the files, and removes those of the last run that are not among them.
-    pub fn write(self, store: &Store) -> Result<()> {
+    pub fn write(mut self, store: &Store) -> Result<()> {
+        self.0.retain(|(name, _)| !store.is_taken(name));
         store.retire_all_but(&Vec::from_iter(self.0.iter().map(|(name, _)| name.clone())))?;
         self.0
             .into_iter()
@@ -71,6 +76,8 @@ pub fn write(store: &Store, run: &Run, analysis: &Analysis) -> Result<()> {
     if run.oracle == Oracle::Seeded {
         files.add("survivors.diff", |to| survivors::write(run, to));
         files.add("mutation-report.json", |to| stryker::write(run, to));
+        files.add("results.sarif", |to| sarif::write(run, to));
+        files.add("summary.md", |to| markdown::write(run, analysis, to));
         for fault in run.faults.iter().map(|judged| &judged.fault) {
             files.add(format!("diffs/{}.diff", fault.id), |to| {
                 to.write_all(diff::of(fault, &run.sources).as_bytes())

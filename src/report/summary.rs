@@ -38,10 +38,13 @@ pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<(
         if run.triage_of(fault).is_equivalent {
             described["equivalent"] = true.into();
         }
+        if let Some(reason) = run.acceptance(fault) {
+            described["accepted"] = reason.into();
+        }
         described
     };
     let unbuilt = |Unbuilt { fault, message }: &Unbuilt| json!({ "id": fault.id, "file": fault.place().file, "line": fault.place().line, "message": message });
-    let summary = json!({
+    let mut summary = json!({
         "format": run.format,
         "version": run.tool,
         "subject": run.subject,
@@ -84,6 +87,9 @@ pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<(
         "strengths_stopped_at": analysis.strengths.stopped_at,
         "faults": run.faults.iter().enumerate().map(fault).collect::<Vec<_>>(),
     });
+    if let Some(part) = run.part {
+        summary["part"] = json!(part);
+    }
     serde_json::to_writer_pretty(&mut *to, &summary)?;
     writeln!(to)
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::diff;
 use crate::domain::fault::Class;
-use crate::domain::text::{counted, percent};
+use crate::domain::text::counted;
 use crate::domain::verdict::{Status, Verdict};
 use crate::store::{Judged, Run};
 
@@ -18,13 +18,14 @@ const BY_WORTH: [u8; 18] = [
     14, 2, 15, 13, 17, 4, 3, 5, 6, 7, 18, 8, 12, 10, 16, 1, 11, 9,
 ];
 
-/// In the order of their worth. Those with a suggested test come first, and those that are labelled or
-/// proved equivalent last. Within each of these, a function's faults stand together; but a line of code
+/// In the order of their worth. Those with a suggested test come first, and those that are labelled, proved
+/// equivalent or accepted last. Within each of these, a function's faults stand together; but a line of code
 /// gets a second one only once every line has had its first.
 pub fn undetected(run: &Run) -> impl Iterator<Item = &Judged> {
     let tier = |judged: &Judged| {
         let triage = run.triage_of(&judged.fault);
         (
+            run.acceptance(&judged.fault).is_some(),
             triage.is_equivalent,
             triage.label.is_some(),
             triage.test.is_none(),
@@ -105,6 +106,10 @@ pub fn heading(run: &Run, judged: &Judged, most: usize) -> String {
 pub fn remark(run: &Run, Judged { fault, verdict }: &Judged, most: usize) -> String {
     let triage = run.triage_of(fault);
     let worth = [
+        run.acceptance(fault).map(|reason| match reason {
+            "" => "accepted".to_owned(),
+            _ => format!("accepted: {}", reason.split_whitespace().join(" ")),
+        }),
         triage.is_equivalent.then(|| "proved equivalent".to_owned()),
         triage.label.as_ref().map(|label| format!("minor: {label}")),
         triage
@@ -137,21 +142,4 @@ fn run_by(run: &Run, verdict: &Verdict, most: usize) -> String {
         counted(tests.len(), "test"),
         names.join(", ")
     )
-}
-
-/// The score without the faults that are proved equivalent; None unless that was tried.
-pub fn proofs(run: &Run) -> Option<String> {
-    let (equivalent, proofs) = (run.equivalent()?, run.proofs.as_ref()?);
-    let mut text = format!("{equivalent} proved equivalent");
-    if let Some(score) = run.score_without_equivalent().filter(|_| equivalent > 0) {
-        text += &format!("; without them the score is {}", percent(score / 100.0));
-    }
-    if proofs.audited > 0 {
-        let audited = counted(proofs.audited, "detected fault");
-        text += &format!(
-            ". As a check, the prover was given {audited}, and called {} equivalent",
-            proofs.wrong.len()
-        );
-    }
-    Some(text + ".")
 }

@@ -146,8 +146,8 @@ impl Runner for InWorkdir<'_> {
         Ok(observations)
     }
 
-    fn passes_together(&self, worker: &Worker, task: Task) -> Result<bool> {
-        let run = || self.inner.passes_together(worker, task);
+    fn passes_together(&self, worker: &Worker, task: Task, all: &[Task]) -> Result<bool> {
+        let run = || self.inner.passes_together(worker, task, all);
         self.shared.isolation.run(self.writer(task.test), run)
     }
 }

@@ -59,7 +59,9 @@ impl Process {
 
 /// Points a command at the worker's own files, so that tests which run side by side do not meet.
 pub fn for_worker(spec: CommandSpec, worker: &Worker) -> CommandSpec {
-    let spec = spec
+    let variables = worker.testing.variables.iter();
+    let spec = variables
+        .fold(spec, |spec, (name, value)| spec.env(name, value))
         .env(protocol::CONTROL_VARIABLE, &worker.control.path)
         .env("TMPDIR", &worker.temporary);
     match &*lock(&worker.lcov) {

@@ -108,7 +108,7 @@ impl Runner for TestCommandRunner {
 impl TestCommandRunner {
     pub fn new(build: &dyn Build, command: &TestCommand) -> TestCommandRunner {
         TestCommandRunner {
-            spec: build.command(&command.words),
+            spec: (build.command(&command.words)).args(&build.workdir().subject.testing.arguments),
             junit: command.junit.clone(),
         }
     }

@@ -6,13 +6,17 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::read::{load, refuse_newer};
-use super::{FOLDER, FORMAT, Journal, RESULTS, RUN_FILE, Run, STUDY_FILE, atomic};
+use super::{
+    FOLDER, FORMAT, GITIGNORE, Journal, OPTIONAL_RESULTS, RESULTS, RUN_FILE, Run, STUDY_FILE,
+    atomic,
+};
 use crate::domain::error::{At, Cause, Result};
 
 /// Holds the key of the stored run: a hash of the subject and settings that it was made from.
 const KEY_FILE: &str = "key";
-/// Journals of earlier settings are kept, so that going back to them is quick.
-const JOURNALS_KEPT: usize = 4;
+const LIST_FILE: &str = "files.json";
+/// Journals and findings of earlier settings are kept, so that going back to them is quick.
+const EARLIER_KEPT: usize = 4;
 
 #[derive(Debug, thiserror::Error)]
 enum FolderError {
@@ -44,6 +48,15 @@ impl Store {
         Store::lock(out, Store::prepare(out, STUDY_FILE)?)
     }
 
+    /// Claims a folder that the user did not name. If it is new, git is told to ignore it.
+    pub fn open_usual(out: &Path) -> Result<Store> {
+        let (is_new, store) = (!out.exists(), Store::open(out)?);
+        if is_new {
+            fs::write(out.join(GITIGNORE[0]), GITIGNORE[1]).at(out)?;
+        }
+        Ok(store)
+    }
+
     pub fn open_for_study(out: &Path) -> Result<Store> {
         Store::lock(out, Store::prepare(out, RUN_FILE)?)
     }
@@ -67,10 +80,9 @@ impl Store {
         }
         // Another shard may be starting in this folder. It creates the store before any result, so
         // looking in the opposite order never takes its results for the user's files.
-        if let Some(name) = RESULTS
-            .into_iter()
-            .find(|name| out.join(name).symlink_metadata().is_ok())
-            && !folder.is_dir()
+        if let Some(name) = RESULTS.into_iter().find(|name| {
+            !OPTIONAL_RESULTS.contains(name) && out.join(name).symlink_metadata().is_ok()
+        }) && !folder.is_dir()
         {
             let out = out.into();
             return Err(FolderError::WouldOverwrite { out, name }.into());
@@ -94,7 +106,7 @@ impl Store {
     }
 
     pub fn journal(&self, fingerprint: &str) -> Result<Journal> {
-        Journal::open(self.journal_path(fingerprint))
+        Journal::open(self.journal_path(fingerprint), fingerprint)
     }
 
     /// Files a journal under a new fingerprint, if the old one has a journal and the new one has none.
@@ -108,9 +120,10 @@ impl Store {
     }
 
     fn journal_path(&self, fingerprint: &str) -> PathBuf {
-        self.out
-            .join(FOLDER)
-            .join(format!("verdicts-{FORMAT}-{}.jsonl", &fingerprint[..32]))
+        self.out.join(FOLDER).join(format!(
+            "verdicts-{FORMAT}-{}.jsonl",
+            fingerprint.get(..32).unwrap_or_default()
+        ))
     }
 
     /// The start of each stored journal's fingerprint.
@@ -126,13 +139,13 @@ impl Store {
                     .to_owned(),
             )
         };
-        Ok(self.journals()?.iter().filter_map(own).collect())
+        Ok(self.files(&start)?.iter().filter_map(own).collect())
     }
 
-    pub(super) fn journals(&self) -> Result<Vec<fs::DirEntry>> {
+    fn files(&self, start: &str) -> Result<Vec<fs::DirEntry>> {
         let entries = fs::read_dir(self.out.join(FOLDER)).at(&self.out)?.flatten();
         Ok(entries
-            .filter(|entry| entry.path().extension() == Some("jsonl".as_ref()))
+            .filter(|entry| entry.file_name().to_string_lossy().starts_with(start))
             .collect())
     }
 
@@ -152,17 +165,25 @@ impl Store {
         let key_file = Path::new(FOLDER).join(KEY_FILE);
         let _ = fs::remove_file(self.out.join(&key_file));
         self.update(run)?;
+        self.forget_unfinished();
         key.map_or(Ok(()), |key| {
             self.replace(&key_file, |file| file.write_all(key.as_bytes()))
         })?;
-        let mut journals = self.journals()?;
-        journals.sort_by_cached_key(|entry| {
+        self.prune("verdicts-")
+    }
+
+    /// Of the files whose names start so, keeps the latest few. The largest stays too, so that a full
+    /// run's verdicts outlast any number of runs of a few faults.
+    pub(super) fn prune(&self, start: &str) -> Result<()> {
+        let mut files = self.files(start)?;
+        files.sort_by_cached_key(|entry| {
             Reverse(entry.metadata().and_then(|found| found.modified()).ok())
         });
-        journals
-            .iter()
-            .skip(JOURNALS_KEPT)
-            .try_for_each(|old| fs::remove_file(old.path()).at(old.path()))
+        let size = |entry: &&fs::DirEntry| entry.metadata().map_or(0, |found| found.len());
+        let largest = files.iter().rev().max_by_key(size).map(fs::DirEntry::path);
+        let old = files.iter().skip(EARLIER_KEPT).map(fs::DirEntry::path);
+        old.filter(|old| Some(old) != largest.as_ref())
+            .try_for_each(|old| fs::remove_file(&old).at(old))
     }
 
     /// Stores the run with what has since been learnt of its faults.
@@ -193,13 +214,23 @@ impl Store {
         atomic::write(&self.out.join(name), &draft, write)
     }
 
+    fn last_written(&self) -> Vec<PathBuf> {
+        let list = fs::read(self.out.join(FOLDER).join(LIST_FILE));
+        serde_json::from_slice(&list.unwrap_or_default()).unwrap_or_default()
+    }
+
+    /// Whether the user has a file of their own under the name of an optional result.
+    pub fn is_taken(&self, name: &Path) -> bool {
+        OPTIONAL_RESULTS.iter().any(|own| name == Path::new(own))
+            && self.out.join(name).symlink_metadata().is_ok()
+            && !self.last_written().iter().any(|own| own == name)
+    }
+
     /// Removes the files that the last run wrote and that are not in `written`, and stores that
     /// list for the next run.
     pub fn retire_all_but(&self, written: &[PathBuf]) -> Result<()> {
-        let list = Path::new(FOLDER).join("files.json");
-        let earlier = fs::read(self.out.join(&list)).unwrap_or_default();
         let kept: std::collections::HashSet<&PathBuf> = written.iter().collect();
-        for name in serde_json::from_slice::<Vec<PathBuf>>(&earlier).unwrap_or_default() {
+        for name in self.last_written() {
             let is_inside = name
                 .components()
                 .all(|part| matches!(part, std::path::Component::Normal(_)));
@@ -211,17 +242,19 @@ impl Store {
                 let _ = fs::remove_file(self.out.join(name));
             }
         }
-        self.replace(&list, |file| Ok(serde_json::to_writer(file, written)?))
+        self.keep(LIST_FILE, &written)
     }
 }
 
 impl Drop for Store {
     /// Removes the folders that were created for this run, if they are still empty.
     fn drop(&mut self) {
-        if let Some(made) = &self.made {
-            let folder = self.out.join(FOLDER);
-            let _ = folder
-                .ancestors()
+        if let Some(made) = &self.made
+            && fs::remove_dir(self.out.join(FOLDER)).is_ok()
+            && self.out.starts_with(made)
+        {
+            let _ = fs::remove_file(self.out.join(GITIGNORE[0]));
+            let _ = (self.out.ancestors())
                 .take_while(|above| above.starts_with(made))
                 .try_for_each(fs::remove_dir);
         }

@@ -22,6 +22,7 @@ enum Line {
 }
 
 pub struct Journal {
+    pub fingerprint: String,
     path: PathBuf,
     content: Mutex<Content>,
 }
@@ -46,7 +47,7 @@ impl Content {
 }
 
 impl Journal {
-    pub(super) fn open(path: PathBuf) -> Result<Journal> {
+    pub(super) fn open(path: PathBuf, fingerprint: &str) -> Result<Journal> {
         let written = if path.is_file() {
             fs::read(&path).at(&path)?
         } else {
@@ -59,6 +60,7 @@ impl Journal {
             .filter_map(|line| serde_json::from_slice(line).ok());
         lines.for_each(|line| content.add(line));
         Ok(Journal {
+            fingerprint: fingerprint.to_owned(),
             path,
             content: Mutex::new(content),
         })
@@ -171,18 +173,18 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("journal");
         let outcome = Outcome::DoesNotBuild("why".into());
-        let journal = Journal::open(path.clone()).unwrap();
+        let journal = Journal::open(path.clone(), "").unwrap();
         journal.append("a", outcome.clone()).unwrap();
         let first = fs::read(&path).unwrap().len();
         journal.append("b", outcome.clone()).unwrap();
         let whole = fs::read(&path).unwrap();
         for cut in first..whole.len() {
             fs::write(&path, &whole[..cut]).unwrap();
-            Journal::open(path.clone())
+            Journal::open(path.clone(), "")
                 .unwrap()
                 .append("c", outcome.clone())
                 .unwrap();
-            let ids = Journal::open(path.clone()).unwrap().unbuildable();
+            let ids = Journal::open(path.clone(), "").unwrap().unbuildable();
             assert_eq!(ids, HashSet::from(["a".into(), "c".into()]));
         }
     }

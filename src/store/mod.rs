@@ -9,6 +9,7 @@ pub mod pool;
 mod read;
 pub mod run;
 pub mod sealed;
+mod unfinished;
 
 use std::path::Path;
 
@@ -16,18 +17,24 @@ pub use findings::{Finding, Findings};
 pub use folder::{Store, claim};
 pub use journal::Journal;
 pub use pool::{Output, Pool, PoolUnit, Test};
-pub use read::{load, load_study, refuse_format};
-pub use run::{Audit, Difference, Draw, Judged, Metrics, Oracle, Proofs, Run, Triage, Unbuilt};
+pub use read::{has_unfinished, load, load_study, refuse_format};
+pub use run::{
+    Accepted, Audit, Difference, Draw, Judged, Metrics, Oracle, Part, PartKind, Proofs, Run,
+    Triage, Unbuilt,
+};
+pub use unfinished::Unfinished;
 
 /// The version of everything in the store, and of `summary.json`.
 pub const FORMAT: u32 = 1;
 
-const FOLDER: &str = "seed-store";
+pub const FOLDER: &str = "seed-store";
 const RUN_FILE: &str = "run.json";
 const STUDY_FILE: &str = "study.json";
+const UNFINISHED_FILE: &str = "unfinished.json";
+const GITIGNORE: [&str; 2] = [".gitignore", "# seed's results\n*\n"];
 
 /// The names that a run or study may write in `--out`. Nothing else there is ever touched.
-pub const RESULTS: [&str; 24] = [
+pub const RESULTS: [&str; 26] = [
     FOLDER,
     "classes.csv",
     "diffs",
@@ -38,6 +45,8 @@ pub const RESULTS: [&str; 24] = [
     "suites",
     "suites.csv",
     "summary.json",
+    "summary.md",
+    "results.sarif",
     "survivors.diff",
     "tests.csv",
     "complementarity.csv",
@@ -54,7 +63,14 @@ pub const RESULTS: [&str; 24] = [
     "shards",
 ];
 
+/// Users may have had files of these names before runs wrote any, so those are left in place.
+const OPTIONAL_RESULTS: [&str; 2] = ["summary.md", "results.sarif"];
+
 /// Whether a path is one that a run wrote.
 pub fn is_result(path: &Path) -> bool {
-    RESULTS.iter().any(|name| path.ends_with(name)) && path.with_file_name(FOLDER).is_dir()
+    let [ignore_file, ours] = GITIGNORE;
+    (RESULTS.iter().any(|name| path.ends_with(name))
+        || path.ends_with(ignore_file)
+            && std::fs::read(path).is_ok_and(|own| own == ours.as_bytes()))
+        && path.with_file_name(FOLDER).is_dir()
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{FOLDER, FORMAT, RUN_FILE, Run, STUDY_FILE};
+use super::{FOLDER, FORMAT, RUN_FILE, Run, STUDY_FILE, UNFINISHED_FILE};
 use crate::domain::error::{At, Cause, Result};
 
 #[derive(Debug, thiserror::Error)]
@@ -15,6 +15,10 @@ enum ReadError {
     IsAStudy { out: PathBuf },
     #[error("{out} holds no finished run; name the --out folder of one, such as reports/terpcalc")]
     NoRun { out: PathBuf },
+    #[error(
+        "the run in {out} has not finished; `seed report {out}` stores what it has judged, if anything, and the same command goes on from there"
+    )]
+    Unfinished { out: PathBuf },
     #[error("{path} is damaged ({source}); run seed into {out} again")]
     DamagedRun {
         path: PathBuf,
@@ -51,10 +55,16 @@ pub fn load_study<T: DeserializeOwned>(out: &Path) -> Result<Option<T>> {
     serde_json::from_slice(&bytes).map_err(|source| ReadError::DamagedStudy { path, source }.into())
 }
 
+pub fn has_unfinished(out: &Path) -> bool {
+    out.join(FOLDER).join(UNFINISHED_FILE).is_file()
+}
+
 pub fn load(out: &Path) -> Result<Run> {
     let (path, out) = (out.join(FOLDER).join(RUN_FILE), out.to_owned());
     if out.join(FOLDER).join(STUDY_FILE).is_file() {
         return Err(ReadError::IsAStudy { out }.into());
+    } else if !path.is_file() && has_unfinished(&out) {
+        return Err(ReadError::Unfinished { out }.into());
     } else if !path.is_file() {
         return Err(ReadError::NoRun { out }.into());
     }

@@ -4,9 +4,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Pool, PoolUnit};
+use super::{Pool, PoolUnit, Test};
 use crate::domain::fault::Fault;
 use crate::domain::key::TOOL_VERSION;
 use crate::domain::share::{Count, Share};
@@ -63,9 +64,37 @@ pub struct Run {
     /// None unless `--prove` was given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proofs: Option<Proofs>,
+    /// None unless `--baseline` was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<Accepted>,
+    /// None if every fault of the plan was judged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<Part>,
+    /// The subject's folder within its git repository.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub folder: String,
     /// In a study, what each seed drew; `faults` is then the union of those draws.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub draws: Vec<Draw>,
+}
+
+/// The reason, which may be empty, by the id of each fault that is known to go undetected.
+pub type Accepted = BTreeMap<String, String>;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Part {
+    /// The number of faults in the whole plan.
+    pub planned: usize,
+    pub kind: PartKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PartKind {
+    /// A random sample of the plan, as large as there was time for.
+    Sample,
+    Interrupted,
+    Shard,
 }
 
 /// What helps a reader to decide whether an undetected fault deserves a test.
@@ -186,6 +215,9 @@ impl Run {
             unseeded: None,
             triage: BTreeMap::new(),
             proofs: None,
+            accepted: None,
+            part: None,
+            folder: String::new(),
             draws: Vec::new(),
         }
     }
@@ -215,6 +247,53 @@ impl Run {
                 },
             )
         }
+    }
+
+    /// Makes this a run of just the faults that it has. Its shares must be those of the whole plan.
+    pub fn cut_to_part(&mut self, part: Part) {
+        let share = self.faults.len() as f64 / part.planned.max(1) as f64;
+        self.shares.iter_mut().for_each(|own| own.due *= share);
+        let place = |fault: &Fault| {
+            (
+                fault.place().file.clone(),
+                fault.place().edit.range.start,
+                fault.class,
+                fault.id.clone(),
+            )
+        };
+        self.faults.sort_by_cached_key(|own| place(&own.fault));
+        self.part = Some(part);
+    }
+
+    /// Leaves these tests out too. Fails if none is left, or if a verdict of a first kill needs one.
+    pub fn set_aside(&mut self, tests: &[SetAside]) -> Result<(), ()> {
+        let is_kept = |test: &Test| tests.iter().all(|aside| aside.test != test.name);
+        let kept = Vec::from_iter(self.pool.tests.iter().positions(is_kept));
+        let is_lost = |test: usize| kept.binary_search(&test).is_err();
+        if kept.is_empty()
+            || (self.first_kill && self.matrix().iter().any(|tests| tests.iter().any(is_lost)))
+        {
+            return Err(());
+        } else if kept.len() < self.pool.tests.len() {
+            (self.faults.iter_mut()).for_each(|judged| judged.verdict.keep_only(&kept));
+            (self.pool, self.set_aside) = (self.pool.of_tests(&kept).into(), tests.to_vec());
+        }
+        Ok(())
+    }
+
+    /// The reason for which an undetected fault is accepted, if it is.
+    pub fn acceptance(&self, fault: &Fault) -> Option<&str> {
+        self.accepted
+            .as_ref()?
+            .get(&fault.id.to_lowercase())
+            .map(String::as_str)
+    }
+
+    /// Whether a fault is undetected, and neither accepted nor proved equivalent.
+    pub fn is_open(&self, Judged { fault, verdict }: &Judged) -> bool {
+        verdict.status != Status::Detected
+            && self.acceptance(fault).is_none()
+            && !self.triage_of(fault).is_equivalent
     }
 
     /// What a reader calls the code that got the faults: the chosen packages, or else the subject.

@@ -112,3 +112,9 @@ pub fn is_build_output(path: &Path) -> bool {
 pub fn repository(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|above| above.join(".git").exists())
 }
+
+/// The path of a folder from the top of its git work tree; empty if it is in none.
+pub fn in_repository(folder: &Path) -> String {
+    let within = repository(folder).and_then(|top| folder.strip_prefix(top).ok());
+    within.map_or(String::new(), |path| path.to_string_lossy().into_owned())
+}

@@ -8,6 +8,7 @@ mod folder;
 mod isolation;
 mod scratch;
 mod snapshot;
+mod testing;
 mod tree;
 mod workdir;
 
@@ -16,10 +17,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use config::Config;
-pub use folder::{Folder, folder_of, is_build_output, markable_files, repository};
+pub use folder::{Folder, folder_of, in_repository, is_build_output, markable_files, repository};
 pub use isolation::Isolation;
 use scratch::Scratch;
 pub use snapshot::BuildOutput;
+pub use testing::Testing;
 pub use tree::{Tree, files_matching, resolved};
 pub use workdir::Workdir;
 
@@ -37,6 +39,7 @@ pub struct Subject {
     /// The user's folder, to which files in every table are relative.
     pub root: PathBuf,
     pub config: Config,
+    pub testing: Testing,
     /// The user's files as they were when the run began.
     pub pristine: Tree,
     /// The user's folders and files that make up the subject.
@@ -69,6 +72,7 @@ impl Subject {
     pub fn copy(
         folder: Folder,
         layout: &Layout,
+        testing: Testing,
         is_result: &dyn Fn(&Path) -> bool,
     ) -> Result<Subject> {
         let Folder {
@@ -119,6 +123,7 @@ impl Subject {
             file_hashes,
             root,
             config,
+            testing,
             pristine,
             parts,
             scratch,

@@ -1,6 +1,7 @@
 //! Tests of the `seed` command, run as a user runs it.
 
 mod bad_input;
+mod baselines;
 mod cover;
 mod coverage;
 mod diffs;
@@ -19,10 +20,12 @@ mod markers;
 mod nothing_lost;
 mod other_languages;
 mod pages;
+mod parts;
 mod pinned;
 mod platforms;
 mod python;
 mod reruns;
+mod selection;
 mod shapes;
 mod shortcuts;
 mod stored;

@@ -31,7 +31,8 @@ fn a_rerun_keeps_only_the_verdicts_that_a_cold_run_would_give() {
         // It makes a test reach faults that none did.
         ("a == a", "waiting(a)", Some(4)),
         ("ONE: u8 = 1", "ONE: u8 = 1 + 0", None),
-        ("apart(2) && ", "", None),
+        // An edited test takes back only what it found.
+        ("apart(2) && ", "", Some(4)),
     ] {
         source = source.replace(from, to);
         project.write("src/lib.rs", &source);
@@ -123,4 +124,62 @@ fn verdicts_are_reused_with_a_notice_unless_a_variable_that_a_test_reads_has_cha
         assert_eq!(said.contains("reusing 1 verdict"), is_reused, "{said}");
         assert_eq!(project.faults("status"), [status]);
     }
+}
+
+#[test]
+fn only_new_tests_are_run_against_faults() {
+    let source = "pub fn small(a: u8) -> bool { a < LIMIT }
+        const LIMIT: u8 = 3;
+        pub fn log(name: &str) {
+            let mut file = std::fs::File::options().append(true).open(std::env::var(\"LOG\").unwrap()).unwrap();
+            std::io::Write::write_all(&mut file, name.as_bytes()).unwrap();
+        }
+        #[test] fn old() { log(\"o\"); assert!(small(0)); }\n";
+    let project = Project::library(source, &[]);
+    let flags = format!(
+        "--count all --classes 1,10 --exclude-function log --test-env LOG={}",
+        project.path("log").display()
+    );
+    let runs_of_old = |flags: &str| {
+        project.write("../log", "");
+        (
+            project.run(flags).stderr,
+            project.read("log").matches('o').count(),
+        )
+    };
+    let (_, cold) = runs_of_old(&flags);
+    // A run of another kind in between loses nothing.
+    project.run(&format!("{flags} --first-kill --function small"));
+    project.write(
+        "src/lib.rs",
+        &format!("{source}\n// Why.\n#[test]\nfn an_inner() {{ assert!(small(2)); }}\n"),
+    );
+    project.write(
+        "tests/outer.rs",
+        "use app::small;\n#[test] fn limit() { assert!(!small(3)); }",
+    );
+    let (said, again) = runs_of_old(&flags);
+    assert!(
+        said.contains("trying only 2 new or edited tests on 6 faults"),
+        "{said}"
+    );
+    assert!(again + 6 <= cold, "{again} of {cold}");
+    project.seed(&format!("--app app --out cold {flags}")).ok();
+    for file in ["faults.csv", "matrix.csv"] {
+        assert_eq!(
+            project.read(&format!("out/{file}")),
+            project.read(&format!("cold/{file}"))
+        );
+    }
+    // What is in a file of tests, outside its functions, counts for all of its tests.
+    project.write(
+        "tests/outer.rs",
+        "fn small(_: u8) -> bool { !app::small(0) }\n#[test] fn limit() { assert!(!small(3)); }",
+    );
+    project.run(&flags);
+    assert!(
+        project
+            .faults("replacement status")
+            .contains(&"a <= LIMIT survived".to_owned())
+    );
 }

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::cli::change::around_difference;
 use crate::cli::prose::WIDTH;
+use crate::report::change::around_difference;
 
 use crate::report::table::{Table, row};
 use crate::report::{diff, survivors};

@@ -13,10 +13,9 @@ use super::prose::paragraph;
 use super::{escape, invocation};
 use crate::analysis::Analysis;
 use crate::domain::text::counted;
-use crate::domain::text::percent;
 use crate::domain::verdict::Status;
 use crate::report::answer::{Answer, Finding};
-use crate::report::survivors;
+use crate::report::{score, survivors};
 use crate::store::{Oracle, Run};
 
 /// Undetected faults fill what the rest leaves of this many lines.
@@ -77,9 +76,8 @@ impl Results<'_> {
     }
 
     fn score(&self, out: &mut dyn Write) -> io::Result<()> {
-        let [detected, survived, unreached] =
-            [Status::Detected, Status::Survived, Status::Unreached]
-                .map(|status| self.run.with_status(status).count());
+        let [detected, survived] =
+            [Status::Detected, Status::Survived].map(|status| self.run.with_status(status).count());
         match (self.run.oracle, self.analysis.score) {
             (Oracle::Errors, _) => writeln!(
                 out,
@@ -90,16 +88,8 @@ impl Results<'_> {
             }
             (Oracle::Seeded, None) => Ok(()),
             (Oracle::Seeded, Some(score)) => {
-                let interval = score.interval.map(|[low, high]| {
-                    format!(" (95% interval {:.0}% to {:.0}%)", low.floor(), high.ceil())
-                });
-                writeln!(
-                    out,
-                    "{detected} detected, {survived} survived, {unreached} unreached; score {}{}",
-                    percent(score.detected / 100.0),
-                    interval.unwrap_or_default()
-                )?;
-                survivors::proofs(self.run).map_or(Ok(()), |proofs| paragraph(&proofs, out))
+                writeln!(out, "{}", score::line(self.run, score))?;
+                score::remarks(self.run).try_for_each(|remark| paragraph(&remark, out))
             }
         }
     }

@@ -21,7 +21,8 @@ const MOST_RUNS: usize = 100_000;
 /// The keys that are not flags of the main job.
 const OWN_KEYS: [&str; 4] = ["apps", "seeds", "setting", "title"];
 /// Flags that change no result, and so may differ between the shards of a study.
-const INCIDENTAL: [&str; 6] = [
+const INCIDENTAL: [&str; 7] = [
+    "baseline",
     "jobs",
     "out",
     "json",
@@ -68,6 +69,10 @@ enum Mistake {
         "unknown key `{key}`.{suggestion} The keys are `apps`, `seeds` and `title`, once each at the top, and the flags of `seed --help`"
     )]
     UnknownKey { key: String, suggestion: String },
+    #[error(
+        "`{key}` is for a single run. A study judges all that it draws; `seed study --shard K/N` splits it"
+    )]
+    NotForStudies { key: String },
     #[error("`{key}` is true or false")]
     NotBoolean { key: String },
     #[error("`{key}` is an empty list; give it a value, or remove it")]
@@ -304,6 +309,9 @@ impl Reader<'_> {
     /// Each value that a key takes: its name, and its command-line arguments. A list gives one
     /// setting for each item, unless the flag itself takes a list.
     fn choices(&self, flag: &str, written: &Spanned<Value>) -> Result<Vec<(String, Vec<String>)>> {
+        if matches!(flag, "time" | "shard") {
+            return Err(self.error(written.span(), Mistake::NotForStudies { key: flag.into() }));
+        }
         let arguments = self
             .parser
             .get_arguments()
@@ -325,6 +333,12 @@ impl Reader<'_> {
             return Err(self.error(written.span(), Mistake::UnknownKey { key, suggestion }));
         };
         let words = |value: &Value| {
+            let value = match value {
+                Value::String(file) if flag == "baseline" => {
+                    &self.folder.join(file).to_string_lossy().as_ref().into()
+                }
+                other => other,
+            };
             keys::arguments(argument, value)
                 .ok_or_else(|| self.error(written.span(), Mistake::NotBoolean { key: flag.into() }))
         };

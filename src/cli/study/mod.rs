@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use file::StudyFile;
 
-use super::arguments::{self, Job, Printing};
+use super::arguments::{Job, Printing};
 use super::progress::with_progress;
-use super::{context, job, print};
+use super::{context, job, print, values};
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::jobs::study::{self, Prepared, Reported};
@@ -48,7 +48,7 @@ pub struct Study {
     #[arg(long, requires = "slurm")]
     no_wait: bool,
     /// How many faults to judge at once [default: the number of processors]
-    #[arg(long, short, value_name = "N", value_parser = arguments::jobs())]
+    #[arg(long, short, value_name = "N", value_parser = values::jobs())]
     jobs: Option<u16>,
     #[command(flatten)]
     printing: Printing,
@@ -63,7 +63,7 @@ pub struct Merge {
     /// The --out folders of the shards
     #[arg(required = true, value_name = "DIR")]
     shards: Vec<PathBuf>,
-    /// The folder for the whole study
+    /// The folder for the whole run or study
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     #[command(flatten)]
@@ -138,7 +138,7 @@ pub fn run(flags: &Study) -> Result<u8> {
             if let Some(root) = subject::folder_of(&job.faults.app)? {
                 job::annotate(&job, &findings.run, &root)?;
             }
-            let checks = job::unmet_checks(&job, &findings.run, &findings.by_seed);
+            let checks = job::unmet_checks(job.fail_under, &findings.run, &findings.by_seed);
             unmet.extend(
                 checks
                     .into_iter()
@@ -159,13 +159,18 @@ fn exit_code(failed_subjects: usize) -> u8 {
 }
 
 pub fn merge(flags: &Merge) -> Result<u8> {
+    if let Some((whole, fail_under)) = jobs::shards::merge(&flags.shards, &flags.out)? {
+        job::present(&whole, flags.printing, false)?;
+        let unmet = job::unmet_checks(fail_under, &whole.run, [&whole.analysis]);
+        return Ok(job::exit_code(&unmet));
+    }
     present(&study::merge(&flags.shards, &flags.out)?, flags.printing).map(exit_code)
 }
 
 pub fn report(flags: &Report) -> Result<()> {
     match study::report(&flags.run)? {
         Some(reported) => present(&reported, flags.printing).map(drop),
-        None => job::present(&jobs::run::report(&flags.run)?, flags.printing, false),
+        None => job::present(&jobs::reported::report(&flags.run)?, flags.printing, false),
     }
 }
 

@@ -44,6 +44,8 @@ const HELD_PER_GRADED: usize = 4;
 
 #[derive(Debug, thiserror::Error)]
 enum CreateError {
+    #[error("a lab does not keep --skip-test, --test-arg, --test-env or --timeout; leave them out")]
+    TestingNotKept,
     #[error("--out {} is in use; name a new or empty folder", out.display())]
     OutInUse { out: PathBuf },
     #[error("--solution: there is no {}", path.display())]
@@ -92,6 +94,8 @@ pub fn create(
         .into());
     } else if choice.origin == Some(Origin::Errors) {
         return Err(CreateError::NothingSeeded.into());
+    } else if choice.options.testing != Default::default() {
+        return Err(CreateError::TestingNotKept.into());
     }
     let settings = Settings {
         with_coverage: analysis::COVERAGE_SUITES.contains(&&*options.suite),

@@ -1,6 +1,5 @@
 //! Joins shards into the study that one machine would have made.
 
-use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use itertools::Itertools;
@@ -10,7 +9,7 @@ use super::shards::{Finished, RECEIPT};
 use crate::analysis::study::Record;
 use crate::domain::error::{Cause, Error, Result};
 use crate::domain::text::listed;
-use crate::jobs::shard_result::ShardResult;
+use crate::jobs::shard_result::{self, Conflict};
 use crate::plan::Shard;
 use crate::store;
 use crate::store::{Run, Store};
@@ -22,7 +21,7 @@ const SEARCH_DEPTH: usize = 4;
 enum MergeError {
     #[error("{folder} is not a folder; name the --out folders of the shards")]
     NotAFolder { folder: PathBuf },
-    #[error("there is no finished shard in {}; `seed study FILE --shard K/N` makes one", folders.iter().map(|folder| folder.display()).join(", "))]
+    #[error("there is no finished shard in {}; `--shard K/N` makes one, in a run or a study", folders.iter().map(|folder| folder.display()).join(", "))]
     NoShards { folders: Vec<PathBuf> },
     #[error("shard {shard} is given twice, in {first} and in {second}; leave one out")]
     GivenTwice {
@@ -162,103 +161,17 @@ fn join(shards: &[Finished], case: usize) -> Result<std::result::Result<Run, Str
             Err(cause) => return Ok(Err(format!("in shard {}: {cause}", shard.receipt.shard))),
         }
     }
-    // A test that any shard found unstable is set aside in all.
-    let set_aside: BTreeMap<_, _> = parts
-        .iter()
-        .flat_map(|part| &part.run.set_aside)
-        .map(|aside| (aside.test.clone(), aside.clone()))
-        .collect();
-    let mut whole: Option<ShardResult> = None;
-    for (shard, mut part) in shards.iter().zip(parts) {
-        let run = &mut part.run;
-        if run.set_aside.len() < set_aside.len() {
-            let kept = run
-                .pool
-                .tests
-                .iter()
-                .positions(|test| !set_aside.contains_key(&test.name))
-                .collect_vec();
-            let is_lost = |test: usize| kept.binary_search(&test).is_err();
-            if kept.is_empty()
-                || (run.first_kill && run.matrix().iter().any(|tests| tests.iter().any(is_lost)))
-            {
-                return Ok(Err(format!(
-                    "shard {} relies on tests that other shards found unstable: {}",
-                    shard.receipt.shard,
-                    listed(set_aside.keys(), 5)
-                )));
-            }
-            run.faults
-                .iter_mut()
-                .for_each(|judged| judged.verdict.keep_only(&kept));
-            (run.pool, run.set_aside) = (
-                run.pool.of_tests(&kept).into(),
-                set_aside.values().cloned().collect(),
-            );
-        }
-        match &mut whole {
-            None => whole = Some(part),
-            Some(whole) => match difference(whole, &part) {
-                Some(what) => {
-                    return Err(mismatch(&shards[0], shard, &format!("{what} of {label}")));
-                }
-                None => absorb(&mut whole.run, part.run),
-            },
-        }
-    }
-    let unjudged = |fault| MergeError::Unjudged { fault, case: label }.into();
-    whole
-        .ok_or_else(String::new)
-        .and_then(|whole| whole.into_run(&design.seeds))
-        .map(Ok)
-        .map_err(unjudged)
-}
-
-/// The first thing that shows two shards to have judged different versions of a case.
-fn difference(a: &ShardResult, b: &ShardResult) -> Option<&'static str> {
-    let ids = |part: &ShardResult| {
-        part.catalogue
-            .opportunities
-            .iter()
-            .flat_map(|site| &site.faults)
-            .map(|own| own.fault.id.clone())
-            .collect_vec()
-    };
-    let tests = |part: &ShardResult| {
-        serde_json::to_vec(&(&part.run.pool.tests, &part.run.pool.outputs)).ok()
-    };
-    let differences = [
-        (a.run.digest != b.run.digest, "the files"),
-        (a.run.toolchain != b.run.toolchain, "the toolchain"),
-        (ids(a) != ids(b), "the faults"),
-        (tests(a) != tests(b), "the tests or outputs"),
-    ];
-    differences
-        .into_iter()
-        .find_map(|(differs, what)| differs.then_some(what))
-}
-
-/// Adds the verdicts of another shard. A fault that both judged keeps its first verdict.
-fn absorb(whole: &mut Run, part: Run) {
-    let known: HashSet<String> = whole
-        .faults
-        .iter()
-        .map(|judged| judged.fault.id.clone())
-        .collect();
-    whole.faults.extend(
-        part.faults
-            .into_iter()
-            .filter(|judged| !known.contains(&judged.fault.id)),
-    );
-    whole.unbuilt.extend(part.unbuilt);
-    whole.sources.extend(part.sources);
-    whole.triage.extend(part.triage);
-    if let (Some(proofs), Some(own)) = (&mut whole.proofs, part.proofs) {
-        proofs.audited += own.audited;
-        proofs.wrong.extend(own.wrong);
-    }
-    if let (Some(audit), Some(own)) = (&mut whole.audit, part.audit) {
-        audit.checked += own.checked;
-        audit.differences.extend(own.differences);
+    match shard_result::join(parts, &design.seeds) {
+        Ok(run) => Ok(Ok(run)),
+        Err(Conflict::Unstable { part, tests }) => Ok(Err(format!(
+            "shard {} relies on tests that other shards found unstable: {tests}",
+            shards[part].receipt.shard
+        ))),
+        Err(Conflict::Differs { part, aspect }) => Err(mismatch(
+            &shards[0],
+            &shards[part],
+            &format!("{aspect} of {label}"),
+        )),
+        Err(Conflict::Unjudged(fault)) => Err(MergeError::Unjudged { fault, case: label }.into()),
     }
 }

@@ -99,6 +99,7 @@ pub fn run_case(
     }
     let store = Store::open(&own)?;
     let ledger = run::judge_shard(&app, settings, &store, events)?;
+    store.forget_unfinished();
     unparsed::notice(&ledger.run.pool, events);
     sealed::write(&path, &Keyed { key, ledger }).map(done)
 }

@@ -13,7 +13,7 @@ use regex::Regex;
 
 use super::app::App;
 use super::provenance::Provenance;
-use super::run::write_files;
+use super::reported::write_files;
 use crate::domain::context::Context;
 use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;

@@ -70,7 +70,9 @@ struct NewTests {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("the subject has no tests. Write some, or describe a unit in seed.toml")]
+#[error(
+    "the subject has no tests, or all are skipped. Write some, or describe a unit in seed.toml"
+)]
 struct NoTests;
 
 impl Cause for NoTests {
@@ -78,6 +80,17 @@ impl Cause for NoTests {
         ErrorKind::Subject
     }
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "--timeout is too short: {test} takes {time:.1?} with no fault, so it could seem to hang. Allow at least twice that, or leave it out with --skip-test"
+)]
+struct TimeoutTooShort {
+    test: String,
+    time: Duration,
+}
+
+impl Cause for TimeoutTooShort {}
 
 impl Expected {
     pub fn revealed_by(&self, seen: &Observation) -> Option<How> {
@@ -172,6 +185,7 @@ impl Baseline {
 
         self.set_aside_runaways(pool, first)?;
         self.allow_for_shared_set_up(pool, first);
+        self.set_timeout(pool, first)?;
         self.wait_for_clocks(pool, first..pool.len())?;
         let mut again = self.kept.clone();
         again.retain(|&test| test >= first);
@@ -192,6 +206,22 @@ impl Baseline {
             remarks,
             differing,
         })
+    }
+
+    /// Puts the user's time limit in the place of ours.
+    fn set_timeout(&mut self, pool: &Pool, first: usize) -> Result<()> {
+        let Some(timeout) = pool.workers[0].testing.timeout else {
+            return Ok(());
+        };
+        for &test in self.kept.iter().filter(|&&test| test >= first) {
+            let Expected { time, limits, .. } = &mut self.expected[test];
+            if 2 * *time > timeout {
+                let (test, time) = (pool.test(test).name.clone(), *time);
+                return Err(TimeoutTooShort { test, time }.into());
+            }
+            limits.time = timeout;
+        }
+        Ok(())
     }
 
     /// What each test does and may take, with what it printed besides.

@@ -38,3 +38,21 @@ pub enum Tried {
     /// This engine cannot judge the fault, so the other must.
     Declined,
 }
+
+/// The second engine judges at once what the first declines.
+pub struct Either<'a>(pub [&'a dyn Engine; 2]);
+
+impl Engine for Either<'_> {
+    fn with_fault(
+        &self,
+        trial: Trial,
+        fault: &Candidate,
+        tests: &[usize],
+        search: Search,
+    ) -> Result<Tried> {
+        match self.0[0].with_fault(trial, fault, tests, search)? {
+            Tried::Declined => self.0[1].with_fault(trial, fault, tests, search),
+            tried => Ok(tried),
+        }
+    }
+}

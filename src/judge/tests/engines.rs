@@ -1,6 +1,6 @@
 //! Which engine judges a fault, and which tests it runs.
 
-use super::scripted::{Script, fails_if, prints};
+use super::scripted::{Script, fails_if, prints, takes_steps};
 use crate::domain::verdict::Engine;
 use crate::judge::{Ending, Observation, Sharing};
 
@@ -230,4 +230,37 @@ fn a_server_that_does_not_start_is_not_tried_for_every_test() {
     .run();
     assert_eq!(log.verdicts, ["detected crash t0 t1 t2 t3 t4"]);
     assert_eq!(log.tests_with(0), [0, 0]);
+}
+
+#[test]
+fn the_fault_that_replaces_one_that_does_not_build_is_built_in_already() {
+    let log = Script {
+        drawn: 1,
+        unswitchable: vec![0],
+        unbuildable: vec![0],
+        ..one_of_each()
+    }
+    .run();
+    assert_eq!(log.verdicts, ["does not build", "survived"]);
+    assert_eq!(log.instrumented_builds, 1);
+}
+
+#[test]
+fn a_test_that_would_take_most_of_a_long_matrix_is_named_before_it_starts() {
+    let notices = |first_kill| {
+        let script = Script {
+            faults: 100,
+            tests: 2,
+            first_kill,
+            behaviour: |run| takes_steps(if run.test == 1 { 30_000_000 } else { 1 }),
+            ..Script::default()
+        };
+        script.run().notices.concat()
+    };
+    let said = notices(false);
+    assert!(
+        said.contains("5 minutes") && said.contains("--skip-test '^t1$'"),
+        "{said}"
+    );
+    assert_eq!(notices(true), "");
 }

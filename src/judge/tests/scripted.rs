@@ -45,6 +45,8 @@ pub struct Situation {
 
 pub struct Script {
     pub faults: usize,
+    /// So many of them are wanted; the others take the places of those that do not build.
+    pub drawn: usize,
     pub tests: usize,
     /// So many of the last tests belong to a deferred runner.
     pub deferred: usize,
@@ -72,6 +74,7 @@ impl Default for Script {
     fn default() -> Script {
         Script {
             faults: 1,
+            drawn: usize::MAX,
             tests: 1,
             deferred: 0,
             sharing: Sharing::Nothing,
@@ -120,6 +123,7 @@ pub struct Log {
     pub runs: Vec<Situation>,
     /// The faults that were active in each build of a copy.
     pub builds: Vec<Vec<usize>>,
+    pub instrumented_builds: usize,
     /// For each time that the deferred tests were found, whether the build was instrumented.
     pub deferred_found: Vec<bool>,
     pub notices: Vec<String>,
@@ -184,7 +188,10 @@ impl Script {
             groups: &[],
         };
         let mut judge = Judge::new(&mut original, &journal, &cache, options);
-        let wanted = judge.judge_all(|_| candidates.iter().collect())?;
+        let wanted = judge.judge_all(|unbuildable| {
+            let drawn = self.drawn.saturating_add(unbuildable.len());
+            candidates.iter().take(drawn).collect()
+        })?;
         let audit = judge.audit(&wanted, if self.audit { usize::MAX } else { 0 }, 1)?;
         drop(judge);
         let outcomes = candidates
@@ -338,6 +345,7 @@ impl<'s> Language<'s> for Scripted<'s> {
     }
 
     fn instrument(&mut self, request: &Instrumentation) -> Result<Attempt<Schemata>> {
+        lock(self.build.log).instrumented_builds += 1;
         let script = self.build.script;
         self.build.is_instrumented = true;
         let slot = |number: usize| Slot {
@@ -476,7 +484,7 @@ impl Runner for ScriptedRunner<'_> {
             .collect()
     }
 
-    fn passes_together(&self, _: &Worker, _: Task) -> Result<bool> {
+    fn passes_together(&self, _: &Worker, _: Task, _: &[Task]) -> Result<bool> {
         Ok(self.build.script.passes_together)
     }
 }

@@ -114,6 +114,7 @@ impl<'s> Jvms<'s> {
                 format!("-Dseed.entries={}", protocol::ENTRIES),
             ])
             .args(&own.flags)
+            .args(&worker.testing.arguments)
             .args([
                 format!("@{}", file("arguments").display()),
                 "seed_runtime.Boot".into(),
@@ -121,8 +122,14 @@ impl<'s> Jvms<'s> {
             .args([&build.runtime, &frameworks])
             .env("TMPDIR", &worker.temporary);
         spec.env.extend(
-            own.variables
-                .iter()
+            (own.variables.iter().map(|(name, value)| (name, value)))
+                .chain(
+                    worker
+                        .testing
+                        .variables
+                        .iter()
+                        .map(|(name, value)| (name, value)),
+                )
                 .map(|(name, value)| (name.into(), value.into())),
         );
         Jvm::start(worker, &spec, &file("log"))?.map_err(|said| self.does_not_start(&said))

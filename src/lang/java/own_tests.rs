@@ -367,13 +367,8 @@ impl Runner for OwnTests<'_> {
         Ok(observations)
     }
 
-    fn passes_together(&self, worker: &Worker, task: Task) -> Result<bool> {
-        let all = task.found.iter().enumerate().map(|(position, test)| Task {
-            test,
-            position,
-            ..task
-        });
-        let is_alike = |own: &Task| {
+    fn passes_together(&self, worker: &Worker, task: Task, all: &[Task]) -> Result<bool> {
+        let is_alike = |own: &&Task| {
             (
                 self.test(own).suite,
                 &own.test.unit,
@@ -386,7 +381,7 @@ impl Runner for OwnTests<'_> {
         };
         self.passes_alone(
             worker,
-            &Vec::from_iter(&Vec::from_iter(all.filter(is_alike))),
+            &Vec::from_iter(all.iter().filter(is_alike)),
             Loading::System,
         )
     }

@@ -165,6 +165,7 @@ impl<'s> Language<'s> for Python<'s> {
                 sessions: self.sessions.clone(),
                 is_instrumented: self.is_instrumented,
                 interpreter: self.runtime.interpreter.executable.clone(),
+                has_pytest: self.runtime.interpreter.has_pytest,
             }));
         }
         self.workdir.isolation.take_snapshot(std::iter::empty())?;

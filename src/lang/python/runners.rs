@@ -24,6 +24,7 @@ pub struct OwnTests<'s> {
     pub sessions: Arc<Sessions<'s>>,
     pub is_instrumented: bool,
     pub interpreter: PathBuf,
+    pub has_pytest: bool,
 }
 
 pub struct Calls<'s> {
@@ -76,6 +77,13 @@ impl Runner for OwnTests<'_> {
             }
             .into());
         }
+        if !self.has_pytest && !worker.testing.arguments.is_empty() {
+            return Err(NoPytest {
+                files: "--test-arg".to_owned(),
+                interpreter: self.interpreter.clone(),
+            }
+            .into());
+        }
         for (file, error) in &found.errors {
             if found.tests.is_empty() {
                 return Err(self.sessions.does_not_start(error));
@@ -118,10 +126,11 @@ impl Runner for OwnTests<'_> {
         Ok(observations)
     }
 
-    fn passes_together(&self, worker: &Worker, task: Task) -> Result<bool> {
-        let is_of_unit = |test: &TestCase| test.unit == task.test.unit;
-        let count = task.found.iter().rposition(is_of_unit).unwrap_or_default() + 1;
-        let tests = Vec::from_iter((0..count).map(|position| (position.into(), task.limits)));
+    fn passes_together(&self, worker: &Worker, task: Task, all: &[Task]) -> Result<bool> {
+        let is_of_unit = |own: &Task| own.test.unit == task.test.unit;
+        let count = all.iter().rposition(is_of_unit).unwrap_or_default() + 1;
+        let tests = all[..count].iter();
+        let tests = Vec::from_iter(tests.map(|own| (own.position.into(), own.limits)));
         let conditions = Conditions {
             is_original: true,
             ..Conditions::default()
@@ -129,10 +138,7 @@ impl Runner for OwnTests<'_> {
         let seen = self
             .sessions
             .run(worker, &tests, conditions, self.is_instrumented)?;
-        let mut own = seen
-            .iter()
-            .zip(task.found)
-            .filter(|(_, test)| is_of_unit(test));
+        let mut own = seen.iter().zip(all).filter(|(_, test)| is_of_unit(test));
         Ok(seen.len() == count && own.all(|(seen, _)| seen.ending == Ending::Normal))
     }
 }

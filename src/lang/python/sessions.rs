@@ -102,6 +102,7 @@ impl<'s> Sessions<'s> {
         if let Some((folder, regions)) = self.plan.as_ref().filter(|_| !self.is_plain()) {
             (spec, region_count) = (spec.env(PLAN_VARIABLE, folder), *regions);
         }
+        settings["arguments"] = worker.testing.arguments.clone().into();
         let first = self.first.get();
         settings["listed"] = first.map(|first| first.listed.to_string_lossy()).into();
         let limits = match first.filter(|_| !is_original) {

@@ -94,7 +94,7 @@ fn unused_crates(cargo: &Cargo) -> Result<Vec<String>> {
             options
                 .flags
                 .iter()
-                .filter(|flag| flag.ends_with("-features")),
+                .filter(|flag| flag.ends_with("-features") || *flag == "--locked"),
         );
     let answer = cargo.workdir.run(&ask, Limits::NONE)?;
     // If cargo has something to complain of, the build will say so.

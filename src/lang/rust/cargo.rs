@@ -220,6 +220,11 @@ impl<'s> Cargo<'s> {
         for profile in ["DEV", "RELEASE"] {
             cargo = cargo.env(format!("CARGO_PROFILE_{profile}_PANIC"), "unwind");
         }
+        if let Some(profile) = self.project.options.profile() {
+            for (key, value) in [("DEBUG", "0"), ("LTO", "off"), ("PANIC", "unwind")] {
+                cargo = cargo.env(format!("CARGO_PROFILE_{profile}_{key}"), value);
+            }
+        }
         self.env
             .iter()
             .fold(cargo, |cargo, (name, value)| cargo.env(name, value))

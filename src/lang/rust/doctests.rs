@@ -12,7 +12,7 @@ use cargo_metadata::{Package, Target, TargetKind};
 use regex::Regex;
 
 use super::cargo::Cargo;
-use super::libtest::{Invocation, OwnTest};
+use super::libtest::{self, Invocation, OwnTest};
 use super::switch::COPIES_PREFIX;
 use super::tools;
 use crate::domain::error::{At, Cause, ErrorKind, Result};
@@ -186,7 +186,8 @@ fn compile(cargo: &Cargo) -> Result<Compiled> {
         .env("CARGO_TERM_PROGRESS_WHEN", "never")
         .env(NO_CAPTURE, "0")
         .env(tools::DOCTEST_LOG, &log)
-        .args(["--doc", "--no-fail-fast", "--", "--test-threads=1"]);
+        .args(["--doc", "--no-fail-fast", "--", "--test-threads=1"])
+        .args(libtest::choosing_tests(&workdir.subject.testing.arguments));
     let mut printed = run_logged(workdir, &command, &log)?;
     let mut found = tests_in(&printed, &records, cargo, &command, None)?;
     let reports = Vec::from_iter(printed.split(HEADING).skip(1));

@@ -38,6 +38,22 @@ pub fn in_text(text: &str) -> Vec<Function> {
     finder.found
 }
 
+/// The name and range of each function with an attribute such as `#[test]` or `#[tokio::test]`.
+pub fn tests_in(text: &str) -> Vec<(String, Range<usize>)> {
+    struct Tests(Vec<(String, Range<usize>)>);
+    impl<'ast> Visit<'ast> for Tests {
+        fn visit_item_fn(&mut self, function: &'ast syn::ItemFn) {
+            if (function.attrs.iter()).any(|own| last_name(own.path()) == "test") {
+                self.0
+                    .push((function.sig.ident.to_string(), range_of(function)));
+            }
+        }
+    }
+    let mut tests = Tests(Vec::new());
+    let _ = with_syntax(text, |file| tests.visit_file(file));
+    tests.0
+}
+
 #[derive(Default)]
 struct Finder {
     found: Vec<Function>,

@@ -20,6 +20,8 @@ use crate::judge::{
 use crate::os::{CommandSpec, Limits};
 use crate::runners::process::{self, Process};
 
+const WITH_IGNORED: [&str; 2] = ["--include-ignored", "--ignored"];
+
 /// One of the crate's own tests, in one working copy.
 pub struct OwnTest {
     pub name: String,
@@ -134,13 +136,19 @@ impl Runner for LibtestRunner {
         tasks.iter().map(run).collect()
     }
 
-    /// Runs the test's whole executable, as `cargo test` does.
-    fn passes_together(&self, worker: &Worker, task: Task) -> Result<bool> {
+    /// Runs the tests of one executable in one process, as `cargo test` does.
+    fn passes_together(&self, worker: &Worker, task: Task, all: &[Task]) -> Result<bool> {
         let Invocation::Named(executable, _) = self.invocation(&task)? else {
             return Ok(false);
         };
+        let mut spec = CommandSpec::clone(executable).args(["--exact"]);
+        for own in all.iter().filter(|own| own.test.unit == task.test.unit) {
+            if let Invocation::Named(_, name) = self.invocation(own)? {
+                spec = spec.args([name]);
+            }
+        }
         let all = Invocation::Whole {
-            spec: CommandSpec::clone(executable),
+            spec,
             should_fail: false,
         };
         Ok(all
@@ -167,7 +175,8 @@ pub fn discover(cargo: &Cargo, built: &Built) -> Result<Vec<OwnTest>> {
             .into());
         }
     }
-    let mut tests = Vec::new();
+    let (mut tests, arguments) = (Vec::new(), &workdir.subject.testing.arguments);
+    let choosing = choosing_tests(arguments);
     for spec in tools::read_records(&records, &start)? {
         let is_launched = |artifact: &&Artifact| {
             artifact
@@ -185,14 +194,20 @@ pub fn discover(cargo: &Cargo, built: &Built) -> Result<Vec<OwnTest>> {
                 name: unit.clone(),
                 unit,
                 invocation: Invocation::Whole {
-                    spec,
+                    spec: spec.args(arguments),
                     should_fail: false,
                 },
             });
             continue;
         }
-        let ignored: HashSet<String> = list(cargo, &spec, &["--ignored"])?.into_iter().collect();
-        let (names, executable) = (list(cargo, &spec, &[])?, Arc::new(spec));
+        let names = list(cargo, &spec, &choosing)?;
+        let (spec, ignored) = if choosing.iter().any(|word| WITH_IGNORED.contains(word)) {
+            (spec.args(&WITH_IGNORED[..1]), HashSet::new())
+        } else {
+            let ignored = HashSet::<String>::from_iter(list(cargo, &spec, &["--ignored"])?);
+            (spec, ignored)
+        };
+        let executable = Arc::new(spec);
         tests.extend(
             names
                 .into_iter()
@@ -206,6 +221,22 @@ pub fn discover(cargo: &Cargo, built: &Built) -> Result<Vec<OwnTest>> {
     }
     tests.sort_by(|a, b| (&a.unit, &a.name).cmp(&(&b.unit, &b.name)));
     Ok(tests)
+}
+
+/// The user's arguments for libtest, without those about threads and printing, which are ours to set.
+pub fn choosing_tests(arguments: &[String]) -> Vec<&str> {
+    let (mut words, mut kept) = (arguments.iter(), Vec::new());
+    while let Some(word) = words.next() {
+        let (flag, value) = word.split_once('=').unzip();
+        match flag.unwrap_or(word) {
+            "--test-threads" | "--color" | "--format" => {
+                _ = value.or_else(|| words.next().map(|own| &**own))
+            }
+            "--nocapture" | "--no-capture" | "--show-output" | "--quiet" | "-q" => {}
+            _ => kept.push(word.as_str()),
+        }
+    }
+    kept
 }
 
 /// The test executables that hold no test, and so need not be built again. One whose crate is not also

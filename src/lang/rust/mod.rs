@@ -20,6 +20,7 @@ mod language;
 mod library;
 mod libtest;
 mod marked;
+pub mod mutants_config;
 mod neighbours;
 mod options;
 mod outline;

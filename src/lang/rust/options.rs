@@ -22,15 +22,23 @@ pub struct Options {
     /// Passed on as they are.
     pub flags: Vec<String>,
     pub no_doctests: bool,
-    /// If there are any, the pool is just these integration tests.
+    /// If either is chosen, the pool is just these integration tests and the library's unit tests.
     pub test_targets: Vec<String>,
+    pub tests_library: bool,
 }
 
 impl Options {
+    /// As cargo spells it in the names of variables; None unless it was chosen by name.
+    pub(super) fn profile(&self) -> Option<String> {
+        let name = (self.flags.iter()).find_map(|flag| flag.strip_prefix("--profile="))?;
+        Some(name.to_uppercase().replace('-', "_"))
+    }
+
     pub fn with_only_test(self, name: &str) -> Options {
         Options {
             test_targets: vec![name.to_owned()],
             test_packages: Vec::new(),
+            tests_library: false,
             no_doctests: true,
             ..self
         }
@@ -47,8 +55,9 @@ impl Encode for Options {
             flags,
             no_doctests,
             test_targets,
+            tests_library,
         } = self;
-        key::record(
+        let first_fields = key::record(
             "CargoOptions",
             &[
                 ("packages", packages),
@@ -59,7 +68,8 @@ impl Encode for Options {
                 ("no_doctests", no_doctests),
                 ("test_targets", test_targets),
             ],
-        )
+        );
+        first_fields + if *tests_library { " --lib" } else { "" }
     }
 }
 
@@ -107,7 +117,7 @@ pub fn build_key(options: &Options, workspace: &Path) -> BuildKey {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("cargo does not build {}, so its flags for packages, features, profiles and doctests do not apply; leave them out, or put what you need in `build` in seed.toml", .0.display())]
+#[error("cargo does not build {}, so its flags for packages, features, profiles and targets do not apply; leave them out, or put what you need in `build` in seed.toml", .0.display())]
 struct NotCargo(PathBuf);
 
 impl Cause for NotCargo {}

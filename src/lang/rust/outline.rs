@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::sources::{Source, Sources};
-use crate::domain::edit::{Edit, edited};
+use crate::domain::edit::Edit;
 use crate::domain::key::Encode;
-use crate::judge::Outline;
+use crate::judge::{Outline, Skeleton};
 use crate::operators::survey::ItemKind;
 use crate::store::Metrics;
 use crate::subject::config::Config;
@@ -27,8 +27,8 @@ pub fn outline(Sources { files, .. }: &Sources) -> Outline {
             let lines = lines_matter.then(|| source.text[range.clone()].matches('\n').count());
             Edit::new(range, lines.encoded())
         };
-        let text = edited(&source.text, &Vec::from_iter(insides.map(gap)));
-        (PathBuf::from(&source.file), blake3::hash(text.as_bytes()))
+        let (text, gaps) = (source.text.clone(), insides.map(gap).collect());
+        (PathBuf::from(&source.file), Skeleton { text, gaps })
     };
     Outline {
         functions: files

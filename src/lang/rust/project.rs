@@ -160,6 +160,7 @@ impl CargoProject {
             .test_targets
             .iter()
             .map(|name| format!("--test={name}"))
+            .chain(self.options.tests_library.then(|| "--lib".to_owned()))
     }
 
     /// Whether tests are built for another target than the compiler's own.

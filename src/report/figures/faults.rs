@@ -76,7 +76,6 @@ fn remark(run: &Run, analysis: &Analysis, at: usize, verdict: &Verdict) -> Strin
 pub fn notes(Subject { run, analysis, .. }: Subject) -> Vec<String> {
     let unseeded = run.unseeded.iter().flat_map(Unseeded::notices);
     [
-        survivors::proofs(run),
         dominators(run, analysis),
         redundancy(run, analysis),
         unbuilt(run),

@@ -47,6 +47,7 @@ pub fn of_run(run: &Run, analysis: &Analysis) -> Page {
     let answer = Answer::of(&group);
     let plots = lead::set(&mut page, &group, &answer, "");
     page.remarks.extend(lead::score(subject));
+    page.remarks.extend(super::score::remarks(run));
     page.advice = lead::rerun(run, &answer);
     add_comparisons(&mut page, &group, "", plots);
     page.add(

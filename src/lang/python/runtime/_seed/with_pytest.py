@@ -118,4 +118,5 @@ def serve(session: Session) -> None:
     cache = os.path.join(os.environ["TMPDIR"], "cache")
     flags = ["--assert=plain", "--tb=short", "-p", "no:randomly", "-o", f"cache_dir={cache}"]
     sys.argv = ["pytest"]
-    sys.exit(pytest.main([*flags, *session.settings["files"]], [Plugin(session)]))
+    flags += session.settings["files"] + session.settings["arguments"]
+    sys.exit(pytest.main(flags, [Plugin(session)]))

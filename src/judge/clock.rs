@@ -1,0 +1,60 @@
+//! How much a run with a time limit takes on, so that it ends in good order.
+
+use std::time::{Duration, Instant};
+
+use super::original::Original;
+
+/// The first instrumented build holds this many faults for each second of each worker; each later
+/// one holds several times as many as the last.
+const FAULTS_PER_SECOND: f64 = 2.0;
+const FEWEST_IN_A_BUILD: usize = 200;
+const GROWTH: usize = 4;
+/// The checks that follow the verdicts run tests on the original about this often.
+const LAST_RUNS: u32 = 5;
+
+pub struct Clock {
+    /// No fault is begun after this.
+    last_start: Instant,
+    faults_in_next_build: usize,
+    last_build: Duration,
+}
+
+impl Clock {
+    /// At `deadline` the job is cancelled.
+    pub fn new(deadline: Instant, Original { pool, baseline, .. }: &Original) -> Clock {
+        let (left, workers) = (
+            deadline.saturating_duration_since(Instant::now()),
+            pool.workers.len(),
+        );
+        let all_tests: Duration = baseline
+            .kept
+            .iter()
+            .map(|&test| baseline.expected[test].time)
+            .sum();
+        let reserve = (all_tests * LAST_RUNS / workers as u32 + left / 20).min(left / 3);
+        let faults = left.as_secs_f64() * workers as f64 * FAULTS_PER_SECOND;
+        Clock {
+            last_start: deadline - reserve,
+            faults_in_next_build: FEWEST_IN_A_BUILD.max(faults as usize),
+            last_build: Duration::ZERO,
+        }
+    }
+
+    pub fn is_late(&self) -> bool {
+        Instant::now() >= self.last_start
+    }
+
+    /// How many faults to build in next; 0 if a build would use up most of what is left.
+    pub fn room(&self) -> usize {
+        if Instant::now() + 2 * self.last_build < self.last_start {
+            self.faults_in_next_build
+        } else {
+            0
+        }
+    }
+
+    pub fn note_build(&mut self, took: Duration) {
+        self.last_build = took;
+        self.faults_in_next_build = self.faults_in_next_build.saturating_mul(GROWTH);
+    }
+}
