@@ -30,7 +30,8 @@ fn values_of(kind: &Type) -> Vec<String> {
         Type::Tuple(unit) if unit.elems.is_empty() => return words(&["()"]),
         Type::Reference(to) => match &*to.elem {
             Type::Path(to) if to.path.is_ident("str") => return words(&[r#""""#, r#""?""#]),
-            _ => None,
+            Type::Slice(_) if to.mutability.is_none() => return words(&["&[]"]),
+            _ => return words(&["Box::leak(Box::new(Default::default()))"]),
         },
         Type::Path(path) => path.path.segments.last(),
         _ => None,
@@ -88,7 +89,7 @@ mod tests {
     #[test]
     fn the_default_follows_the_type_that_is_returned() {
         let source = "fn a() { g(); } fn b() -> Result<bool, E> { g() } fn c() -> Option<T> { g() }
-            fn d() -> impl Fn() { g() } fn e() -> ! { g() } fn f() {}";
+            fn d() -> impl Fn() { g() } fn e() -> ! { g() } fn f() {} fn h() -> &[u8] { g() } fn i() -> &T { g() }";
         assert_eq!(
             OPERATOR.proposals(source),
             [
@@ -96,7 +97,9 @@ mod tests {
                 "g() -> Ok(false)",
                 "g() -> Ok(true)",
                 "g() -> None",
-                "g() -> Some(Default::default())"
+                "g() -> Some(Default::default())",
+                "g() -> &[]",
+                "g() -> Box::leak(Box::new(Default::default()))"
             ]
         );
     }

@@ -19,6 +19,12 @@ pub const CRATES: [(&str, &str, [usize; 2]); 5] = [
     ("xmlparser", "0.13.6", [20, 100]),
     ("regex-syntax", "0.8.12", [10, 40]),
 ];
+/// Nothing was tuned on these.
+const SMALL_CRATES: [(&str, &str, [usize; 2]); 3] = [
+    ("shlex", "1.3.0", [20, 100]),
+    ("adler2", "2.0.1", [20, 100]),
+    ("version-compare", "0.2.0", [20, 100]),
+];
 const FIRST_KILL: &str = "--count all --first-kill";
 const PEERS: [(&str, &str); 2] = [("cargo-mutants", "27.1.0"), ("cargo-gamma", "0.4.0")];
 
@@ -83,6 +89,7 @@ pub fn compare(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
     let mut ratios = Vec::new();
     for (name, version, samples) in CRATES
         .into_iter()
+        .chain(SMALL_CRATES)
         .filter(|(name, ..)| is_chosen(name, only))
     {
         let root = registry::fetch(name, version, &benchmark.folder)?;
@@ -101,15 +108,22 @@ pub fn compare(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
         ));
     }
     println!(
-        "\n| Crate | Against cargo-mutants | Against cargo-gamma | Whole run against the cheaper peer's | Full matrix against cargo-mutants | `--count 20` in `cargo test`s | Repeat | Rerun after an edit |\n|{}",
-        "---|".repeat(8)
+        "\n| Crate | Against cargo-mutants | Against cargo-gamma | Whole run against the cheaper peer's | Full matrix against cargo-mutants | `--count 20` in `cargo test`s | Whole run in `cargo test`s | Its set-up | Repeat | Rerun after a new test | Rerun after an edit |\n|{}",
+        "---|".repeat(11)
     );
     ratios
         .iter()
         .for_each(|(name, ratios)| println!("| {name} | {ratios} |"));
-    let logarithms = ratios.iter().map(|(_, ratios)| ratios.mutants.ln());
-    let mean = (logarithms.sum::<f64>() / ratios.len() as f64).exp();
-    println!("| Geometric mean | {mean:.1} |{}", " |".repeat(6));
+    for (group, crates) in [("five", &CRATES[..]), ("three small", &SMALL_CRATES)] {
+        let is_among = |name: &str| crates.iter().any(|own| name.starts_with(own.0));
+        let own = ratios.iter().filter(|(name, _)| is_among(name));
+        let logarithms = own.map(|(_, ratios)| ratios.mutants.ln()).collect_vec();
+        let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
+        println!(
+            "| Geometric mean of the {group} | {mean:.1} |{}",
+            " |".repeat(9)
+        );
+    }
     Ok(true)
 }
 
@@ -120,7 +134,10 @@ struct Ratios {
     whole: f64,
     matrix: f64,
     twenty: f64,
+    all: f64,
+    set_up: f64,
     repeat: f64,
+    new_test: f64,
     reruns: Vec<f64>,
 }
 
@@ -131,7 +148,10 @@ impl fmt::Display for Ratios {
             whole,
             matrix,
             twenty,
+            all,
+            set_up,
             repeat,
+            new_test,
             ..
         } = self;
         let gamma = self.gamma.map_or("–".into(), |ratio| format!("{ratio:.1}"));
@@ -142,7 +162,7 @@ impl fmt::Display for Ratios {
             .join(", ");
         write!(
             out,
-            "{mutants:.1} | {gamma} | {whole:.1} | {matrix:.1} | {twenty:.1} | {repeat:.3} | {reruns}"
+            "{mutants:.1} | {gamma} | {whole:.1} | {matrix:.1} | {twenty:.1} | {all:.1} | {set_up:.1} | {repeat:.3} | {new_test:.2} | {reruns}"
         )
     }
 }
@@ -185,15 +205,11 @@ fn on_crate(
         .ok();
     gamma.iter().for_each(|gamma| gamma.row(name, PEERS[1].0));
     let matrix = seed("seed, full matrix", "matrix", "--count all")?;
-    let mut test = Command::new("cargo");
-    let log = fs::File::create(benchmark.folder.join(format!("{name}-test.log")))?;
-    test.args(["test", "--target-dir"])
-        .arg(benchmark.folder.join(format!("{name}-target")))
-        .current_dir(root);
+    let test = cold_test(benchmark, root, name)?;
     let twenty = benchmark
         .seed(root, &format!("{name}-twenty"), "--count 20")?
         .cpu
-        / measure(test.stdout(log.try_clone()?).stderr(log))?.cpu;
+        / test;
     let against_gamma = gamma.as_ref().map(|gamma| gamma.whole() / bare.whole());
     Ok(Ratios {
         mutants: mutants.each() / first.each(),
@@ -203,10 +219,41 @@ fn on_crate(
             .min(mutants.whole() / first.whole()),
         matrix: mutants.each() / matrix.each(),
         twenty,
+        all: first.cost.cpu / test,
+        set_up: first.cost.set_up.unwrap_or(first.cost.cpu) / test,
         repeat,
+        new_test: after_new_test(root, again)?,
         reruns: after_edits(root, &benchmark.folder.join(format!("{name}-first")), again)?,
     })
     .inspect(|ratios| eprintln!("{name}: {ratios}"))
+}
+
+/// The CPU of `cargo test` with nothing built.
+pub fn cold_test(benchmark: &Benchmark, root: &Path, name: &str) -> Result<f64> {
+    let mut test = Command::new("cargo");
+    let log = fs::File::create(benchmark.folder.join(format!("{name}-test.log")))?;
+    test.args(["test", "--target-dir"])
+        .arg(benchmark.folder.join(format!("{name}-target")))
+        .current_dir(root);
+    Ok(measure(test.stdout(log.try_clone()?).stderr(log))?.cpu)
+}
+
+/// Adds a copy of the crate's first test function that has no other attribute, under a new name.
+fn after_new_test(root: &Path, rerun: impl Fn() -> Result<f64>) -> Result<f64> {
+    let test = Regex::new(r"(?m)\n\n( *)#\[test\]\n *fn \w+(\(\) \{\n(?s:.*?))\n\n *#\[test\]")?;
+    let files = walkdir::WalkDir::new(root)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten();
+    for file in files.filter(|own| own.path().extension() == Some("rs".as_ref())) {
+        let text = fs::read_to_string(file.path())?;
+        let changed = test.replace(&text, "\n\n$1#[test]\n${1}fn newly_added$2$0");
+        if changed != text {
+            fs::write(file.path(), &*changed)?;
+            return rerun();
+        }
+    }
+    Err("no test to copy".into())
 }
 
 /// Adds a line that does nothing to the functions a quarter, a half and three quarters down the

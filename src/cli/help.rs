@@ -17,7 +17,7 @@ Examples:
   seed --in-diff main --count all   judge them on what a branch changes
 
 Usage: seed [OPTIONS], or seed COMMAND; each command has its own --help
-  run, suggest, accept  the main job; test what it missed, or record it as known
+  run, suggest, accept  the main job; test what it missed, or accept that
   list, show, report    see the faults to be seeded, one fault, or a past run
   init, cover, export   draft a model, make a pairwise suite, write it as tests
   mark, apply, revert   work with faults as markers in the source
