@@ -134,6 +134,7 @@ impl Choice {
             excluded_files: excluded_files(&self.excluded_files)?,
             functions: self.functions.clone(),
             excluded_functions: self.excluded_functions.clone(),
+            sample: None,
             changes: self.in_diff.as_ref().map(changes).transpose()?,
         })
     }

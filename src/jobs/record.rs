@@ -33,8 +33,10 @@ impl Recorder<'_, '_> {
                 None => {}
             }
         }
-        let part = self.part(plan);
-        let is_part = self.settings.shard != Shard::WHOLE || judged.len() < part.planned;
+        let part = self.part(plan, catalogue);
+        let is_part = self.settings.shard != Shard::WHOLE
+            || judged.len() < part.planned
+            || part.estimated.is_some();
         let can_switch = self.original.language.can_instrument();
         Ok(Run {
             count: self.settings.choice.count,
@@ -48,7 +50,7 @@ impl Recorder<'_, '_> {
             is_marked: catalogue.is_marked,
             unseeded: (!catalogue.is_marked).then(|| catalogue.unseeded_by(&plan.faults)),
             shares: plan.shares.clone(),
-            population: plan.population,
+            population: part.estimated.unwrap_or(plan.population),
             part: is_part.then_some(part),
             oracle: Oracle::Seeded,
             sources: self
@@ -65,7 +67,7 @@ impl Recorder<'_, '_> {
             .settings
             .choice
             .draw(catalogue, &self.journal.unbuildable());
-        let mut part = self.part(&plan);
+        let mut part = self.part(&plan, catalogue);
         if part.kind == PartKind::Shard {
             part.kind = PartKind::Interrupted;
         }
@@ -83,9 +85,10 @@ impl Recorder<'_, '_> {
     }
 
     /// What the run is, if it does not judge all of its plan.
-    fn part(&self, plan: &Plan) -> Part {
+    fn part(&self, plan: &Plan, catalogue: &Catalogue) -> Part {
         Part {
             planned: plan.faults.len(),
+            estimated: catalogue.estimated_population,
             kind: match self.settings.time {
                 Some(_) => PartKind::Sample,
                 None if self.settings.shard == Shard::WHOLE => PartKind::Interrupted,

@@ -25,7 +25,7 @@ use crate::domain::unseeded::Unseeded;
 use crate::domain::verdict::Engine;
 use crate::judge::{Cache, Judge, Options, Original, Planning, real_errors};
 use crate::lang::Need;
-use crate::plan::{self, Catalogue, Shard};
+use crate::plan::{self, Catalogue, Filter, Shard};
 use crate::runners::lcov;
 use crate::store::{self, Findings, Journal, PartKind, Run, Store, Unbuilt};
 
@@ -164,7 +164,10 @@ pub(super) fn judge_shard(
     events: Events,
 ) -> Result<ShardResult> {
     let (choice, subject) = (&settings.choice, &app.subject);
-    let filter = choice.filter(subject)?;
+    let filter = Filter {
+        sample: settings.site_sample(),
+        ..choice.filter(subject)?
+    };
     if choice.origin == Some(Origin::Errors) {
         let run = count_errors(app, settings, store, events)?;
         return Ok(ShardResult {

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::choice::Choice;
+use crate::domain::share::Count;
 use crate::domain::verdict::Engine;
-use crate::plan::Shard;
+use crate::plan::{Shard, SiteSample};
 use crate::store::Accepted;
 
 #[derive(Clone)]
@@ -25,6 +26,30 @@ pub struct Settings {
     pub accepted: Option<Accepted>,
     /// The least score that passes, which a shard hands on to the merge.
     pub fail_under: Option<f64>,
+}
+
+/// Asking the compiler about this many sites, for each second of each worker, takes a small part of a run's time.
+const SITES_PER_SECOND: f64 = 2.0;
+const FEWEST_SITES: usize = 2_000;
+
+impl Settings {
+    /// For a run that samples all the faults there are, within a time.
+    pub(super) fn site_sample(&self) -> Option<SiteSample> {
+        let Choice {
+            count,
+            named,
+            jobs,
+            seed,
+            ..
+        } = &self.choice;
+        let time = self
+            .time
+            .filter(|_| *count == Count::All && named.is_empty())?;
+        Some(SiteSample {
+            most: FEWEST_SITES.max((time.as_secs_f64() * SITES_PER_SECOND) as usize * jobs),
+            seed: *seed,
+        })
+    }
 }
 
 impl From<Choice> for Settings {

@@ -7,6 +7,8 @@ use super::original::Original;
 /// The first instrumented build holds this many faults for each second of each worker; each later
 /// one holds several times as many as the last.
 const FAULTS_PER_SECOND: f64 = 2.0;
+/// Where tests are slow it holds fewer: a fault is taken to cost this share of their time.
+const SHARE_OF_TESTS: f64 = 0.05;
 const FEWEST_IN_A_BUILD: usize = 200;
 const GROWTH: usize = 4;
 /// The checks that follow the verdicts run tests on the original about this often.
@@ -32,7 +34,8 @@ impl Clock {
             .map(|&test| baseline.expected[test].time)
             .sum();
         let reserve = (all_tests * LAST_RUNS / workers as u32 + left / 20).min(left / 3);
-        let faults = left.as_secs_f64() * workers as f64 * FAULTS_PER_SECOND;
+        let each = (all_tests.as_secs_f64() * SHARE_OF_TESTS).max(1.0 / FAULTS_PER_SECOND);
+        let faults = left.as_secs_f64() * workers as f64 / each;
         Clock {
             last_start: deadline - reserve,
             faults_in_next_build: FEWEST_IN_A_BUILD.max(faults as usize),

@@ -16,6 +16,9 @@ pub struct Catalogue {
     /// What has no opportunities, whatever is drawn.
     #[serde(skip)]
     pub unseeded: Unseeded,
+    /// If it is only a sample, about how many faults there are in all.
+    #[serde(skip)]
+    pub estimated_population: Option<usize>,
     /// Those that `--in-diff` chose.
     #[serde(skip)]
     pub changed_functions: Vec<Function>,

@@ -4,6 +4,7 @@ use globset::GlobSet;
 use regex::Regex;
 
 use super::changes::Changes;
+use super::site_sample::SiteSample;
 use crate::domain::event::Events;
 use crate::domain::fault::{Change, Class, Fault};
 
@@ -17,6 +18,8 @@ pub struct Filter {
     pub functions: Option<Regex>,
     pub excluded_functions: Vec<Regex>,
     pub changes: Option<Changes>,
+    /// For a language in which it is dear to learn which faults compile.
+    pub sample: Option<SiteSample>,
 }
 
 impl Filter {

@@ -5,9 +5,11 @@ mod changes;
 mod draw;
 mod filter;
 mod shard;
+mod site_sample;
 
 pub use catalogue::{Candidate, Catalogue, Function, Opportunity, RunTime};
 pub use changes::Changes;
 pub use draw::{Plan, draw, shuffle, sort_by_place};
 pub use filter::Filter;
 pub use shard::{Shard, wanted};
+pub use site_sample::SiteSample;

@@ -26,7 +26,17 @@ pub fn remarks(run: &Run) -> impl Iterator<Item = String> {
 }
 
 fn part(run: &Run) -> Option<String> {
-    let Part { planned, kind } = run.part?;
+    let Part {
+        planned,
+        estimated,
+        kind,
+    } = run.part?;
+    if let Some(all) = estimated {
+        let judged = run.faults.len();
+        return Some(format!(
+            "There was time for a random sample: {judged} of about {all} faults. A longer --time adds to it."
+        ));
+    }
     let judged = format!("{} of the {planned} planned faults", run.faults.len());
     Some(match kind {
         PartKind::Sample => {

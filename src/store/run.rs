@@ -85,6 +85,9 @@ pub type Accepted = BTreeMap<String, String>;
 pub struct Part {
     /// The number of faults in the whole plan.
     pub planned: usize,
+    /// If the plan is itself a sample, about how many faults there are in all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimated: Option<usize>,
     pub kind: PartKind,
 }
 

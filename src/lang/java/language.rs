@@ -29,6 +29,7 @@ use crate::judge::{
     Attempt, BuildKey, DoesNotBuild, Instrumentation, Language, Outline, Planning, Runner, Runners,
     Schemata,
 };
+use crate::operators::MAX_FAULTS_PER_SITE;
 use crate::plan::{Candidate, Catalogue, Filter};
 use crate::runners;
 use crate::store::Metrics;
@@ -209,8 +210,13 @@ impl<'s> Language<'s> for Java<'s> {
                 .known(markers.into_iter(), planning.filter));
         }
         let mut catalogue = self.build.sources.generate(planning);
-        viability::keep_compiling(&self.build, &mut catalogue, fits, planning.events)
-            .map(|()| catalogue)
+        let sites = &mut catalogue.opportunities;
+        let sample = (planning.filter.sample).and_then(|own| Some((own, own.draw(sites)?)));
+        viability::keep_compiling(&self.build, &mut catalogue, fits, planning.events)?;
+        if let Some((sample, share)) = sample {
+            sample.thin(&mut catalogue, share, MAX_FAULTS_PER_SITE);
+        }
+        Ok(catalogue)
     }
 
     fn known_faults(&mut self, faults: &[Fault]) -> Catalogue {

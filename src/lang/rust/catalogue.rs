@@ -127,6 +127,7 @@ pub fn generate(
             note_what_may_get_no_fault(&mut catalogue, planning.filter, source, &file);
         }
     }
+    let sample = (planning.filter.sample).and_then(|own| Some((own, own.draw(&mut chosen)?)));
     let proposals = chosen.iter().flat_map(|&(source, site)| {
         let count = sources.files[source].survey.sites[site].edits.len();
         (0..count).map(move |edit| Proposal { source, site, edit })
@@ -151,6 +152,9 @@ pub fn generate(
                 faults: edits.iter().map(candidate).collect(),
             });
         }
+    }
+    if let Some((sample, share)) = sample {
+        sample.thin(&mut catalogue, share, MAX_FAULTS_PER_SITE);
     }
     Ok(catalogue)
 }
