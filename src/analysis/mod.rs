@@ -152,7 +152,10 @@ impl Score {
         // The population is the faults, not the sites: a draw that takes every site still leaves
         // their other faults unjudged.
         let interval = || {
-            let [low, high] = stats::hits_in_population(detected, seeded, run.population)
+            // Those that were not judged in time may all have gone either way.
+            let gaps = run.part.map_or(0, |part| part.gaps);
+            let ends = |hits| stats::hits_in_population(hits, seeded + gaps, run.population);
+            let [low, high] = [ends(detected)[0], ends(detected + gaps)[1]]
                 .map(|faults| percent(faults, run.population));
             // The ends are whole numbers of faults, so the score may lie just outside them.
             [low.min(score), high.max(score)]

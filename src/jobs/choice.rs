@@ -306,33 +306,31 @@ impl Choice {
 }
 
 fn chosen_files(typed: &[Glob]) -> Result<GlobSet> {
-    with_folders(typed, Glob::new)
+    with_folders(typed.iter().map(|glob| relative(glob).to_owned()), false)
 }
 
 /// As in `.gitignore`: `*` stays within a folder, and a bare name matches at any depth.
 fn excluded_files(typed: &[Glob]) -> Result<GlobSet> {
-    with_folders(typed, |pattern| {
-        let is_bare = !pattern.trim_end_matches("/**").contains('/');
-        let pattern = format!(
-            "{}{}",
-            if is_bare { "**/" } else { "" },
-            pattern.trim_start_matches('/')
-        );
-        GlobBuilder::new(&pattern).literal_separator(true).build()
-    })
+    let pattern = |glob: &Glob| {
+        let is_bare = !glob.glob().trim_end_matches('/').contains('/');
+        let start = if is_bare { "**/" } else { "" };
+        format!("{start}{}", relative(glob).trim_start_matches('/'))
+    };
+    with_folders(typed.iter().map(pattern), true)
+}
+
+fn relative(glob: &Glob) -> &str {
+    glob.glob().trim_start_matches("./").trim_end_matches('/')
 }
 
 /// A folder stands for the files under it.
-fn with_folders(
-    typed: &[Glob],
-    read: fn(&str) -> std::result::Result<Glob, globset::Error>,
-) -> Result<GlobSet> {
+fn with_folders(patterns: impl Iterator<Item = String>, stays_in_folder: bool) -> Result<GlobSet> {
     let mut globs = GlobSetBuilder::new();
-    for glob in typed {
-        let relative = glob.glob().trim_start_matches("./").trim_end_matches('/');
-        for pattern in [relative.to_owned(), format!("{relative}/**")] {
-            globs.add(read(&pattern).map_err(ChoiceError::BadGlob)?);
-        }
+    for pattern in patterns.flat_map(|own| [format!("{own}/**"), own]) {
+        let glob = GlobBuilder::new(&pattern)
+            .literal_separator(stays_in_folder)
+            .build();
+        globs.add(glob.map_err(ChoiceError::BadGlob)?);
     }
     Ok(globs.build().map_err(ChoiceError::BadGlob)?)
 }

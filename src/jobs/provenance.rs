@@ -7,7 +7,7 @@ use crate::domain::error::Result;
 use crate::store::{FORMAT, Store};
 use crate::{lang, subject};
 
-const FILE: &str = "subject.json";
+pub const FILE: &str = "subject.json";
 
 /// A stored format.
 #[derive(Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::app::App;
+use super::provenance::Provenance;
 use super::settings::Settings;
 use crate::domain::error::Result;
 use crate::domain::verdict::{Engine, Outcome};
@@ -33,7 +34,10 @@ impl Recorder<'_, '_> {
                 None => {}
             }
         }
-        let part = self.part(plan, catalogue);
+        let mut part = self.part(plan, catalogue);
+        if part.kind == PartKind::Sample {
+            part.gaps = wanted.len() - judged.len() - unbuilt.len();
+        }
         let is_part = self.settings.shard != Shard::WHOLE
             || judged.len() < part.planned
             || part.estimated.is_some();
@@ -73,6 +77,7 @@ impl Recorder<'_, '_> {
         }
         Ok(Unfinished {
             format: FORMAT,
+            provenance: serde_json::json!(Provenance::new(&self.settings.choice)?),
             journal: self.journal.fingerprint.clone(),
             run: Run {
                 faults: Vec::new(),
@@ -89,6 +94,7 @@ impl Recorder<'_, '_> {
         Part {
             planned: plan.faults.len(),
             estimated: catalogue.estimated_population,
+            gaps: 0,
             kind: match self.settings.time {
                 Some(_) => PartKind::Sample,
                 None if self.settings.shard == Shard::WHOLE => PartKind::Interrupted,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::triage;
+use super::{provenance, triage};
 use crate::analysis::{self, Analysis};
 use crate::domain::error::Result;
 use crate::report;
@@ -28,10 +28,15 @@ pub fn report(out: &Path) -> Result<Reported> {
     write_files(&Store::open(out)?, run)
 }
 
+/// The caller must save the run, since its provenance is stored here.
 pub(super) fn unfinished(store: &Store) -> Result<Option<Run>> {
-    let mut run = store.unfinished()?;
-    run.iter_mut().for_each(triage::describe);
-    Ok(run)
+    let Some((mut run, provenance)) = store.unfinished()? else {
+        return Ok(None);
+    };
+    triage::describe(&mut run);
+    store
+        .keep(provenance::FILE, &provenance)
+        .map(|()| Some(run))
 }
 
 pub(super) fn write_files(store: &Store, run: Run) -> Result<Reported> {

@@ -82,7 +82,13 @@ pub fn keep(result: &ShardResult, settings: &Settings, store: &Store) -> Result<
     }
     let stored = Stored {
         shard,
-        flags: (options, options.testing.key(), settings.prove.is_some()).encoded(),
+        flags: (
+            options,
+            options.testing.key(),
+            settings.prove,
+            settings.audit,
+        )
+            .encoded(),
         fail_under: settings.fail_under,
         provenance: Provenance::new(&settings.choice)?,
         result,

@@ -1,8 +1,8 @@
 //! Tells the code of single tests from the rest of a subject, so that a new or edited test leaves
 //! what the others found.
 //!
-//! A test function belongs to the tests that have its name, unless its file names it again. A file
-//! of tests belongs to those tests alone if no other file names it. All else counts for every test.
+//! A test function belongs to the tests that have its name, unless any code names it again. A file
+//! of tests belongs to those tests alone if no other file names it, and loading it does nothing. All else counts for every test.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -48,8 +48,8 @@ pub fn split(subject: &Subject, outline: &Outline, pool: &Pool) -> TestCode {
         .iter()
         .flat_map(|file| words(&file.text).unique())
         .counts();
-    for File { name, text } in &files {
-        let tests = own_functions(name, text, |function| by_word.contains_key(function));
+    let own = own_functions(&files, |function| by_word.contains_key(function));
+    for (File { name, text }, tests) in files.iter().zip(own) {
         let skeleton = outline.skeletons.get(*name);
         let cuts = Vec::from_iter(
             tests
@@ -69,6 +69,7 @@ pub fn split(subject: &Subject, outline: &Outline, pool: &Pool) -> TestCode {
             .copied();
         let own_mentions = usize::from(words(text).contains(&*stem));
         let is_apart = skeleton.is_none()
+            && !functions::acts_when_loaded(&name.to_string_lossy(), text)
             && of_functions.clone().any(|test| has_stem(&test))
             && mentions
                 .get(&*stem)
@@ -114,24 +115,19 @@ fn source_files<'a>(subject: &'a Subject, outline: &Outline) -> Vec<File<'a>> {
     subject.file_hashes.iter().filter_map(file).collect()
 }
 
-/// The test functions that are run, and that no other code of the file can call or be shadowed by.
+/// For each file, the test functions that are run, and that no other code can call or be shadowed by.
 fn own_functions(
-    name: &Path,
-    text: &str,
+    files: &[File],
     is_run: impl Fn(&str) -> bool,
-) -> Vec<(String, Range<usize>)> {
-    if !["test]", "test(", "def test", "Test"]
-        .iter()
-        .any(|sign| text.contains(sign))
-    {
-        return Vec::new();
+) -> Vec<Vec<(String, Range<usize>)>> {
+    let tests_in = |file: &File| functions::tests_in(&file.name.to_string_lossy(), &file.text);
+    let mut tests = Vec::from_iter(files.iter().map(tests_in));
+    let definitions = tests.iter().flatten().map(|own| own.0.clone()).counts();
+    let uses = files.iter().flat_map(|file| words(&file.text));
+    let uses = uses.filter(|word| definitions.contains_key(*word)).counts();
+    for own in &mut tests {
+        own.retain(|(name, _)| is_run(name) && uses.get(&**name) == definitions.get(name));
     }
-    let mut tests = functions::tests_in(&name.to_string_lossy(), text);
-    let (uses, definitions) = (
-        words(text).counts(),
-        tests.iter().map(|own| own.0.clone()).counts(),
-    );
-    tests.retain(|(name, _)| is_run(name) && uses.get(&**name) == definitions.get(name));
     tests
 }
 

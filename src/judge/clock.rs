@@ -11,6 +11,7 @@ const FAULTS_PER_SECOND: f64 = 2.0;
 const SHARE_OF_TESTS: f64 = 0.05;
 const FEWEST_IN_A_BUILD: usize = 200;
 const GROWTH: usize = 4;
+const QUICK_BUILDS: u32 = 10;
 /// The checks that follow the verdicts run tests on the original about this often.
 const LAST_RUNS: u32 = 5;
 
@@ -54,6 +55,11 @@ impl Clock {
         } else {
             0
         }
+    }
+
+    /// Otherwise a few faults that need a build of their own would use up the time.
+    pub fn are_builds_quick(&self) -> bool {
+        Instant::now() + self.last_build * QUICK_BUILDS < self.last_start
     }
 
     pub fn note_build(&mut self, took: Duration) {

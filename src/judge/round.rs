@@ -49,8 +49,8 @@ impl<'a, 's, 'c> Round<'a, 's, 'c> {
         }
         if self.options.engine == verdict::Engine::Switch {
             due = match self.clock {
-                Some(_) => self.judge_in_order(due)?,
-                None => self.judge_switched(&due)?,
+                Some(clock) if clock.are_builds_quick() => self.judge_in_order(due)?,
+                _ => self.judge_switched(&due)?,
             };
         }
         if !due.is_empty() {
@@ -72,7 +72,7 @@ impl<'a, 's, 'c> Round<'a, 's, 'c> {
         self.without_unchanged(declined.clone(), &declined)
     }
 
-    /// A sample is taken in order, so the faults that need a build cannot be left to the end.
+    /// A sample is taken in order, so a fault that needs a build leaves a gap in it if it is put off.
     fn judge_in_order(&self, due: Vec<&'c Candidate>) -> Result<Vec<&'c Candidate>> {
         let slotless = due
             .iter()

@@ -14,6 +14,7 @@ use super::original::{Original, Wanted};
 use super::reach::Reach;
 use super::round::Round;
 use crate::domain::error::Result;
+use crate::domain::share;
 use crate::domain::text::counted;
 use crate::domain::verdict::{self, Outcome, Verdict};
 use crate::plan::Candidate;
@@ -78,13 +79,14 @@ impl<'a, 's> Judge<'a, 's> {
             let unbuildable = journal.unbuildable();
             let mut wanted = plan(&unbuildable);
             let room = self.clock.as_ref().map_or(usize::MAX, Clock::room);
+            let has_outcome = |own: &&Candidate| journal.outcome(&own.fault.id).is_some();
             if room == 0 {
-                // To go past a gap would favour the faults that are quick to judge.
-                let is_judged = |own: &&&Candidate| journal.outcome(&own.fault.id).is_some();
-                wanted.truncate(wanted.iter().take_while(is_judged).count());
+                wanted.truncate(share::sample_length(wanted.iter().map(has_outcome)));
             }
             let mut faults = wanted.clone();
-            faults.retain(|candidate| !unbuildable.contains(&candidate.fault.id));
+            faults.retain(|own| {
+                !unbuildable.contains(&own.fault.id) && (room > 0 || has_outcome(own))
+            });
             let verdict_on = |candidate: &&Candidate| journal.verdict(&candidate.fault.id);
             let verdicts: Vec<_> = faults.iter().filter_map(verdict_on).collect();
             let Original { pool, baseline, .. } = self.original;

@@ -62,12 +62,25 @@ pub fn in_file(file: &str, text: &str) -> Vec<Function> {
 pub fn tests_in(file: &str, text: &str) -> Vec<(String, Range<usize>)> {
     static ANNOTATED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^[^{]*@\w*Test\b").expect("a valid pattern"));
-    if file.ends_with(".rs") {
+    let signs = ["test]", "test(", "def test", "Test"];
+    if !signs.iter().any(|sign| text.contains(sign)) {
+        return Vec::new();
+    } else if file.ends_with(".rs") {
         return rust::functions::tests_in(text);
     }
     let is_test = |own: &Function| {
         if file.ends_with(".py") {
-            own.name().starts_with("test")
+            // A fixture may have such a name too.
+            let mut head = text[..own.range.start]
+                .lines()
+                .rev()
+                .take_while(|line| !line.is_empty())
+                .chain(
+                    text[own.range.clone()]
+                        .lines()
+                        .take_while(|line| !line.contains("def ")),
+                );
+            own.name().starts_with("test") && !head.any(|line| line.contains("fixture"))
         } else {
             ANNOTATED.is_match(&text[own.range.clone()])
         }
@@ -81,10 +94,58 @@ pub fn tests_in(file: &str, text: &str) -> Vec<(String, Range<usize>)> {
     .collect()
 }
 
+/// Whether loading a file of tests may affect the tests of other files, as in Python, which imports them all first.
+pub fn acts_when_loaded(file: &str, text: &str) -> bool {
+    static DEFINES: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern =
+            r#"^($|[\s#@)\]}"']|(import|from|def|async|class) |\w+ = [^(]*$|if __name__ )"#;
+        Regex::new(pattern).expect("a valid pattern")
+    });
+    file.ends_with(".py") && !text.lines().all(|line| DEFINES.is_match(line))
+}
+
 /// The innermost.
 pub fn around(functions: &[Function], at: usize) -> Option<&Function> {
     let before = functions.partition_point(|own| own.range.start <= at);
     functions[..before]
         .iter()
         .rfind(|own| own.range.contains(&at))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tests_are_told_from_fixtures_and_helpers() {
+        let python = "@pytest.fixture(autouse=True)\ndef test_db(): pass\n\nclass A:\n    def test_it(self):\n        def test_inner(): pass\n";
+        let java = "class A { @BeforeEach void testSetUp() {} @ParameterizedTest @CsvSource({}) void it() {} }";
+        let rust = "fn test_helper() {} mod tests { #[tokio::test] async fn it() {} }";
+        for (file, text, name) in [
+            ("a.py", python, "test_it"),
+            ("A.java", java, "it"),
+            ("a.rs", rust, "it"),
+        ] {
+            assert_eq!(
+                Vec::from_iter(tests_in(file, text).into_iter().map(|own| own.0)),
+                [name]
+            );
+        }
+    }
+
+    #[test]
+    fn a_python_file_that_only_defines_names_does_nothing_when_loaded() {
+        let text = "import os\nLIMITS = [\n    1,\n]\ndef test_it():\n    f()\n";
+        assert!(!acts_when_loaded("a.py", text));
+        for line in [
+            "os.environ['A'] = '1'",
+            "m.LIMIT = 1",
+            "old = m.set_limit(1)",
+        ] {
+            assert!(
+                acts_when_loaded("a.py", &format!("{text}{line}\n")),
+                "{line}"
+            );
+        }
+    }
 }

@@ -13,7 +13,12 @@ const FAULTS_SHOWN: usize = 10;
 pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<()> {
     writeln!(to, "### seed: {}\n", code(&run.title()))?;
     let Some(score) = analysis.score else {
-        return writeln!(to, "There is no fault to seed.");
+        let why = score::remarks(run).next().filter(|_| run.part.is_some());
+        return writeln!(
+            to,
+            "{}",
+            why.as_deref().unwrap_or("There is no fault to seed.")
+        );
     };
     writeln!(to, "**{}**", score::line(run, score))?;
     score::remarks(run).try_for_each(|remark| writeln!(to, "\n{remark}"))?;

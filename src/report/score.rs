@@ -30,17 +30,19 @@ fn part(run: &Run) -> Option<String> {
         planned,
         estimated,
         kind,
+        gaps,
     } = run.part?;
-    if let Some(all) = estimated {
-        let judged = run.faults.len();
-        return Some(format!(
-            "There was time for a random sample: {judged} of about {all} faults. A longer --time adds to it."
-        ));
-    }
-    let judged = format!("{} of the {planned} planned faults", run.faults.len());
+    let judged = match estimated {
+        Some(all) => format!("{} of about {all} faults", run.faults.len()),
+        None => format!("{} of the {planned} planned faults", run.faults.len()),
+    };
+    let gaps = match gaps {
+        0 => String::new(),
+        _ => format!(" The interval allows for {gaps} more that took too long."),
+    };
     Some(match kind {
         PartKind::Sample => {
-            format!("There was time for a random sample: {judged}. The same command adds to it.")
+            format!("There was time for a random sample: {judged}.{gaps} More --time adds to it.")
         }
         PartKind::Interrupted => format!(
             "The run was interrupted after {judged}, which are not a random sample. The same command goes on."
@@ -62,6 +64,9 @@ fn accepted(run: &Run) -> Option<String> {
         "Against the baseline: {} accepted, {open} new.",
         known.len()
     );
+    if run.part.is_some() {
+        text += " The faults that were not judged may hold more.";
+    }
     if !stale.is_empty() {
         let ids = listed(stale.iter().map(|own| &own.fault.id), 5);
         text += &format!(" Now detected, and no longer needed there: {ids}.");

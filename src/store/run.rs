@@ -89,6 +89,9 @@ pub struct Part {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub estimated: Option<usize>,
     pub kind: PartKind,
+    /// How many more faults belong to a sample, but were not judged in time.
+    #[serde(default)]
+    pub gaps: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -54,10 +54,11 @@ fn gated() -> Project {
     let test = format!(
         "import m, os, time, unittest
 class T(unittest.TestCase):
-    def test_all(self):
+    def test_gate(self):
         while not m.f7(False) and os.path.exists({gate:?}):
             open({gate:?}, 'w').write('waiting')
             time.sleep(0.05)
+    def test_even(self):
         self.assertTrue(all(getattr(m, f'f{{at}}')(False) for at in range(0, 8, 2)))
 "
     );
@@ -82,6 +83,7 @@ fn a_killed_run_is_reported_as_far_as_it_got_and_goes_on() {
         .ok()
         .prints("interrupted after 7 of the 8");
     assert!(!shown.stdout.contains("interval"));
+    assert!(project.read("out/seed-store/subject.json").contains("3600"));
     let so_far = project.faults("id status");
     std::fs::remove_file(project.path("gate")).unwrap();
     project.seed(&job).ends(0, "going on from 7 verdicts");
@@ -110,4 +112,41 @@ fn a_time_limit_ends_even_a_blocked_test_and_leaves_a_sample_in_random_order() {
         .seed(&format!("{GATED} --time 1h"))
         .ends(0, "going on from");
     assert_eq!(project.faults("id").len(), 8);
+}
+
+#[test]
+fn a_fault_that_takes_too_long_widens_the_interval_of_a_sample() {
+    let project = gated();
+    let more = (8..30).map(|at| format!("def f{at}(a):\n    return not a\n"));
+    project.write(
+        "m.py",
+        &(project.read("app/m.py") + &String::from_iter(more)),
+    );
+    let mut running = project.command(&format!("{} --time 1h", GATED.replace("jobs 1", "jobs 2")));
+    let mut running = running.stderr(Stdio::null()).spawn().unwrap();
+    let verdicts = || {
+        let files = std::fs::read_dir(project.path("out/seed-store"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let journals = files.filter(|own| own.path().extension() == Some("jsonl".as_ref()));
+        String::from_iter(journals.flat_map(|own| std::fs::read_to_string(own.path())))
+            .matches("outcome")
+            .count()
+    };
+    eventually(|| verdicts() == 29);
+    running.kill().unwrap();
+    running.wait().unwrap();
+    eventually(|| !project.has_processes());
+    project.seed("report out").ok();
+    let summary = project.summary();
+    assert_eq!(
+        (&summary["seeded"], &summary["part"]["gaps"]),
+        (&29.into(), &1.into())
+    );
+    let ends = summary["score"]["interval"].as_array().unwrap().iter();
+    assert!(
+        ends.map(|end| (end.as_f64().unwrap() * 0.3).round())
+            .eq([4.0, 5.0])
+    );
 }

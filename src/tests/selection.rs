@@ -13,7 +13,7 @@ fn tests(project: &Project) -> Vec<String> {
 fn exclusions_are_read_as_in_gitignore_and_taken_over_from_cargo_mutants() {
     let (code, mutants) = (
         "def kept(a):\n    return a < 1\ndef shown(a):\n    return a < 2\n",
-        "exclude_globs = ['made', 'pkg/*.py']\nexclude_re = ['shown', 'impl Debug']\ntimeout_multiplier = 2.0",
+        "exclude_globs = ['made', 'pkg/*.py', 'deep/**', './kept.py']\nexclude_re = ['shown', 'impl Debug']\ntimeout_multiplier = 2.0",
     );
     let files = ["pkg/top.py", "pkg/deep/kept.py", "pkg/deep/made/by_tool.py"];
     let project = Project::of(&files.map(|file| (file, code)));

@@ -350,3 +350,23 @@ def test_a(): assert open(kept).read() == 'True'
     assert_eq!(project.read("starts"), "..");
     assert!(!project.has_processes());
 }
+
+#[test]
+fn a_test_that_another_file_calls_counts_for_that_file_too() {
+    let base = "import unittest, ages\nclass T(unittest.TestCase):\n    def test_limit(self, f=bool):\n        assert f(18) and f(17) == (f is bool)\n";
+    let caller = "import unittest, ages, test_base\nclass U(unittest.TestCase):\n    def test_ages(self):\n        test_base.T.test_limit(self, ages.is_adult)\n";
+    let project = Project::of(&[
+        ("ages.py", super::AGES),
+        ("test_base.py", base),
+        ("test_caller.py", caller),
+    ]);
+    let flags = "--count all --classes relational --function is_adult";
+    project.run(flags);
+    assert_eq!(project.faults("status"), ["detected"; 3]);
+    project.write(
+        "test_base.py",
+        &base.replace("assert f(18) and f(17) == (f is bool)", "f(18), f(17)"),
+    );
+    project.run(flags);
+    assert_eq!(project.faults("status"), ["survived"; 3]);
+}
