@@ -51,7 +51,7 @@ impl Walker<'_> {
     }
 
     fn add_branch(&mut self, range: Range<usize>, taken: Taken) {
-        if let (Some(body), false) = (self.scope.body, self.scope.sealed) {
+        if let (Some(body), false, None) = (self.scope.body, self.scope.sealed, &self.transcriber) {
             self.survey.branches.push(Branch { range, taken, body });
         }
     }

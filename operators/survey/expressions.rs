@@ -7,21 +7,27 @@ use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Pat, Stmt, UnOp};
 
 use super::items::{Scope, Walker, statements};
+use super::outline::code_start;
 use super::spot::precedence;
+use super::transcribers::written;
 use super::{
     ConstantLoop, Region, Role, Usage, binds_a_pattern, item_macros, macros, range_of, words,
 };
 
 impl Walker<'_> {
     pub fn block(&mut self, block: &Block) {
+        self.statements(&block.stmts);
+    }
+
+    pub fn statements(&mut self, all: &[Stmt]) {
         self.scoped(|walker| {
-            for (position, statement) in block.stmts.iter().enumerate() {
-                walker.statement(statement, position + 1 == block.stmts.len());
+            for (position, statement) in all.iter().enumerate() {
+                walker.statement(statement, position + 1 == all.len());
             }
         });
     }
 
-    fn statement(&mut self, statement: &Stmt, is_last: bool) {
+    pub fn statement(&mut self, statement: &Stmt, is_last: bool) {
         let range = range_of(statement);
         if let Stmt::Item(item) = statement {
             self.scope.has_macro_rules |= matches!(item, syn::Item::Macro(_));
@@ -30,6 +36,9 @@ impl Walker<'_> {
         }
         if !self.is_built(statement, &range) {
             return;
+        }
+        if self.transcriber.is_some() {
+            self.begin_passage(range.clone(), code_start(statement));
         }
         self.begin_region(range, true, true);
         match statement {
@@ -79,6 +88,16 @@ impl Walker<'_> {
 
     pub fn expr(&mut self, expr: &Expr, role: Role) {
         self.operand(expr, role, 0);
+    }
+
+    /// Walks an expression that an expansion may drop, though it keeps the code around it.
+    pub fn argument(&mut self, expr: &Expr, role: Role) {
+        let outer = self.scope.passage;
+        if self.transcriber.is_some() {
+            self.begin_passage(range_of(expr), None);
+        }
+        self.expr(expr, role);
+        self.scope.passage = outer;
     }
 
     fn operand(&mut self, expr: &Expr, role: Role, binding: u8) {
@@ -251,7 +270,14 @@ impl Walker<'_> {
     }
 
     fn loop_body(&mut self, whole: &Expr, body: &Block) {
-        if self.scope.in_constant {
+        if self.transcriber.is_some() {
+            // Its first statement may be in a repetition.
+            let open = range_of(body).start;
+            if let (Some(enclosing), false) = (self.scope.body, self.scope.sealed) {
+                self.survey.bodies[enclosing].loops.push(open + 1);
+            }
+            return self.block(body);
+        } else if self.scope.in_constant {
             self.survey.constant_loops.push(ConstantLoop {
                 range: range_of(whole),
                 first_statement: statements(body).start,
@@ -306,6 +332,17 @@ impl Walker<'_> {
             .pattern
             .iter()
             .for_each(|own| self.offer_pattern(own));
+        if arguments.is_foreign && self.transcriber.is_some() {
+            return match &arguments.list[..] {
+                [] => self.passed_on(call.tokens.clone()),
+                list => self.unclear(|walker| {
+                    walker.sealed(true, |walker| {
+                        list.iter()
+                            .for_each(|(own, role)| walker.argument(own, *role));
+                    });
+                }),
+            };
+        }
         self.sealed(arguments.is_foreign, |walker| {
             for (argument, role) in &arguments.list {
                 walker.expr(argument, *role);
@@ -318,15 +355,22 @@ impl Walker<'_> {
     /// Each such position is already a scope for temporaries, so wrapping it in a block changes
     /// nothing.
     fn branch(&mut self, expr: &Expr, role: Role, binding: u8) {
-        let outer = self.scope.region;
+        let outer = (self.scope.region, self.scope.passage);
         if !matches!(expr, Expr::Block(_)) && !binds_a_pattern(expr) {
-            self.begin_region(range_of(expr), false, role == Role::Value);
+            let range = range_of(expr);
+            self.begin_passage(range.clone(), None);
+            self.begin_region(range, false, role == Role::Value);
         }
         self.operand(expr, role, binding);
-        self.scope.region = outer;
+        (self.scope.region, self.scope.passage) = outer;
     }
 
-    pub fn begin_region(&mut self, range: Range<usize>, is_statement: bool, is_counted: bool) {
+    pub fn begin_region(&mut self, mut range: Range<usize>, is_statement: bool, is_counted: bool) {
+        match &self.transcriber {
+            Some(at) if is_statement => range = at.rule.whole_statement(range),
+            Some(at) if at.rule.straddles(&range) => return,
+            _ => {}
+        }
         if let (Some(body), false) = (self.scope.body, self.scope.sealed) {
             let region = self.survey.regions.len();
             self.scope.region = Some(region);
@@ -335,7 +379,7 @@ impl Walker<'_> {
                 range,
                 is_statement,
                 body,
-                is_counted,
+                is_counted: is_counted && self.transcriber.is_none(),
             });
         }
     }
@@ -346,6 +390,7 @@ impl Walker<'_> {
         let outer = (
             scope.body,
             scope.region,
+            scope.passage,
             scope.closures_are_bodies,
             scope.in_closure,
             scope.in_constant,
@@ -356,6 +401,7 @@ impl Walker<'_> {
         (
             scope.body,
             scope.region,
+            scope.passage,
             scope.closures_are_bodies,
             scope.in_closure,
             scope.in_constant,
@@ -410,7 +456,7 @@ struct Bindings<'a>(&'a mut Scope);
 
 impl<'ast> Visit<'ast> for Bindings<'_> {
     fn visit_pat_ident(&mut self, pattern: &'ast syn::PatIdent) {
-        let name = pattern.ident.to_string();
+        let name = written(&pattern.ident);
         // `None` and constants parse as bindings too.
         if !name.starts_with(char::is_uppercase) {
             self.0.locals.push(name);

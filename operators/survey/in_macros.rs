@@ -14,8 +14,8 @@ impl Walker<'_> {
         if !self.cfg.admits(attrs) {
             return;
         }
-        if item_macros::is_definition(call) {
-            self.survey.macro_definitions.push(range_of(node));
+        if self.transcriber.is_some() {
+            return self.passed_on(call.tokens.clone());
         } else if call.path.is_ident("include")
             && let Ok(path) = call.parse_body::<syn::LitStr>()
         {
@@ -36,7 +36,9 @@ impl Walker<'_> {
 
     pub fn within_macro(&mut self, walk: impl FnOnce(&mut Self)) {
         let outer = (self.in_macro, self.index);
-        (self.in_macro, self.index) = (true, self.index.with_macros());
+        if !self.in_macro {
+            (self.in_macro, self.index) = (true, self.index.with_macros());
+        }
         walk(self);
         (self.in_macro, self.index) = outer;
     }

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 
+use super::fragments::{self, fragments};
+use super::transcribers::{self, DOLLAR};
 use super::{Cfg, Unreadable, item_macros, with_syntax};
 use crate::operators::{is_near, nearest_alike};
 
@@ -18,6 +20,7 @@ pub struct Index {
     /// By the name of each of their variants. A variant stands for a field, and its fields for the type.
     enums: HashMap<String, Vec<Arc<Struct>>>,
     with_macros: Option<Box<Index>>,
+    with_definitions: Option<Box<Index>>,
 }
 
 #[derive(Debug)]
@@ -38,18 +41,23 @@ struct Shape {
 impl Index {
     pub fn add(&mut self, source: &str, cfg: &Cfg) -> Result<(), Unreadable> {
         with_syntax(source, |file| {
-            let collect = |index: &mut Index, enters_macros| {
+            let collect = |index: &mut Index, depth| {
                 let mut collector = Collector {
                     index,
                     cfg,
-                    enters_macros,
+                    depth,
                     owner: None,
                 };
                 collector.visit_file(file);
             };
             if cfg.admits(&file.attrs) {
-                collect(self, false);
-                collect(self.with_macros.get_or_insert_default(), true);
+                collect(self, Depth::Items);
+                let inner = self.with_macros.get_or_insert_default();
+                collect(inner, Depth::Calls);
+                collect(
+                    inner.with_definitions.get_or_insert_default(),
+                    Depth::Definitions,
+                );
             }
         })
     }
@@ -58,6 +66,11 @@ impl Index {
     /// keep the faults that they have always had.
     pub(super) fn with_macros(&self) -> &Index {
         self.with_macros.as_deref().unwrap_or(self)
+    }
+
+    /// Likewise, with the items in the transcribers of `macro_rules!` too.
+    pub(super) fn with_definitions(&self) -> &Index {
+        (self.with_macros().with_definitions.as_deref()).unwrap_or(self)
     }
 
     /// Fields declared beside one called `name`: those of its type first, then by name.
@@ -111,16 +124,24 @@ pub(super) fn type_name(of: &syn::Type) -> String {
     }
 }
 
+/// How far into macros a [`Collector`] goes.
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    Items,
+    Calls,
+    Definitions,
+}
+
 struct Collector<'a> {
     index: &'a mut Index,
     cfg: &'a Cfg,
-    enters_macros: bool,
+    depth: Depth,
     owner: Option<String>,
 }
 
 impl Collector<'_> {
     fn function(&mut self, attributes: &[syn::Attribute], signature: &syn::Signature) {
-        if !self.cfg.admits(attributes) {
+        if !self.cfg.admits(attributes) || signature.ident.to_string().starts_with(DOLLAR) {
             return;
         }
         let inputs = signature.inputs.iter().map(|input| match input {
@@ -146,7 +167,11 @@ impl Collector<'_> {
 
 impl<'ast> Visit<'ast> for Collector<'_> {
     fn visit_macro(&mut self, call: &'ast syn::Macro) {
-        if self.enters_macros {
+        if self.depth == Depth::Definitions && item_macros::is_definition(call) {
+            for rule in transcribers::rules(call.tokens.clone()) {
+                fragments::visit(&fragments(rule.tokens, Some(self.cfg)), self, |_, _| {});
+            }
+        } else if self.depth != Depth::Items {
             let items = item_macros::contents(call, Some(self.cfg)).items;
             items.iter().for_each(|item| self.visit_item(item));
         }

@@ -45,10 +45,11 @@ pub(super) struct Contents {
 pub(super) fn contents(call: &syn::Macro, cfg: Option<&Cfg>) -> Contents {
     let mut reader = Reader {
         cfg,
-        is_definition: is_definition(call),
         found: Contents::default(),
     };
-    reader.group(call.tokens.clone());
+    if !is_definition(call) {
+        reader.group(call.tokens.clone());
+    }
     reader.found
 }
 
@@ -58,7 +59,6 @@ pub(super) fn is_definition(call: &syn::Macro) -> bool {
 
 struct Reader<'a> {
     cfg: Option<&'a Cfg>,
-    is_definition: bool,
     found: Contents,
 }
 
@@ -71,8 +71,7 @@ impl Reader<'_> {
     fn read(&mut self, input: ParseStream) -> syn::Result<()> {
         while !input.is_empty() {
             let ahead = input.fork();
-            if !self.is_definition
-                && let Ok(item) = ahead.parse::<syn::Item>()
+            if let Ok(item) = ahead.parse::<syn::Item>()
                 && !matches!(item, syn::Item::Verbatim(_))
             {
                 input.advance_to(&ahead);
@@ -87,9 +86,7 @@ impl Reader<'_> {
             match input.parse()? {
                 TokenTree::Group(group) => self.group(group.stream()),
                 TokenTree::Ident(word) if word == "fn" && !input.peek(syn::token::Paren) => {
-                    let (start, first) = (range_of(&word).start, input.span().byte_range());
-                    input.parse::<Option<Token![$]>>()?;
-                    let name = first.start..input.span().byte_range().end;
+                    let (start, name) = (range_of(&word).start, input.span().byte_range());
                     let function = pass_block(input).map(|braces| MacroFunction {
                         range: start..braces.end,
                         name,
@@ -105,7 +102,7 @@ impl Reader<'_> {
 }
 
 /// Passes the tokens up to a semicolon or the end of a block, and returns the block's range.
-fn pass_block(input: ParseStream) -> Option<Range<usize>> {
+pub(super) fn pass_block(input: ParseStream) -> Option<Range<usize>> {
     loop {
         match input.parse().ok()? {
             TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => {

@@ -9,7 +9,8 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Block, Expr, ImplItem, Signature, TraitItem};
 
 use super::index::type_name;
-use super::item_macros::Expansions;
+use super::item_macros::{self, Expansions};
+use super::transcribers::{Rule, written};
 use super::usages::{Usages, usages_in};
 use super::{Body, Cfg, Index, Item, ItemKind, Module, ModuleName, Role, Survey, range_of};
 use crate::domain::edit::Edit;
@@ -32,7 +33,16 @@ pub(super) struct Walker<'a> {
     pub macro_end: Option<usize>,
     /// An enclosing item is a macro, or carries an attribute macro.
     pub under_macro: bool,
+    pub transcriber: Option<Transcriber>,
     is_associated: bool,
+}
+
+/// Where in a `macro_rules!` the walk is.
+pub(super) struct Transcriber {
+    pub definition: usize,
+    pub rule: Rule,
+    /// Another macro reads the code here, or something unknown stands before it.
+    pub is_unclear: bool,
 }
 
 /// Where in a function or constant the walk is.
@@ -42,6 +52,7 @@ pub(super) struct Scope {
     pub locals: Vec<String>,
     pub body: Option<usize>,
     pub region: Option<usize>,
+    pub passage: Option<usize>,
     /// None where no expression may be a clause: in a constant, or a function that returns `impl
     /// Trait`.
     pub usages: Option<Usages>,
@@ -88,6 +99,7 @@ pub(super) fn survey(
         in_macro: false,
         macro_end: None,
         under_macro: false,
+        transcriber: None,
         is_associated: false,
     };
     if cfg.admits(&file.attrs) {
@@ -117,6 +129,11 @@ impl Walker<'_> {
             syn::Item::Trait(block) => self.inside(&block.attrs, &block.ident, |walker| {
                 block.items.iter().for_each(|item| walker.trait_item(item));
             }),
+            syn::Item::Macro(m) if item_macros::is_definition(&m.mac) => {
+                if self.cfg.admits(&m.attrs) {
+                    self.definition(m);
+                }
+            }
             syn::Item::Macro(m) => self.item_macro(m, &m.attrs, &m.mac),
             _ => {}
         }
@@ -166,14 +183,19 @@ impl Walker<'_> {
         }
     }
 
-    fn inside(&mut self, attributes: &[Attribute], name: &dyn ToString, walk: impl Fn(&mut Self)) {
+    pub fn inside(
+        &mut self,
+        attributes: &[Attribute],
+        name: &dyn ToString,
+        walk: impl Fn(&mut Self),
+    ) {
         if !self.cfg.admits(attributes) {
             return;
         }
         let outer_scope = std::mem::take(&mut self.scope);
         let was_under_macro = self.under_macro;
         self.under_macro |= attributes.iter().any(is_macro);
-        self.path.push(name.to_string());
+        self.path.push(written(&name.to_string()));
         walk(self);
         self.path.pop();
         self.under_macro = was_under_macro;
@@ -193,13 +215,19 @@ impl Walker<'_> {
                 return;
             };
             let kind = match &sig.constness {
-                Some(keyword) => ItemKind::ConstFunction {
+                Some(keyword) if walker.transcriber.is_none() => ItemKind::ConstFunction {
                     keyword: range_of(keyword),
                 },
-                None => ItemKind::Function,
+                _ => ItemKind::Function,
             };
             walker.begin_item(range, attrs, &sig.ident, kind);
-            walker.survey.items[walker.scope.item].copies_at = copies_at;
+            let item = &mut walker.survey.items[walker.scope.item];
+            item.copies_at = copies_at;
+            // A proc-macro crate may export nothing but its macros.
+            if let Some(last) = attrs.last().filter(|_| attrs.iter().any(declares_macro)) {
+                let visibility = range_of(last).end..range_of(sig).start;
+                item.unique_attributes.push(visibility);
+            }
             let mut parameters = Vec::new();
             for input in &sig.inputs {
                 match input {
@@ -218,6 +246,9 @@ impl Walker<'_> {
                 syn::ReturnType::Type(_, of) => of.to_token_stream().to_string(),
             };
             let is_opaque = returns.split([' ', '(', '[']).any(|word| word == "impl");
+            if walker.transcriber.is_some() {
+                return walker.transcribed_function(sig, block, is_opaque);
+            }
             let tracks_caller = attrs.iter().any(|a| a.path().is_ident("track_caller"));
             let is_plain = !(is_opaque || sig.asyncness.is_some() || walker.under_macro);
             let fits_closure = is_plain && !tracks_caller;
@@ -248,14 +279,21 @@ impl Walker<'_> {
         });
     }
 
-    fn offer_body(&mut self, sig: &Signature, block: &Block) {
-        let (Some(body), Some(last)) = (self.scope.body, block.stmts.last()) else {
+    pub fn offer_body(&mut self, sig: &Signature, block: &Block) {
+        let Some(last) = block.stmts.last() else {
             return;
         };
-        let range = statements(block).start..range_of(last).end;
+        let mut range = statements(block).start..range_of(last).end;
+        if self.transcriber.is_some() {
+            // Any repetition goes too.
+            let braces = range_of(block);
+            let code = &self.source[braces.start + 1..braces.end - 1];
+            range =
+                braces.end - 1 - code.trim_start().len()..braces.start + 1 + code.trim_end().len();
+        }
         let values = body::defaults(&sig.output).into_iter();
         let edits = values.map(|value| Edit::new(range.clone(), value));
-        self.scope.region = self.survey.bodies[body].first_region;
+        self.scope.region = (self.scope.body).and_then(|at| self.survey.bodies[at].first_region);
         self.add_edits(&body::OPERATOR, edits.collect());
     }
 
@@ -278,19 +316,23 @@ impl Walker<'_> {
             let locals = std::mem::take(&mut self.scope.locals);
             self.sealed(true, |walker| {
                 walker.scope.in_constant = true;
-                walker.expr(value, Role::Value);
+                walker.argument(value, Role::Value);
             });
             (self.scope.locals, (self.scope.region, self.scope.clause)) = (locals, outer);
             return;
         }
         self.inside(attrs, name, |walker| {
-            walker.begin_item(range_of(node), attrs, name, ItemKind::Constant);
-            walker.scope.closures_are_bodies = true;
-            walker.expr(value, Role::Value);
+            let kind = match walker.transcriber {
+                Some(_) => ItemKind::Transcribed,
+                None => ItemKind::Constant,
+            };
+            walker.scope.closures_are_bodies = kind == ItemKind::Constant;
+            walker.begin_item(range_of(node), attrs, name, kind);
+            walker.argument(value, Role::Value);
         });
     }
 
-    fn begin_item(
+    pub fn begin_item(
         &mut self,
         range: Range<usize>,
         attrs: &[Attribute],
@@ -306,11 +348,14 @@ impl Walker<'_> {
                 "panic_handler",
                 "global_allocator",
             ];
-            unique.iter().any(|name| attribute.path().is_ident(name))
+            unique.iter().any(|name| attribute.path().is_ident(name)) || declares_macro(attribute)
         };
         self.scope.item = self.survey.items.len();
-        self.scope.in_constant = kind != ItemKind::Function;
+        self.scope.in_constant = kind.is_const();
         self.scope.always_probe = self.scope.in_constant;
+        if let Some(at) = &self.transcriber {
+            self.scope.locals.clone_from(&at.rule.variables);
+        }
         self.survey.items.push(Item {
             path: self.path.join("::"),
             copies_at: range.end,
@@ -348,6 +393,11 @@ pub(super) fn statements(block: &Block) -> Range<usize> {
         .map_or(end, |first| range_of(first).start)..end
 }
 
+fn declares_macro(attribute: &Attribute) -> bool {
+    let names = ["proc_macro", "proc_macro_attribute", "proc_macro_derive"];
+    names.iter().any(|name| attribute.path().is_ident(name))
+}
+
 fn is_macro(attribute: &Attribute) -> bool {
     const BUILT_IN: &[&str] = &[
         "allow",
@@ -375,4 +425,5 @@ fn is_macro(attribute: &Attribute) -> bool {
     ];
     let first = attribute.path().segments.first();
     first.is_some_and(|first| !BUILT_IN.iter().any(|name| first.ident == name))
+        && !declares_macro(attribute)
 }

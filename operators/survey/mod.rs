@@ -5,7 +5,9 @@ mod cfg;
 mod chains;
 mod clauses;
 mod expressions;
+mod fragments;
 mod guards;
+mod in_definitions;
 mod in_macros;
 mod index;
 mod item_macros;
@@ -16,6 +18,7 @@ mod outline;
 mod patterns;
 mod sites;
 mod spot;
+mod transcribers;
 mod usages;
 
 use std::ops::Range;
@@ -24,6 +27,7 @@ use std::sync::LazyLock;
 pub use cfg::Cfg;
 pub use chains::Link;
 pub use clauses::Clause;
+pub use in_definitions::{Definition, Passage};
 pub use index::Index;
 pub use item_macros::{Expansion, Expansions, MacroFunction};
 pub use modules::{Module, ModuleName};
@@ -50,7 +54,8 @@ pub struct Survey {
     pub macro_functions: Vec<MacroFunction>,
     /// Those that cannot be surveyed, since only their macro can read them.
     pub unread_functions: Vec<MacroFunction>,
-    pub macro_definitions: Vec<Range<usize>>,
+    pub macro_definitions: Vec<Definition>,
+    pub passages: Vec<Passage>,
     pub modules: Vec<Module>,
 }
 
@@ -78,8 +83,10 @@ pub struct Site {
     pub exchanges_variables: bool,
     /// It is in a constant or a `const fn`, and in no closure.
     pub in_constant: bool,
-    /// It is in an item macro or a `cfg_if!`.
+    /// It is in an item macro, a `cfg_if!` or a `macro_rules!`.
     pub in_macro: bool,
+    /// For a site in a `macro_rules!`, an index into [`Survey::passages`].
+    pub passage: Option<usize>,
     /// For an operator of a long chain.
     pub link: Option<Link>,
     /// None for a site that the compiler evaluates, as in a constant.
@@ -99,6 +106,10 @@ pub struct RunTime {
 }
 
 impl Survey {
+    pub fn is_in_definition(&self, at: usize) -> bool {
+        (self.macro_definitions.iter()).any(|own| own.range.contains(&at))
+    }
+
     /// The site's [`RunTime`], for a fault that has been found to need this guard.
     pub fn run_time(&self, site: &Site, guard: Guard) -> Option<RunTime> {
         let at = site.run_time?;
@@ -134,7 +145,7 @@ pub enum Guard {
     Clause(usize),
 }
 
-/// A function, constant or static.
+/// A function, constant or static, or a rule of a `macro_rules!`.
 #[derive(Debug)]
 pub struct Item {
     /// Its name, qualified within the file: `parser::Parser::next`.
@@ -157,8 +168,23 @@ pub struct Item {
 #[derive(Debug, PartialEq)]
 pub enum ItemKind {
     Function,
-    ConstFunction { keyword: Range<usize> },
+    ConstFunction {
+        keyword: Range<usize>,
+    },
     Constant,
+    /// A rule of a `macro_rules!`, or a constant in one. A `const fn` there counts as a plain function.
+    Transcribed,
+}
+
+impl ItemKind {
+    pub fn is_function(&self) -> bool {
+        matches!(self, ItemKind::Function | ItemKind::ConstFunction { .. })
+    }
+
+    /// Whether the compiler may evaluate it.
+    pub fn is_const(&self) -> bool {
+        matches!(self, ItemKind::Constant | ItemKind::ConstFunction { .. })
+    }
 }
 
 /// Code that can be exchanged for a faulty copy when it is entered: the statements of a

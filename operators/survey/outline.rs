@@ -7,7 +7,8 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 
-use super::{Unreadable, item_macros, range_of, with_syntax};
+use super::fragments::{self, fragments};
+use super::{Unreadable, item_macros, range_of, transcribers, with_syntax};
 
 pub struct Node {
     pub range: Range<usize>,
@@ -15,18 +16,24 @@ pub struct Node {
     pub code_start: usize,
     /// It has cargo-mutants' `#[mutants::skip]`, perhaps inside a `cfg_attr`.
     pub is_skipped: bool,
+    /// It is in a `macro_rules!`.
+    pub is_transcribed: bool,
 }
 
 /// Each node comes before those inside it.
 pub fn outline(source: &str) -> Result<Vec<Node>, Unreadable> {
     with_syntax(source, |file| {
-        let mut outline = Outline(Vec::new());
+        let mut outline = Outline::default();
         outline.visit_file(file);
-        outline.0
+        outline.nodes
     })
 }
 
-struct Outline(Vec<Node>);
+#[derive(Default)]
+struct Outline {
+    nodes: Vec<Node>,
+    in_definition: bool,
+}
 
 impl Outline {
     /// For what may have inner attributes, which [`Outline::add`] does not see.
@@ -35,27 +42,59 @@ impl Outline {
             .iter()
             .any(|own| asks_for_skip(&own.meta.to_token_stream()))
         {
-            self.0.push(Node {
+            self.nodes.push(Node {
                 range: range(),
                 code_start: range().start,
                 is_skipped: true,
+                is_transcribed: self.in_definition,
             });
         }
     }
 
     fn add(&mut self, node: &impl ToTokens) {
-        let is_attribute_mark =
-            |token: &TokenTree| matches!(token, TokenTree::Punct(mark) if mark.as_char() == '#');
-        let (mut tokens, mut is_skipped) = (node.to_token_stream().into_iter().peekable(), false);
-        while tokens.next_if(is_attribute_mark).is_some() {
-            is_skipped |= matches!(tokens.next(), Some(TokenTree::Group(group)) if asks_for_skip(&group.stream()));
-        }
-        self.0.extend(tokens.next().map(|first| Node {
+        let (is_skipped, code_start) = past_attributes(node);
+        self.nodes.extend(code_start.map(|code_start| Node {
             range: range_of(node),
-            code_start: first.span().byte_range().start,
+            code_start,
             is_skipped,
+            is_transcribed: self.in_definition,
         }));
     }
+
+    fn add_range(&mut self, range: Range<usize>) {
+        self.nodes.push(Node {
+            code_start: range.start,
+            range,
+            is_skipped: false,
+            is_transcribed: true,
+        });
+    }
+
+    fn add_transcribed(&mut self, tokens: TokenStream) {
+        let found = fragments(tokens, None);
+        fragments::visit(&found, self, |outline, own| {
+            outline.add_range(own.range.clone())
+        });
+    }
+}
+
+/// Where a node starts, its attributes aside.
+pub(super) fn code_start(node: &impl ToTokens) -> Option<usize> {
+    past_attributes(node).1
+}
+
+/// Whether one of them asks for a skip, and where the token after them starts.
+fn past_attributes(node: &impl ToTokens) -> (bool, Option<usize>) {
+    let is_attribute_mark =
+        |token: &TokenTree| matches!(token, TokenTree::Punct(mark) if mark.as_char() == '#');
+    let (mut tokens, mut is_skipped) = (node.to_token_stream().into_iter().peekable(), false);
+    while tokens.next_if(is_attribute_mark).is_some() {
+        is_skipped |= matches!(tokens.next(), Some(TokenTree::Group(group)) if asks_for_skip(&group.stream()));
+    }
+    (
+        is_skipped,
+        tokens.next().map(|first| range_of(&first).start),
+    )
 }
 
 macro_rules! visit_and_add {
@@ -80,6 +119,19 @@ impl<'a> Visit<'a> for Outline {
     }
 
     fn visit_macro(&mut self, call: &'a syn::Macro) {
+        if self.in_definition {
+            return self.add_transcribed(call.tokens.clone());
+        } else if item_macros::is_definition(call) {
+            self.in_definition = true;
+            for rule in transcribers::rules(call.tokens.clone()) {
+                self.add_range(rule.range);
+                for repetition in rule.repetitions.into_iter().rev() {
+                    self.add_range(repetition.range);
+                }
+                self.add_transcribed(rule.tokens);
+            }
+            self.in_definition = false;
+        }
         let items = item_macros::contents(call, None).items;
         items.iter().for_each(|item| self.visit_item(item));
     }

@@ -35,10 +35,13 @@ impl Walker<'_> {
             }
             edits.retain(|edit| {
                 self.source[edit.range.clone()] != edit.replacement
+                    && self.can_be_written(edit)
                     && seen.insert((edit.range.start, edit.replacement.clone()))
             });
             edits.truncate(MAX_PROPOSALS);
-            let link = edits.first().filter(|_| !operator.class.is_opt_in());
+            let link = edits
+                .first()
+                .filter(|_| !operator.class.is_opt_in() && self.transcriber.is_none());
             let link = link.and_then(|_| link_at(&spot, operator));
             (operator, edits, link)
         });
@@ -51,7 +54,9 @@ impl Walker<'_> {
 
     /// For edits of something that is no expression.
     pub fn add_edits(&mut self, operator: &Operator, mut edits: Vec<Edit>) {
-        edits.retain(|edit| self.source[edit.range.clone()] != edit.replacement);
+        edits.retain(|edit| {
+            self.source[edit.range.clone()] != edit.replacement && self.can_be_written(edit)
+        });
         if !edits.is_empty() {
             self.add_site(operator, edits, None, &Expr::PLACEHOLDER, Role::Other);
         }
@@ -76,7 +81,10 @@ impl Walker<'_> {
         let widened = (operator.values_only || is_cell) && !is_set_or_returned;
         let exchanges_variables = operator.class == VARIABLE && self.add_to_clause(&edits);
         let scope = &self.scope;
-        let keeps_types = operator.keeps_types && guards::keeps_type(expr) && !scope.always_probe;
+        let keeps_types = operator.keeps_types
+            && guards::keeps_type(expr)
+            && !scope.always_probe
+            && self.is_literal_code(&edits[0].range);
         let is_exact = !widened && !scope.is_borrowed && guards::is_exact(expr, role);
         let guard = match scope.clause {
             _ if !keeps_types && scope.shares_inference => Guard::Never,
@@ -91,12 +99,13 @@ impl Walker<'_> {
             class: operator.class,
             edits,
             widened,
-            needs_probe: operator.needs_probe || scope.always_probe,
+            needs_probe: operator.needs_probe || scope.always_probe || scope.passage.is_some(),
             item: scope.item,
             clause: scope.clause,
             exchanges_variables,
-            in_constant: scope.in_constant,
+            in_constant: scope.in_constant && scope.passage.is_none(),
             in_macro: self.in_macro,
+            passage: scope.passage,
             link,
             run_time: place.map(|(body, region)| RunTime {
                 body,

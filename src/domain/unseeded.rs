@@ -10,13 +10,16 @@ const MOST_NAMED: usize = 40;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Unseeded {
+    /// Those that are never expanded, or that another macro's transcriber holds.
     pub macro_definitions: usize,
-    /// In those definitions, or written in a macro's own syntax.
+    /// Never expanded, or written in a macro's own syntax.
     pub functions_in_macros: usize,
+    pub unexpanded_sites: usize,
     pub skipped_sites: usize,
     pub unreadable_files: usize,
     /// Outside the subject's folder.
     pub outside_files: usize,
+    /// Only runs of earlier releases have any.
     pub proc_macro_crates: usize,
     /// Those that `--in-diff` chose and that got no fault, each as `name (file:line)`.
     pub changed_functions: Vec<String>,
@@ -27,6 +30,11 @@ impl Unseeded {
         let causes = [
             (self.macro_definitions, "macro definition", ""),
             (self.functions_in_macros, "function", " inside macros"),
+            (
+                self.unexpanded_sites,
+                "site",
+                " in macro code that is never expanded",
+            ),
             (self.skipped_sites, "skipped site", ""),
             (self.unreadable_files, "unreadable file", ""),
             (self.outside_files, "file", " outside the subject's folder"),

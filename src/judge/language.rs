@@ -30,6 +30,16 @@ pub trait Language<'s>: Send + Sync {
     /// Builds the files as they are now.
     fn build(&mut self) -> Result<Attempt<()>>;
 
+    /// As [`Language::build`], when the files have just this fault in them.
+    fn build_with(&mut self, _fault: &Fault) -> Result<Attempt<()>> {
+        self.build()
+    }
+
+    /// Why the fault does not build after all, if the deferred tests that were run on it have shown that.
+    fn late_failure(&self, _fault: &Fault) -> Option<DoesNotBuild> {
+        None
+    }
+
     /// The runners of the last build. Fails softly if a unit's `call` does not compile against it.
     fn runners(&mut self) -> Result<Attempt<Runners<'s>>>;
 

@@ -14,6 +14,7 @@ mod java;
 mod labs;
 mod layers;
 mod library;
+mod macros;
 mod manual;
 mod markers;
 mod nothing_lost;

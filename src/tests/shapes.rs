@@ -254,10 +254,9 @@ fn what_is_not_understood_is_named_and_the_rest_goes_on() {
         ],
     );
     let answer = project.run(&format!("{LOGICAL} --workspace"));
-    answer
-        .ends(0, "macros gets no faults, since it is a proc-macro crate")
-        .ends(0, "src/fragment.rs gets no faults");
-    assert_eq!(project.faults("file status"), ["src/lib.rs detected"]);
+    answer.ends(0, "src/fragment.rs gets no faults");
+    let expected = ["macros/src/lib.rs survived", "src/lib.rs detected"];
+    assert_eq!(project.faults("file status"), expected);
     project.assert_pinned("proc-macro");
 }
 

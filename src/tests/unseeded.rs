@@ -73,7 +73,7 @@ fn the_faults_outside_macros_are_the_same_without_those_inside() {
 fn a_run_counts_what_it_left_out_and_names_the_changed_functions_without_a_fault() {
     let old = "pub fn old(n: u8) -> bool { n < 3 }\npub fn idle() {}\n#[test] fn t() { assert!(old(2) && !old(3)); }\n";
     let new = "macro_rules! make { ($name:ident) => { pub fn $name(n: u8) -> bool { n > 1 } } }
-        make!(made);
+        macro_rules! outer { () => { macro_rules! inner { () => { 1 > 0 } } } }
         macro_rules! own { ($($t:tt)*) => {} }
         own! { fn odd(n in 0..3) { n > 1 } #[test] fn property(n in 0..3) { n > 1 } }
         pub fn plain() {}
@@ -85,7 +85,7 @@ fn a_run_counts_what_it_left_out_and_names_the_changed_functions_without_a_fault
     }
     project.write("src/lib.rs", &format!("{old}{new}"));
     let named = [
-        "$name (src/lib.rs:4)",
+        "make::$name (src/lib.rs:4)",
         "odd (src/lib.rs:7)",
         "plain (src/lib.rs:8)",
         "skipped (src/lib.rs:9)",
@@ -93,7 +93,7 @@ fn a_run_counts_what_it_left_out_and_names_the_changed_functions_without_a_fault
     for command in ["--out out", "list"] {
         project
             .seed(&format!("{command} --app app --count all --in-diff HEAD"))
-            .ends(0, "left unseeded: 2 macro definitions, 2 functions inside macros, 1 skipped site, 1 unreadable file\n")
+            .ends(0, "left unseeded: 2 macro definitions, 2 functions inside macros, 1 site in macro code that is never expanded, 1 skipped site, 1 unreadable file\n")
             .ends(0, &format!("4 changed functions, so the score does not cover this code: {}\n", named.join(", ")));
     }
     let unseeded = &project.summary()["unseeded"];

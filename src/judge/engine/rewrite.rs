@@ -72,12 +72,15 @@ impl<'a, 's> Rewrite<'a, 's> {
             }
         };
         self.marked.apply(&fault.fault.id, &**copy)?;
-        let runners = match copy.build()? {
+        let runners = match copy.build_with(&fault.fault)? {
             Ok(()) => copy.runners()?,
             Err(message) => Err(message),
         };
         let result = match runners {
-            Ok(runners) => Ok(work(&self.original.pool.with_runners(runners))?),
+            Ok(runners) => {
+                let result = work(&self.original.pool.with_runners(runners))?;
+                copy.late_failure(&fault.fault).map_or(Ok(result), Err)
+            }
             Err(message) => worker.require_free_space().map(|()| Err(message))?,
         };
         self.marked.revert(&fault.fault.id, &**copy)?;

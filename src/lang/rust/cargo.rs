@@ -3,9 +3,11 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use cargo_metadata::{Artifact, Message, Package, TargetKind};
+use itertools::Itertools;
 
 use super::compiler::{self, Compilation, CompileError};
 use super::options::LOCK_FILE;
@@ -13,7 +15,7 @@ use super::project::CargoProject;
 use super::target_folder::{self, TARGET};
 use super::tools;
 use crate::domain::error::{At, Result};
-use crate::os::{CommandSpec, End, Finished, files};
+use crate::os::{CommandSpec, End, Finished, Limits, files};
 use crate::subject::{Subject, Tree, Workdir, resolved};
 
 /// Its clones are the same working copy.
@@ -25,12 +27,17 @@ pub struct Cargo<'s> {
     pub env: Vec<(&'static str, PathBuf)>,
     /// It is a copy for building again and again.
     pub is_incremental: bool,
+    /// While it has a fault that runs inside the compiler, the limits of anything that compiles.
+    pub macro_limits: Option<Limits>,
+    /// What rustdoc last printed in it.
+    pub doctest_report: Arc<Mutex<String>>,
 }
 
 #[derive(Default)]
 pub struct Built {
     pub artifacts: Vec<Artifact>,
     pub time: Duration,
+    pub peak_memory: u64,
 }
 
 /// A build that failed for a reason in the source.
@@ -38,6 +45,9 @@ pub struct Broken {
     pub errors: Vec<CompileError>,
     /// With the user's paths.
     pub message: String,
+    /// What was built before it failed.
+    pub artifacts: Vec<Artifact>,
+    pub end: End,
 }
 
 impl<'s> Cargo<'s> {
@@ -56,6 +66,8 @@ impl<'s> Cargo<'s> {
             )?,
             env: Vec::new(),
             is_incremental: false,
+            macro_limits: None,
+            doctest_report: Arc::default(),
         })
     }
 
@@ -241,16 +253,13 @@ impl<'s> Cargo<'s> {
     pub fn build(&self) -> Result<std::result::Result<Built, Broken>> {
         let workdir = &self.workdir;
         files::recreate_folder(&self.compilation_records())?;
-        let blames_source = |finished: &Finished| {
-            let (_, errors) = self.messages(finished);
-            errors.iter().any(|error| !error.places.is_empty())
-        };
-        let finished = workdir.run_build(&self.build_command(), blames_source)?;
+        let finished = self.run_build(&self.build_command())?;
         let (artifacts, errors) = self.messages(&finished);
         if finished.succeeded() {
             return Ok(Ok(Built {
                 artifacts,
                 time: finished.time,
+                peak_memory: finished.peak_memory,
             }));
         }
         let message = match finished.end {
@@ -260,7 +269,42 @@ impl<'s> Cargo<'s> {
         };
 
         let message = workdir.in_users_paths(&message);
-        Ok(Err(Broken { errors, message }))
+        Ok(Err(Broken {
+            errors,
+            message,
+            artifacts,
+            end: finished.end,
+        }))
+    }
+
+    /// Builds each test executable that can be built, where `cargo test` stops at the first that cannot.
+    pub fn build_remaining_tests(&self) -> Result<Built> {
+        let project = self.project;
+        let is_profile =
+            |flag: &String| matches!(&**flag, "--release" | "-r") || flag.starts_with("--profile");
+        let has_profile = project.choose(&[]).iter().any(is_profile);
+        let command = self
+            .command("build", &project.tested, &self.compilation_records())
+            .args(["--keep-going", "--message-format=json"])
+            .args((!has_profile).then_some("--profile=test"))
+            .args(project.chosen_targets().pad_using(1, |_| "--tests".into()));
+        let (artifacts, _) = self.messages(&self.run_build(&command)?);
+        Ok(Built {
+            artifacts,
+            ..Built::default()
+        })
+    }
+
+    fn run_build(&self, command: &CommandSpec) -> Result<Finished> {
+        let blames_source = |finished: &Finished| {
+            let (_, errors) = self.messages(finished);
+            finished.end == End::OutOfMemory || errors.iter().any(|error| !error.places.is_empty())
+        };
+        let workdir = Workdir {
+            build_limits: self.macro_limits.unwrap_or(self.workdir.build_limits),
+            ..self.workdir.clone()
+        };
+        workdir.run_build(command, blames_source)
     }
 
     fn messages(&self, finished: &Finished) -> (Vec<Artifact>, Vec<CompileError>) {
@@ -289,7 +333,7 @@ impl<'s> Cargo<'s> {
         tools::read_records(&self.compilation_records(), &self.build_command())
     }
 
-    /// How those calls compiled the libraries, then the binaries, of the seeded packages.
+    /// How those calls compiled the libraries, the binaries and then the proc macros of the seeded packages.
     pub fn compilations(&self, calls: &[CommandSpec]) -> Vec<Compilation> {
         let targets = self
             .project
@@ -298,13 +342,14 @@ impl<'s> Cargo<'s> {
             .flat_map(|package| &package.targets);
         let mut found = Vec::new();
         for target in targets {
-            let is_library = match target.kind[0] {
-                TargetKind::Bin => false,
+            let crate_type = match target.kind[0] {
+                TargetKind::Bin => "bin",
+                TargetKind::ProcMacro => "proc-macro",
                 TargetKind::Lib
                 | TargetKind::RLib
                 | TargetKind::DyLib
                 | TargetKind::CDyLib
-                | TargetKind::StaticLib => true,
+                | TargetKind::StaticLib => "lib",
                 _ => continue,
             };
             let root = self.workdir.tree.path_of(target.src_path.as_std_path());
@@ -320,10 +365,10 @@ impl<'s> Cargo<'s> {
             };
             let plainest = own.max_by_key(|call| (has(call, "--test") == 0, has(call, "feature=")));
             found.extend(
-                plainest.map(|call| Compilation::from_call(call, &self.workdir, is_library)),
+                plainest.map(|call| Compilation::from_call(call, &self.workdir, crate_type)),
             );
         }
-        found.sort_by_key(|compilation| !compilation.is_library);
+        found.sort_by_key(|own| (own.is_proc_macro(), !own.is_library));
         found
     }
 }

@@ -1,6 +1,6 @@
 //! Every opportunity in the chosen Rust files and functions, with the faults that compile there.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
@@ -10,11 +10,12 @@ use super::skips;
 use super::sources::{Source, Sources};
 use crate::domain::error::Result;
 use crate::domain::fault::{Fault, Ids};
+use crate::domain::unseeded::Unseeded;
 use crate::domain::viability::Fits;
 use crate::judge::Planning;
 use crate::lang::sites::SourceFile;
 use crate::operators::MAX_FAULTS_PER_SITE;
-use crate::operators::survey::{Guard, ItemKind, RunTime, Site};
+use crate::operators::survey::{Guard, RunTime, Site};
 use crate::plan::{self, Candidate, Catalogue, Filter, Opportunity};
 
 /// A fault, with its place in the surveyed sources.
@@ -46,9 +47,15 @@ impl Locations {
     fn add(
         &mut self,
         fault: Fault,
-        run_time: Option<(usize, RunTime)>,
+        mut run_time: Option<(usize, RunTime)>,
         sources: &Sources,
     ) -> Candidate {
+        // A cargo that a test starts would keep what the macro made with another fault on.
+        if let Some((source, at)) = &mut run_time
+            && sources.is_in_proc_macro(*source)
+        {
+            at.guard = Guard::Never;
+        }
         self.run_times
             .extend(run_time.map(|at| (fault.id.clone(), at)));
         let run_time = run_time.map(|(source, at)| {
@@ -131,10 +138,17 @@ pub fn generate(
         let count = sources.files[source].survey.sites[site].edits.len();
         (0..count).map(move |edit| Proposal { source, site, edit })
     });
-    let compiling = Prober::new(cargo, sources, planning)?
+    let mut prober = Prober::new(cargo, sources, planning)?;
+    let compiling = prober
         .compiling(&Vec::from_iter(proposals), MAX_FAULTS_PER_SITE, fits)?
         .into_iter()
         .into_group_map_by(|(proposal, _)| (proposal.source, proposal.site));
+    count_unexpanded(
+        &mut catalogue.unseeded,
+        sources,
+        &chosen,
+        &prober.unexpanded,
+    );
     let mut ids = Ids::default();
     for (number, source) in sources.files.iter().enumerate() {
         let file = SourceFile::new(&source.file, &source.text);
@@ -155,6 +169,30 @@ pub fn generate(
     Ok(catalogue)
 }
 
+/// Counts those of the `chosen` sites, and the definitions and functions that have no others.
+fn count_unexpanded(
+    unseeded: &mut Unseeded,
+    sources: &Sources,
+    chosen: &[(usize, usize)],
+    unexpanded: &HashSet<(usize, usize)>,
+) {
+    let (mut definitions, mut functions) = (HashMap::new(), HashMap::new());
+    for key @ &(source, site) in chosen {
+        let survey = &sources.files[source].survey;
+        let Site { passage, item, .. } = survey.sites[site];
+        if let Some(passage) = passage {
+            let definition = survey.passages[passage].definition;
+            *definitions.entry((source, definition)).or_insert(true) &= unexpanded.contains(key);
+            if survey.items[item].kind.is_function() {
+                *functions.entry((source, item)).or_insert(true) &= unexpanded.contains(key);
+            }
+        }
+    }
+    unseeded.unexpanded_sites = unexpanded.len();
+    unseeded.macro_definitions += definitions.values().filter(|&&all| all).count();
+    unseeded.functions_in_macros += functions.values().filter(|&&all| all).count();
+}
+
 /// Counts the chosen code that only macros can read, and lists the functions that a diff has changed.
 fn note_what_may_get_no_fault(
     catalogue: &mut Catalogue,
@@ -166,7 +204,7 @@ fn note_what_may_get_no_fault(
     if filter.functions.is_none() {
         let definitions = survey.macro_definitions.iter();
         unseeded.macro_definitions += definitions
-            .filter(|range| file.has_chosen_line(filter, range))
+            .filter(|own| own.is_nested && file.has_chosen_line(filter, &own.range))
             .count();
     }
     let chosen = |name, range| file.chosen_function(filter, name, range);
@@ -179,10 +217,7 @@ fn note_what_may_get_no_fault(
     }));
     unseeded.functions_in_macros += unread.len();
     if filter.changes.is_some() {
-        let functions = survey
-            .items
-            .iter()
-            .filter(|item| item.kind != ItemKind::Constant);
+        let functions = survey.items.iter().filter(|item| item.kind.is_function());
         let functions =
             functions.filter_map(|item| chosen(&item.path, item.name.start..item.range.end));
         let in_order = functions.chain(unread).sorted_by_key(|own| own.range.start);
@@ -191,14 +226,14 @@ fn note_what_may_get_no_fault(
 }
 
 /// Every proposal takes an id, so that no id depends on what else was chosen. Sites that are alike are told
-/// apart by their order; those in macros come last, since the first release gave ids without them.
+/// apart by their order; those in macros come last, since earlier releases gave ids without them.
 fn ids_of_sites(source: &Source, file: &SourceFile, ids: &mut Ids) -> Vec<Vec<String>> {
     let sites = &source.survey.sites;
     let mut names = vec![Vec::new(); sites.len()];
     for (at, site) in sites
         .iter()
         .enumerate()
-        .sorted_by_key(|(_, site)| site.in_macro)
+        .sorted_by_key(|(_, site)| (site.passage.is_some(), site.in_macro))
     {
         names[at].extend(
             site.edits

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 
-use super::tools::value_of;
+use super::tools::{output_stem, value_of};
 use crate::domain::error::{At, Cause, ErrorKind, Result};
 use crate::os::{CommandSpec, Finished, Limits, Supervisor};
 use crate::subject::{Tree, Workdir};
@@ -16,10 +16,22 @@ use crate::subject::{Tree, Workdir};
 pub struct Compilation {
     pub crate_name: String,
     pub is_library: bool,
+    /// That of the files which the call wrote.
+    stem: String,
     call: CommandSpec,
     /// The tree in which the call was made.
     tree: Tree,
     supervisor: Supervisor,
+}
+
+/// How far a check goes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// Macros are expanded.
+    Expansion,
+    Types,
+    /// As `Types`, and other crates can then be checked against this one.
+    Metadata,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -37,16 +49,16 @@ impl Cause for NeedsItsTests {
 
 impl Compilation {
     /// The call without `--test`, since a crate may have been compiled only with its tests.
-    pub fn from_call(call: &CommandSpec, workdir: &Workdir, is_library: bool) -> Compilation {
+    pub fn from_call(call: &CommandSpec, workdir: &Workdir, crate_type: &str) -> Compilation {
         let mut plain = Compilation::as_called(call, workdir);
         let args = &mut plain.call.args;
         while let Some(at) = args.iter().position(|arg| arg == "--crate-type") {
             args.drain(at..args.len().min(at + 2));
         }
         args.retain(|arg| arg != "--test");
-        args.push(format!("--crate-type={}", if is_library { "lib" } else { "bin" }).into());
+        args.extend(["--crate-type".into(), crate_type.into()]);
         Compilation {
-            is_library,
+            is_library: crate_type == "lib",
             ..plain
         }
     }
@@ -55,6 +67,7 @@ impl Compilation {
     pub fn as_called(call: &CommandSpec, workdir: &Workdir) -> Compilation {
         let crate_name = value_of(&call.args, "--crate-name").unwrap_or_default();
         let crate_name = crate_name.to_string_lossy().into_owned();
+        let stem = output_stem(&call.args);
         let dropped = [
             "--emit=",
             "--json=",
@@ -82,6 +95,7 @@ impl Compilation {
         Compilation {
             crate_name,
             is_library: false,
+            stem,
             call,
             tree: workdir.tree.clone(),
             supervisor: workdir.subject.supervisor().clone(),
@@ -89,8 +103,41 @@ impl Compilation {
     }
 
     pub fn runs_at_build_time(&self) -> bool {
-        self.crate_name.starts_with("build_script_")
-            || value_of(&self.call.args, "--crate-type").is_some_and(|kind| kind == "proc-macro")
+        self.crate_name.starts_with("build_script_") || self.is_proc_macro()
+    }
+
+    pub fn is_proc_macro(&self) -> bool {
+        value_of(&self.call.args, "--crate-type").is_some_and(|kind| kind == "proc-macro")
+    }
+
+    pub fn is_test(&self) -> bool {
+        self.call.args.iter().any(|arg| arg == "--test")
+    }
+
+    /// Whether both come from one call.
+    pub fn is(&self, other: &Compilation) -> bool {
+        self.stem == other.stem
+    }
+
+    pub fn has_root_of(&self, other: &Compilation) -> bool {
+        let root = |own: &Compilation| {
+            let mut args = own.call.args.iter();
+            args.find(|arg| arg.as_encoded_bytes().ends_with(b".rs"))
+                .map(|root| own.call.dir.join(root))
+        };
+        root(self) == root(other)
+    }
+
+    /// Whether it is given the other as a library.
+    pub fn uses(&self, other: &Compilation) -> bool {
+        (self.call.args.iter()).any(|arg| other.name_in(arg).is_some())
+    }
+
+    /// The name that this value of `--extern` gives to the crate, if it is about this one.
+    fn name_in<'a>(&self, argument: &'a OsString) -> Option<&'a str> {
+        let (name, path) = argument.to_str()?.split_once('=')?;
+        let (file, ending) = path.rsplit_once("/lib")?.1.rsplit_once('.')?;
+        (file == self.stem && matches!(ending, "rlib" | "rmeta")).then_some(name)
     }
 
     pub fn is_optimised(&self) -> bool {
@@ -140,17 +187,45 @@ impl Compilation {
     /// Type-checks the copy of this crate in `tree`, and returns its errors; None if rustc gave no answer.
     /// Lints stay on only because one of them ends endless constant evaluation.
     pub fn check(&self, tree: &Tree, limits: Limits) -> Result<Option<Vec<CompileError>>> {
-        let output = format!(
-            "--emit=metadata={}",
-            tree.top.join("checked.rmeta").display()
-        );
-        let check = self
+        self.check_against(tree, &[], Depth::Types, limits)
+    }
+
+    /// As [`Compilation::check`], but with the `checked` crates as `tree` had them at their last check.
+    pub fn check_against(
+        &self,
+        tree: &Tree,
+        checked: &[&Compilation],
+        depth: Depth,
+        limits: Limits,
+    ) -> Result<Option<Vec<CompileError>>> {
+        let folder = tree.top.join("checked");
+        fs::create_dir_all(&folder).at(&folder)?;
+        let metadata = |own: &Compilation| format!("{}/lib{}.rmeta", folder.display(), own.stem);
+        let output = match depth {
+            Depth::Expansion => format!("--emit=dep-info={}/files.d", folder.display()),
+            Depth::Types | Depth::Metadata => format!("--emit=metadata={}", metadata(self)),
+        };
+        let mut check = self
             .call
             .clone()
             .args([&output, "-Awarnings", "--json=diagnostic-short"])
             // Long types are otherwise cut short.
             .args(["--diagnostic-width=100000"]);
-        let (finished, mut errors) = self.run_in(tree, check, limits)?;
+        for &other in checked {
+            for argument in &mut check.args {
+                if let Some(name) = other.name_in(argument) {
+                    *argument = format!("{name}={}", metadata(other)).into();
+                }
+            }
+        }
+        if !checked.is_empty() {
+            check = check.args([format!("-Ldependency={}", folder.display())]);
+        }
+        let (mut finished, mut errors) = self.run_in(tree, check.clone(), limits)?;
+        // A denied lint keeps the metadata from being written.
+        if depth == Depth::Metadata && !errors.is_empty() && errors.iter().all(|own| own.is_lint) {
+            (finished, errors) = self.run_in(tree, check.args(["--cap-lints=allow"]), limits)?;
+        }
         let has_answered =
             finished.succeeded() || (finished.code() == Some(1) && !errors.is_empty());
         errors.retain(|error| !error.is_lint);

@@ -22,7 +22,6 @@ use crate::judge::{
     Capabilities, Conditions, Observation, Runner, Sharing, Task, TestCase, Worker,
 };
 use crate::os::{CommandSpec, Limits};
-use crate::subject::Workdir;
 
 pub const UNIT: &str = "doc";
 
@@ -125,8 +124,12 @@ impl Runner for DoctestRunner<'_> {
         // An instrumented build is not trusted once its doctests fail, so that needs no error.
         if found.is_none() && !self.cargo.is_instrumented() {
             self.cargo.workdir.require_room()?;
-            return Err(RustdocError::UnderAFault { printed }.into());
+            // A faulty proc macro can crash the compiler, or hang it.
+            if self.cargo.macro_limits.is_none() {
+                return Err(RustdocError::UnderAFault { printed }.into());
+            }
         }
+        *lock(&self.cargo.doctest_report) = printed;
         self.compiled.get_or_init(|| found.unwrap_or_default());
         Ok(())
     }
@@ -147,6 +150,17 @@ impl Runner for DoctestRunner<'_> {
         };
         tasks.iter().map(run).collect()
     }
+}
+
+/// Compiles the doctests, and returns what rustdoc printed.
+pub fn report(cargo: &Cargo) -> Result<String> {
+    Ok(compile(cargo)?.printed)
+}
+
+/// What the report says of the first doctest that did not compile.
+pub fn first_uncompiled(report: &str) -> Option<&str> {
+    let mut failures = report.split("\n---- ").skip(1);
+    failures.find_map(|own| Some(own.split_once("Couldn't compile the test.")?.0.trim_end()))
 }
 
 /// The doctests in the order of their items and lines, which no fault changes.
@@ -187,7 +201,7 @@ fn compile(cargo: &Cargo) -> Result<Compiled> {
         .env(NO_CAPTURE, "0")
         .env(tools::DOCTEST_LOG, &log)
         .args(["--doc", "--no-fail-fast", "--", "--test-threads=1"]);
-    let mut printed = run_logged(workdir, &command, &log)?;
+    let mut printed = run_logged(cargo, &command, &log)?;
     let mut found = tests_in(&printed, &records, cargo, &command, None)?;
     let reports = Vec::from_iter(printed.split(HEADING).skip(1));
     let mut is_whole = reports.len() == packages.len()
@@ -203,7 +217,7 @@ fn compile(cargo: &Cargo) -> Result<Compiled> {
             .env(NO_CAPTURE, "0")
             .env(tools::RECORDS, &records)
             .env(tools::DOCTEST_LOG, &log);
-        let report = run_logged(workdir, &lister, &log)?;
+        let report = run_logged(cargo, &lister, &log)?;
         found.extend(tests_in(&report, &records, cargo, &lister, Some(&merged))?);
         is_whole &= is_read_whole(&report);
         printed += &report;
@@ -257,11 +271,9 @@ fn rustdoc_flags(cargo: &Cargo) -> OsString {
 }
 
 /// What the command printed, after a line end.
-fn run_logged(workdir: &Workdir, spec: &CommandSpec, log: &Path) -> Result<String> {
-    workdir
-        .subject
-        .supervisor()
-        .run_logged(spec, log, Limits::NONE)?;
+fn run_logged(cargo: &Cargo, spec: &CommandSpec, log: &Path) -> Result<String> {
+    let limits = cargo.macro_limits.unwrap_or(Limits::NONE);
+    (cargo.workdir.subject.supervisor()).run_logged(spec, log, limits)?;
     Ok(format!(
         "\n{}",
         String::from_utf8_lossy(&fs::read(log).at(log)?)

@@ -10,25 +10,26 @@ use cargo_metadata::TargetKind;
 use super::cargo::{Built, Cargo};
 use super::catalogue::{self, Locations};
 use super::dependency_cache::DependencyCache;
-use super::doctests::DoctestRunner;
+use super::doctests::{self, DoctestRunner};
 use super::libtest::{self, LibtestRunner, OwnTest};
 use super::probe::Prober;
 use super::project::CargoProject;
 use super::sources::Sources;
 use super::{
-    benchmarks, calls, constants, evaluation, marked, options, outline, proofs, runtime_build,
-    switch,
+    benchmarks, calls, constants, evaluation, marked, options, outline, proc_macros, proofs,
+    runtime_build, switch,
 };
-use crate::domain::error::{Cause, Result};
+use crate::domain::error::{At, Cause, Result};
 use crate::domain::event::Events;
 use crate::domain::fault::Fault;
+use crate::domain::parallel::lock;
 use crate::domain::template::Piece;
 use crate::domain::viability::Fits;
 use crate::judge::{
-    Attempt, BuildKey, DoesNotBuild, Instrumentation, Language, Outline, Planning, Runner, Runners,
-    Schemata,
+    Attempt, BuildKey, DoesNotBuild, Ending, Instrumentation, Language, Outline, Planning, Runner,
+    Runners, Schemata,
 };
-use crate::os::CommandSpec;
+use crate::os::{CommandSpec, Limits};
 use crate::plan::{Candidate, Catalogue};
 use crate::runners::{self, Build};
 use crate::store::Metrics;
@@ -45,6 +46,10 @@ pub struct Rust<'s> {
     own_tests: Option<Arc<[OwnTest]>>,
     /// Test executables that hold none of those.
     idle: Vec<PathBuf>,
+    /// For builds with a fault in a proc macro, once this copy has had one.
+    macro_limits: Option<Limits>,
+    /// How the tests end that such a fault has kept from being built.
+    unbuilt: Option<Ending>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -85,6 +90,8 @@ impl<'s> Rust<'s> {
             runtime,
             own_tests: None,
             idle: Vec::new(),
+            macro_limits: None,
+            unbuilt: None,
         }
     }
 
@@ -97,22 +104,51 @@ impl<'s> Rust<'s> {
         artifacts.filter_map(|artifact| Some(artifact.executable.clone()?.into()))
     }
 
-    fn own_runners(&mut self) -> Result<Runners<'s>> {
-        let tests = match &self.own_tests {
+    fn own_tests(&mut self) -> Result<Arc<[OwnTest]>> {
+        Ok(match &self.own_tests {
             Some(tests) => tests.clone(),
             None => {
                 let tests = libtest::discover(&self.cargo, &self.built)?;
                 self.idle = libtest::idle_executables(&self.built, &tests);
                 self.own_tests.insert(tests.into()).clone()
             }
-        };
-        Ok(vec![
+        })
+    }
+
+    fn own_runners(&mut self) -> Result<Runners<'s>> {
+        let tests = self.own_tests()?;
+        let runners: Runners = vec![
             Box::new(LibtestRunner {
-                tests,
+                tests: tests.clone(),
                 env: self.cargo.env_of_tests(),
             }),
             Box::new(DoctestRunner::new(&self.cargo)),
-        ])
+        ];
+        Ok(match self.unbuilt {
+            Some(ending) => proc_macros::without_unbuilt(runners, &tests, &self.built, ending),
+            None => runners,
+        })
+    }
+
+    /// A faulty macro may leave no tests to list, so this copy is first built without the fault.
+    fn macro_limits(&mut self, fault: &Fault) -> Result<Limits> {
+        if let Some(limits) = self.macro_limits {
+            return Ok(limits);
+        }
+        let mut faulty = Vec::new();
+        for file in fault.files() {
+            let path = self.subject().file_in(&self.cargo.workdir.tree, file);
+            faulty.push((file, std::fs::read_to_string(&path).at(path)?));
+            self.write(file, &self.read(file)?)?;
+        }
+        let limits;
+        (self.built, limits) = proc_macros::build_original(&self.cargo)?;
+        let config = &self.subject().config;
+        if config.units.is_empty() && config.test.is_none() {
+            self.own_tests()?;
+        }
+        (faulty.iter()).try_for_each(|(file, text)| self.write(file, text))?;
+        Ok(*self.macro_limits.insert(limits))
     }
 }
 
@@ -193,6 +229,32 @@ impl<'s> Language<'s> for Rust<'s> {
             .build()?
             .map_err(|broken| DoesNotBuild(broken.message));
         Ok(built.map(|built| self.built = built))
+    }
+
+    fn build_with(&mut self, fault: &Fault) -> Result<Attempt<()>> {
+        (self.cargo.macro_limits, self.unbuilt) = (None, None);
+        lock(&self.cargo.doctest_report).clear();
+        let sources = self.sources.clone();
+        let source = sources.position(&fault.place().file);
+        let Some(source) = source.filter(|&at| sources.is_in_proc_macro(at)) else {
+            return self.build();
+        };
+        self.cargo.macro_limits = Some(self.macro_limits(fault)?);
+        let name = &sources.compilations[sources.files[source].compilation].crate_name;
+        let built = proc_macros::build(&self.cargo, name)?;
+        Ok(built.map(|built| (self.built, self.unbuilt) = built))
+    }
+
+    /// A doctest that expands a faulty `macro_rules!` may be the only code that shows it not to compile.
+    fn late_failure(&self, fault: &Fault) -> Option<DoesNotBuild> {
+        let (place, report) = (fault.place(), lock(&self.cargo.doctest_report));
+        let source = self.sources.position(&place.file)?;
+        let survey = &self.sources.files[source].survey;
+        if self.sources.is_in_proc_macro(source) || !survey.is_in_definition(place.edit.range.start)
+        {
+            return None;
+        }
+        Some(DoesNotBuild(doctests::first_uncompiled(&report)?.into()))
     }
 
     fn runners(&mut self) -> Result<Attempt<Runners<'s>>> {

@@ -24,6 +24,7 @@ mod neighbours;
 mod options;
 mod outline;
 mod probe;
+mod proc_macros;
 mod project;
 mod proofs;
 mod runtime_build;

@@ -7,7 +7,6 @@ use super::sources::{Source, Sources};
 use crate::domain::edit::{Edit, edited};
 use crate::domain::key::Encode;
 use crate::judge::Outline;
-use crate::operators::survey::ItemKind;
 use crate::store::Metrics;
 use crate::subject::config::Config;
 
@@ -55,7 +54,7 @@ pub fn metrics(sources: &Sources, config: &Config) -> Option<Metrics> {
         lines: lines
             .filter(|line| !line.is_empty() && !line.starts_with("//"))
             .count(),
-        functions: items.filter(|item| item.kind != ItemKind::Constant).count(),
+        functions: items.filter(|item| item.kind.is_function()).count(),
     };
     (metrics.files > 0).then_some(metrics)
 }

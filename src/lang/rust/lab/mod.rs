@@ -84,7 +84,7 @@ pub fn unit_tests(text: &str) -> Vec<Edit> {
     let nodes = survey::outline(text)
         .unwrap_or_default()
         .into_iter()
-        .filter(|node| node.range.end <= text.len());
+        .filter(|node| node.range.end <= text.len() && !node.is_transcribed);
     let is_test = |node: &survey::Node| {
         let attributes = text[node.range.start..node.code_start].replace(char::is_whitespace, "");
         attributes.contains("#[test]") || attributes.contains("#[cfg(test)]")

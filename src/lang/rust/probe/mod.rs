@@ -10,16 +10,20 @@
 //!
 //! A sibling does not show what a changed constant does to the code that uses it, so those proposals
 //! are then also tried in place. Neither way runs a constant's loops: see [`evaluation`].
+//! Code in a `macro_rules!` can only be tried in place: see [`transcribed`].
 
 mod answers;
 mod chains;
 mod in_place;
+mod passages;
 mod questions;
 mod siblings;
 mod state;
+mod transcribed;
 mod types;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
 
 use answers::Answer;
 use itertools::Itertools;
@@ -63,6 +67,8 @@ pub struct Prober<'a> {
     asked: HashSet<usize>,
     /// Files that turned out to be included as text.
     not_code: HashSet<usize>,
+    /// The file and number of each site in a `macro_rules!` that the build never expands.
+    pub unexpanded: HashSet<(usize, usize)>,
     events: Events<'a>,
 }
 
@@ -90,6 +96,7 @@ impl<'a> Prober<'a> {
             evaluated_functions: sources.evaluated_functions(&[]),
             asked: HashSet::new(),
             not_code: HashSet::new(),
+            unexpanded: HashSet::new(),
             events,
         })
     }
@@ -102,6 +109,20 @@ impl<'a> Prober<'a> {
         proposals: &[Proposal],
         most: usize,
         fits: &mut Fits,
+    ) -> Result<BTreeMap<Proposal, Guard>> {
+        let (transcribed, plain): (Vec<Proposal>, Vec<Proposal>) =
+            (proposals.iter()).partition(|own| self.job.site(own).passage.is_some());
+        let known = std::mem::take(fits);
+        let mut built = self.with_siblings(&plain, most, (&known, fits))?;
+        built.extend(self.transcribed(&transcribed, most, (&known, fits))?);
+        Ok(built)
+    }
+
+    fn with_siblings(
+        &mut self,
+        proposals: &[Proposal],
+        most: usize,
+        (known, fits): (&Fits, &mut Fits),
     ) -> Result<BTreeMap<Proposal, Guard>> {
         let (job, mut states) = (self.job, States::new());
         let key = |proposal: &Proposal| {
@@ -116,7 +137,7 @@ impl<'a> Prober<'a> {
                 }
                 // The first release ran the loops, so it also knew failures that only a draw finds now.
                 let holds = |fit: &&Fit| !(matches!(fit, Fit::Fails) && job.may_loop(proposal));
-                let known = fits.get(&key(proposal)).filter(holds);
+                let known = known.get(&key(proposal)).filter(holds);
                 let state = State::at_first(job.site(proposal), known);
                 built += usize::from(matches!(state, State::Builds(_)));
                 states.insert(*proposal, state);
@@ -159,8 +180,11 @@ impl<'a> Prober<'a> {
             State::Builds(guard) => State::ToGroup(guard),
             _ => State::Builds(Guard::Inexact),
         };
-        let mut states = proposals.into_iter().map(|p| (p, state(&p))).collect();
-        Ok(self.settle(&mut states, usize::MAX)?.into_keys().collect())
+        let (transcribed, plain): (Vec<Proposal>, Vec<Proposal>) =
+            (proposals.iter()).partition(|own| self.job.site(own).passage.is_some());
+        let mut states = plain.into_iter().map(|p| (p, state(&p))).collect();
+        let built = self.settle(&mut states, usize::MAX)?;
+        Ok(built.into_keys().chain(transcribed).collect())
     }
 
     fn settle(&mut self, states: &mut States, most: usize) -> Result<BTreeMap<Proposal, Guard>> {
@@ -329,7 +353,7 @@ impl<'a> Prober<'a> {
     fn is_evaluated(&self, proposal: &Proposal) -> bool {
         let item = self.job.item(self.job.item_key(proposal));
         match item.kind {
-            ItemKind::Function => false,
+            ItemKind::Function | ItemKind::Transcribed => false,
             ItemKind::Constant => self.job.site(proposal).run_time.is_none(),
             ItemKind::ConstFunction { .. } => self
                 .evaluated_functions
@@ -367,6 +391,11 @@ impl<'a> Job<'a> {
 
     fn edit(self, proposal: &Proposal) -> &'a Edit {
         &self.site(proposal).edits[proposal.edit]
+    }
+
+    /// The source file that an error of a check in `tree` names.
+    fn position_of(self, tree: &Tree, path: &Path) -> Option<usize> {
+        self.sources.position(&self.cargo.name_of(tree, path)?)
     }
 
     fn may_loop(self, proposal: &Proposal) -> bool {

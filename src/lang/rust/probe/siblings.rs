@@ -140,7 +140,7 @@ impl Job<'_> {
             let owners = Vec::from_iter(error.places.iter().filter_map(|(path, offset)| {
                 let at = positions
                     .entry(path.clone())
-                    .or_insert_with(|| self.sources.position(&self.cargo.name_of(tree, path)?));
+                    .or_insert_with(|| self.position_of(tree, path));
                 written.get(at.as_ref()?)?.owner_at(*offset)
             }));
             if let Some(&(sibling, _)) = owners.first() {

@@ -53,7 +53,12 @@ pub fn equivalent(
 ) -> Result<HashSet<String>> {
     let placed = faults
         .iter()
-        .filter_map(|&own| Some((sources.position(&own.place().file)?, own)));
+        .filter_map(|&own| Some((sources.position(&own.place().file)?, own)))
+        // A macro's code may be expanded outside its function, and a proc macro can export no copies.
+        .filter(|&(at, own)| {
+            let survey = &sources.files[at].survey;
+            !sources.is_in_proc_macro(at) && !survey.is_in_definition(own.place().edit.range.start)
+        });
     let by_file = placed
         .into_group_map()
         .into_iter()

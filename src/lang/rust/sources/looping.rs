@@ -14,7 +14,7 @@ type Key = (usize, usize);
 pub fn items(files: &[Source]) -> HashSet<Key> {
     let (mut evaluable, mut with_loops) = (HashSet::new(), Vec::new());
     for (number, Source { survey, .. }) in files.iter().enumerate() {
-        let constants = (survey.items.iter()).positions(|item| item.kind != ItemKind::Function);
+        let constants = (survey.items.iter()).positions(|item| item.kind.is_const());
         let sites = survey.sites.iter().filter(|site| site.in_constant);
         let items = constants.chain(sites.map(|site| site.item));
         evaluable.extend(items.map(|item| (number, item)));

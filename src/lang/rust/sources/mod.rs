@@ -1,12 +1,14 @@
 //! The Rust files that the real build compiles, surveyed.
 
+mod dependents;
 mod expansion;
 mod looping;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
-use cargo_metadata::{Package, Target};
+pub use dependents::Dependents;
+pub use expansion::NoAnswer;
 use regex::{Captures, Regex};
 
 use super::cargo::Cargo;
@@ -51,15 +53,7 @@ impl Sources {
     /// The original has just been built.
     pub fn discover(cargo: &Cargo, events: Events) -> Result<Sources> {
         let (workdir, subject) = (&cargo.workdir, cargo.workdir.subject);
-        let is_macro = |package: &&Package| package.targets.iter().any(Target::is_proc_macro);
         let mut unseeded = Unseeded::default();
-        for package in cargo.project.seeded.iter().filter(is_macro) {
-            unseeded.proc_macro_crates += 1;
-            events.notice(format!(
-                "{} gets no faults, since it is a proc-macro crate",
-                package.name
-            ));
-        }
         let calls = cargo.calls()?;
         let compilations = cargo.compilations(&calls);
         let (mut cfgs, mut compiled, mut roots) = (Vec::new(), BTreeMap::new(), Vec::new());
@@ -156,15 +150,32 @@ impl Sources {
         compilation: usize,
         texts: &[(usize, impl AsRef<str>)],
     ) -> Result<Option<Vec<CompileError>>> {
+        self.with_texts(workdir, tree, texts, || {
+            self.compilations[compilation].check(tree, workdir.build_limits)
+        })
+    }
+
+    /// Does `work` while `tree` has these texts for some files.
+    fn with_texts<T>(
+        &self,
+        workdir: &Workdir,
+        tree: &Tree,
+        texts: &[(usize, impl AsRef<str>)],
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         let subject = workdir.subject;
         for (at, text) in texts {
             subject.write(tree, &self.files[*at].file, text.as_ref())?;
         }
-        let errors = self.compilations[compilation].check(tree, workdir.build_limits)?;
+        let result = work()?;
         for (at, _) in texts {
             subject.write(tree, &self.files[*at].file, &self.files[*at].text)?;
         }
-        Ok(errors)
+        Ok(result)
+    }
+
+    pub fn is_in_proc_macro(&self, source: usize) -> bool {
+        self.compilations[self.files[source].compilation].is_proc_macro()
     }
 
     /// Whether a fault at this site of a file may change how a constant's loops run.
@@ -194,7 +205,7 @@ impl Sources {
 
     /// Whether a build script or a macro of the workspace may run the subject's code, or read it.
     pub fn may_run_at_build_time(&self) -> bool {
-        self.whole_build.iter().any(Compilation::runs_at_build_time)
+        (self.whole_build.iter().chain(&self.compilations)).any(Compilation::runs_at_build_time)
     }
 
     /// Names of the `const fn`s that the compiler may evaluate: those named by a constant, those
@@ -210,7 +221,7 @@ impl Sources {
         let paths = items.clone().flat_map(|(_, item)| item.path.split("::"));
         let owners: HashSet<&str> = paths.chain(["Self"]).collect();
         let (mut due, mut waiting): (Vec<_>, Vec<_>) = items
-            .filter(|(_, item)| item.kind != ItemKind::Function)
+            .filter(|(_, item)| item.kind.is_const())
             .partition(|(source, item)| {
                 item.kind == ItemKind::Constant
                     || known.iter().any(|name| name == source.name_of(item))

@@ -16,7 +16,7 @@ use itertools::Itertools;
 use super::cargo::{Built, Cargo};
 use super::catalogue::Located;
 use super::sources::Sources;
-use super::tools;
+use super::{doctests, tools};
 use crate::domain::edit::{Edit, edited};
 use crate::domain::error::{At, Result};
 use crate::judge::{Attempt, DoesNotBuild, Schemata, Slot};
@@ -97,6 +97,13 @@ pub struct Request<'a> {
     pub may_remove_const: bool,
 }
 
+impl Request<'_> {
+    /// Most of a proc macro is run by the build, and by no test in particular.
+    fn covers(&self, source: usize) -> bool {
+        self.with_coverage && !self.sources.is_in_proc_macro(source)
+    }
+}
+
 /// Builds again and again, each time without what the compiler refused. Fails with its message if
 /// nothing that can be left out is to blame.
 pub fn build(cargo: &mut Cargo, request: &Request) -> Result<Attempt<(Schemata, Built)>> {
@@ -123,6 +130,10 @@ pub fn build(cargo: &mut Cargo, request: &Request) -> Result<Attempt<(Schemata, 
         let (mut numbering, files) = write_sources(&cargo.workdir, request, &probes, &fallbacks)?;
         match cargo.build()? {
             Ok(built) => {
+                let mut places = request.faults.iter().filter_map(|own| own.run_time);
+                if places.any(|(source, _)| request.sources.is_in_proc_macro(source)) {
+                    doctests::report(cargo)?;
+                }
                 // A fault in code that a build script or macro runs must be rebuilt, to be there when that runs.
                 let run_by_build: HashSet<usize> =
                     at_build_time.trace()?.regions.into_iter().collect();
@@ -169,7 +180,7 @@ impl Probes {
         };
         // Coverage comes first, so that its numbers do not depend on the faults.
         for (number, source) in request.sources.files.iter().enumerate() {
-            if request.with_coverage && workdir.subject.config.admits(&source.file) {
+            if request.covers(number) && workdir.subject.config.admits(&source.file) {
                 let statements = source
                     .survey
                     .regions
@@ -260,7 +271,7 @@ fn write_sources<'a>(
                     .regions
                     .extend(regions.clone().map(|(&at, &probe)| ((number, at), probe)));
                 let statements = regions.clone().filter(|(at, _)| {
-                    request.with_coverage && source.survey.regions[**at].is_counted
+                    request.covers(number) && source.survey.regions[**at].is_counted
                 });
                 numbering
                     .statements
@@ -323,7 +334,10 @@ fn write_sources<'a>(
             .map(|(path, copies)| (PathBuf::from(path), copies))
             .chain([(path, main)])
         {
-            if fs::read(&path).ok().as_deref() != Some(generated.text.as_bytes()) {
+            // Only a build that runs a proc macro again shows what it reaches.
+            if (request.sources.is_in_proc_macro(number) && !plans.is_empty())
+                || fs::read(&path).ok().as_deref() != Some(generated.text.as_bytes())
+            {
                 fs::write(&path, &generated.text).at(&path)?;
             }
             files.insert(
