@@ -271,6 +271,7 @@ impl Walker<'_> {
 
     fn loop_body(&mut self, whole: &Expr, body: &Block) {
         if self.transcriber.is_some() {
+            self.survey.items[self.scope.item].may_loop |= self.scope.in_constant;
             // Its first statement may be in a repetition.
             let open = range_of(body).start;
             if let (Some(enclosing), false) = (self.scope.body, self.scope.sealed) {

@@ -124,6 +124,7 @@ impl Walker<'_> {
             && !(at.is_unclear || is_opaque || sig.constness.is_some())
             && !at.rule.callers_code.iter().any(|at| braces.contains(at))
             && !text.contains("#![");
+        self.scope.in_constant = sig.constness.is_some();
         if can_be_copied && !block.stmts.is_empty() {
             self.begin_body(braces.start + 1..braces.end - 1, false);
             // The first statement may be in a repetition, and so never be run.

@@ -328,6 +328,7 @@ impl Walker<'_> {
             };
             walker.scope.closures_are_bodies = kind == ItemKind::Constant;
             walker.begin_item(range_of(node), attrs, name, kind);
+            walker.scope.in_constant = true;
             walker.argument(value, Role::Value);
         });
     }
@@ -364,6 +365,7 @@ impl Walker<'_> {
             unique_attributes: attrs.iter().filter(is_unique).map(range_of).collect(),
             kind,
             is_associated: self.is_associated,
+            may_loop: false,
             is_opaque: false,
             private_code: None,
         });

@@ -159,6 +159,8 @@ pub struct Item {
     pub kind: ItemKind,
     /// It is a member of an `impl` or a trait.
     pub is_associated: bool,
+    /// It is in a `macro_rules!`, and has a loop that the compiler may run.
+    pub may_loop: bool,
     /// It returns `impl Trait`.
     pub is_opaque: bool,
     /// The code between a function's braces, if other code can depend on it only by running it.

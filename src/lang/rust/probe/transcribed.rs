@@ -3,7 +3,7 @@
 //!
 //! An error that is missed costs only a build: that of the fault, which then is not scored.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -20,27 +20,26 @@ use crate::lang::rust::sources::Dependents;
 use crate::operators::survey::Guard;
 use crate::subject::Tree;
 
+/// The checks of one round. It is fixed, so that no answer depends on the number of workers.
+const LAYERS: usize = 4;
+
 #[derive(Clone, Copy, PartialEq)]
 enum State {
     Untried,
     /// No error pointed at it, but another may have hidden one.
     Likely,
-    /// An error that another may have caused pointed at it, so it is to be tried alone.
-    Suspect,
     Builds,
     Fails,
 }
 
 type States = BTreeMap<Proposal, State>;
 
-/// How many proposals may be applied together: in one item, and in all (None).
-type Widths = HashMap<Option<Key>, usize>;
-
 /// What one check says of the proposals that were applied in it.
 #[derive(Default)]
 struct Outcome {
-    /// Those that an error points at, each with its new state.
-    blamed: HashMap<Proposal, State>,
+    failed: HashSet<Proposal>,
+    /// Those that are pointed at by an error which code anywhere may have caused.
+    suspected: BTreeSet<Proposal>,
     /// The items that an error points into.
     troubled: HashSet<Key>,
     /// Some error points into no edited item, or may have kept rustc from the rest of the code.
@@ -73,8 +72,6 @@ impl Prober<'_> {
         let mut states: States = rest.iter().map(state).collect();
         let due = next_due(&states, most);
         if !due.is_empty() {
-            self.events
-                .stage("checking which faults in macros compile", None);
             let dependents = Dependents::of(job.sources, due.iter().map(|own| own.source));
             let passages = due.iter().filter_map(|own| job.passage(own)).collect();
             let expanded = job.expanded(&self.trees[0], &dependents, passages)?;
@@ -99,7 +96,7 @@ impl Prober<'_> {
             let fit = match state {
                 State::Builds => Fit::Alone,
                 State::Fails => Fit::Fails,
-                State::Untried | State::Likely | State::Suspect => continue,
+                State::Untried | State::Likely => continue,
             };
             fits.insert(key(&proposal, "builds"), fit);
             built.extend((state == State::Builds).then_some(proposal));
@@ -125,30 +122,45 @@ impl Prober<'_> {
         {
             crates = &crates & &dependents.seeded();
         }
-        let mut widths = Widths::new();
+        let open_sites = |states: &States| next_due(states, most).chunk_by(is_same_site).count();
+        let mut open = open_sites(states);
+        (self.events).stage("checking which faults in macros compile", Some(open));
+        // The items where a proposal has compiled alone after all, so that errors there name no suspect.
+        let (mut layers, mut misleading) = (Vec::<Vec<Proposal>>::new(), HashSet::new());
         loop {
-            let layers = job.packed(next_due(states, most), states, &widths, self.trees.len());
+            let are_parts = !layers.is_empty();
+            if !are_parts {
+                layers = job.packed(next_due(states, most), states);
+            }
             if layers.is_empty() {
                 return Ok(());
             }
             let outcomes = parallel::map(&self.trees, &layers, |tree, layer| {
                 job.applied(tree, dependents, &crates, layer)
             })?;
-            for (layer, outcome) in layers.iter().zip(outcomes) {
+            for (layer, mut outcome) in std::mem::take(&mut layers).iter().zip(outcomes) {
                 let has_errors = outcome.is_partial || !outcome.troubled.is_empty();
-                job.adapt(&mut widths, layer, &outcome);
+                match layer[..] {
+                    [alone] if has_errors => outcome.failed.extend([alone]),
+                    [alone] if are_parts => misleading.extend([job.item_key(&alone)]),
+                    _ if has_errors => {
+                        (outcome.suspected).retain(|own| !misleading.contains(&job.item_key(own)));
+                        layers.extend(job.parts(layer, &outcome));
+                    }
+                    _ => {}
+                }
                 for proposal in layer {
-                    let is_alone = has_errors && layer.len() == 1;
                     let is_troubled = outcome.troubled.contains(&job.item_key(proposal));
-                    let state = match outcome.blamed.get(proposal) {
-                        _ if is_alone => State::Fails,
-                        Some(&state) => state,
-                        None if outcome.is_partial || is_troubled => State::Likely,
-                        None => State::Builds,
+                    let state = match outcome.failed.contains(proposal) {
+                        true => State::Fails,
+                        false if outcome.is_partial || is_troubled => State::Likely,
+                        false => State::Builds,
                     };
                     states.insert(*proposal, state);
                 }
             }
+            let left = open.min(open_sites(states));
+            (self.events).advance(std::mem::replace(&mut open, left) - left);
         }
     }
 }
@@ -167,65 +179,54 @@ impl Job<'_> {
         Some((proposal.source, self.site(proposal).passage?))
     }
 
-    /// Groups of proposals that can be applied together: `count` at most, unless there are suspects.
-    fn packed(
-        self,
-        mut due: Vec<Proposal>,
-        states: &States,
-        widths: &Widths,
-        count: usize,
-    ) -> Vec<Vec<Proposal>> {
-        let suspects = due.iter().filter(|own| states[own] == State::Suspect);
-        let alone = Vec::from_iter(suspects.map(|own| vec![*own]));
-        if !alone.is_empty() {
-            return alone;
-        }
+    /// Up to [`LAYERS`] groups of proposals that can be applied together.
+    fn packed(self, mut due: Vec<Proposal>, states: &States) -> Vec<Vec<Proposal>> {
         // A likely one is confirmed only where its item has no error, so it waits for the untried ones.
         let untried = due.iter().filter(|own| states[own] == State::Untried);
         let busy: HashSet<Key> = untried.map(|own| self.item_key(own)).collect();
         due.retain(|own| states[own] == State::Untried || !busy.contains(&self.item_key(own)));
         due.sort_by_key(|own| (own.source, self.edit(own).range.start));
-        let width = |scope| widths.get(&scope).copied().unwrap_or(usize::MAX);
-        let mut layers = vec![(Vec::<Proposal>::new(), HashMap::<Key, usize>::new()); count];
+        let mut layers = vec![Vec::<Proposal>::new(); LAYERS];
         for proposal in due {
             let (item, start) = (self.item_key(&proposal), self.edit(&proposal).range.start);
-            let is_clear =
-                |last: &Proposal| last.source != item.0 || self.edit(last).range.end < start;
-            let free = layers.iter_mut().find(|(layer, in_item)| {
-                layer.last().is_none_or(is_clear)
-                    && layer.len() < width(None)
-                    && in_item
-                        .get(&item)
-                        .is_none_or(|&own| own < width(Some(item)))
-            });
-            if let Some((layer, in_item)) = free {
-                layer.push(proposal);
-                *in_item.entry(item).or_default() += 1;
-            }
+            let is_clear = |last: &Proposal| {
+                // One fault could keep another's endless loop from being entered.
+                !(self.item_key(last) == item && self.item(item).may_loop)
+                    && (last.source != item.0 || self.edit(last).range.end < start)
+            };
+            let mut free = layers
+                .iter_mut()
+                .filter(|own| own.last().is_none_or(is_clear));
+            free.next().into_iter().for_each(|own| own.push(proposal));
         }
-        let layers = layers.into_iter().map(|(layer, _)| layer);
-        layers.filter(|layer| !layer.is_empty()).collect()
+        layers.retain(|layer| !layer.is_empty());
+        layers
     }
 
-    /// Where errors name no culprit, half as many proposals are tried next; where there are none, twice as many.
-    fn adapt(self, widths: &mut Widths, layer: &[Proposal], outcome: &Outcome) {
-        let by_item = layer.iter().into_group_map_by(|own| self.item_key(own));
-        let mut has_narrowed = false;
-        for (item, own) in by_item {
-            let has_culprit = own.iter().any(|own| outcome.blamed.contains_key(own));
-            if outcome.troubled.contains(&item) && !has_culprit {
-                widths.insert(Some(item), own.len().div_ceil(2));
-                has_narrowed |= own.len() > 1;
-            } else if !outcome.is_partial && !outcome.troubled.contains(&item) {
-                let width = widths.entry(Some(item));
-                width.and_modify(|own| *own = own.saturating_mul(2));
+    /// The smaller groups to try next, where a layer's errors have named no culprit.
+    fn parts(self, layer: &[Proposal], outcome: &Outcome) -> Vec<Vec<Proposal>> {
+        let suspects = outcome.suspected.iter();
+        let suspects = suspects.filter(|own| !outcome.failed.contains(own));
+        let mut parts = Vec::from_iter(suspects.map(|own| vec![*own]));
+        let is_named = |own| outcome.failed.contains(own) || outcome.suspected.contains(own);
+        let mut halves = [Vec::new(), Vec::new()];
+        for own in layer.chunk_by(|a, b| self.item_key(a) == self.item_key(b)) {
+            let is_troubled = outcome.troubled.contains(&self.item_key(&own[0]));
+            if is_troubled && own.len() > 1 && !own.iter().any(is_named) {
+                halves[0].extend(&own[..own.len() / 2]);
+                halves[1].extend(&own[own.len() / 2..]);
             }
         }
-        if !outcome.is_partial && outcome.troubled.is_empty() {
-            (widths.entry(None)).and_modify(|own| *own = own.saturating_mul(2));
-        } else if outcome.blamed.is_empty() && !has_narrowed {
-            widths.insert(None, layer.len().div_ceil(2));
+        // Only errors that are left without an explanation are worth a search of the whole layer.
+        if outcome.failed.is_empty()
+            && parts.is_empty()
+            && (halves[0].is_empty() || outcome.is_partial)
+        {
+            let (first, second) = layer.split_at(layer.len() / 2);
+            halves = [first.to_vec(), second.to_vec()];
         }
+        parts.extend(halves.into_iter().filter(|half| !half.is_empty()));
+        parts
     }
 
     /// Checks the crates with these proposals in place, which are in the order of their places.
@@ -252,7 +253,12 @@ impl Job<'_> {
                 workdir.require_room()?;
             }
             outcome.is_partial |= errors.is_none();
-            for error in errors.iter().flatten() {
+            let mut errors = errors.unwrap_or_default();
+            // Where an expansion has failed, sound code misses the items that it would have made.
+            if errors.iter().any(|error| error.code.is_none()) {
+                errors.retain(|error| error.code.is_none());
+            }
+            for error in &errors {
                 let places = error.places.iter().filter_map(|(path, offset)| {
                     let source = self.position_of(tree, path)?;
                     self.suspects(by_file.get(&source)?, *offset)
@@ -265,10 +271,8 @@ impl Job<'_> {
                 let mut all = suspects.iter().flat_map(|(own, _)| own);
                 let culprit = edited.map(|(own, _)| &own[0]);
                 match culprit.or(all.all_equal_value().ok()) {
-                    Some(&own) if has_far_cause(error) => {
-                        outcome.blamed.entry(own).or_insert(State::Suspect);
-                    }
-                    Some(&own) => outcome.blamed.extend([(own, State::Fails)]),
+                    Some(&own) if has_far_cause(error) => outcome.suspected.extend([own]),
+                    Some(&own) => outcome.failed.extend([own]),
                     None => {}
                 }
             }
