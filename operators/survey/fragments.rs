@@ -13,7 +13,7 @@ use super::transcribers::written;
 use super::{Cfg, item_macros, range_of};
 
 pub(super) enum Fragment {
-    /// Items too.
+    /// All that is between two delimiters. Items count as statements.
     Statements(Vec<Stmt>),
     /// A statement or item that is known to be whole.
     Statement(Box<Stmt>),
@@ -50,9 +50,10 @@ fn search(input: ParseStream, cfg: Option<&Cfg>, found: &mut Vec<Fragment>) -> s
         } else if let Some(statement) = statement(input) {
             let is_whole = is_at_start && !matches!(statement, Stmt::Expr(_, None));
             is_at_start = !matches!(statement, Stmt::Expr(_, None));
-            found.push(match is_whole {
-                true => Fragment::Statement(statement.into()),
-                false => Fragment::Part(statement.into()),
+            found.push(if is_whole {
+                Fragment::Statement(statement.into())
+            } else {
+                Fragment::Part(statement.into())
             });
         } else if let Some(function) = loose_function(input, cfg) {
             found.push(Fragment::Function(function));

@@ -37,6 +37,9 @@ pub struct Passage {
 
 impl Walker<'_> {
     pub fn definition(&mut self, item: &syn::ItemMacro) {
+        if !self.cfg.admits(&item.attrs) {
+            return;
+        }
         let exports = |own: &Attribute| {
             let text = own.meta.to_token_stream().to_string();
             !own.path().is_ident("doc") && text.contains("macro_export")
@@ -119,13 +122,16 @@ impl Walker<'_> {
             return;
         };
         let text = &self.source[braces.clone()];
-        // Doctests and other crates cannot be made to build with the switch, and a caller's items cannot be copied.
-        let can_be_copied = !self.survey.macro_definitions[at.definition].is_exported
-            && !(at.is_unclear || is_opaque || sig.constness.is_some())
-            && !at.rule.callers_code.iter().any(|at| braces.contains(at))
-            && !text.contains("#![");
+        // An exported macro's copies would be compiled by doctests and trybuild too, where a failure
+        // slows every fault. A caller's items cannot be copied.
+        let is_rebuilt = self.survey.macro_definitions[at.definition].is_exported
+            || at.is_unclear
+            || is_opaque
+            || sig.constness.is_some()
+            || at.rule.callers_code.iter().any(|at| braces.contains(at))
+            || text.contains("#![");
         self.scope.in_constant = sig.constness.is_some();
-        if can_be_copied && !block.stmts.is_empty() {
+        if !is_rebuilt && !block.stmts.is_empty() {
             self.begin_body(braces.start + 1..braces.end - 1, false);
             // The first statement may be in a repetition, and so never be run.
             self.begin_region(braces.start + 1..braces.end - 1, true, false);

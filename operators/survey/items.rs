@@ -129,11 +129,7 @@ impl Walker<'_> {
             syn::Item::Trait(block) => self.inside(&block.attrs, &block.ident, |walker| {
                 block.items.iter().for_each(|item| walker.trait_item(item));
             }),
-            syn::Item::Macro(m) if item_macros::is_definition(&m.mac) => {
-                if self.cfg.admits(&m.attrs) {
-                    self.definition(m);
-                }
-            }
+            syn::Item::Macro(m) if item_macros::is_definition(&m.mac) => self.definition(m),
             syn::Item::Macro(m) => self.item_macro(m, &m.attrs, &m.mac),
             _ => {}
         }

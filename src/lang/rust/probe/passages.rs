@@ -9,7 +9,7 @@ use super::{Job, Key};
 use crate::domain::error::Result;
 use crate::lang::rust::compiler::Depth;
 use crate::lang::rust::doctests;
-use crate::lang::rust::sources::{Dependents, NoAnswer, Source};
+use crate::lang::rust::sources::{Dependents, Source};
 use crate::lang::rust::weave::{Woven, Wrap, weave};
 use crate::operators::survey::words;
 use crate::subject::Tree;
@@ -61,7 +61,11 @@ impl Job<'_> {
             let texts = Vec::from_iter(marked.iter().map(|(&at, own)| (at, &own.text)));
             let asked = (&wanted, Depth::Expansion);
             for (at, errors) in dependents.check(&self.cargo.workdir, tree, asked, &texts)? {
-                let errors = errors.ok_or(NoAnswer)?;
+                // What only this crate expands is then left out, and counted.
+                let Some(errors) = errors else {
+                    self.cargo.workdir.require_room()?;
+                    continue;
+                };
                 if errors.is_empty() {
                     wanted.remove(&at);
                 }

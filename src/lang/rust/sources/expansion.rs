@@ -18,8 +18,10 @@ static MARK: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^seed-kept-\w+$").expect("a valid pattern"));
 
 #[derive(Debug, thiserror::Error)]
-#[error("rustc gave no answer when asked which code the subject's macros keep; try again")]
-pub struct NoAnswer;
+#[error("rustc gave no answer when asked which functions the macros of `{name}` keep; try again")]
+struct NoAnswer {
+    name: String,
+}
 
 impl Cause for NoAnswer {
     fn kind(&self) -> ErrorKind {
@@ -42,8 +44,9 @@ pub fn ask(workdir: &Workdir, sources: &Sources) -> Result<Vec<Expansions>> {
         let check = |with_copies: bool| -> Result<(HashSet<String>, Vec<CompileError>)> {
             let text = |&(at, source): &(usize, &Source)| (at, marked(at, source, with_copies));
             let texts = Vec::from_iter(files.iter().map(text));
+            let name = sources.compilations[compilation].crate_name.clone();
             let errors = sources.check(workdir, &tree, compilation, &texts)?;
-            let errors = errors.ok_or(NoAnswer)?.into_iter();
+            let errors = errors.ok_or(NoAnswer { name })?.into_iter();
             let (marks, others): (Vec<_>, _) = errors.partition(|own| MARK.is_match(&own.message));
             Ok((marks.into_iter().map(|own| own.message).collect(), others))
         };

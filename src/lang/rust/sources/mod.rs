@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
 pub use dependents::Dependents;
-pub use expansion::NoAnswer;
 use regex::{Captures, Regex};
 
 use super::cargo::Cargo;
