@@ -2,7 +2,7 @@
 //! what the others found.
 //!
 //! A test function belongs to the tests that have its name, unless any code names it again. A file
-//! of tests belongs to those tests alone if no other file names it, and loading it does nothing. All else counts for every test.
+//! of tests belongs to those tests alone if no other file names it, and it cannot affect them otherwise. All else counts for every test.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -69,7 +69,7 @@ pub fn split(subject: &Subject, outline: &Outline, pool: &Pool) -> TestCode {
             .copied();
         let own_mentions = usize::from(words(text).contains(&*stem));
         let is_apart = skeleton.is_none()
-            && !functions::acts_when_loaded(&name.to_string_lossy(), text)
+            && !functions::may_affect_others(&name.to_string_lossy(), text)
             && of_functions.clone().any(|test| has_stem(&test))
             && mentions
                 .get(&*stem)

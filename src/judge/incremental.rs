@@ -82,8 +82,9 @@ impl Cache {
         refused.len()
     }
 
-    pub(super) fn is_enabled(&self) -> bool {
-        self.findings.is_some()
+    /// Whether it needs to know which functions each test enters.
+    pub(super) fn follows_functions(&self) -> bool {
+        (self.findings.as_ref()).is_some_and(|findings| !lock(findings).items.is_empty())
     }
 
     /// Lets the planner read and replace what is known of which faults build.

@@ -186,7 +186,7 @@ impl<'a, 's> Judge<'a, 's> {
         let is_switching = self.options.engine == verdict::Engine::Switch && !faults.is_empty();
         let wanted = Wanted {
             switched: is_switching.then_some(switched),
-            with_entries: self.cache.is_enabled(),
+            with_entries: self.cache.follows_functions(),
             with_coverage: self.lacks_coverage(),
         };
         let reach = self.original.instrument(faults, wanted)?;

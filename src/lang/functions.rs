@@ -1,6 +1,7 @@
 //! The functions of a source file in any language, told from its text alone.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -94,14 +95,19 @@ pub fn tests_in(file: &str, text: &str) -> Vec<(String, Range<usize>)> {
     .collect()
 }
 
-/// Whether loading a file of tests may affect the tests of other files, as in Python, which imports them all first.
-pub fn acts_when_loaded(file: &str, text: &str) -> bool {
+/// Whether a file with tests may affect those of files that do not name it. Python imports all before
+/// it runs any, and a Rust file outside `tests` may be the root of a library.
+pub fn may_affect_others(file: &str, text: &str) -> bool {
     static DEFINES: LazyLock<Regex> = LazyLock::new(|| {
         let pattern =
             r#"^($|[\s#@)\]}"']|(import|from|def|async|class) |\w+ = [^(]*$|if __name__ )"#;
         Regex::new(pattern).expect("a valid pattern")
     });
-    file.ends_with(".py") && !text.lines().all(|line| DEFINES.is_match(line))
+    match file.rsplit('.').next() {
+        Some("py") => !text.lines().all(|line| DEFINES.is_match(line)),
+        Some("rs") => !Path::new(file).with_file_name("").ends_with("tests"),
+        _ => false,
+    }
 }
 
 /// The innermost.
@@ -134,16 +140,17 @@ mod tests {
     }
 
     #[test]
-    fn a_python_file_that_only_defines_names_does_nothing_when_loaded() {
+    fn only_an_integration_test_or_a_python_file_of_definitions_keeps_to_itself() {
+        assert!(may_affect_others("b/src/lib.rs", "") && !may_affect_others("b/tests/lib.rs", ""));
         let text = "import os\nLIMITS = [\n    1,\n]\ndef test_it():\n    f()\n";
-        assert!(!acts_when_loaded("a.py", text));
+        assert!(!may_affect_others("a.py", text));
         for line in [
             "os.environ['A'] = '1'",
             "m.LIMIT = 1",
             "old = m.set_limit(1)",
         ] {
             assert!(
-                acts_when_loaded("a.py", &format!("{text}{line}\n")),
+                may_affect_others("a.py", &format!("{text}{line}\n")),
                 "{line}"
             );
         }

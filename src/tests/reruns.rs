@@ -135,7 +135,7 @@ fn only_new_tests_are_run_against_faults() {
             std::io::Write::write_all(&mut file, name.as_bytes()).unwrap();
         }
         #[test] fn old() { log(\"o\"); assert!(small(0)); }\n";
-    let project = Project::library(source, &[]);
+    let project = Project::library(source, &[("build.rs", "fn main() {}")]);
     let flags = format!(
         "--count all --classes 1,10 --exclude-function log --test-env LOG={}",
         project.path("log").display()

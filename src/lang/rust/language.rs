@@ -440,8 +440,7 @@ impl<'s> Language<'s> for Rust<'s> {
     }
 
     fn outline(&self) -> Option<Outline> {
-        (self.can_instrument() && !self.sources.may_run_at_build_time())
-            .then(|| outline::outline(&self.sources))
+        (self.can_instrument()).then(|| outline::outline(&self.sources))
     }
 
     fn built_binary(&self) -> Option<String> {

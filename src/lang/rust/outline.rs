@@ -13,7 +13,9 @@ use crate::subject::config::Config;
 /// Code with any of these can tell when its lines have moved.
 const ASKS_FOR_LINES: [&str; 4] = ["line!", "column!", "Location::caller", ".location()"];
 
-pub fn outline(Sources { files, .. }: &Sources) -> Outline {
+pub fn outline(sources: &Sources) -> Outline {
+    // What runs during a build may use any function, and no test is seen to enter it.
+    let (files, is_seen) = (&sources.files, !sources.may_run_at_build_time());
     let asks = |source: &Source| ASKS_FOR_LINES.iter().any(|sign| source.text.contains(sign));
     let lines_matter = files.iter().any(asks);
     let skeleton = |source: &Source| {
@@ -21,7 +23,7 @@ pub fn outline(Sources { files, .. }: &Sources) -> Outline {
             .survey
             .items
             .iter()
-            .filter_map(|item| item.private_code.clone());
+            .filter_map(|item| item.private_code.clone().filter(|_| is_seen));
         let gap = |range: Range<usize>| {
             let lines = lines_matter.then(|| source.text[range.clone()].matches('\n').count());
             Edit::new(range, lines.encoded())
@@ -32,6 +34,7 @@ pub fn outline(Sources { files, .. }: &Sources) -> Outline {
     Outline {
         functions: files
             .iter()
+            .filter(|_| is_seen)
             .flat_map(|source| source.item_hashes.clone())
             .collect(),
         skeletons: files.iter().map(skeleton).collect(),
