@@ -1,5 +1,6 @@
 //! Runs programs and measures their processor time and memory.
 
+use std::cell::{Cell, RefCell};
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,19 @@ pub struct Benchmark {
     pub seed: PathBuf,
 }
 
+/// The steps of a run, each with the start of the line of progress with which it begins.
+pub const STEPS: [(&str, &str); 6] = [
+    ("Building and testing the original", ""),
+    ("Finding which faults compile", "checking which faults"),
+    (
+        "The instrumented build, and reach",
+        "building the faults in",
+    ),
+    ("Judging", "judging faults"),
+    ("Rebuilding", "rebuilding for"),
+    ("Checking stability", "checking that tests are stable"),
+];
+
 pub struct Cost {
     /// Seconds, over all descendants.
     pub cpu: f64,
@@ -29,6 +43,8 @@ pub struct Cost {
     /// The CPU and the wall time of the work proper, without what follows it.
     pub work: [f64; 2],
     pub code: Option<i32>,
+    /// For `seed`, the CPU of each of [`STEPS`].
+    pub steps: [f64; STEPS.len()],
 }
 
 /// Processor seconds for each fault that some test runs, set-up included.
@@ -88,17 +104,25 @@ impl Benchmark {
     pub fn try_seed(&self, app: &Path, out: &str, flags: &str) -> Result<Cost> {
         let path = self.folder.join(format!("{out}.log"));
         let log = fs::File::create(&path)?;
-        let stage = |_: &[String]| match fs::read_to_string(&path).unwrap_or_default() {
-            log if log.contains("checking that tests are stable") => Stage::Done,
-            log if log.contains("judging faults") => Stage::Work,
-            _ => Stage::SetUp,
+        let (steps, last) = (RefCell::new([0.0; STEPS.len()]), Cell::new(0.0));
+        let stage = |processes: &[String]| {
+            let log = fs::read_to_string(&path).unwrap_or_default();
+            let step_of = |line: &str| (1..STEPS.len()).find(|&at| line.starts_with(STEPS[at].1));
+            let step = log.lines().rev().find_map(step_of).unwrap_or(0);
+            let cpu = processes.iter().map(|own| seconds(own, 14..18)).sum();
+            steps.borrow_mut()[step] += cpu - last.replace(cpu);
+            match log {
+                log if log.contains("checking that tests are stable") => Stage::Done,
+                log if log.contains("judging faults") => Stage::Work,
+                _ => Stage::SetUp,
+            }
         };
-        measure_with_set_up(
-            self.seed_command(app, out, flags)
-                .stdout(log.try_clone()?)
-                .stderr(log),
-            &stage,
-        )
+        let mut command = self.seed_command(app, out, flags);
+        let cost = measure_with_set_up(command.stdout(log.try_clone()?).stderr(log), &stage)?;
+        Ok(Cost {
+            steps: steps.take(),
+            ..cost
+        })
     }
 
     pub fn seed(&self, app: &Path, out: &str, flags: &str) -> Result<Cost> {
@@ -215,6 +239,7 @@ pub fn measure_with_set_up(
         memory,
         own_memory,
         code: status.code(),
+        steps: Default::default(),
     })
 }
 

@@ -8,7 +8,7 @@ use std::{fmt, fs};
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::measure::{Benchmark, Cost, Stage, measure, measure_with_set_up};
+use crate::measure::{Benchmark, Cost, STEPS, Stage, measure, measure_with_set_up};
 use crate::{Result, is_chosen, registry, results};
 
 /// Each with how many mutants of cargo-mutants and of cargo-gamma are sampled.
@@ -124,6 +124,12 @@ pub fn compare(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
             " |".repeat(9)
         );
     }
+    let names = STEPS.iter().map(|(name, _)| name).join(" | ");
+    println!("\n| Crate | {names} |\n|{}", "---|".repeat(1 + STEPS.len()));
+    for (name, Ratios { steps, .. }) in &ratios {
+        let mut shares = steps.iter().map(|share| format!("{:.0}%", 100.0 * share));
+        println!("| {name} | {} |", shares.join(" | "));
+    }
     Ok(true)
 }
 
@@ -138,6 +144,8 @@ struct Ratios {
     set_up: f64,
     repeat: f64,
     new_test: f64,
+    /// Shares of the first run.
+    steps: [f64; STEPS.len()],
     reruns: Vec<f64>,
 }
 
@@ -222,6 +230,7 @@ fn on_crate(
         all: first.cost.cpu / test,
         set_up: first.cost.set_up.unwrap_or(first.cost.cpu) / test,
         repeat,
+        steps: first.cost.steps.map(|cpu| cpu / first.cost.cpu),
         new_test: after_new_test(root, again)?,
         reruns: after_edits(root, &benchmark.folder.join(format!("{name}-first")), again)?,
     })
