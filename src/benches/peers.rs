@@ -249,16 +249,19 @@ pub fn cold_test(benchmark: &Benchmark, root: &Path, name: &str) -> Result<f64> 
 
 /// Adds a copy of the crate's first test function that has no other attribute, under a new name.
 fn after_new_test(root: &Path, rerun: impl Fn() -> Result<f64>) -> Result<f64> {
-    let test = Regex::new(r"(?m)\n\n( *)#\[test\]\n *fn \w+(\(\) \{\n(?s:.*?))\n\n *#\[test\]")?;
+    let head = Regex::new(r"\n\n( *)#\[test\]\n *fn \w+\(\) \{\n")?;
     let files = walkdir::WalkDir::new(root)
         .sort_by_file_name()
         .into_iter()
         .flatten();
     for file in files.filter(|own| own.path().extension() == Some("rs".as_ref())) {
         let text = fs::read_to_string(file.path())?;
-        let changed = test.replace(&text, "\n\n$1#[test]\n${1}fn newly_added$2$0");
-        if changed != text {
-            fs::write(file.path(), &*changed)?;
+        if let Some(found) = head.captures(&text) {
+            let (start, rest) = text.split_at(found.get_match().start());
+            let close = format!("\n{}}}", &found[1]);
+            let (body, _) = rest[found[0].len()..].split_once(&close).ok_or("no end")?;
+            let added = format!("\n\n#[test]\nfn newly_added() {{\n{body}{close}");
+            fs::write(file.path(), [start, &added, rest].concat())?;
             return rerun();
         }
     }

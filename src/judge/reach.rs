@@ -19,7 +19,7 @@ use crate::plan::Candidate;
 
 /// Roughly, with the pages that the new process must copy.
 const TIME_OF_A_FORK: Duration = Duration::from_millis(10);
-const WAY_OUT: &str = "Have the test framework skip them, or have them not depend on the subject's source text, sizes or stack";
+const WAY_OUT: &str = "Leave them out with --skip-test, or have them not depend on the subject's source text, sizes or stack";
 
 /// The default knows nothing, so that every fault is rebuilt.
 #[derive(Default)]

@@ -31,7 +31,7 @@ enum UnsoundTests {
     #[error("even with no fault seeded, {name} prints more than {} MiB", OUTPUT_CAP >> 20)]
     Floods { name: String },
     #[error(
-        "{count} {} with no fault seeded, so no verdict could be trusted: {names}\nMake them pass, or mark them as ignored.\n\n{printed}\n\n{COPY_ADVICE}",
+        "{count} {} with no fault seeded, so no verdict could be trusted: {names}\nMake them pass, or mark them as ignored; --skip-test leaves them out too.\n\n{printed}\n\n{COPY_ADVICE}",
         if *count == 1 { "test fails" } else { "tests fail" }
     )]
     Fail {
