@@ -48,8 +48,17 @@ pub fn split(subject: &Subject, outline: &Outline, pool: &Pool) -> TestCode {
         .iter()
         .flat_map(|file| words(&file.text).unique())
         .counts();
-    let own = own_functions(&files, |function| by_word.contains_key(function));
-    for (File { name, text }, tests) in files.iter().zip(own) {
+    let tests_in = |file: &File| functions::tests_in(&file.name.to_string_lossy(), &file.text);
+    let defined = Vec::from_iter(files.iter().map(tests_in));
+    let unused = never_named_again(&files, &defined);
+    for (File { name, text }, defined) in files.iter().zip(&defined) {
+        let run = defined
+            .iter()
+            .filter(|(function, _)| by_word.contains_key(&**function));
+        let tests = run
+            .clone()
+            .filter(|(function, _)| unused.contains(&**function))
+            .collect_vec();
         let skeleton = outline.skeletons.get(*name);
         let cuts = Vec::from_iter(
             tests
@@ -63,10 +72,7 @@ pub fn split(subject: &Subject, outline: &Outline, pool: &Pool) -> TestCode {
 
         let stem = name.file_stem().unwrap_or_default().to_string_lossy();
         let has_stem = |&test: &usize| pool.test(test).name.contains(&*stem);
-        let of_functions = tests
-            .iter()
-            .flat_map(|(function, _)| &by_word[&**function])
-            .copied();
+        let of_functions = run.flat_map(|(function, _)| &by_word[&**function]).copied();
         let own_mentions = usize::from(words(text).contains(&*stem));
         let is_apart = skeleton.is_none()
             && !functions::may_affect_others(&name.to_string_lossy(), text)
@@ -83,7 +89,7 @@ pub fn split(subject: &Subject, outline: &Outline, pool: &Pool) -> TestCode {
                 .collect();
             own.into_iter().for_each(|test| add(test, rest.as_bytes()));
         }
-        for (function, range) in &tests {
+        for (function, range) in tests {
             for &test in &by_word[&**function] {
                 add(test, text[range.clone()].as_bytes());
             }
@@ -115,20 +121,18 @@ fn source_files<'a>(subject: &'a Subject, outline: &Outline) -> Vec<File<'a>> {
     subject.file_hashes.iter().filter_map(file).collect()
 }
 
-/// For each file, the test functions that are run, and that no other code can call or be shadowed by.
-fn own_functions(
-    files: &[File],
-    is_run: impl Fn(&str) -> bool,
-) -> Vec<Vec<(String, Range<usize>)>> {
-    let tests_in = |file: &File| functions::tests_in(&file.name.to_string_lossy(), &file.text);
-    let mut tests = Vec::from_iter(files.iter().map(tests_in));
-    let definitions = tests.iter().flatten().map(|own| own.0.clone()).counts();
+/// The names of the test functions that no code can call, or be shadowed by.
+fn never_named_again<'a>(
+    files: &'a [File],
+    tests: &[Vec<(String, Range<usize>)>],
+) -> HashSet<&'a str> {
+    let definitions = tests.iter().flatten().map(|own| &*own.0).counts();
     let uses = files.iter().flat_map(|file| words(&file.text));
-    let uses = uses.filter(|word| definitions.contains_key(*word)).counts();
-    for own in &mut tests {
-        own.retain(|(name, _)| is_run(name) && uses.get(&**name) == definitions.get(name));
-    }
-    tests
+    let uses = uses.filter(|word| definitions.contains_key(word)).counts();
+    let unused = uses
+        .into_iter()
+        .filter(|(name, count)| definitions[name] == *count);
+    unused.map(|(name, _)| name).collect()
 }
 
 /// With the blanks before it, and the comments just above.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{FOLDER, FORMAT, Store};
-use crate::domain::error::Result;
+use crate::domain::error::{At, Result};
 use crate::domain::key::short_hash;
 use crate::domain::test_set::TestSet;
 use crate::domain::verdict::Verdict;
@@ -65,10 +65,7 @@ impl Store {
         if latest.without_tests == now.without_tests {
             return Some(latest);
         }
-        let _ = fs::copy(self.out.join(file("")), self.out.join(shelved(&latest)));
-        let found = self.findings_in(&shelved(now));
-        self.prune(&format!("findings-{FORMAT}-")).ok()?;
-        found.or(Some(latest))
+        self.findings_in(&shelved(now)).or(Some(latest))
     }
 
     /// Whether the journals here may come from a version that kept no findings, and that computed
@@ -78,6 +75,12 @@ impl Store {
     }
 
     pub fn save_findings(&self, findings: &Findings) -> Result<()> {
+        let latest = self.findings_in(&file(""));
+        if let Some(other) = latest.filter(|own| own.without_tests != findings.without_tests) {
+            let shelf = self.out.join(shelved(&other));
+            fs::copy(self.out.join(file("")), &shelf).at(shelf)?;
+            self.prune(&format!("findings-{FORMAT}-"))?;
+        }
         self.replace(&file(""), |file| Ok(serde_json::to_writer(file, findings)?))
     }
 }
