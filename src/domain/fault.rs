@@ -132,6 +132,12 @@ impl Fault {
         &self.changes[0]
     }
 
+    /// What faults are sorted by: their file, and their position in it.
+    pub fn order(&self) -> (&str, usize, Option<Class>, &str) {
+        let place = self.place();
+        (&place.file, place.edit.range.start, self.class, &self.id)
+    }
+
     /// Whether its edits lie within these texts, in order. They may not, if it was read from a damaged file.
     pub fn applies_to(&self, sources: &BTreeMap<String, String>) -> bool {
         let is_in_text = |change: &Change| {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use crate::domain::context::Cancellation;
-use crate::domain::error::{At, Cause, Error, Result};
+use crate::domain::error::{At, Cause, Result};
 use crate::domain::text;
 use crate::lang::rust::mutants_config::{self, Exclusions};
 use crate::lang::{self, DraftedUnit};
@@ -88,16 +88,9 @@ pub fn add_run_section(dir: &Path) -> Result<Option<Exclusions>> {
         config::load(&dir.canonicalize().at(dir)?, None)?,
         dir.join(config::FILE),
     );
-    let has_run = || {
-        Ok::<_, Error>(
-            text::read_settings(&settings, config::FILE)?
-                .parse::<toml::Table>()
-                .is_ok_and(|own| own.contains_key("run")),
-        )
-    };
     if !known.units.is_empty() {
         return Err(InitError::HasUnits { settings }.into());
-    } else if settings.exists() && has_run()? {
+    } else if text::read_toml(&settings).contains_key("run") {
         return Err(InitError::HasRun { settings }.into());
     }
     let exclusions = mutants_config::read(dir)?;

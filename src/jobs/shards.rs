@@ -165,8 +165,7 @@ fn check(paths: &[PathBuf], shards: &[Stored<ShardResult>]) -> std::result::Resu
             ));
         }
     }
-    let is_missing = |wanted: &Shard| shards.iter().all(|own| own.shard != *wanted);
-    match Shard::all(of).filter(is_missing).collect_vec() {
+    match Shard::missing(of, shards.iter().map(|own| own.shard)) {
         missing if missing.is_empty() => Ok(()),
         missing => Err(MergeError::Missing(missing)),
     }

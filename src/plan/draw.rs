@@ -77,14 +77,7 @@ pub fn draw<'a>(
 
 /// Sorts by file and position, and drops repeats.
 pub fn sort_by_place(faults: &mut Vec<&Candidate>) {
-    faults.sort_by_key(|Candidate { fault, .. }| {
-        (
-            &fault.place().file,
-            fault.place().edit.range.start,
-            fault.class,
-            &fault.id,
-        )
-    });
+    faults.sort_by_key(|Candidate { fault, .. }| fault.order());
     faults.dedup_by_key(|candidate| &raw const **candidate);
 }
 

@@ -26,6 +26,14 @@ impl Shard {
         (1..=of).map(move |number| Shard { number, of })
     }
 
+    /// Those of `of` shards that are not among the `present`.
+    pub fn missing(of: usize, present: impl Iterator<Item = Shard>) -> Vec<Shard> {
+        let present = Vec::from_iter(present);
+        Shard::all(of)
+            .filter(|own| !present.contains(own))
+            .collect()
+    }
+
     /// The shard `by` places on. Each subject of a study is rotated by its position, so that the faults
     /// left over from an even split do not all fall to the first shard.
     pub fn rotated(self, by: usize) -> Shard {

@@ -1,7 +1,7 @@
 //! A finished run, from which every table is computed. This is a stored format: add fields with
 //! defaults, and change none.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -259,21 +259,14 @@ impl Run {
     pub fn cut_to_part(&mut self, part: Part) {
         let share = self.faults.len() as f64 / part.planned.max(1) as f64;
         self.shares.iter_mut().for_each(|own| own.due *= share);
-        let place = |fault: &Fault| {
-            (
-                fault.place().file.clone(),
-                fault.place().edit.range.start,
-                fault.class,
-                fault.id.clone(),
-            )
-        };
-        self.faults.sort_by_cached_key(|own| place(&own.fault));
+        (self.faults).sort_by(|a, b| a.fault.order().cmp(&b.fault.order()));
         self.part = Some(part);
     }
 
     /// Leaves these tests out too. Fails if none is left, or if a verdict of a first kill needs one.
     pub fn set_aside(&mut self, tests: &[SetAside]) -> Result<(), ()> {
-        let is_kept = |test: &Test| tests.iter().all(|aside| aside.test != test.name);
+        let names = HashSet::<&String>::from_iter(tests.iter().map(|aside| &aside.test));
+        let is_kept = |test: &Test| !names.contains(&test.name);
         let kept = Vec::from_iter(self.pool.tests.iter().positions(is_kept));
         let is_lost = |test: usize| kept.binary_search(&test).is_err();
         if kept.is_empty()

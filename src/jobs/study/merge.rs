@@ -108,9 +108,7 @@ pub fn gather(folders: &[PathBuf]) -> Result<Vec<Finished>> {
         }
         .into());
     }
-    let missing = Shard::all(of)
-        .filter(|wanted| shards.iter().all(|shard| shard.receipt.shard != *wanted))
-        .collect_vec();
+    let missing = Shard::missing(of, shards.iter().map(|own| own.receipt.shard));
     if missing.is_empty() {
         Ok(shards)
     } else {
