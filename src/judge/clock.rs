@@ -29,11 +29,7 @@ impl Clock {
             deadline.saturating_duration_since(Instant::now()),
             pool.workers.len(),
         );
-        let all_tests: Duration = baseline
-            .kept
-            .iter()
-            .map(|&test| baseline.expected[test].time)
-            .sum();
+        let all_tests = baseline.time_of_all();
         let reserve = (all_tests * LAST_RUNS / workers as u32 + left / 20).min(left / 3);
         let each = (all_tests.as_secs_f64() * SHARE_OF_TESTS).max(1.0 / FAULTS_PER_SECOND);
         let faults = left.as_secs_f64() * workers as f64 / each;

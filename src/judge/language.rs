@@ -47,6 +47,11 @@ pub trait Language<'s>: Send + Sync {
     /// Another working copy of the original, which is quick to build again and again.
     fn copy(&self, name: &str) -> Result<Box<dyn Language<'s> + 's>>;
 
+    /// How many builds make such a copy worth its first, which may cost far more than the others.
+    fn builds_worth_a_copy(&self) -> usize {
+        1
+    }
+
     /// What a verdict depends on besides the subject's files.
     fn build_key(&self) -> BuildKey;
 

@@ -1,6 +1,6 @@
 //! What is known of tests that may be flaky, shared by all workers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Mutex;
 
 use super::observation::Observation;
@@ -12,6 +12,8 @@ const SAMPLES_KEPT: usize = 64;
 pub struct Quarantine {
     /// Tests that have both revealed and missed the same fault.
     suspects: Mutex<BTreeSet<usize>>,
+    /// How often each test has done as expected with a fault active.
+    passes: Mutex<HashMap<usize, usize>>,
     /// Tests that have been run again on the original, each with the number of times.
     pub retried: BTreeSet<(usize, usize)>,
     /// What a few tests did instead when they differed on the original.
@@ -32,6 +34,15 @@ impl Quarantine {
         samples.retain(|(test, _)| tests.contains(test));
         samples.sort_by_key(|(test, _)| *test);
         samples
+    }
+
+    pub fn note_passes(&self, tests: &[usize]) {
+        let mut passes = lock(&self.passes);
+        (tests.iter()).for_each(|&test| *passes.entry(test).or_default() += 1);
+    }
+
+    pub fn passes(&self, test: usize) -> usize {
+        lock(&self.passes).get(&test).copied().unwrap_or(0)
     }
 
     pub fn suspect(&self, tests: &[usize]) {

@@ -1,6 +1,7 @@
 //! Judges some faults with one instrumented build, and rebuilds for those that it cannot switch on.
 
 use std::collections::{BTreeSet, HashSet};
+use std::time::Duration;
 
 use itertools::Itertools;
 
@@ -11,6 +12,7 @@ use super::options::Options;
 use super::original::Original;
 use super::reach::Reach;
 use super::trial::Trial;
+use super::worker::Worker;
 use super::{cost, search};
 use crate::domain::error::Result;
 use crate::domain::parallel;
@@ -23,6 +25,8 @@ use crate::store::{Finding, Journal};
 /// One worker takes up to this many faults of a function in a row, and tries first the tests that
 /// revealed the earlier ones. So the order does not depend on how the workers take turns.
 const LONGEST_SERIES: usize = 24;
+/// A pool that takes less than this is cheap beside a build.
+const QUICK_TESTS: Duration = Duration::from_secs(2);
 
 pub struct Round<'a, 's, 'c> {
     pub original: &'a Original<'s>,
@@ -56,9 +60,26 @@ impl<'a, 's, 'c> Round<'a, 's, 'c> {
         if !due.is_empty() {
             let stage = format!("rebuilding for {}", counted(due.len(), "fault"));
             self.original.pool.events.stage(stage, Some(due.len()));
-            self.judge_with(&self.rewrite_engine(&due)?, &due.chunks(1).collect_vec())?;
+            let workers = self.workers_for_rebuilds(due.len());
+            let series = due.chunks(1).collect_vec();
+            self.judge_with(&self.rewrite_engine(&due)?, workers, &series)?;
         }
         Ok(())
+    }
+
+    /// Each needs a working copy of its own, which a few faults are not worth unless the tests are slow.
+    fn workers_for_rebuilds(&self, faults: usize) -> &'s [Worker] {
+        let Original {
+            language,
+            pool,
+            baseline,
+        } = self.original;
+        let each = if baseline.time_of_all() < QUICK_TESTS {
+            language.builds_worth_a_copy()
+        } else {
+            1
+        };
+        &pool.workers[..faults.div_ceil(each).min(pool.workers.len())]
     }
 
     /// Returns the faults that need a build.
@@ -68,7 +89,8 @@ impl<'a, 's, 'c> Round<'a, 's, 'c> {
         let body = |fault: &Candidate| fault.run_time.map(|at| at.body);
         let functions = due.chunk_by(|a, b| self.options.first_kill && body(a) == body(b));
         let series = functions.flat_map(|faults| faults.chunks(LONGEST_SERIES));
-        let declined = self.judge_with(&*self.switch_engine(due)?, &series.collect_vec())?;
+        let (engine, workers) = (self.switch_engine(due)?, self.original.pool.workers);
+        let declined = self.judge_with(&*engine, workers, &series.collect_vec())?;
         self.without_unchanged(declined.clone(), &declined)
     }
 
@@ -81,7 +103,8 @@ impl<'a, 's, 'c> Round<'a, 's, 'c> {
         let due = self.without_unchanged(due.clone(), &slotless.collect_vec())?;
         (self.original.pool.events).stage("judging faults", Some(due.len()));
         let (switch, rewrite) = (self.switch_engine(&due)?, self.rewrite_engine(&due)?);
-        self.judge_with(&Either([&*switch, &rewrite]), &due.chunks(1).collect_vec())
+        let (workers, series) = (self.original.pool.workers, due.chunks(1).collect_vec());
+        self.judge_with(&Either([&*switch, &rewrite]), workers, &series)
     }
 
     /// Records those of the `asked` faults that leave the program as it is, and so need no test.
@@ -123,11 +146,12 @@ impl<'a, 's, 'c> Round<'a, 's, 'c> {
     fn judge_with(
         &self,
         engine: &dyn Engine,
+        workers: &[Worker],
         series: &[&[&'c Candidate]],
     ) -> Result<Vec<&'c Candidate>> {
         let (Original { pool, baseline, .. }, options) = (self.original, self.options);
         let tests = search::in_order(baseline, options.first_kill);
-        let declined = parallel::map(pool.workers, series, |worker, series| {
+        let declined = parallel::map(workers, series, |worker, series| {
             let trial = Trial::new(pool, baseline, worker, options.first_kill);
             let (mut declined, mut likely) = (Vec::new(), Vec::new());
             for &fault in series

@@ -177,10 +177,12 @@ impl<'a> Trial<'a> {
             isolated: self.baseline.isolated || (self.alone && self.pool.has_sessions()),
             ..self.baseline.conditions()
         };
-        let mut found = Vec::new();
+        let (mut found, mut passed) = (Vec::new(), Vec::new());
         let mut note = |test: usize, seen: Observation| {
             if self.baseline.expected[test].revealed_by(&seen).is_some() {
                 found.push((test, seen.ending));
+            } else if self.first_kill {
+                passed.push(test);
             }
             if self.has_enough(&found) {
                 ControlFlow::Break(())
@@ -190,6 +192,7 @@ impl<'a> Trial<'a> {
         };
         self.pool
             .run(self.worker, tests, conditions, &limits, &mut note)?;
+        self.baseline.quarantine.note_passes(&passed);
         Ok(found)
     }
 

@@ -316,6 +316,11 @@ impl Baseline {
         Ok((misses.into_keys().collect(), always))
     }
 
+    /// What the kept tests take on the original, one after another.
+    pub(super) fn time_of_all(&self) -> Duration {
+        self.kept.iter().map(|&test| self.expected[test].time).sum()
+    }
+
     /// Whether the test is kept.
     pub fn has(&self, test: usize) -> bool {
         self.kept.binary_search(&test).is_ok()

@@ -14,6 +14,9 @@ use crate::judge::pool::Pool;
 /// alone in revealing a fault.
 pub(super) const RUNS_OF_SUSPECTS: usize = 40;
 const RUNS_OF_SOLE_REVEALERS: usize = 4;
+/// One run is enough for a test that has passed under this many other faults. Had it failed at random
+/// meanwhile, it would most likely have passed when that was confirmed, and be a suspect.
+const PASSES_OF_STEADY_TESTS: usize = 16;
 /// A test gets this many runs however slow it is, and more only while they fit in this time.
 const LEAST_RUNS: usize = 8;
 const TIME_FOR_RUNS: Duration = Duration::from_secs(1);
@@ -31,17 +34,20 @@ impl Baseline {
         revealing.clone().for_each(|tests| revealers.add_all(tests));
         let mut unsteady = self.set_aside_dependent(pool, revealers.iter().collect())?;
         let sole = revealing.clone().filter(|tests| tests.len() == 1);
-        let sole: BTreeSet<usize> = sole.flat_map(|tests| tests.iter()).collect();
+        let is_steady = |&test: &usize| self.quarantine.passes(test) >= PASSES_OF_STEADY_TESTS;
+        let (steady, sole): (BTreeSet<usize>, BTreeSet<usize>) =
+            sole.flat_map(|tests| tests.iter()).partition(is_steady);
         // An output with a date in it may have moved on since the baseline, and so revealed every fault.
         let has_output = |test: &usize| !self.expected[*test].output.is_empty();
-        let with_output = revealing
+        let once = revealing
             .flat_map(|tests| tests.iter())
             .filter(has_output)
+            .chain(steady)
             .collect();
         for (tests, runs) in [
             (self.quarantine.suspects(), RUNS_OF_SUSPECTS),
             (sole, RUNS_OF_SOLE_REVEALERS),
-            (with_output, 1),
+            (once, 1),
         ] {
             let mut tests = Vec::from_iter(tests);
             tests.retain(|&test| self.has(test) && self.quarantine.retried.insert((test, runs)));

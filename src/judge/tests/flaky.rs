@@ -145,6 +145,20 @@ fn a_test_that_alone_detects_a_fault_is_rechecked_four_times() {
 }
 
 #[test]
+fn with_first_kill_one_recheck_does_for_a_test_that_has_passed_under_sixteen_faults() {
+    let rechecks = |faults| {
+        let script = Script {
+            faults,
+            first_kill: true,
+            behaviour: |run| fails_if(run.fault == Some(0)),
+            ..Script::default()
+        };
+        script.run().rechecks(0)
+    };
+    assert_eq!([16, 17].map(rechecks), [4, 1]);
+}
+
+#[test]
 fn the_faults_of_a_test_that_fails_its_recheck_are_judged_again_without_it() {
     let log = Script {
         first_kill: true,

@@ -292,6 +292,11 @@ impl<'s> Language<'s> for Rust<'s> {
         )))
     }
 
+    /// A build with nothing to start from costs as much as two or three after it, and uses several cores.
+    fn builds_worth_a_copy(&self) -> usize {
+        3
+    }
+
     fn build_key(&self) -> BuildKey {
         let project = self.cargo.project;
         let target = project

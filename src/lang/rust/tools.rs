@@ -69,6 +69,7 @@ pub fn wrap_compiler(command: &[OsString]) -> io::Result<()> {
         }
         record(rustc, args, |_| Ok(()))?;
         compile.args(capped_lints(args));
+        compile.args(few_codegen_units(args));
         if let Some(runtime) = std::env::var_os(RUNTIME).map(PathBuf::from) {
             // Crates and doctests that depend on this one look for its dependencies beside it.
             let beside = Path::new(out_dir).join(runtime.file_name().unwrap_or_default());
@@ -97,6 +98,15 @@ fn capped_lints(args: &[OsString]) -> Option<&'static str> {
         .iter()
         .any(|arg| arg.to_string_lossy().starts_with("--cap-lints"));
     (!is_capped).then_some("--cap-lints=allow")
+}
+
+/// An incremental build is otherwise cut into 256 units, which makes the first a third dearer.
+fn few_codegen_units(args: &[OsString]) -> Option<&'static str> {
+    let has = |option| {
+        args.iter()
+            .any(|arg| arg.to_string_lossy().contains(option))
+    };
+    (has("incremental=") && !has("codegen-units=")).then_some("-Ccodegen-units=16")
 }
 
 /// The wrapper for a cargo that a test starts, as trybuild does. That compiles the instrumented sources
