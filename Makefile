@@ -110,6 +110,9 @@ bench: ## Compare with cargo-mutants, cargo-gamma, mutmut, cosmic-ray and PIT, a
 	$(BENCH) java $(ONLY)
 	$(BENCH) scaling
 
+floor: ## Measure what is left of a run on Rust if all that could be saved were free; ONLY=name picks some
+	$(BENCH) floor $(ONLY)
+
 bench-python: ## The part of bench that is about Python
 	$(BENCH) python $(ONLY)
 

@@ -4,6 +4,7 @@
 mod covering;
 mod crates;
 mod engines;
+mod floor;
 mod java;
 mod large_pool;
 mod measure;
@@ -44,6 +45,7 @@ fn main() -> Result<ExitCode> {
         "slurm" => slurm::resume(&benchmark)?,
         "studies" => studies::compare(&benchmark, only)?,
         "peers" => peers::compare(&benchmark, only)?,
+        "floor" => floor::measure_all(&benchmark, only)?,
         "run-cost" => run_cost::compare(&benchmark, only)?,
         "python" => python::compare(&benchmark, only)?,
         "python-verdicts" => python::check_verdicts(&benchmark, only)?,

@@ -20,12 +20,12 @@ pub const CRATES: [(&str, &str, [usize; 2]); 5] = [
     ("regex-syntax", "0.8.12", [10, 40]),
 ];
 /// Nothing was tuned on these.
-const SMALL_CRATES: [(&str, &str, [usize; 2]); 3] = [
+pub const SMALL_CRATES: [(&str, &str, [usize; 2]); 3] = [
     ("shlex", "1.3.0", [20, 100]),
     ("adler2", "2.0.1", [20, 100]),
     ("version-compare", "0.2.0", [20, 100]),
 ];
-const FIRST_KILL: &str = "--count all --first-kill";
+pub const FIRST_KILL: &str = "--count all --first-kill";
 const PEERS: [(&str, &str); 2] = [("cargo-mutants", "27.1.0"), ("cargo-gamma", "0.4.0")];
 
 /// One tool on one crate. A sample stands for all the faults, with its set-up spread over them.
@@ -237,7 +237,7 @@ fn on_crate(
     .inspect(|ratios| eprintln!("{name}: {ratios}"))
 }
 
-/// The CPU of `cargo test` with nothing built.
+/// The CPU of `cargo test`, with nothing built but by an earlier call with this name.
 pub fn cold_test(benchmark: &Benchmark, root: &Path, name: &str) -> Result<f64> {
     let mut test = Command::new("cargo");
     let log = fs::File::create(benchmark.folder.join(format!("{name}-test.log")))?;
@@ -276,22 +276,10 @@ fn after_edits(root: &Path, out: &Path, rerun: impl Fn() -> Result<f64>) -> Resu
         .iter()
         .map(|fault| (&fault.id, &fault.status))
         .collect();
-    let head = Regex::new(r"(?m)^\s*(pub\S* )?(unsafe )?fn [^{;]*\{$")?;
     // From the end, so that no edit moves the line of the next.
     let edit = |quarter: usize| {
         let fault = &cold[cold.len() * quarter / 4];
-        let mut text = fs::read_to_string(root.join(&fault.file))?;
-        let before: usize = text
-            .split_inclusive('\n')
-            .take(fault.line)
-            .map(str::len)
-            .sum();
-        let function = head
-            .find_iter(&text[..before])
-            .last()
-            .ok_or("no function to edit")?;
-        text.insert_str(function.end(), "\nlet _ = ();");
-        fs::write(root.join(&fault.file), text)?;
+        add_idle_line(root, fault)?;
         let (ratio, now) = (rerun()?, results::faults(out)?);
         let differs = |now: &&results::Fault| statuses.get(&now.id) != Some(&&now.status);
         let count = now.iter().filter(differs).count();
@@ -304,6 +292,20 @@ fn after_edits(root: &Path, out: &Path, rerun: impl Fn() -> Result<f64>) -> Resu
         Ok(ratio)
     };
     [3, 2, 1].into_iter().map(edit).collect()
+}
+
+/// Edits the function of this fault, or the last one before it.
+pub fn add_idle_line(root: &Path, fault: &results::Fault) -> Result<()> {
+    let head = Regex::new(r"(?m)^\s*(pub\S* )?(unsafe )?fn [^{;]*\{$")?;
+    let mut text = fs::read_to_string(root.join(&fault.file))?;
+    let lines = text.split_inclusive('\n').take(fault.line);
+    let before: usize = lines.map(str::len).sum();
+    let function = head.find_iter(&text[..before]).last();
+    text.insert_str(
+        function.ok_or("no function to edit")?.end(),
+        "\nlet _ = ();",
+    );
+    Ok(fs::write(root.join(&fault.file), text)?)
 }
 
 /// Runs about `sample` mutants of the peer with this number, evenly spread, on a copy of the crate.
