@@ -28,7 +28,17 @@ fn propose(spot: &Spot) -> Vec<Edit> {
 fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
     let words = spot.grammar().booleans.into_iter();
     let other = words.filter(|word| spot.is("boolean") && !word.eq_ignore_ascii_case(spot.text()));
-    other.map(|word| spot.replace(spot.node, word)).collect()
+    let is_in_capitals = !spot.text().contains(char::is_lowercase);
+    let alike = |word: &str| {
+        if is_in_capitals {
+            word.to_uppercase()
+        } else {
+            word.into()
+        }
+    };
+    other
+        .map(|word| spot.replace(spot.node, alike(word)))
+        .collect()
 }
 
 #[cfg(test)]

@@ -62,10 +62,13 @@ fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
     if !spot.is("integer") {
         return Vec::new();
     }
-    let number = spot.text().trim_end_matches(['l', 'L']);
+    let (sign, rest) = spot
+        .text()
+        .split_at(spot.text().starts_with(['-', '+']).into());
+    let number = rest.trim_end_matches(['l', 'L', 'u', 'U']);
     let (digits, suffix) = (
         number.replace('_', "").to_lowercase(),
-        &spot.text()[number.len()..],
+        &rest[number.len()..],
     );
     let value = match digits.split_at_checked(2) {
         _ if spot.is("octal") => u128::from_str_radix(&digits, 8),
@@ -78,7 +81,7 @@ fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
         .into_iter()
         .flat_map(|value| others(value, u128::MAX, &digits));
     others
-        .map(|other| spot.replace(spot.node, other + suffix))
+        .map(|other| spot.replace(spot.node, format!("{sign}{other}{suffix}")))
         .collect()
 }
 

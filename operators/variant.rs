@@ -84,6 +84,7 @@ fn propose_in_tree(spot: &tree::Spot) -> Vec<Edit> {
     let (name, owner) = match (&labels[..], spot.part("field.name")) {
         (&[only], _) => (only, None),
         ([], Some(name)) => (name, spot.part("field.object").map(|own| tree.text(own))),
+        ([], None) if spot.is("constant") => (spot.node, None),
         _ => {
             let labels = Vec::from_iter(labels.into_iter().map(|own| tree.range(own)));
             return without_each(tree.text, &labels, ", ");

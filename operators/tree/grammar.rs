@@ -31,7 +31,7 @@ pub struct Grammar {
 }
 
 /// The captures that a query may use. `a.b` links the node to the one that the same pattern captures
-/// as `a`. Captures that start with `_` are for the query's own predicates, and `type.NAME` says
+/// as `a`. Captures that start with `_` are for the language's own use, and `type.NAME` says
 /// that an expression has that type.
 pub const TAGS: &[&str] = &[
     // Structure.
@@ -99,6 +99,8 @@ pub const TAGS: &[&str] = &[
     "arm.pattern",
     // The name of an enum's constant.
     "variant",
+    // A bare name that may be one.
+    "constant",
     // A local is bound within its `scope`, or else from the end of `from` to the end of its block.
     // With neither, it may be unbound anywhere.
     "local",

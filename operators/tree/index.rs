@@ -67,7 +67,15 @@ impl<'a> Index<'a> {
             return;
         };
         let class = tree.ancestors(node).find(|&above| tree.has(above, "class"));
-        let Some(&position) = class.and_then(|class| positions.get(&class)) else {
+        // The functions outside all classes are as one more.
+        if class.is_none() && method.is_some() && !positions.contains_key(&0) {
+            positions.insert(0, self.classes.len());
+            self.classes.push(Class::default());
+        }
+        let Some(&position) = class
+            .or(method.map(|_| 0))
+            .and_then(|own| positions.get(&own))
+        else {
             return;
         };
         let parameters = tree.part(node, "function.parameters").into_iter();

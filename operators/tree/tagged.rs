@@ -6,6 +6,7 @@ use std::ops::Range;
 use tree_sitter::{Parser, QueryCursor, StreamingIterator};
 
 use super::grammar::{Grammar, TAGS};
+use crate::domain::edit::{Edit, edited};
 
 /// A node's position in the tree, in the order of the text. Being flat, the tree is never walked by
 /// recursion, however deep it is.
@@ -31,15 +32,29 @@ struct Node {
 
 impl<'a> Tree<'a> {
     pub fn parse(text: &'a str, grammar: &'static Grammar) -> Tree<'a> {
+        Tree::parse_as(text, text, &[], grammar)
+    }
+
+    /// For a text that the grammar cannot read as it is. `stand_in` is as long, and is parsed with
+    /// these insertions, which are in order.
+    pub fn parse_as(
+        text: &'a str,
+        stand_in: &str,
+        insertions: &[Edit],
+        grammar: &'static Grammar,
+    ) -> Tree<'a> {
+        let code = edited(stand_in, insertions);
         let mut parser = Parser::new();
         parser
             .set_language(&(grammar.language)())
             .expect("the grammar suits this tree-sitter");
-        let parsed = parser.parse(text, None).expect("parsing has no time limit");
+        let parsed = parser
+            .parse(&code, None)
+            .expect("parsing has no time limit");
         let (mut nodes, ids) = flattened(&parsed);
         let query = grammar.compiled();
         let mut cursor = QueryCursor::new();
-        let mut matches = cursor.matches(query, parsed.root_node(), text.as_bytes());
+        let mut matches = cursor.matches(query, parsed.root_node(), code.as_bytes());
         while let Some(found) = matches.next() {
             let captures = found.captures().iter();
             let captures = Vec::from_iter(captures.filter_map(|capture| {
@@ -55,6 +70,10 @@ impl<'a> Tree<'a> {
                     tags.push((name, node));
                 }
             }
+        }
+        let original = offsets_without(insertions);
+        for Node { range, .. } in &mut nodes {
+            *range = original(range.start)..original(range.end);
         }
         Tree {
             text,
@@ -146,6 +165,20 @@ impl<'a> Tree<'a> {
             (self.nodes.get(end)?.parent == parent).then_some(end)
         };
         std::iter::successors(first, next).filter(|&node| !self.has(node, "comment"))
+    }
+}
+
+/// Gives the offset in a text that stands for one in the text with these insertions.
+fn offsets_without(insertions: &[Edit]) -> impl Fn(usize) -> usize {
+    let inserted = insertions.iter().scan(0, |growth, own| {
+        let start = own.range.start + *growth;
+        *growth += own.replacement.len();
+        Some((start, start + own.replacement.len(), own.range.start))
+    });
+    let inserted = Vec::from_iter(inserted);
+    move |at| {
+        let before = inserted[..inserted.partition_point(|own| own.0 < at)].last();
+        before.map_or(at, |&(_, end, place)| place + at.saturating_sub(end))
     }
 }
 

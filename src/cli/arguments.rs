@@ -287,6 +287,7 @@ enum LanguageName {
     Rust,
     Python,
     Java,
+    C,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -314,6 +315,7 @@ impl Faults {
                     LanguageName::Rust => lang::Name::Rust,
                     LanguageName::Python => lang::Name::Python,
                     LanguageName::Java => lang::Name::Java,
+                    LanguageName::C => lang::Name::C,
                 }),
                 rust: self.cargo.options(),
                 python: self.python.clone(),

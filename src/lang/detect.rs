@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::c::{self, CProject};
 use super::draft::{self, DraftedUnit};
 use super::java::{self, JavaProject};
 use super::plain::PlainProject;
@@ -37,7 +38,7 @@ impl Cause for DetectError {}
 
 fn where_to_look(root: &Path) -> String {
     let has_manifest = |above: &&Path| {
-        [rust::MANIFEST, python::MANIFEST]
+        [rust::MANIFEST, python::MANIFEST, c::CMAKE_LISTS]
             .iter()
             .chain(&java::MANIFESTS)
             .any(|name| above.join(name).is_file())
@@ -61,8 +62,7 @@ pub fn find(folder: &Folder, options: &Options) -> Result<Box<dyn Project>> {
         }
         Some(name) => Some(name),
         None if is_rust => Some(Name::Rust),
-        None if has_build => None,
-        None => match by_files(&root) {
+        None => match by_files(&root, has_build) {
             Some(name) if !is_run_by_commands_alone(folder, options)? => Some(name),
             _ => None,
         },
@@ -74,23 +74,30 @@ pub fn find(folder: &Folder, options: &Options) -> Result<Box<dyn Project>> {
     }
     rust::refuse_flags(&root, &options.rust)?;
     match (name, first_call(folder)) {
+        (Some(Name::C) | None, Some(place)) => Err(DetectError::Call { place }.into()),
+        (Some(Name::C), None) => Ok(Box::new(CProject::new(&root))),
         (Some(Name::Java), _) => Ok(Box::new(JavaProject::inspect(folder)?)),
         (Some(_), _) => Ok(Box::new(PythonProject::inspect(
             folder,
             options.python.as_deref(),
         )?)),
-        (None, Some(place)) => Err(DetectError::Call { place }.into()),
         (None, None) => Ok(Box::new(PlainProject::new(&root))),
     }
 }
 
-/// A Java project may well have a script in Python.
-fn by_files(root: &Path) -> Option<Name> {
-    match (python::is_project(root), java::is_project(root)) {
-        (true, true) if !python::outweighs(root, java::sources(root).count()) => Some(Name::Java),
-        (true, _) => Some(Name::Python),
-        (false, is_java) => is_java.then_some(Name::Java),
-    }
+/// A project in any language may well have a script in Python. Only C is built by a `build` command.
+fn by_files(root: &Path, has_build: bool) -> Option<Name> {
+    let other = if !has_build && java::is_project(root) {
+        Some((Name::Java, java::sources(root).count()))
+    } else if c::is_project(root, has_build) {
+        Some((Name::C, c::sources(root).count()))
+    } else {
+        None
+    };
+    let is_python = !has_build
+        && python::is_project(root)
+        && other.is_none_or(|(_, files)| python::outweighs(root, files));
+    is_python.then_some(Name::Python).or(other.map(|own| own.0))
 }
 
 /// Its place in `seed.toml`.
@@ -128,7 +135,7 @@ pub fn draft_unit(
 ) -> Result<DraftedUnit> {
     let offers = if dir.join(rust::MANIFEST).is_file() {
         rust::init::offers(dir, wanted, supervisor)?
-    } else if by_files(dir) == Some(Name::Java) {
+    } else if by_files(dir, false) == Some(Name::Java) {
         java::offers(&dir.canonicalize().at(dir)?, wanted)?
     } else if python::is_project(dir) {
         python::offers(&dir.canonicalize().at(dir)?, wanted)?

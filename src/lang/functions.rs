@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{java, python, rust};
-use crate::operators::tree::{self, Grammar, Tree};
+use super::{c, java, python, rust};
+use crate::operators::tree::{self, Tree};
 
 pub struct Function {
     /// As in `Type::name` or `Class.name`.
@@ -32,8 +32,8 @@ pub fn owner_and_name(path: &str) -> (&str, &str) {
 
 /// Each comes before those inside it. None for a file in another language.
 pub fn in_file(file: &str, text: &str) -> Vec<Function> {
-    let parsed = |grammar: &'static Grammar| {
-        let functions = tree::functions(&Tree::parse(text, grammar)).into_iter();
+    let parsed = |tree: Tree| {
+        let functions = tree::functions(&tree).into_iter();
         let plain = |own: tree::Function| Function {
             path: own.path,
             range: own.range,
@@ -53,8 +53,9 @@ pub fn in_file(file: &str, text: &str) -> Vec<Function> {
                 .map(plain)
                 .collect()
         }
-        Some("py") => parsed(&python::PYTHON),
-        Some("java") => parsed(&java::JAVA),
+        Some("py") => parsed(Tree::parse(text, &python::PYTHON)),
+        Some("java") => parsed(Tree::parse(text, &java::JAVA)),
+        Some("c" | "h") => parsed(c::parse(text)),
         _ => Vec::new(),
     }
 }

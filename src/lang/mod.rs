@@ -1,5 +1,6 @@
 //! The languages that `seed` can seed, a folder each. The other modules hold what they share.
 
+mod c;
 mod detect;
 mod draft;
 pub mod effects;
@@ -14,6 +15,7 @@ mod python;
 pub mod rust;
 mod sites;
 mod skips;
+mod walk;
 
 use std::ffi::OsString;
 use std::io;
@@ -51,6 +53,7 @@ pub enum Name {
     Rust,
     Python,
     Java,
+    C,
 }
 
 impl Options {

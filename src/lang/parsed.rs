@@ -69,12 +69,21 @@ impl Sources {
         unreadable: usize,
         grammar: &'static Grammar,
     ) -> Sources {
+        Sources::survey_with(texts, unreadable, |_, text| Tree::parse(text, grammar))
+    }
+
+    /// `parse` is given the position of each file, and its text with line feeds.
+    pub fn survey_with(
+        texts: Vec<(String, String)>,
+        unreadable: usize,
+        parse: impl for<'a> Fn(usize, &'a str) -> Tree<'a>,
+    ) -> Sources {
         let as_read = Vec::from_iter(
             texts
                 .iter()
                 .map(|(file, text)| with_line_feeds(file, text).into_owned()),
         );
-        let trees = Vec::from_iter(as_read.iter().map(|text| Tree::parse(text, grammar)));
+        let trees = Vec::from_iter(as_read.iter().enumerate().map(|(at, text)| parse(at, text)));
         let index = Index::of(&trees);
         let source = |((file, text), tree): ((String, String), &Tree)| {
             let survey = tree::survey(tree, &index);

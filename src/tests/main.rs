@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod baselines;
+mod c;
 mod cover;
 mod coverage;
 mod diffs;

@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
-use walkdir::WalkDir;
 
-use crate::subject::is_build_output;
+use crate::lang::walk;
 
 pub const POM: &str = "pom.xml";
 pub const MANIFESTS: [&str; 5] = [
@@ -40,16 +39,7 @@ pub fn ending_in(
     root: &Path,
     depth: usize,
 ) -> impl Iterator<Item = PathBuf> + use<> {
-    let walk = WalkDir::new(root)
-        .max_depth(depth)
-        .sort_by(|a, b| a.file_name().cmp(b.file_name()));
-    let walk = walk.into_iter().filter_entry(|entry| {
-        let (name, path) = (entry.file_name().to_string_lossy(), entry.path());
-        let is_foreign = name.starts_with('.') || name == "node_modules";
-        entry.depth() == 0 || !(is_foreign || is_left_out(path) || is_build_output(path))
-    });
-    let paths = walk.flatten().map(walkdir::DirEntry::into_path);
-    paths.filter(move |path| path.extension() == Some(ending.as_ref()) && path.is_file())
+    walk::ending_in(ending, root, depth, is_left_out)
 }
 
 /// All but the descriptions of modules, since everything is put on the class path.
