@@ -138,6 +138,8 @@ impl Supervisor {
             .unchecked()
             .before_spawn(move |command| {
                 command.current_dir(&dir).process_group(0);
+                // `make` takes this on trust, and ours may be the user's own folder.
+                command.env("PWD", std::path::absolute(&dir)?);
                 command.envs(common.clone()).envs(own.clone());
                 // A backtrace costs a thousand times as much as the panic that asks for it.
                 command.env_remove("RUST_BACKTRACE");
@@ -235,6 +237,13 @@ mod tests {
             );
             assert_eq!(finished.code(), Some(3));
         }
+    }
+
+    #[test]
+    fn a_child_is_told_its_own_folder() {
+        let spec = CommandSpec::new("printenv", "/").args(["PWD"]);
+        let finished = Supervisor::new(&Cancellation::default()).run(&spec, Limits::NONE);
+        assert_eq!(finished.unwrap().stdout_text(), "/\n");
     }
 
     #[test]

@@ -107,12 +107,22 @@ fn a_fault_that_compiles_to_the_same_code_is_proved_equivalent() {
 int main(int count, char **words) {
     int unused = 5;
     return atoi(words[1]) > 9 ? 7 : count;
-}";
+}
+#define FOR_OTHERS 2
+inline int for_others(void) { return 2; }";
     let project = program(source, "", "1");
     project.run("--count all --classes integer --prove");
     let mut faults = project.faults("line status equivalent");
     faults.dedup();
-    assert_eq!(faults, ["3 survived yes", "4 unreached "]);
+    assert_eq!(
+        faults,
+        [
+            "3 survived yes",
+            "4 unreached ",
+            "6 survived ",
+            "7 unreached "
+        ]
+    );
 }
 
 #[test]
@@ -206,14 +216,20 @@ add_library(ages SHARED ages.c)\nadd_executable(check tests/check.c)\ntarget_lin
 add_test(NAME adult COMMAND check 18)\nadd_test(NAME child COMMAND check 17)
 add_test(NAME printed COMMAND check 40)\nadd_test(NAME off COMMAND check 1)
 set_tests_properties(child PROPERTIES WILL_FAIL ON)\nset_tests_properties(off PROPERTIES DISABLED ON)
-set_tests_properties(printed PROPERTIES PASS_REGULAR_EXPRESSION yes)\n";
+set_tests_properties(printed PROPERTIES PASS_REGULAR_EXPRESSION yes)\nadd_subdirectory(more)\n";
     let check = "#include <stdio.h>\n#include <stdlib.h>\nint is_adult(int);
 int main(int n, char **words) { int is = is_adult(atoi(words[n - 1])); puts(is ? \"yes\" : \"no\"); return !is; }\n";
     let project = Project::of(&[
         ("CMakeLists.txt", lists),
         ("ages.c", "int is_adult(int age) { return age >= 18; }\n"),
         ("tests/check.c", check),
-        ("old/CMakeCache.txt", "the user's own build"),
+        // What the user's own builds have left.
+        ("old/CMakeCache.txt", "spoilt"),
+        ("CTestTestfile.cmake", "add_test(stale true)"),
+        (
+            "more/CMakeLists.txt",
+            "add_test(NAME adult COMMAND check 19)",
+        ),
     ]);
     project.run_both("--count all");
     assert_eq!(
@@ -222,5 +238,13 @@ int main(int n, char **words) { int is = is_adult(atoi(words[n - 1])); puts(is ?
     );
     let matrix = project.read("out/matrix.csv");
     let rows = Vec::from_iter(matrix.lines().skip(1));
-    assert_eq!(rows, ["adult,0,1,1", "child,1,0,1", "printed,1,0,1"]);
+    assert_eq!(
+        rows,
+        [
+            "adult,0,1,1",
+            "child,1,0,1",
+            "printed,1,0,1",
+            "adult #2,1,0,1"
+        ]
+    );
 }

@@ -26,7 +26,7 @@ static COMPILER: LazyLock<Regex> = LazyLock::new(|| {
 /// Arguments about what is written, linked or warned of; and those of them that take another.
 static DROPPED: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     [
-        r"^(-[cwS]|-o.*|-M.*|-W[^p].*|-Wp[^,].*|-W|-Wp,-M.*|-pedantic.*|-g.*|-[lL].*|-shared|-flto.*|-save-temps.*|--coverage|-f(diagnostics-)?color.*|[^-].*\.(c|o|a|so[.\d]*|dylib))$",
+        r"^(-[cwS]|-o.*|-M.*|-W[^p].*|-Wp[^,].*|-W|-Wp,-M.*|-pedantic.*|-g.*|-[lL].*|-shared|-flto.*|-save-temps.*|--coverage|-f(diagnostics-)?color.*|[^-].*\.([choasS]|cc|cpp|so[.\d]*|dylib))$",
         r"^(-o|-M[FTQ]|-L|-Xlinker)$",
     ]
     .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
@@ -58,6 +58,9 @@ impl Compilation {
                 return Vec::new();
             } else if takes_value.is_match(word) {
                 rest.next();
+            } else if ["-include", "-imacros"].contains(&&**word) {
+                let both = [word].into_iter().chain(rest.next());
+                flags.extend(both.map(|own| own.replace(&*top, COPY)));
             } else if word.ends_with(".c") && !word.starts_with('-') {
                 sources.push(resolved(&dir.join(word)));
             } else if !is_dropped.is_match(word) {
@@ -221,7 +224,7 @@ mod tests {
             )
         };
         let call = format!(
-            "cc -O2 -Werror -pedantic -MD -MF a.d -I{}/include -include x.h -DA=1 -o app a.c b.c gone.c c.o -lm",
+            "cc -O2 -Werror -pedantic -MD -MF a.d -I{}/include -include x.h -DA=1 -o app a.c b.c gone.c a.h c.o -lm",
             top.display()
         );
         let flags = "-O2 -I<copy>/include -include x.h -DA=1";

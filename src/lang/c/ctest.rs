@@ -1,5 +1,6 @@
 //! The tests of a CMake project, as CTest lists them.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -7,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use walkdir::WalkDir;
 
+use super::files::CTEST_LIST;
 use crate::domain::error::{At, Result};
 use crate::domain::event::Events;
 use crate::judge::{
@@ -66,7 +68,7 @@ impl CTest {
         let lists = files
             .into_iter()
             .flatten()
-            .filter(|own| own.file_name() == "CTestTestfile.cmake");
+            .filter(|own| own.file_name() == CTEST_LIST);
         let Some(list) = lists.min_by_key(walkdir::DirEntry::depth) else {
             return Ok(None);
         };
@@ -80,13 +82,22 @@ impl CTest {
             .args(&workdir.subject.testing.arguments);
         let listing: Listing =
             serde_json::from_slice(&workdir.run(&ask, Limits::NONE)?.stdout).at("ctest")?;
-        Ok(Some(CTest(
-            listing
-                .tests
-                .into_iter()
-                .filter_map(|own| own.test(&ctest))
-                .collect(),
-        )))
+        let listed = listing.tests.into_iter();
+        let (mut tests, mut counts) = (
+            Vec::from_iter(listed.filter_map(|own| own.test(&ctest))),
+            HashMap::new(),
+        );
+        // Tests of two folders may have one name.
+        for Test { name, .. } in &mut tests {
+            let count = counts
+                .entry(name.clone())
+                .and_modify(|own| *own += 1)
+                .or_insert(1);
+            if *count > 1 {
+                *name = format!("{name} #{count}");
+            }
+        }
+        Ok(Some(CTest(tests)))
     }
 }
 

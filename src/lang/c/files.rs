@@ -9,6 +9,7 @@ use super::compiler::DATABASE;
 use crate::lang::walk;
 
 pub const CMAKE_LISTS: &str = "CMakeLists.txt";
+pub const CTEST_LIST: &str = "CTestTestfile.cmake";
 const CMAKE_CACHE: &str = "CMakeCache.txt";
 
 /// `has_build` says that `seed.toml` has a `build` command.
@@ -18,9 +19,12 @@ pub fn is_project(root: &Path, has_build: bool) -> bool {
         && sources(root).next().is_some()
 }
 
-/// What CMake has made. It names the user's own folder, so a build from it would write there.
+/// What CMake has made. It names the user's own folder, so a build or a test from it would go there.
 pub fn is_left_out(path: &Path) -> bool {
-    path.ends_with(CMAKE_CACHE) || path.ends_with("CMakeFiles") || path.join(CMAKE_CACHE).is_file()
+    let is_named = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
+    is_named(&[CMAKE_CACHE, "CMakeFiles", CTEST_LIST])
+        || (is_named(&["Makefile", "build.ninja"]) && path.with_file_name("CMakeFiles").is_dir())
+        || path.join(CMAKE_CACHE).is_file()
 }
 
 pub fn sources(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
