@@ -8,6 +8,7 @@ mod exported_rows;
 pub mod functions;
 mod java;
 pub mod labels;
+pub mod package;
 mod parsed;
 mod plain;
 mod python;

@@ -62,12 +62,16 @@ pub fn summary(study: &Study, comparisons: &[Comparison], to: &mut dyn Write) ->
         json!({
             "app": case.app,
             "setting": case.setting,
+            "package": case.package,
+            "package_version": case.version,
             "flags": case.flags,
             "run": case.run_folder("".as_ref()),
             "subject_hash": run.digest,
             "toolchain": run.toolchain,
             "tests": run.pool.tests.len(),
             "distinct_faults": run.faults.len(),
+            "population": run.population,
+            "unseeded": run.unseeded,
             "headline": Headline::of(&findings.analysis.overlaps),
             "runs": runs.collect_vec(),
         })

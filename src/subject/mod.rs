@@ -19,10 +19,10 @@ use std::path::{Path, PathBuf};
 use config::Config;
 pub use folder::{Folder, folder_of, in_repository, is_build_output, markable_files, repository};
 pub use isolation::Isolation;
-use scratch::Scratch;
+pub use scratch::Scratch;
 pub use snapshot::BuildOutput;
 pub use testing::Testing;
-pub use tree::{Tree, files_matching, resolved};
+pub use tree::{Tree, copy_folder, files_matching, resolved};
 pub use workdir::Workdir;
 
 use crate::domain::error::{At, Result};

@@ -20,6 +20,7 @@ mod manual;
 mod markers;
 mod nothing_lost;
 mod other_languages;
+mod packages;
 mod pages;
 mod parts;
 mod pinned;

@@ -31,6 +31,11 @@ pub struct Case {
     pub flags: Vec<String>,
     /// The name of its folder under `subjects/`, and in each shard.
     pub folder: String,
+    /// For a published subject, its package, such as `pip:tabulate`, and its version.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
 }
 
 /// A finished study. Each case that did not fail has its run in a folder of its own.

@@ -15,6 +15,7 @@ use crate::cli::keys::{self, items, without_usage, word};
 use crate::domain::error::{Cause, Error, Result};
 use crate::domain::text::Lines;
 use crate::domain::{file_name, text};
+use crate::jobs::study::Published;
 use crate::subject::{self, builtin};
 
 const MOST_RUNS: usize = 100_000;
@@ -89,10 +90,21 @@ struct Settings {
     setting: Vec<Keys>,
 }
 
+/// `apps` once more, for the line of each item.
+#[derive(Default, Deserialize)]
+struct Listed {
+    apps: Vec<Spanned<Value>>,
+}
+
+/// A subject's name, and its `--app` value; a package has none that works until it is assembled.
+type App = (String, String, Option<Published>);
+
 pub struct StudyFile {
     pub design: Design,
     /// The main job's arguments for each of the design's cases, in the same order.
     pub jobs: Vec<Job>,
+    /// The same for the subjects that are packages.
+    pub packages: Vec<Option<Published>>,
 }
 
 /// One combination of flags, with which every subject is run.
@@ -136,12 +148,14 @@ pub fn read(path: &Path) -> Result<StudyFile> {
     let title = keys.remove("title");
     let title = title.map(|title| reader.title(&title)).transpose()?;
     let settings = reader.settings(keys, named.setting)?;
-    let apps = reader.apps(&apps.ok_or_else(|| reader.error(0..0, Mistake::NoApps))?)?;
+    let apps = apps.ok_or_else(|| reader.error(0..0, Mistake::NoApps))?;
+    let listed: Listed = toml::from_str(&text).unwrap_or_default();
+    let apps = reader.apps(&apps, &listed.apps)?;
     if apps.len() * settings.len() * seeds.len() > MOST_RUNS {
         return Err(reader.error(0..0, Mistake::TooManyRuns));
     }
-    let (mut cases, mut jobs) = (Vec::<Case>::new(), Vec::new());
-    for (setting, (app, place)) in settings.iter().cartesian_product(&apps) {
+    let (mut cases, mut jobs, mut packages) = (Vec::<Case>::new(), Vec::new(), Vec::new());
+    for (setting, (app, place, published)) in settings.iter().cartesian_product(&apps) {
         let words = setting
             .flags
             .values()
@@ -164,7 +178,10 @@ pub fn read(path: &Path) -> Result<StudyFile> {
             setting: name,
             flags: flags.flat_map(|(_, words)| words.clone()).collect(),
             folder,
+            package: published.as_ref().map(|own| own.package.to_string()),
+            version: published.as_ref().map(|own| own.package.version.clone()),
         });
+        packages.push(published.clone());
     }
     let name = path
         .file_stem()
@@ -179,6 +196,7 @@ pub fn read(path: &Path) -> Result<StudyFile> {
             cases,
         },
         jobs,
+        packages,
     })
 }
 
@@ -217,44 +235,42 @@ impl Reader<'_> {
         }
     }
 
-    /// Each subject's name, and its `--app` value. Folders are relative to the study file.
-    fn apps(&self, written: &Spanned<Value>) -> Result<Vec<(String, String)>> {
-        let typed = items(written.get_ref()).iter().map(word).collect_vec();
-        let mut places = Vec::new();
-        for app in &typed {
-            let beside = self.folder.join(app).to_string_lossy().into_owned();
+    /// Folders are relative to the study file. `spans` are those of the list's items.
+    fn apps(&self, written: &Spanned<Value>, spans: &[Spanned<Value>]) -> Result<Vec<App>> {
+        let (mut apps, mut roots, mut typed) = (Vec::new(), Vec::new(), Vec::new());
+        for (at, entry) in items(written.get_ref()).iter().enumerate() {
+            let span = spans.get(at).unwrap_or(written).span();
+            let bad = |source| self.error(span.clone(), Mistake::BadApp { source });
+            if let Value::Table(entry) = entry {
+                let published = Published::read(entry, self.folder).map_err(bad)?;
+                let label = published.package.label();
+                roots.push(PathBuf::from(published.to_string()));
+                typed.push(published.to_string());
+                apps.push((label.clone(), label, Some(published)));
+                continue;
+            }
+            let app = word(entry);
             let place = if builtin::names().any(|name| name == app) {
                 app.clone()
             } else {
-                beside
+                self.folder.join(&app).to_string_lossy().into_owned()
             };
-            let root = subject::folder_of(&place)
-                .map_err(|source| self.error(written.span(), Mistake::BadApp { source }))?;
-            places.push((root.unwrap_or_else(|| app.into()), place));
+            let root = subject::folder_of(&place).map_err(bad)?;
+            let root = root.unwrap_or_else(|| (&app).into());
+            let name = root.file_name().unwrap_or_default();
+            apps.push((name.to_string_lossy().into_owned(), place, None));
+            roots.push(root);
+            typed.push(app);
         }
-        if let Some(root) = places.iter().map(|(root, _)| root).duplicates().next() {
+        if let Some(root) = roots.iter().duplicates().next() {
             return Err(self.error(written.span(), Mistake::RepeatedApp { root: root.clone() }));
-        } else if places.is_empty() {
+        } else if apps.is_empty() {
             return Err(self.error(written.span(), Mistake::EmptyApps));
         }
-        let names = places
-            .iter()
-            .map(|(root, _)| {
-                root.file_name()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into_owned()
-            })
-            .collect_vec();
-        let names = if names.iter().all_unique() {
-            names
-        } else {
-            typed
-        };
-        Ok(names
-            .into_iter()
-            .zip(places.into_iter().map(|(_, place)| place))
-            .collect())
+        if !apps.iter().map(|(name, ..)| name).all_unique() {
+            (apps.iter_mut().zip(typed)).for_each(|((name, ..), typed)| *name = typed);
+        }
+        Ok(apps)
     }
 
     fn settings(&self, common: Keys, mut named: Vec<Keys>) -> Result<Vec<Setting>> {

@@ -80,7 +80,11 @@ pub struct Report {
 }
 
 pub fn run(flags: &Study) -> Result<u8> {
-    let StudyFile { design, jobs } = file::read(&flags.file)?;
+    let StudyFile {
+        design,
+        mut jobs,
+        packages,
+    } = file::read(&flags.file)?;
     let in_file = jobs[0]
         .out
         .as_ref()
@@ -94,15 +98,20 @@ pub fn run(flags: &Study) -> Result<u8> {
     if flags.slurm {
         study::refuse_without_sbatch()?;
     }
+    let context = context()?;
+    for (job, published) in jobs.iter_mut().zip(&packages) {
+        if let Some(published) = published {
+            let options = job.settings()?.choice.options;
+            let folder = with_progress(|events| published.assemble(&options, &context, events))?;
+            job.faults.app = folder.to_string_lossy().into_owned();
+        }
+    }
     let settings = |job: &Job| {
         let mut job = job.clone();
         job.faults.jobs = flags.jobs.or(job.faults.jobs);
         job.settings()
     };
-    let (cases, context) = (
-        jobs.iter().map(settings).collect::<Result<Vec<_>>>()?,
-        context()?,
-    );
+    let cases = jobs.iter().map(settings).collect::<Result<Vec<_>>>()?;
     let prepared = Prepared::new(&flags.file, &design, &cases, &out, &context)?;
     let run_shard = |shard| with_progress(|events| prepared.run_shard(shard, events));
     let folders = if let Some(shard) = flags.shard {

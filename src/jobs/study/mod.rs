@@ -1,6 +1,7 @@
 //! Runs a study: its shards, here or on Slurm, and their merge.
 
 mod merge;
+mod published;
 mod shards;
 mod slurm;
 
@@ -9,6 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+pub use published::Published;
 use shards::{Finished, Part, Receipt};
 use slurm::Cluster;
 pub use slurm::refuse_without_sbatch;

@@ -18,6 +18,7 @@ mod language;
 mod library;
 mod modules;
 mod own_tests;
+mod package;
 mod patterns;
 mod proofs;
 mod rebuild;
@@ -33,6 +34,7 @@ pub use draft::offers;
 pub use files::{MANIFESTS, is_project, sources};
 pub use grammar::JAVA;
 use jdk::Jdk;
+pub use package::PACKAGES;
 
 use super::{Need, Project};
 use crate::domain::error::Result;

@@ -8,6 +8,7 @@ mod grammar;
 mod interpreter;
 mod language;
 mod library;
+mod package;
 mod runners;
 mod session;
 mod sessions;
@@ -19,6 +20,7 @@ pub use draft::offers;
 pub use files::{MANIFEST, is_project, outweighs};
 pub use grammar::PYTHON;
 use interpreter::Interpreter;
+pub use package::PACKAGES;
 
 use super::{Need, Project};
 use crate::domain::error::Result;

@@ -24,6 +24,7 @@ pub mod mutants_config;
 mod neighbours;
 mod options;
 mod outline;
+mod package;
 mod probe;
 mod proc_macros;
 mod project;
@@ -46,6 +47,7 @@ use std::path::Path;
 use lab::{StudentFile, StudentTests};
 pub use neighbours::settings_above;
 pub use options::{Options, Selection, build_key, refuse_flags};
+pub(super) use package::PACKAGES;
 use project::CargoProject;
 
 use super::{Need, Project};
