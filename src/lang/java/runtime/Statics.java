@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
 final class Statics {
     /** Classes of the JDK whose text is all their state. */
     private static final Pattern PLAIN = Pattern.compile(
-        "java\\.(lang\\.[A-Z][a-z]+|math\\..*|time\\..*|util\\.(Locale|UUID|regex\\.Pattern))");
+        "java\\.(lang\\.[A-Z][a-z]+|math\\..*|time\\..*|util\\.(BitSet|Locale|UUID|regex\\.Pattern))");
     private static final ClassValue<List<Field>> FIELDS = new ClassValue<>() {
         @Override
         protected List<Field> computeValue(Class<?> type) {
