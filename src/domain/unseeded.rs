@@ -21,6 +21,9 @@ pub struct Unseeded {
     pub outside_files: usize,
     /// Only runs of earlier releases have any.
     pub proc_macro_crates: usize,
+    /// Those that `--reached` left out, and their faults.
+    pub unreached_sites: usize,
+    pub unreached_faults: usize,
     /// Those that `--in-diff` chose and that got no fault, each as `name (file:line)`.
     pub changed_functions: Vec<String>,
 }
@@ -45,6 +48,13 @@ impl Unseeded {
         let mut notices = Vec::new();
         if !causes.is_empty() {
             notices.push(format!("left unseeded: {}", causes.join(", ")));
+        }
+        if self.unreached_sites > 0 {
+            notices.push(format!(
+                "--reached left out {}, at {} that no test runs",
+                counted(self.unreached_faults, "fault"),
+                counted(self.unreached_sites, "site")
+            ));
         }
         if !self.changed_functions.is_empty() {
             notices.push(format!(

@@ -231,9 +231,11 @@ impl Choice {
             .collect();
         let reached = original.reaches(&sites)?;
         let mut is_kept = reached.iter().map(|is_reached| is_reached.unwrap_or(true));
-        catalogue
-            .opportunities
-            .retain(|_| is_kept.next() == Some(true));
+        let is_left_out = |_: &mut _| is_kept.next() != Some(true);
+        for site in catalogue.opportunities.extract_if(.., is_left_out) {
+            catalogue.unseeded.unreached_sites += 1;
+            catalogue.unseeded.unreached_faults += site.faults.len();
+        }
         let unknown = reached
             .iter()
             .filter(|is_reached| is_reached.is_none())

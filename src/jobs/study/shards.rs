@@ -10,6 +10,7 @@ use crate::analysis::study::{Case, Design};
 use crate::domain::context::Context;
 use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
+use crate::domain::unseeded::Unseeded;
 use crate::jobs::settings::Settings;
 use crate::jobs::shard_result::ShardResult;
 use crate::jobs::{keys, run, unparsed};
@@ -101,6 +102,9 @@ pub fn run_case(
     let ledger = run::judge_shard(&app, settings, &store, events)?;
     store.forget_unfinished();
     unparsed::notice(&ledger.run.pool, events);
+    for notice in ledger.run.unseeded.iter().flat_map(Unseeded::notices) {
+        events.notice(notice);
+    }
     sealed::write(&path, &Keyed { key, ledger }).map(done)
 }
 
