@@ -6,6 +6,8 @@ pub mod control;
 pub mod correlation;
 pub mod criteria;
 pub mod dominators;
+pub mod equal_size;
+pub mod error_frames;
 pub mod import;
 pub mod minimal;
 pub mod order;
@@ -18,6 +20,8 @@ pub use classes::{OutputClasses, Richness};
 pub use complement::{Headline, Overlap};
 use correlation::Correlation;
 pub use criteria::{COVERAGE_SUITES, t_way};
+use equal_size::Curves;
+use error_frames::Controls;
 pub use minimal::Minimal;
 use order::Order;
 use serde::Serialize;
@@ -47,6 +51,9 @@ pub struct Analysis {
     pub correlations: Vec<Correlation>,
     pub order: Option<Order>,
     pub strengths: Strengths,
+    pub curves: Curves,
+    /// For each t-way suite.
+    pub controls: Vec<Controls>,
 }
 
 /// The mutation score, in percent of the seeded faults.
@@ -77,7 +84,7 @@ pub struct ClassTally {
 
 pub fn analyse(run: &Run) -> Analysis {
     let (classes, matrix) = (OutputClasses::of(&run.pool), run.matrix());
-    let compared = compare_suites(run, &classes);
+    let compared = of_one_draw(run, &classes);
     if run.first_kill {
         return compared;
     }
@@ -92,8 +99,26 @@ pub fn analyse(run: &Run) -> Analysis {
     }
 }
 
-/// The score and the comparison of suites, without the slower parts of [`analyse`]. A study does
-/// this for every seed.
+/// For each seed of a study, the figures that depend on which faults it drew. Empty for a plain run.
+pub fn by_seed(run: &Run) -> Vec<Analysis> {
+    if run.draws.is_empty() {
+        return Vec::new();
+    }
+    let classes = OutputClasses::of(&run.pool);
+    let of_draw = |draw| of_one_draw(&run.of_draw(draw), &classes);
+    run.draws.iter().map(of_draw).collect()
+}
+
+fn of_one_draw(run: &Run, classes: &OutputClasses) -> Analysis {
+    let compared = compare_suites(run, classes);
+    Analysis {
+        curves: equal_size::curves(run, classes, &compared.suites),
+        controls: error_frames::controls(run, &compared.suites),
+        ..compared
+    }
+}
+
+/// The score and the comparison of suites, without the slower parts of [`analyse`].
 pub fn compare_suites(run: &Run, classes: &OutputClasses) -> Analysis {
     let tallied = Analysis {
         classes: tally(run),

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::criteria::{Criterion, Requirements};
 use super::stats;
-use crate::domain::coverage::Measure;
+use crate::domain::coverage::{Measure, Partition};
 use crate::domain::test_set::TestSet;
 
 #[derive(Serialize)]
@@ -29,6 +29,9 @@ pub struct Suite {
     pub dominators_expected: f64,
     #[serde(skip)]
     pub chosen: Vec<u32>,
+    /// The suites that `expected` is the mean of; none where it is exact.
+    #[serde(skip)]
+    pub tried: Vec<Vec<u32>>,
     /// How each of the run's faults fares, in their order.
     #[serde(skip)]
     pub prospects: Vec<Prospect>,
@@ -148,6 +151,7 @@ impl Suite {
             dominators_expected: 0.0,
             needs_outputs,
             chosen,
+            tried: repeats.unwrap_or_default(),
             prospects,
         }
     }
@@ -155,7 +159,7 @@ impl Suite {
 
 /// Counts a fault's revealing tests by class, at a cost that does not grow with the pool.
 #[derive(Default)]
-struct Tally<'a> {
+pub(super) struct Tally<'a> {
     class_of: &'a [u32],
     sizes: Vec<usize>,
     counts: Vec<usize>,
@@ -163,11 +167,14 @@ struct Tally<'a> {
 
 impl<'a> Tally<'a> {
     fn of(requirements: &'a Requirements) -> Tally<'a> {
-        let classes = match requirements {
-            Requirements::Classes(classes) => classes,
-            Requirements::Covered(measure) => &measure.tests,
-            _ => return Tally::default(),
-        };
+        match requirements {
+            Requirements::Classes(classes) => Tally::of_classes(classes),
+            Requirements::Covered(measure) => Tally::of_classes(&measure.tests),
+            _ => Tally::default(),
+        }
+    }
+
+    pub fn of_classes(classes: &'a Partition) -> Tally<'a> {
         Tally {
             class_of: &classes.0,
             sizes: classes.sizes(),
@@ -176,7 +183,7 @@ impl<'a> Tally<'a> {
     }
 
     /// Each class that has revealing tests, with the share of its tests that are revealing.
-    fn shares(&mut self, revealing: &TestSet) -> Vec<(usize, f64)> {
+    pub fn shares(&mut self, revealing: &TestSet) -> Vec<(usize, f64)> {
         let mut touched = Vec::new();
         for &class in revealing.iter().map_while(|test| self.class_of.get(test)) {
             self.counts[class as usize] += 1;

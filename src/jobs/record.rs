@@ -138,6 +138,7 @@ impl Recorder<'_, '_> {
             metrics: language.metrics(),
             accepted: self.settings.accepted.clone(),
             folder: subject::in_repository(&subject.root),
+            inputs: subject.descriptions(),
             ..Run::unseeded(
                 subject.name.clone(),
                 Oracle::Errors,

@@ -41,7 +41,7 @@ pub(super) fn unfinished(store: &Store) -> Result<Option<Run>> {
 
 pub(super) fn write_files(store: &Store, run: Run) -> Result<Reported> {
     let analysis = analysis::analyse(&run);
-    report::write(store, &run, &analysis)?;
+    report::write(store, &run, &analysis, &analysis::by_seed(&run))?;
     Ok(Reported {
         out: store.out.clone(),
         run,

@@ -14,7 +14,10 @@ use crate::store::{Oracle, Run};
 const NEARLY_ALL: f64 = 0.95;
 /// How the winner is chosen, for a caption.
 pub const RULE: &str = "A suite beats random if it finds at least one fault more than as many random tests, and by more than \
-                        the luck of which faults were drawn. The winner is the smallest such suite that finds 95% of what all the tests do.";
+                        the luck of which faults were drawn. The winner is the smallest such suite that finds 95% of what all the tests do. \
+                        In a study it is said only to lead, unless its Holm p against random is under 0.05.";
+/// A study confirms a lead whose corrected p is under this.
+const SIGNIFICANT: f64 = 0.05;
 
 pub struct Answer {
     pub finding: Finding,
@@ -45,14 +48,7 @@ impl Answer {
             draws: Vec::new(),
             ..run.clone()
         };
-        let subject = Subject {
-            name: &run.subject,
-            folder: "",
-            run,
-            analysis,
-            by_seed: std::slice::from_ref(analysis),
-        };
-        Answer::of(&subject.alone())
+        Answer::of(&Subject::of_run(&run.subject, run, analysis).alone())
     }
 
     pub fn of(group: &Group) -> Answer {
@@ -169,8 +165,9 @@ fn best(group: &Group, smaller: &[Total], counts: &Counts) -> Option<(Finding, S
         .filter(|total| total.expected >= NEARLY_ALL * counts.detected)
         .min_by(|a, b| (a.tests.total_cmp(&b.tests)).then(b.expected.total_cmp(&a.expected)));
     if let Some(winner) = winner {
+        let (verb, doubt) = claim(group, &winner.suite);
         let sentence = format!(
-            "The {} suite is the smallest that beats random and finds nearly everything: {}.",
+            "The {} suite is the smallest that {verb}s random and finds nearly everything: {}.{doubt}",
             winner.suite,
             counts.found_by(winner)
         );
@@ -179,12 +176,27 @@ fn best(group: &Group, smaller: &[Total], counts: &Counts) -> Option<(Finding, S
     let nearest = ahead
         .iter()
         .max_by(|a, b| a.expected.total_cmp(&b.expected))?;
+    let (verb, doubt) = claim(group, &nearest.suite);
     let sentence = format!(
-        "No suite both beats random and finds nearly everything. Of those that beat random, {} finds the most: {}.",
+        "No suite both {verb}s random and finds nearly everything. Of those that {verb} random, {} finds the most: {}.{doubt}",
         nearest.suite,
         counts.found_by(nearest)
     );
     Some((Finding::Nearest(nearest.suite.clone()), sentence))
+}
+
+/// The verb for a suite with a clear lead and, if the study's own test does not confirm that, a
+/// sentence that says so.
+fn claim(group: &Group, suite: &str) -> (&'static str, String) {
+    let tested = group.against_random.iter().find(|own| own.suite == suite);
+    match tested.and_then(|own| Some((own, own.p_holm?))) {
+        Some((own, p)) if p >= SIGNIFICANT => {
+            let over = counted(own.difference.pairs, own.unit());
+            let doubt = format!(" Over {over}, that lead is not significant (Holm p = {p:.3}).");
+            ("lead", doubt)
+        }
+        _ => ("beat", String::new()),
+    }
 }
 
 fn no_winner(group: &Group, smaller: &[Total], counts: &Counts) -> (Finding, String) {

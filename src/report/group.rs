@@ -4,7 +4,9 @@
 use itertools::Itertools;
 
 use super::table::{Rounded, Table, row};
+use crate::analysis::equal_size::RANDOM;
 use crate::analysis::study::Study;
+use crate::analysis::study::compare::Comparison;
 use crate::analysis::{Analysis, Headline, Overlap, Suite, stats};
 use crate::domain::verdict::Status;
 use crate::store::Run;
@@ -23,6 +25,8 @@ pub struct Subject<'a> {
 pub struct Group<'a> {
     pub setting: String,
     pub subjects: Vec<Subject<'a>>,
+    /// A study's tests of each suite against random tests: across the subjects, or within the only one.
+    pub against_random: Vec<&'a Comparison>,
 }
 
 /// One suite's figures, summed over the subjects and averaged over the seeds.
@@ -34,6 +38,17 @@ pub struct Total {
 }
 
 impl<'a> Subject<'a> {
+    /// As one run of all its faults. If the run has draws, [`Subject::weights`] still goes by those.
+    pub fn of_run(name: &'a str, run: &'a Run, analysis: &'a Analysis) -> Subject<'a> {
+        Subject {
+            name,
+            folder: "",
+            run,
+            analysis,
+            by_seed: std::slice::from_ref(analysis),
+        }
+    }
+
     pub fn mean(&self, of: impl Fn(&Analysis) -> f64) -> f64 {
         stats::mean(self.by_seed.iter().map(of)).unwrap_or(0.0)
     }
@@ -77,13 +92,14 @@ impl<'a> Subject<'a> {
         Group {
             setting: String::new(),
             subjects: vec![self],
+            against_random: Vec::new(),
         }
     }
 }
 
 impl<'a> Group<'a> {
     /// A group for each of the study's settings.
-    pub fn of_study(study: &'a Study) -> Vec<Group<'a>> {
+    pub fn of_study(study: &'a Study, comparisons: &'a [Comparison]) -> Vec<Group<'a>> {
         let group = |setting: &String| {
             let subjects = study
                 .finished()
@@ -95,9 +111,16 @@ impl<'a> Group<'a> {
                     analysis: &findings.analysis,
                     by_seed: &findings.by_seed,
                 });
+            let subjects = subjects.collect_vec();
+            let is_overall = |own: &&Comparison| {
+                own.setting == *setting
+                    && own.against == RANDOM
+                    && own.app.is_some() == (subjects.len() == 1)
+            };
             Group {
                 setting: setting.clone(),
-                subjects: subjects.collect(),
+                against_random: comparisons.iter().filter(is_overall).collect(),
+                subjects,
             }
         };
         study

@@ -3,6 +3,7 @@
 pub mod answer;
 pub mod change;
 pub mod comparisons;
+mod data;
 pub mod diff;
 mod figures;
 pub mod group;
@@ -13,6 +14,7 @@ pub mod plot;
 mod sarif;
 pub mod score;
 pub mod sheet;
+pub mod sizes;
 mod stryker;
 pub mod study;
 pub mod summary;
@@ -65,7 +67,8 @@ impl<'a> Files<'a> {
     }
 }
 
-pub fn write(store: &Store, run: &Run, analysis: &Analysis) -> Result<()> {
+/// `by_seed` has the analysis of each of the run's draws, if it is a study's.
+pub fn write(store: &Store, run: &Run, analysis: &Analysis, by_seed: &[Analysis]) -> Result<()> {
     let page = figures::of_run(run, analysis);
     let (mut files, pool) = (Files::default(), &run.pool);
     files.add("faults.csv", |to| tables::faults(run, analysis, to));
@@ -100,6 +103,8 @@ pub fn write(store: &Store, run: &Run, analysis: &Analysis) -> Result<()> {
         tables::complementarity(&analysis.overlaps),
     );
     files.add_table("correlations.csv", tables::correlations(analysis));
+    files.add_table("equal-size.csv", sizes::curves(analysis));
+    files.add_table("error-frames.csv", sizes::controls(analysis));
     files.add_table("unseen.csv", tables::richness(analysis));
     let suites = analysis
         .suites
@@ -116,6 +121,11 @@ pub fn write(store: &Store, run: &Run, analysis: &Analysis) -> Result<()> {
         });
     }
     files.add("summary.json", |to| summary::write(run, analysis, to));
+    let by_seed = match by_seed {
+        [] => std::slice::from_ref(analysis),
+        some => some,
+    };
+    data::add_run(&mut files, run, by_seed);
     page.add_to(&mut files);
     files.write(store)
 }

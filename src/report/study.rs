@@ -9,10 +9,10 @@ use super::answer::Answer;
 use super::comparisons::{self, explanation};
 use super::group::Group;
 use super::table::{Table, row};
-use super::{Files, figures, tables};
-use crate::analysis::Headline;
+use super::{Files, data, figures, sizes, tables};
 use crate::analysis::study::Study;
 use crate::analysis::study::compare::Comparison;
+use crate::analysis::{Analysis, Headline};
 use crate::domain::error::Result;
 use crate::store::Store;
 
@@ -20,9 +20,23 @@ pub fn write(store: &Store, study: &Study, comparisons: &[Comparison]) -> Result
     let (page, mut files) = (figures::of_study(study, comparisons), Files::default());
     files.add("runs.csv", |to| runs(study).csv(to));
     files.add_table("comparisons.csv", comparisons::table(comparisons));
+    files.add_table("equal-size.csv", by_seed(study, sizes::curves));
+    files.add_table("error-frames.csv", by_seed(study, sizes::controls));
+    data::add_study(&mut files, study);
     files.add("summary.json", |to| summary(study, comparisons, to));
     page.add_to(&mut files);
     files.write(store)
+}
+
+/// A run's table, for each subject and seed.
+fn by_seed(study: &Study, table: fn(&Analysis) -> Table) -> Table {
+    Table::joined(study.finished().flat_map(|(case, findings)| {
+        let draws = findings.run.draws.iter().zip(&findings.by_seed);
+        draws.map(move |(draw, analysis)| {
+            let cells = row![case.app, case.setting, draw.seed];
+            table(analysis).under(&["app", "setting", "seed"], &cells)
+        })
+    }))
 }
 
 fn runs(study: &Study) -> Table {
@@ -72,7 +86,7 @@ pub fn summary(study: &Study, comparisons: &[Comparison], to: &mut dyn Write) ->
             "runs": runs.collect_vec(),
         })
     });
-    let settings = Group::of_study(study).into_iter().map(|group| {
+    let settings = Group::of_study(study, comparisons).into_iter().map(|group| {
         json!({
             "setting": group.setting,
             "answer": Answer::of(&group).sentence,

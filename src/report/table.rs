@@ -96,9 +96,9 @@ impl Table {
 
     /// One table from several with the same columns.
     pub fn joined(tables: impl IntoIterator<Item = Table>) -> Table {
-        let join = |whole: Table, part: Table| Table {
-            rows: [whole.rows, part.rows].concat(),
-            ..whole
+        let join = |mut whole: Table, part: Table| {
+            whole.rows.extend(part.rows);
+            whole
         };
         tables.into_iter().reduce(join).unwrap_or(Table {
             header: Vec::new(),

@@ -28,14 +28,19 @@ pub use unfinished::Unfinished;
 pub const FORMAT: u32 = 1;
 
 pub const FOLDER: &str = "seed-store";
+/// Holds what another program needs in order to compute the tables again.
+pub const DATA_FOLDER: &str = "seed-data";
 const RUN_FILE: &str = "run.json";
 const STUDY_FILE: &str = "study.json";
 const UNFINISHED_FILE: &str = "unfinished.json";
 const GITIGNORE: [&str; 2] = [".gitignore", "# seed's results\n*\n"];
 
 /// The names that a run or study may write in `--out`. Nothing else there is ever touched.
-pub const RESULTS: [&str; 26] = [
+pub const RESULTS: [&str; 29] = [
     FOLDER,
+    DATA_FOLDER,
+    "equal-size.csv",
+    "error-frames.csv",
     "classes.csv",
     "diffs",
     "faults.csv",
@@ -64,7 +69,12 @@ pub const RESULTS: [&str; 26] = [
 ];
 
 /// Users may have had files of these names before runs wrote any, so those are left in place.
-const OPTIONAL_RESULTS: [&str; 2] = ["summary.md", "results.sarif"];
+const OPTIONAL_RESULTS: [&str; 4] = [
+    "summary.md",
+    "results.sarif",
+    "equal-size.csv",
+    "error-frames.csv",
+];
 
 /// Whether a path is one that a run wrote.
 pub fn is_result(path: &Path) -> bool {

@@ -76,6 +76,9 @@ pub struct Run {
     /// In a study, what each seed drew; `faults` is then the union of those draws.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub draws: Vec<Draw>,
+    /// The text of each file that describes the run, such as `seed.toml` and the models, by its name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub inputs: BTreeMap<String, String>,
 }
 
 /// The reason, which may be empty, by the id of each fault that is known to go undetected.
@@ -225,6 +228,7 @@ impl Run {
             part: None,
             folder: String::new(),
             draws: Vec::new(),
+            inputs: BTreeMap::new(),
         }
     }
 

@@ -143,6 +143,17 @@ impl Subject {
         text::read_source(&self.file_in(&self.pristine, file), file)
     }
 
+    /// The text of its settings, its models, and the files that lock its dependencies' versions, by name.
+    pub fn descriptions(&self) -> BTreeMap<String, String> {
+        let lock = |(path, _): &(PathBuf, _)| {
+            let name = path.strip_prefix(&self.root).ok()?.to_str()?;
+            (!name.contains('/') && (name.ends_with(".lock") || name.ends_with(".lockfile")))
+                .then(|| Some((name.to_owned(), self.read(name).ok()?)))?
+        };
+        let locks = self.file_hashes.iter().filter_map(lock);
+        locks.chain(self.config.texts.clone()).collect()
+    }
+
     /// The content of each file that may be code: all but documents, hidden folders and large data.
     pub fn texts(&self) -> impl Iterator<Item = Vec<u8>> {
         let may_be_code = |path: &&PathBuf| {

@@ -8,11 +8,10 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Findings, Study};
+use crate::analysis::equal_size::RANDOM;
 use crate::analysis::stats;
 use crate::analysis::stats::Paired;
 
-/// The name of what a suite is compared with, when that is a random suite of its own size.
-pub const RANDOM: &str = "random";
 /// Two suites are tied if they differ by less than this many percentage points: one fault in 2,000,
 /// and what a table would round to 0.0.
 pub const NEGLIGIBLE: f64 = 0.05;

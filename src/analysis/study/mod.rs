@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::{self, Analysis, OutputClasses};
+use crate::analysis::{self, Analysis};
 use crate::domain::error::Result;
 use crate::store::{self, Run};
 
@@ -17,6 +17,9 @@ pub struct Design {
     /// The heading of its report, if the file gives one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
+    /// The file itself. Studies of the first release have none.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub text: String,
     pub seeds: Vec<u64>,
     pub cases: Vec<Case>,
 }
@@ -47,7 +50,7 @@ pub struct Findings {
     /// One run that holds every fault that any seed drew.
     pub run: Run,
     pub analysis: Analysis,
-    /// For each seed, [`analysis::compare_suites`] of the faults that it drew.
+    /// See [`analysis::by_seed`].
     pub by_seed: Vec<Analysis>,
 }
 
@@ -72,13 +75,8 @@ impl Case {
 
 impl Findings {
     fn of(run: Run) -> Findings {
-        let classes = OutputClasses::of(&run.pool);
-        let by_seed = run
-            .draws
-            .iter()
-            .map(|draw| analysis::compare_suites(&run.of_draw(draw), &classes));
         Findings {
-            by_seed: by_seed.collect(),
+            by_seed: analysis::by_seed(&run),
             analysis: analysis::analyse(&run),
             run,
         }

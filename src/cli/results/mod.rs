@@ -15,6 +15,7 @@ use crate::analysis::Analysis;
 use crate::domain::text::counted;
 use crate::domain::verdict::Status;
 use crate::report::answer::{Answer, Finding};
+use crate::report::group::Subject;
 use crate::report::{score, survivors};
 use crate::store::{Oracle, Run};
 
@@ -97,6 +98,7 @@ impl Results<'_> {
     fn details(&self, out: &mut dyn Write) -> io::Result<()> {
         let (run, analysis) = (self.run, self.analysis);
         if self.is_verbose && !run.faults.is_empty() {
+            suites::at_equal_size(&Subject::of_run("", run, analysis).alone(), out)?;
             details::classes(run, analysis, out)?;
         }
         if self.is_verbose {

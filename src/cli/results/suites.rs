@@ -8,6 +8,8 @@ use crate::analysis::{Analysis, COVERAGE_SUITES, Suite};
 use crate::cli::prose::paragraph;
 use crate::domain::text::counted;
 use crate::domain::text::percent;
+use crate::report::group::Group;
+use crate::report::sizes;
 use crate::report::table::{Rounded, Table, row};
 use crate::store::Run;
 
@@ -160,6 +162,25 @@ pub fn in_full(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
             names.join(", ")
         };
         writeln!(out, "Not applicable: {names} ({}).", group[0].reason)?;
+    }
+    Ok(())
+}
+
+pub fn at_equal_size(group: &Group, out: &mut dyn Write) -> io::Result<()> {
+    let tables = [
+        (
+            sizes::shown_curves(group),
+            "Faults found on average with as many tests of each subject. A suite is cut short at random, or filled up with random tests.",
+        ),
+        (
+            sizes::shown_controls(group),
+            "The lead over random tests, by its cause: having every error frame, giving each unit its share of tests, and covering the pairs.",
+        ),
+    ];
+    for (table, caption) in tables.iter().filter(|(table, _)| !table.rows.is_empty()) {
+        writeln!(out, "{table}")?;
+        paragraph(caption, out)?;
+        writeln!(out)?;
     }
     Ok(())
 }

@@ -175,6 +175,7 @@ pub fn read(path: &Path) -> Result<StudyFile> {
         design: Design {
             name,
             title,
+            text: text.clone(),
             seeds,
             cases,
         },

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use crate::analysis::study::Study;
-use crate::analysis::study::compare::{Comparison, RANDOM};
+use crate::analysis::study::compare::Comparison;
 use crate::cli::prose::paragraph;
 use crate::cli::results::suites::{self, Row};
 use crate::cli::{escape, results};
@@ -21,7 +21,7 @@ pub fn write(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     escape::write(out, |out| {
-        let (groups, design) = (Group::of_study(study), &study.record.design);
+        let (groups, design) = (Group::of_study(study, comparisons), &study.record.design);
         let mut cannot_tell = false;
         for group in &groups {
             let (subjects, seeds) = (
@@ -34,7 +34,7 @@ pub fn write(
             results::sentences(&answer, out)?;
             writeln!(out)?;
             if is_verbose {
-                in_full(group, comparisons, out)?;
+                in_full(group, out)?;
             } else if groups.len() == 1 {
                 in_brief(group, out)?;
             }
@@ -68,22 +68,16 @@ fn in_brief(group: &Group, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{SUMMED}\n")
 }
 
-fn in_full(group: &Group, comparisons: &[Comparison], out: &mut dyn Write) -> io::Result<()> {
+fn in_full(group: &Group, out: &mut dyn Write) -> io::Result<()> {
     let suites = group.suites_table();
     if !suites.rows.is_empty() {
         writeln!(out, "{suites}\n{SUMMED}\n")?;
     }
-    let is_overall = |own: &&Comparison| {
-        own.setting == group.setting && own.app.is_some() == (group.subjects.len() == 1)
-    };
-    let controls: Vec<&Comparison> = comparisons
-        .iter()
-        .filter(is_overall)
-        .filter(|own| own.against == RANDOM)
-        .collect();
+    suites::at_equal_size(group, out)?;
+    let controls = &group.against_random;
     if controls.is_empty() {
         return Ok(());
     }
-    let explanation = explanation(&controls).join("\n");
-    writeln!(out, "{}\n{explanation}\n", shown(&controls))
+    let explanation = explanation(controls).join("\n");
+    writeln!(out, "{}\n{explanation}\n", shown(controls))
 }

@@ -242,6 +242,7 @@ fn write_files(store: &Store, record: Record) -> Result<Reported> {
             &Store::open(&case.run_folder(&store.out))?,
             &findings.run,
             &findings.analysis,
+            &findings.by_seed,
         )?;
     }
     report::study::write(store, &study, &comparisons)?;

@@ -4,6 +4,7 @@ mod classes;
 mod correlations;
 mod faults;
 mod lead;
+mod sizes;
 mod study;
 mod suites;
 mod uniqueness;
@@ -23,13 +24,7 @@ pub fn of_run(run: &Run, analysis: &Analysis) -> Page {
         ..run.clone()
     };
     let name = run.title();
-    let subject = Subject {
-        name: &name,
-        folder: "",
-        run,
-        analysis,
-        by_seed: std::slice::from_ref(analysis),
-    };
+    let subject = Subject::of_run(&name, run, analysis);
     let group = subject.alone();
     let faults_lead = answer::has_own_tests(&group) || run.first_kill;
     let question = if faults_lead {
@@ -49,7 +44,7 @@ pub fn of_run(run: &Run, analysis: &Analysis) -> Page {
     page.remarks.extend(lead::score(subject));
     page.remarks.extend(super::score::remarks(run));
     page.advice = lead::rerun(run, &answer);
-    add_comparisons(&mut page, &group, "", plots);
+    add_comparisons(&mut page, &group, "", plots, sizes::curves(&group, ""));
     page.add(
         "Faults and tests",
         faults::notes(subject),
@@ -58,9 +53,17 @@ pub fn of_run(run: &Run, analysis: &Analysis) -> Page {
     page
 }
 
-/// `prefix` keeps the names of one setting's files apart from another's. `plots` go with the suites.
-fn add_comparisons(page: &mut Page, group: &Group, prefix: &str, plots: Vec<Figure>) {
+/// `prefix` keeps the names of one setting's files apart from another's. `plots` go with the suites, and
+/// `curves` with the suites at equal size.
+fn add_comparisons(
+    page: &mut Page,
+    group: &Group,
+    prefix: &str,
+    plots: Vec<Figure>,
+    curves: Option<Figure>,
+) {
     suites::add(page, group, prefix, plots);
+    sizes::add(page, group, prefix, curves);
     classes::add(page, group, prefix);
     uniqueness::add(page, group, prefix);
     correlations::add(page, group, prefix);

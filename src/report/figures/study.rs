@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{add_comparisons, correlations, faults, lead};
+use super::{add_comparisons, correlations, faults, lead, sizes};
+use crate::analysis::equal_size::RANDOM;
 use crate::analysis::study::Study;
-use crate::analysis::study::compare::{Comparison, RANDOM};
+use crate::analysis::study::compare::Comparison;
 use crate::domain::text::{counted, listed};
 use crate::report::answer::{Answer, Finding};
 use crate::report::comparisons::{self, explanation, why_untested};
@@ -37,7 +38,7 @@ const COLUMNS: [(&str, &str); 7] = [
 ];
 
 pub fn of_study(study: &Study, comparisons: &[Comparison]) -> Page {
-    let groups = Group::of_study(study);
+    let groups = Group::of_study(study, comparisons);
     let mut page = Page {
         title: title(study),
         answer: "No subject could be run.".to_owned(),
@@ -58,7 +59,7 @@ pub fn of_study(study: &Study, comparisons: &[Comparison]) -> Page {
             add_answer(&mut page, group, &prefix);
             Vec::new()
         };
-        add_comparisons(&mut page, group, &prefix, plots);
+        add_comparisons(&mut page, group, &prefix, plots, None);
         add_tests_of_differences(&mut page, group, &prefix, comparisons);
         for &subject in &group.subjects {
             add_subject(&mut page, group, subject, comparisons);
@@ -77,7 +78,11 @@ pub fn of_study(study: &Study, comparisons: &[Comparison]) -> Page {
 /// The first setting's answer opens the page. Returns the plots that do not belong there.
 fn open(page: &mut Page, group: &Group, prefix: &str, settings: usize) -> Vec<Figure> {
     let answer = Answer::of(group);
-    let plots = lead::set(page, group, &answer, prefix);
+    let mut plots = lead::set(page, group, &answer, prefix);
+    if let Some(curves) = sizes::curves(group, prefix) {
+        page.opening.insert(0, curves);
+        plots.extend(page.opening.drain(2.min(page.opening.len())..));
+    }
     page.advice = advice(&answer);
     if settings > 1 {
         page.about += &format!(
@@ -98,6 +103,7 @@ fn add_answer(page: &mut Page, group: &Group, prefix: &str) {
         answer.sure,
     ];
     let plots = [
+        sizes::curves(group, prefix),
         lead::found_by_size(group, prefix),
         lead::sure_to_find(group, prefix),
     ];
@@ -197,6 +203,7 @@ fn add_subject(page: &mut Page, group: &Group, subject: Subject, comparisons: &[
                 caption,
                 comparisons::shown(&within),
             ),
+            sizes::curves(&alone, &subject.stem("")),
             lead::found_by_size(&alone, &subject.stem("")),
         ]);
         figures.extend(correlations::plots(subject));

@@ -226,6 +226,7 @@ mod tests {
         });
         let group = Group {
             setting: String::new(),
+            against_random: Vec::new(),
             subjects: subjects.collect(),
         };
         let text = headline(&group).unwrap();

@@ -18,7 +18,7 @@ pub use terms::Term;
 use super::Files;
 
 /// The files that a page links to, where its folder has them.
-const NEIGHBOURS: [(&str, &str); 15] = [
+const NEIGHBOURS: [(&str, &str); 19] = [
     (
         "survivors.diff",
         "Each fault that no test noticed, as a diff.",
@@ -32,6 +32,14 @@ const NEIGHBOURS: [(&str, &str); 15] = [
     (
         "suites.csv",
         "The figures of each way of choosing tests; the folder `suites` has the chosen tests.",
+    ),
+    (
+        "equal-size.csv",
+        "What each way of choosing tests finds with the same number of tests.",
+    ),
+    (
+        "error-frames.csv",
+        "What a pairwise suite owes to its error frames, and what to its pairs.",
     ),
     ("classes.csv", "The counts for each kind of fault."),
     ("redundancy.csv", "What each test adds to the others."),
@@ -54,6 +62,14 @@ const NEIGHBOURS: [(&str, &str); 15] = [
     (
         "summary.json",
         "The figures, with what is needed to repeat them.",
+    ),
+    (
+        "seed-data/run.csv",
+        "The versions that made this run. Its folder also has the settings, the models, and the data behind the tables.",
+    ),
+    (
+        "seed-data/subjects.csv",
+        "The versions that made each run. Its folder also has the study's file.",
     ),
 ];
 

@@ -15,6 +15,8 @@ pub enum Mark {
     Dot(Ink),
     Ring,
     Dashes,
+    /// A line, with its `stroke-dasharray`.
+    Stroke(Ink, &'static str),
     /// A cell of a heat map, from 0 to 1.
     Shade(f64),
     Whiskers,
@@ -54,7 +56,7 @@ impl Canvas {
             Mark::Square(ink) => self.rectangle(ink, [x - 5.0, y - 5.0], [10.0; 2]),
             Mark::Dot(ink) => self.dot(Some(ink), [x, y]),
             Mark::Ring => self.dot(None, [x, y]),
-            Mark::Dashes => self.line("control", across),
+            Mark::Dashes | Mark::Stroke(..) => self.stroke(mark, across),
             Mark::Whiskers => self.line("line", across),
             Mark::Median => self.line("line", [[x, y - 6.0], [x, y + 6.0]]),
             Mark::Shade(shade) => {

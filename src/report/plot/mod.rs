@@ -1,5 +1,6 @@
 //! Plots, as SVG that stands alone or inside a page.
 
+mod curves;
 mod heat;
 mod legend;
 mod rows;
@@ -7,6 +8,7 @@ mod scatter;
 
 use std::fmt::Write;
 
+pub use curves::curves;
 pub use heat::heat_map;
 use itertools::Itertools;
 use minijinja::HtmlEscape;
@@ -24,7 +26,7 @@ const CHARACTER_WIDTH: f64 = 7.0;
 /// The height of a line of text.
 const LINE: f64 = 16.0;
 
-/// The colours of the plots; `style.css` defines them as `k0` to `k3`.
+/// The colours of the plots; `style.css` numbers them, as `k0` to fill and `s0` to stroke.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Ink {
     Blue,
@@ -112,6 +114,18 @@ impl Canvas {
             "faint",
             title,
         );
+    }
+
+    /// Grid lines across `left..right`, with their values and the title on the left.
+    fn axis_of_faults(&mut self, axis: &Axis, [left, right]: [f64; 2]) {
+        // The margin of the axis may reach below zero, which no count does.
+        let ticks = axis.ticks().into_iter();
+        for (y, label) in ticks.filter(|(_, label)| !label.starts_with('-')) {
+            self.line("grid", [[left, y], [right, y]]);
+            self.text([left - 6.0, y], "end", "faint", &label);
+        }
+        let middle = (axis.places[0] + axis.places[1]) / 2.0;
+        self.upright_text([8.0, middle], "faults found, on average");
     }
 
     fn finish(self, height: f64, description: &str) -> String {

@@ -83,16 +83,7 @@ pub fn scatter(points: &[Point], curve: &[[f64; 2]]) -> String {
     );
     canvas.legend(&entries);
     canvas.horizontal_axis(&across, [TOP, BOTTOM], "tests in the suite (logarithmic)");
-    // The margin of the axis may reach below zero, which no count does.
-    for (y, label) in up
-        .ticks()
-        .into_iter()
-        .filter(|(_, label)| !label.starts_with('-'))
-    {
-        canvas.line("grid", [[LEFT, y], [RIGHT, y]]);
-        canvas.text([LEFT - 6.0, y], "end", "faint", &label);
-    }
-    canvas.upright_text([8.0, (TOP + BOTTOM) / 2.0], "faults found, on average");
+    canvas.axis_of_faults(&up, [LEFT, RIGHT]);
     let mut marks = Vec::from_iter(curve.iter().map(|[tests, found]| at(*tests, *found)));
     if !marks.is_empty() {
         canvas.line("control", marks.clone());

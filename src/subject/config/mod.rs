@@ -6,6 +6,7 @@ mod unit;
 mod web;
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -44,6 +45,8 @@ pub struct Config {
     pub lcov: Option<Lcov>,
     /// Probable mistakes in the units' models.
     pub warnings: Vec<String>,
+    /// The text of this file and of each model or table, by its name.
+    pub texts: BTreeMap<String, String>,
 }
 
 impl Config {
@@ -96,6 +99,7 @@ pub fn load(root: &Path, scope: Option<Scope>) -> Result<Config> {
         lines: Lines::new(&text),
         scope,
         warnings: RefCell::default(),
+        texts: RefCell::new([(FILE.to_owned(), text.clone())].into()),
     };
     let written: Written =
         toml::from_str(&text).map_err(|error| text::toml_error(&error, FILE, &text))?;
@@ -137,6 +141,7 @@ pub fn load(root: &Path, scope: Option<Scope>) -> Result<Config> {
         server: reader.server(written.server.as_ref(), web_unit.map(|unit| &*unit.place))?,
         units,
         warnings: reader.warnings.take(),
+        texts: reader.texts.take(),
     })
 }
 
@@ -156,6 +161,7 @@ struct Reader<'a> {
     lines: Lines<'a>,
     scope: Option<Scope>,
     warnings: RefCell<Vec<String>>,
+    texts: RefCell<BTreeMap<String, String>>,
 }
 
 impl Reader<'_> {

@@ -150,6 +150,7 @@ impl Reader<'_> {
             ));
         }
         let text = text::read(&path, name)?;
+        self.texts.borrow_mut().insert(name.clone(), text.clone());
         let frames = match unit.model {
             Some(_) => self.frames_of_model(name, &text, language.transpose()?, wanted),
             None => model::table(&text, wanted)
