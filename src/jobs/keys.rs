@@ -177,6 +177,7 @@ fn flags(settings: &Settings) -> Option<String> {
         time: None,
         accepted,
         fail_under: _,
+        given,
     } = settings
     else {
         return None;
@@ -218,6 +219,7 @@ fn flags(settings: &Settings) -> Option<String> {
         &(all_sites, only_reached, count, strength),
         &(seed, seeds, shard.number, shard.of),
         &(engine, first_kill, with_coverage, prove),
+        &given.key(),
     ]))
 }
 
