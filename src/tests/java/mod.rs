@@ -26,7 +26,7 @@ fn add_jars(project: &Project, names: &str) {
 }
 
 /// A plain folder with the members of the class `M`, each on the line that it has here, and those of its test.
-fn folder(members: &str, tests: &str) -> Project {
+pub fn folder(members: &str, tests: &str) -> Project {
     let project = Project::of(&[
         ("M.java", &format!("public class M {{ {members} }}")),
         (
