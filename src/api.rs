@@ -60,9 +60,10 @@ pub struct Fault {
 pub struct Suite {
     /// Such as `pairwise` or `ou-all`.
     pub name: String,
-    /// The tests that were chosen, as positions in [`Run::tests`].
+    /// The tests that were chosen, as positions in [`Run::tests`]. A suite of `--compare` may have
+    /// others too, from outside the pool.
     pub tests: Vec<usize>,
-    /// How many faults those tests reveal.
+    /// How many faults its tests reveal.
     pub found: usize,
     /// The mean of that over equally valid choices.
     pub expected: f64,

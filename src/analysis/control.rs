@@ -26,24 +26,32 @@ pub struct Lead {
 impl Lead {
     /// `by_seed` has the analysis of each of the run's draws, or of the run if it has none.
     pub fn of(suite: &str, run: &Run, by_seed: &[Analysis]) -> Lead {
-        let mut differences = Vec::new();
+        let (mut differences, mut of_patches) = (Vec::new(), 0.0);
         for (seed, analysis) in by_seed.iter().enumerate() {
             let Some(suite) = analysis.suite(suite) else {
                 continue;
             };
-            differences.extend(suite.prospects.iter().enumerate().map(|(at, prospect)| {
-                let fault = run.draws.get(seed).map_or(at, |draw| draw.faults[at]);
-                let revealing = run.faults[fault].verdict.revealing.len();
-                prospect.chance
-                    - stats::chance_of_drawing(revealing, suite.tests, run.pool.tests.len())
-            }));
+            for (at, prospect) in suite.prospects.iter().enumerate() {
+                let judged = &run.faults[run.draws.get(seed).map_or(at, |draw| draw.faults[at])];
+                let (revealing, pool) = (judged.verdict.revealing.len(), run.pool.tests.len());
+                let difference =
+                    prospect.chance - stats::chance_of_drawing(revealing, suite.tests, pool);
+                if run.is_patch(&judged.fault) {
+                    of_patches += difference / by_seed.len() as f64;
+                } else {
+                    differences.push(difference);
+                }
+            }
         }
-        Lead::of_differences(
-            &differences,
-            by_seed.len(),
-            run.faults.len(),
-            run.population,
-        )
+        // Every draw has all the patches, so their part of the lead owes nothing to luck.
+        let patches = run.patches().count();
+        let [distinct, population] = [run.faults.len(), run.population].map(|all| all - patches);
+        let drawn = Lead::of_differences(&differences, by_seed.len(), distinct, population);
+        Lead {
+            per_draw: drawn.per_draw + of_patches,
+            in_all: drawn.in_all + of_patches,
+            ..drawn
+        }
     }
 
     /// From one difference in chances for each fault of each of the `draws`.

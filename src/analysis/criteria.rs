@@ -127,6 +127,15 @@ pub fn of<'a>(run: &'a Run, classes: &OutputClasses) -> (Vec<Criterion<'a>>, Vec
     (criteria, inapplicable)
 }
 
+/// Whether a name is, or may become, that of a criterion's suite or of a control.
+pub fn is_reserved(name: &str) -> bool {
+    let fixed = ["exhaustive", "pool", "pairwise", "minimal", "random"];
+    fixed.contains(&name)
+        || COVERAGE_SUITES.contains(&name)
+        || name.starts_with("ou-")
+        || (name.strip_suffix("-way")).is_some_and(|strength| strength.parse::<u8>().is_ok())
+}
+
 pub fn t_way(strength: usize) -> String {
     match strength {
         2 => "pairwise".into(),

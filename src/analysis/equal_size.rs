@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::classes::OutputClasses;
-use super::suite::{Suite, Tally};
+use super::suite::{Given, Suite, Tally};
 use crate::domain::coverage::Partition;
 use crate::domain::test_set::TestSet;
 use crate::store::Run;
@@ -26,7 +26,7 @@ pub struct Curves {
 }
 
 impl Curves {
-    /// `size` is one of [`sizes`], for this pool or a larger one. Past the pool's size, all its tests are taken.
+    /// `size` is one of [`sizes`], for this pool or a larger one. Past the pool's size, that size is taken.
     pub fn at(&self, suite: &str, size: usize) -> Option<f64> {
         let (_, expected) = self.expected.iter().find(|(name, _)| name == suite)?;
         let at = self.sizes.partition_point(|&own| own < size);
@@ -59,6 +59,7 @@ pub fn curves(run: &Run, classes: &OutputClasses, suites: &[Suite]) -> Curves {
         let mut by_outputs = classes.0.iter();
         let by_outputs = by_outputs.find_map(|(name, own)| (*name == suite.suite).then_some(own));
         let parts = match by_outputs.or(run.pool.coverage.paths.as_ref()) {
+            _ if let Some(given) = &suite.given => vec![of_given(suite, given, &matrix, pool)],
             Some(classes) if suite.tried.is_empty() => vec![of_classes(classes, &faults)],
             _ => of_suites(&suite.tried, &faults, pool),
         };
@@ -134,6 +135,15 @@ fn of_suites(suites: &[Vec<u32>], faults: &[(&TestSet, f64)], pool: usize) -> Ve
         }
     }
     by_size.into_values().collect()
+}
+
+fn of_given(suite: &Suite, given: &Given, matrix: &[&TestSet], pool: usize) -> Chances {
+    let mut chances = Chances::new(suite.tests, pool - suite.chosen.len());
+    for (revealing, outside) in matrix.iter().zip(&given.revealing) {
+        let held = (suite.chosen.iter()).filter(|&&test| revealing.contains(test as usize));
+        chances.add(held.count() + outside, revealing.len(), 1.0);
+    }
+    chances
 }
 
 /// Exact, over all suites of one test a class: their number of revealing tests is a sum of

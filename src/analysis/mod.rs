@@ -4,10 +4,12 @@ pub mod classes;
 pub mod complement;
 pub mod control;
 pub mod correlation;
+pub mod coupling;
 pub mod criteria;
 pub mod dominators;
 pub mod equal_size;
 pub mod error_frames;
+mod given;
 pub mod import;
 pub mod minimal;
 pub mod order;
@@ -19,7 +21,8 @@ pub mod suite;
 pub use classes::{OutputClasses, Richness};
 pub use complement::{Headline, Overlap};
 use correlation::Correlation;
-pub use criteria::{COVERAGE_SUITES, t_way};
+use coupling::Coupling;
+pub use criteria::{COVERAGE_SUITES, is_reserved, t_way};
 use equal_size::Curves;
 use error_frames::Controls;
 pub use minimal::Minimal;
@@ -28,7 +31,7 @@ use serde::Serialize;
 use strength::Strengths;
 pub use suite::Suite;
 
-use crate::domain::fault::Class;
+use crate::domain::fault::{Class, MARKER, PATCH};
 use crate::domain::verdict::Status;
 use crate::store::{Oracle, PartKind, Run};
 
@@ -54,6 +57,7 @@ pub struct Analysis {
     pub curves: Curves,
     /// For each t-way suite.
     pub controls: Vec<Controls>,
+    pub coupling: Vec<Coupling>,
 }
 
 /// The mutation score, in percent of the seeded faults.
@@ -95,6 +99,7 @@ pub fn analyse(run: &Run) -> Analysis {
         correlations: correlation::experiment(run, &classes),
         order: order::by_outputs(&classes, &matrix, run.seed),
         strengths: strength::of(&run.pool, &matrix),
+        coupling: coupling::of(run),
         ..compared
     }
 }
@@ -128,17 +133,24 @@ pub fn compare_suites(run: &Run, classes: &OutputClasses) -> Analysis {
     if run.first_kill {
         return tallied;
     }
-    let (matrix, (criteria, inapplicable)) = (run.matrix(), criteria::of(run, classes));
+    let (matrix, (criteria, mut inapplicable)) = (run.matrix(), criteria::of(run, classes));
     let dominators = dominators::groups(&matrix);
-    let score = |criterion| {
-        let suite =
-            Suite::score(criterion, &matrix, run.pool.tests.len()).with_dominators(&dominators);
-        Suite {
-            reduction: suite.reduction.filter(|_| !run.pool.is_sampled()),
-            ..suite
+    let score = |criterion| Suite::score(criterion, &matrix, run.pool.tests.len());
+    let mut suites: Vec<Suite> = criteria.into_iter().map(score).collect();
+    for own in &run.compared.suites {
+        match given::suite(run, own) {
+            Some(suite) => suites.push(suite),
+            None => inapplicable.push(Inapplicable {
+                suite: own.name.clone(),
+                reason: "all its tests were skipped or set aside",
+            }),
         }
+    }
+    let finish = |suite: Suite| Suite {
+        reduction: suite.reduction.filter(|_| !run.pool.is_sampled()),
+        ..suite.with_dominators(&dominators)
     };
-    let suites: Vec<Suite> = criteria.into_iter().map(score).collect();
+    let suites: Vec<Suite> = suites.into_iter().map(finish).collect();
     Analysis {
         overlaps: complement::overlaps(&suites, run.with_status(Status::Detected).count()),
         suites,
@@ -179,9 +191,17 @@ impl Score {
         let interval = || {
             // Those that were not judged in time may all have gone either way.
             let gaps = run.part.map_or(0, |part| part.gaps);
-            let ends = |hits| stats::hits_in_population(hits, seeded + gaps, run.population);
-            let [low, high] = [ends(detected)[0], ends(detected + gaps)[1]]
-                .map(|faults| percent(faults, run.population));
+            // Every draw has all the patches, so only the other faults are a sample.
+            let patches = run.patches().count();
+            let fixed = run
+                .patches()
+                .filter(|own| own.verdict.status == Status::Detected)
+                .count();
+            let [hits, drawn, all] = [detected - fixed, seeded - patches, run.population - patches];
+            let ends = |hits| stats::hits_in_population(hits, drawn + gaps, all);
+            let [low, high] = [ends(hits)[0], ends(hits + gaps)[1]].map(|faults| {
+                percent(fixed, seeded) + percent(faults, all) * (drawn as f64 / seeded as f64)
+            });
             // The ends are whole numbers of faults, so the score may lie just outside them.
             [low.min(score), high.max(score)]
         };
@@ -194,9 +214,12 @@ impl Score {
 }
 
 /// A row for each default class, even one without opportunities, and for each opt-in class that has
-/// some; for hand-placed markers, only for the classes that they have.
+/// some; for hand-placed markers, only for the classes that they have. Patches have the last row.
 fn tally(run: &Run) -> Vec<ClassTally> {
-    let classes: Vec<Option<Class>> = if run.is_marked || run.oracle != Oracle::Seeded {
+    let patches = run.patches().count();
+    let are_alone = patches > 0 && run.shares.is_empty();
+    let classes: Vec<Option<Class>> = if run.is_marked || run.oracle != Oracle::Seeded || are_alone
+    {
         run.shares.iter().map(|share| share.class).collect()
     } else {
         let has_share = |class| run.shares.iter().any(|share| share.class == Some(class));
@@ -205,11 +228,12 @@ fn tally(run: &Run) -> Vec<ClassTally> {
     };
     let row = |class: Option<Class>| {
         let share = run.shares.iter().find(|share| share.class == class);
+        let unshared = if class.is_none() { patches } else { 0 };
         ClassTally {
             class,
-            name: class.map_or("marker", Class::name),
-            opportunities: share.map_or(0, |share| share.opportunities),
-            due: share.map_or(0.0, |share| share.due),
+            name: class.map_or(if patches > 0 { PATCH } else { MARKER }, Class::name),
+            opportunities: share.map_or(unshared, |share| share.opportunities),
+            due: share.map_or(unshared as f64, |share| share.due),
             seeded: run
                 .faults
                 .iter()
@@ -221,5 +245,6 @@ fn tally(run: &Run) -> Vec<ClassTally> {
                 .count(),
         }
     };
-    classes.into_iter().map(row).collect()
+    let of_patches = (patches > 0).then_some(None);
+    classes.into_iter().chain(of_patches).map(row).collect()
 }

@@ -24,7 +24,7 @@ pub struct Suite {
     pub inconsistent: Option<usize>,
     pub random: f64,
     pub needs_outputs: bool,
-    /// As `found` and `expected`, over one fault of each dominator group.
+    /// As `found` and `expected`, over the dominator groups.
     pub dominators_found: usize,
     pub dominators_expected: f64,
     #[serde(skip)]
@@ -32,9 +32,20 @@ pub struct Suite {
     /// The suites that `expected` is the mean of; none where it is exact.
     #[serde(skip)]
     pub tried: Vec<Vec<u32>>,
+    /// None for a criterion's suite.
+    #[serde(skip)]
+    pub given: Option<Given>,
     /// How each of the run's faults fares, in their order.
     #[serde(skip)]
     pub prospects: Vec<Prospect>,
+}
+
+/// What a suite of `--compare` has besides `chosen`.
+pub struct Given {
+    /// Positions among the run's tests from outside the pool.
+    pub outside: Vec<usize>,
+    /// For each fault, how many of those reveal it.
+    pub revealing: Vec<usize>,
 }
 
 /// How many suites were tried, and the fewest and most faults that one found.
@@ -57,7 +68,12 @@ pub struct Prospect {
 
 impl Suite {
     pub fn with_dominators(self, groups: &[Vec<usize>]) -> Suite {
-        let prospects = || groups.iter().map(|group| self.prospects[group[0]]);
+        // A test from outside the pool may find some faults of a group, and not the others.
+        let hardest = |group: &Vec<usize>| {
+            let prospects = group.iter().map(|&fault| self.prospects[fault]);
+            prospects.min_by(|a, b| a.chance.total_cmp(&b.chance))
+        };
+        let prospects = || groups.iter().filter_map(hardest);
         Suite {
             dominators_found: prospects().filter(|prospect| prospect.is_found).count(),
             dominators_expected: prospects().fold(0.0, |sum, prospect| sum + prospect.chance),
@@ -152,6 +168,7 @@ impl Suite {
             needs_outputs,
             chosen,
             tried: repeats.unwrap_or_default(),
+            given: None,
             prospects,
         }
     }

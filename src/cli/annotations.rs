@@ -20,7 +20,7 @@ pub fn write(run: &Run, root: &Path, out: &mut dyn Write) -> io::Result<()> {
             "::warning file={},line={},col={},title={}::{}",
             property(&folder.join(&place.file).to_string_lossy()),
             place.line,
-            place.column,
+            place.column.max(1),
             property(&format!("Fault {} {}", judged.fault.id, verdict.status)),
             message(&format!(
                 "{}\n{tests}",

@@ -13,7 +13,7 @@ use crate::domain::error::{Cause, Result};
 use crate::domain::parallel;
 use crate::domain::share::Count;
 use crate::domain::verdict::Engine;
-use crate::jobs::{Choice, Origin, Settings, accept};
+use crate::jobs::{Choice, Given, NamedSuite, Origin, Settings, accept};
 use crate::lang;
 use crate::plan::Shard;
 use crate::subject::Testing;
@@ -25,6 +25,11 @@ const USUAL_COUNT: usize = 20;
 pub struct Job {
     #[command(flatten)]
     pub faults: Faults,
+    #[command(flatten)]
+    pub patches: Patches,
+    /// Add a suite to the table: a file of rows or test names, or `own` for the project's tests; may be repeated
+    #[arg(long, value_name = "NAME=FILE", conflicts_with_all = ["first_kill", "time"], help_heading = "Tests")]
+    pub compare: Vec<NamedSuite>,
     /// `switch` builds once with all faults in; `rewrite` builds once for each fault
     #[arg(long, value_enum, default_value = "switch", help_heading = "Running")]
     pub engine: EngineName,
@@ -44,7 +49,7 @@ pub struct Job {
     #[arg(long, value_name = "N", value_parser = count, help_heading = "Running")]
     pub audit_proofs: Option<Count>,
     /// Stop within this time, such as 10m, with a random sample of the faults [--count is then `all`]
-    #[arg(long, value_name = "T", value_parser = values::time, conflicts_with_all = ["audit", "audit_proofs", "shard"], help_heading = "Running")]
+    #[arg(long, value_name = "T", value_parser = values::time, conflicts_with_all = ["audit", "audit_proofs", "shard", "patches"], help_heading = "Running")]
     pub time: Option<Duration>,
     /// Judge only the Kth of N parts of the faults; `seed merge` joins them
     #[arg(long, value_name = "K/N", help_heading = "Running")]
@@ -65,6 +70,19 @@ pub struct Job {
     pub annotations: Option<Annotations>,
 }
 
+#[derive(Args, Clone, Debug)]
+pub struct Patches {
+    /// Each .diff or .patch file in this folder is a fault; `--faults generated` seeds others too
+    #[arg(
+        id = "patches",
+        long = "patches",
+        value_name = "DIR",
+        conflicts_with = "fault",
+        help_heading = "Choosing faults"
+    )]
+    pub folder: Option<PathBuf>,
+}
+
 #[derive(Args, Clone, Copy, Debug)]
 pub struct Printing {
     /// Print every table, and not only the answer
@@ -79,6 +97,8 @@ pub struct Printing {
 pub struct List {
     #[command(flatten)]
     pub faults: Faults,
+    #[command(flatten)]
+    pub patches: Patches,
     #[arg(long, value_enum, default_value = "text")]
     pub format: Format,
 }
@@ -366,6 +386,12 @@ impl Job {
         Job::from_arg_matches(&parser.try_get_matches_from(words)?)
     }
 
+    /// The files of `--compare` and the folder of `--patches`.
+    pub fn given_paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let files = self.compare.iter_mut().flat_map(|suite| &mut suite.file);
+        files.chain(&mut self.patches.folder)
+    }
+
     pub fn settings(&self) -> Result<Settings> {
         if self.audit.is_some() && self.engine == EngineName::Rewrite {
             return Err(NothingToAudit.into());
@@ -383,6 +409,7 @@ impl Job {
             time: self.time,
             accepted: self.baseline.as_deref().map(accept::read).transpose()?,
             fail_under: self.fail_under,
+            given: Given::read(&self.compare, self.patches.folder.as_deref())?,
             engine: match self.engine {
                 EngineName::Switch => Engine::Switch,
                 EngineName::Rewrite => Engine::Rewrite,

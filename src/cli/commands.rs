@@ -47,7 +47,7 @@ pub enum Command {
     Export(super::export::Export),
     /// Group saved pages or other outputs by each uniqueness criterion
     Unique(super::outputs::Unique),
-    /// Make the same tables from another tool's matrix
+    /// Make the same tables from another tool's matrix, such as Stryker's or PIT's
     Analyze(super::outputs::Analyze),
     /// Run many subjects, seeds and settings from one file, here or on Slurm
     Study(super::study::Study),

@@ -8,7 +8,7 @@ use clap::{Arg, ArgMatches, Args, Command};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use super::arguments::{Faults, Job};
+use super::arguments::{Faults, Job, Patches};
 use super::keys;
 use crate::domain::error::{Error, Result};
 use crate::domain::text::{self, Lines};
@@ -26,10 +26,12 @@ pub fn arguments(matches: &ArgMatches) -> Result<Vec<OsString>> {
     let mut job = Job::augment_args(Command::new("seed"));
     job.build();
     // `list` and `mark` plan what the main job would, so they take the keys that choose faults.
+    let faults = Faults::augment_args(Command::new("seed"));
     let (typed, taken) = match matches.subcommand() {
         None => (matches, job.clone()),
         Some(("run", typed)) => (typed, job.clone()),
-        Some(("list" | "mark", typed)) => (typed, Faults::augment_args(Command::new("seed"))),
+        Some(("list", typed)) => (typed, Patches::augment_args(faults)),
+        Some(("mark", typed)) => (typed, faults),
         Some(_) => return Ok(Vec::new()),
     };
     let app = typed.get_one::<String>("app").expect("it has a default");
@@ -55,12 +57,7 @@ pub fn arguments(matches: &ArgMatches) -> Result<Vec<OsString>> {
             Error::from(ConfigError { place, cause })
         };
         let argument = named(&job, key).map_err(mistake)?;
-        let value = match value.get_ref() {
-            Value::String(path) if matches!(argument.get_id().as_str(), "out" | "baseline") => {
-                &Value::from(relative_to(app, path))
-            }
-            other => other,
-        };
+        let value = &with_paths_from(app, argument, value.get_ref());
         let words = keys::arguments(argument, value)
             .ok_or_else(|| mistake(format!("`{key}` is true or false")))?;
         checked.extend(words.clone());
@@ -86,6 +83,20 @@ fn named<'a>(job: &'a Command, key: &str) -> std::result::Result<&'a Arg, String
         let guess = text::suggestion(&flag, known().filter_map(Arg::get_long));
         format!("unknown key `{key}`.{guess} The keys of `[run]` are the flags of `seed run --help`, except `app`")
     })
+}
+
+/// A path in the file is relative to the subject's folder.
+fn with_paths_from(app: &str, argument: &Arg, value: &Value) -> Value {
+    match (argument.get_id().as_str(), value) {
+        ("out" | "baseline" | "patches", Value::String(path)) => relative_to(app, path).into(),
+        ("compare", Value::String(suite)) if let Some((name, path)) = suite.split_once('=') => {
+            format!("{name}={}", relative_to(app, path.trim())).into()
+        }
+        ("compare", Value::Array(suites)) => Value::Array(Vec::from_iter(
+            suites.iter().map(|own| with_paths_from(app, argument, own)),
+        )),
+        _ => value.clone(),
+    }
 }
 
 fn relative_to(app: &str, path: &str) -> String {

@@ -10,8 +10,11 @@ use crate::report::table::{Table, row};
 use crate::{jobs, report};
 
 pub fn run(list: &List) -> Result<()> {
-    let faults =
-        with_progress(|events| jobs::list::list(&list.faults.choice(), &context()?, events))?;
+    let (choice, given) = (
+        list.faults.choice(),
+        jobs::Given::read(&[], list.patches.folder.as_deref())?,
+    );
+    let faults = with_progress(|events| jobs::list::list(&choice, &given, &context()?, events))?;
     print(|out| match list.format {
         Format::Csv => report::tables::plan(&faults, out),
         Format::Text => writeln!(out, "{}", table(faults.iter())),
@@ -23,7 +26,7 @@ fn table<'a>(faults: impl Iterator<Item = &'a Fault>) -> Table {
         let place = fault.place();
         row![
             fault.id,
-            fault.class.map_or("marker", |class| class.name()),
+            fault.kind(),
             place.to_string(),
             change::on_one_line(&place.original, &place.edit.replacement)
         ]

@@ -35,8 +35,8 @@ pub struct Unique {
     after_help = "Example:\n  seed analyze --matrix matrix.csv --outputs outputs.csv --out results"
 )]
 pub struct Analyze {
-    /// `test`, then a column of 0 and 1 for each fault
-    #[arg(long, value_name = "CSV")]
+    /// `test`, then a column of 0 and 1 for each fault; or Stryker's JSON, or PIT's XML
+    #[arg(long, value_name = "FILE")]
     matrix: PathBuf,
     /// `test` and `output`, for the ou suites
     #[arg(long, value_name = "CSV")]
@@ -47,6 +47,9 @@ pub struct Analyze {
     /// `test`, then a column for each parameter, for the pairwise suite
     #[arg(long, value_name = "CSV")]
     inputs: Option<PathBuf>,
+    /// Add a suite to the table: a file of test names, or of rows of --inputs; may be repeated
+    #[arg(long, value_name = "NAME=FILE")]
+    compare: Vec<jobs::NamedSuite>,
     /// The folder for the results
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -152,6 +155,7 @@ pub fn analyze(flags: &Analyze) -> Result<()> {
     let reported = with_progress(|events| {
         jobs::analyze::analyze(
             &files,
+            &jobs::Given::read(&flags.compare, None)?,
             flags.classing.classifier()?,
             scope,
             &flags.out,

@@ -68,7 +68,7 @@ fn find(run: &Run, show: &Show) -> Result<usize> {
 
 fn describe(run: &Run, position: usize, suites: &[Suite], out: &mut dyn Write) -> io::Result<()> {
     let Judged { fault, verdict } = &run.faults[position];
-    let class = fault.class.map_or("a marker".into(), |class| {
+    let class = fault.class.map_or(format!("a {}", fault.kind()), |class| {
         format!("class {} ({})", class.number(), class.name())
     });
     let place = fault.place();
@@ -98,6 +98,16 @@ fn describe(run: &Run, position: usize, suites: &[Suite], out: &mut dyn Write) -
         writeln!(
             out,
             "`seed suggest` has written a test that reveals it: {test}."
+        )?;
+    }
+    let outside = suites
+        .iter()
+        .filter(|suite| (suite.given.as_ref()).is_some_and(|given| given.revealing[position] > 0));
+    for suite in outside {
+        writeln!(
+            out,
+            "Suite {} reveals it with a test from outside the pool.",
+            suite.suite
         )?;
     }
     let (pool, how) = (counted(run.pool.tests.len(), "test"), tables::how(verdict));
@@ -145,6 +155,10 @@ fn describe(run: &Run, position: usize, suites: &[Suite], out: &mut dyn Write) -
                 .count()
         });
         let why = match running {
+            _ if suite.given.is_some() && prospect.is_found => {
+                "one of its tests reveals it".to_owned()
+            }
+            _ if suite.given.is_some() => "none of its tests reveals it".to_owned(),
             _ if prospect.is_consistent => "every such suite finds it".to_owned(),
             _ if prospect.is_found && suite.consistent.is_none() => {
                 format!("{chance} of the suites tried find it")

@@ -41,6 +41,9 @@ pub struct Request {
     pub headers: Fields,
     /// The last page's hidden inputs are sent too.
     pub keep_hidden: bool,
+    /// It only sets the scene, as a login does, and its responses are no part of the observation.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unobserved: bool,
 }
 
 impl Action {

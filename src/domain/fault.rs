@@ -12,6 +12,10 @@ use super::edit::Edit;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Class(u8);
 
+/// What stands for the class of a fault that has none.
+pub const MARKER: &str = "marker";
+pub const PATCH: &str = "patch";
+
 const DEFAULT_CLASSES: u8 = 12;
 const CLASS_NAMES: [&str; 18] = [
     "relational",
@@ -85,6 +89,7 @@ pub struct Change {
     /// Relative to the subject's folder.
     pub file: String,
     pub line: usize,
+    /// From 1; 0 for a patch, which is about whole lines.
     pub column: usize,
     pub original: String,
     pub edit: Edit,
@@ -104,7 +109,7 @@ impl fmt::Display for Change {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {
     pub id: String,
-    /// Unknown for a hand-placed marker.
+    /// Unknown for a hand-placed marker, and for a patch.
     pub class: Option<Class>,
     /// Never empty. Tables show the first.
     pub changes: Vec<Change>,
@@ -130,6 +135,20 @@ impl Fault {
 
     pub fn place(&self) -> &Change {
         &self.changes[0]
+    }
+
+    /// Whether this seeded fault was read from a diff.
+    pub fn is_patch(&self) -> bool {
+        self.class.is_none() && self.place().column == 0
+    }
+
+    /// The name of a seeded fault's class or, without one, of its source.
+    pub fn kind(&self) -> &'static str {
+        match self.class {
+            Some(class) => class.name(),
+            None if self.is_patch() => PATCH,
+            None => MARKER,
+        }
     }
 
     /// What faults are sorted by: their file, and their position in it.

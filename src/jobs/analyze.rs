@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::compare;
+use super::given::Given;
 use super::reported::{Reported, write_files};
 use crate::analysis::import::{self, Files};
 use crate::domain::error::{At, Cause, Result};
@@ -20,6 +22,7 @@ impl Cause for WouldReplaceInput {}
 
 pub fn analyze(
     files: &Files,
+    given: &Given,
     classifier: Classifier,
     scope: Scope,
     out: &Path,
@@ -37,12 +40,13 @@ pub fn analyze(
         }
         .into());
     }
-    let run = import::run(files, name_of(matrix), classifier, scope, events)?;
+    let mut run = import::run(files, name_of(matrix), classifier, scope, events)?;
+    compare::add_to_analysed(&mut run, given, events)?;
     store.save(&run, None)?;
     write_files(&store, run)
 }
 
-/// A name for the subject: the file's, or its folder's if the file is just `matrix`.
+/// A name for the subject: the file's, or its folder's if the file has its usual name.
 fn name_of(matrix: &Path) -> String {
     let folder = matrix
         .canonicalize()
@@ -51,7 +55,11 @@ fn name_of(matrix: &Path) -> String {
     let own = matrix.file_stem().unwrap_or_default();
     folder
         .as_deref()
-        .filter(|_| own == "matrix")
+        .filter(|_| {
+            ["matrix", "mutation", "mutations", "mutation-report"]
+                .iter()
+                .any(|usual| own == *usual)
+        })
         .unwrap_or(own)
         .to_string_lossy()
         .into_owned()

@@ -28,6 +28,10 @@ enum ExportError {
     OwnTests(PathBuf),
     #[error("{} has no suites; run seed into it without --first-kill", .0.display())]
     FirstKill(PathBuf),
+    #[error(
+        "suite `{0}` has tests from outside the pool, whose outputs are not kept. To export such rows, make their file a unit's `table`"
+    )]
+    Outside(String),
     #[error("{} has no suite `{wanted}`{why} It has: {known}", out.display())]
     NoSuchSuite {
         out: PathBuf,
@@ -50,7 +54,8 @@ pub fn export(out: &Path, suite: &str) -> Result<Exported> {
     }
     let analysis = analysis::compare_suites(&run, &OutputClasses::of(&run.pool));
     let wanted = suite.to_lowercase();
-    let Some(suite) = analysis.suite(&wanted) else {
+    let is_wanted = |own: &&analysis::Suite| own.suite.to_lowercase() == wanted;
+    let Some(suite) = analysis.suites.iter().find(is_wanted) else {
         let mut names = analysis.suites.iter().map(|suite| suite.suite.as_str());
         let why = match analysis
             .inapplicable
@@ -72,6 +77,9 @@ pub fn export(out: &Path, suite: &str) -> Result<Exported> {
         }
         .into());
     };
+    if suite.tests > suite.chosen.len() {
+        return Err(ExportError::Outside(suite.suite.clone()).into());
+    }
     Ok(Exported {
         file: export::test_file(&run, &suite.suite, &suite.chosen)?,
         tests: suite.tests,

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use super::app::{App, find_tests};
 use super::choice::Choice;
+use super::given::Given;
+use super::patches::Patches;
 use crate::domain::context::Context;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
@@ -12,8 +14,20 @@ use crate::domain::viability::Fits;
 use crate::judge::{Original, Planning};
 use crate::lang::Need;
 
-pub fn list(choice: &Choice, context: &Context, events: Events) -> Result<Vec<Fault>> {
-    plan(&choice.open_to_plan(context)?, choice, events)
+/// Whether a patch builds is not known until it is run.
+pub fn list(
+    choice: &Choice,
+    given: &Given,
+    context: &Context,
+    events: Events,
+) -> Result<Vec<Fault>> {
+    let app = choice.open_to_plan(context)?;
+    let patches = Patches::of(&given.patches, choice.origin, &app.subject)?;
+    patches.notice(events);
+    if patches.are_alone {
+        return Ok(patches.faults);
+    }
+    Ok([plan(&app, choice, events)?, patches.faults].concat())
 }
 
 pub(super) fn plan(app: &App, choice: &Choice, events: Events) -> Result<Vec<Fault>> {

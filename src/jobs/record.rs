@@ -1,6 +1,6 @@
 //! Turns what a run learnt into its stored record.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::app::App;
 use super::provenance::Provenance;
@@ -11,9 +11,10 @@ use crate::judge::{Original, Row};
 use crate::plan::{Candidate, Catalogue, Plan, Shard};
 use crate::store::{
     FORMAT, Journal, Judged, Oracle, Output, Part, PartKind, Pool, PoolUnit, Run, Test, Unbuilt,
-    Unfinished,
+    Unfinished, Web,
 };
 use crate::subject;
+use crate::subject::config::Reset;
 
 pub struct Recorder<'a, 's> {
     pub app: &'a App,
@@ -139,6 +140,12 @@ impl Recorder<'_, '_> {
             accepted: self.settings.accepted.clone(),
             folder: subject::in_repository(&subject.root),
             inputs: subject.descriptions(),
+            unloaded: (self
+                .journal
+                .unloaded()
+                .filter(|_| self.settings.with_coverage))
+            .unwrap_or_default(),
+            web: self.web(),
             ..Run::unseeded(
                 subject.name.clone(),
                 Oracle::Errors,
@@ -147,6 +154,37 @@ impl Recorder<'_, '_> {
                 scope,
             )
         }
+    }
+
+    fn web(&self) -> Option<Web> {
+        let (server, baseline) = (
+            self.app.subject.config.server.as_ref()?,
+            &self.original.baseline,
+        );
+        let (mut numbers, mut earlier, mut earlier_of) =
+            (HashMap::new(), Vec::new(), BTreeMap::new());
+        for &test in &baseline.kept {
+            let responses = &baseline.expected[test].earlier;
+            if !responses.is_empty() {
+                let number = *numbers.entry(responses).or_insert_with(|| {
+                    earlier.push(String::from_utf8_lossy(responses).into_owned());
+                    earlier.len() - 1
+                });
+                earlier_of.insert(self.original.pool.test(test).name.clone(), number);
+            }
+        }
+        let (reset_command, reset_request) = match &server.reset {
+            Reset::Command(words) => (Some(words.clone()), None),
+            Reset::Request(request) => (None, Some(request.clone())),
+            Reset::Restart | Reset::Nothing => (None, None),
+        };
+        Some(Web {
+            start: server.start.clone(),
+            reset_command,
+            reset_request,
+            earlier,
+            earlier_of,
+        })
     }
 
     fn pool(&self) -> Pool {

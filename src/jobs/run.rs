@@ -8,7 +8,9 @@ use globset::Glob;
 
 use super::app::{App, find_tests};
 use super::choice::Origin;
+use super::compare::Suites;
 use super::keys::{self, Surroundings};
+use super::patches::Patches;
 use super::provenance::Provenance;
 use super::record::Recorder;
 use super::reported::{Reported, unfinished, write_files};
@@ -168,6 +170,22 @@ pub(super) fn judge_shard(
         sample: settings.site_sample(),
         ..choice.filter(subject)?
     };
+    let patches = Patches::of(&settings.given.patches, choice.origin, subject)?;
+    let suites = Suites::of(app, settings)?;
+    patches.notice(events);
+    let mut result = judge_pool(app, settings, store, (&filter, &patches, &suites), events)?;
+    suites.judge(&mut result.run, app, settings, store, events)?;
+    Ok(result)
+}
+
+fn judge_pool(
+    app: &App,
+    settings: &Settings,
+    store: &Store,
+    (filter, patches, suites): (&Filter, &Patches, &Suites),
+    events: Events,
+) -> Result<ShardResult> {
+    let (choice, subject) = (&settings.choice, &app.subject);
     if choice.origin == Some(Origin::Errors) {
         let run = count_errors(app, settings, store, events)?;
         return Ok(ShardResult {
@@ -177,21 +195,27 @@ pub(super) fn judge_shard(
     }
     let workers = app.workers(choice.jobs)?;
     let mut language = app.load(Need::Tests, events)?;
-    let markers = choice.markers(app, &*language, events)?;
+    let markers = (!patches.are_alone).then(|| choice.markers(app, &*language, events));
+    let markers = markers.transpose()?;
     let pool = find_tests(&mut *language, &workers, events)?;
     let mut original = Original::new(language, pool)?;
     let surroundings = Surroundings::of(app, &original);
     let cache = open_cache(app, settings, store, &original, &surroundings);
     let [older, journal] = open_journals(app, settings, store, &mut original, &surroundings)?;
+    suites.check_names(app, settings, &mut original)?;
 
     let planning = Planning {
-        filter: &filter,
+        filter,
         jobs: choice.jobs,
         events,
     };
-    let mut catalogue = cache.with_fits(|fits| {
-        choice.catalogue(subject, &mut *original.language, markers, planning, fits)
-    })?;
+    let mut catalogue = match markers {
+        Some(markers) => cache.with_fits(|fits| {
+            choice.catalogue(subject, &mut *original.language, markers, planning, fits)
+        })?,
+        None => Catalogue::default(),
+    };
+    patches.refuse_taken_ids(&catalogue)?;
     let upgrade = Upgrade {
         app,
         original: &original,
@@ -200,7 +224,7 @@ pub(super) fn judge_shard(
     };
     upgrade.run(store, &cache, older, &journal)?;
     measure_by_lcov(app, settings, &original, &journal)?;
-    if choice.only_reached {
+    if choice.only_reached && !patches.are_alone {
         choice.keep_reached(subject, &mut catalogue, &mut original)?;
     }
 
@@ -230,14 +254,22 @@ pub(super) fn judge_shard(
         &mut original,
         &journal,
         &cache,
-        options(settings, catalogue.is_marked),
+        // Not every patch can be written as a marker.
+        options(settings, catalogue.is_marked || !patches.faults.is_empty()),
     )
     .until(subject.supervisor().cancellation.deadline())
     .on_start(&keep_unfinished);
-    let wanted = judge.judge_all(to_judge)?;
+    let mut wanted = judge.judge_all(|unbuildable| {
+        let mut all = to_judge(unbuildable);
+        all.extend(patches.wanted(settings.shard));
+        all
+    })?;
+    wanted.retain(|own| !own.fault.is_patch());
     judge.save_cache(store)?;
     let plan = choice.draw(&catalogue, &journal.unbuildable());
-    choice.notice_shortfall(&plan, events);
+    if !patches.are_alone {
+        choice.notice_shortfall(&plan, events);
+    }
     judge.measure_coverage()?;
     let audit = settings
         .audit
@@ -256,6 +288,8 @@ pub(super) fn judge_shard(
         audit,
         ..recorder.seeded(&wanted, &catalogue, &plan)?
     };
+    patches.record(&mut run, &journal, &original.baseline.kept, settings);
+    run.sources.extend(subject.texts_of(patches.faults.iter())?);
     triage::describe(&mut run);
     if let Some(audited) = settings.prove {
         triage::prove(&mut run, &mut *original.language, audited, events)?;
@@ -371,33 +405,37 @@ fn measure_by_lcov(
     journal: &Journal,
 ) -> Result<()> {
     match &app.subject.config.lcov {
-        Some(files) if settings.with_coverage && !journal.has_coverage() => {
-            journal.keep_coverage(lcov::measure(original, files)?)
+        Some(files) if settings.with_coverage && journal.unloaded().is_none() => {
+            let (coverage, unloaded) = lcov::measure(original, files, &app.subject)?;
+            journal.keep_coverage(coverage)?;
+            journal.keep_unloaded(unloaded)
         }
         _ => Ok(()),
     }
 }
 
-/// A marker is someone's work, so each that does not build is named.
+/// A marker or a patch is someone's work, so each that does not build is named.
 fn notice_unbuilt(run: &Run, events: Events) {
-    if run.is_marked {
-        for Unbuilt { fault, message } in &run.unbuilt {
-            let (place, lines) = (
-                fault.place(),
-                Vec::from_iter(message.lines().take(MESSAGE_LINES)),
-            );
-            events.notice(format!(
-                "{}:{}: fault {} does not build, and is not scored:\n    {}",
-                place.file,
-                place.line,
-                fault.id,
-                lines.join("\n    ")
-            ));
-        }
-    } else if !run.unbuilt.is_empty() {
+    let unbuilt = run.unbuilt.iter();
+    let (written, generated): (Vec<_>, Vec<_>) =
+        unbuilt.partition(|own| run.is_marked || own.fault.is_patch());
+    for Unbuilt { fault, message } in written {
+        let (place, lines) = (
+            fault.place(),
+            Vec::from_iter(message.lines().take(MESSAGE_LINES)),
+        );
+        events.notice(format!(
+            "{}:{}: fault {} does not build, and is not scored:\n    {}",
+            place.file,
+            place.line,
+            fault.id,
+            lines.join("\n    ")
+        ));
+    }
+    if !generated.is_empty() {
         events.notice(format!(
             "left out {} that did not compile, and drew other faults in their place if any were left; see `not_built` in summary.json",
-            counted(run.unbuilt.len(), "fault")
+            counted(generated.len(), "fault")
         ));
     }
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::choice::Choice;
+use super::given::Given;
 use crate::domain::share::Count;
 use crate::domain::verdict::Engine;
 use crate::plan::{Shard, SiteSample};
@@ -26,6 +27,7 @@ pub struct Settings {
     pub accepted: Option<Accepted>,
     /// The least score that passes, which a shard hands on to the merge.
     pub fail_under: Option<f64>,
+    pub given: Given,
 }
 
 /// Asking the compiler about this many sites, for each second of each worker, takes a small part of a run's time.
@@ -66,6 +68,7 @@ impl From<Choice> for Settings {
             time: None,
             accepted: None,
             fail_under: None,
+            given: Given::default(),
             choice,
         }
     }

@@ -2,10 +2,12 @@
 //! run can be made from it, if its faults are among those.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::given;
 use crate::domain::fault::Fault;
 use crate::domain::share::Share;
 use crate::domain::text::listed;
@@ -36,6 +38,11 @@ impl ShardResult {
                 ..run
             });
         }
+        // Every seed has all the patches, which follow the faults that were drawn.
+        let mut patches = Vec::from_iter(run.faults.extract_if(.., |own| own.fault.is_patch()));
+        let mut unbuilt = Vec::from_iter(run.unbuilt.extract_if(.., |own| own.fault.is_patch()));
+        patches.sort_by(|a, b| a.fault.id.cmp(&b.fault.id));
+        unbuilt.sort_by(|a, b| a.fault.id.cmp(&b.fault.id));
         let unbuildable: HashSet<String> = run
             .unbuilt
             .iter()
@@ -52,6 +59,9 @@ impl ShardResult {
             run.unbuilt,
             |unbuilt| &unbuilt.fault,
         )?;
+        let of_patches = drawn.len()..drawn.len() + patches.len();
+        run.faults.extend(patches);
+        run.unbuilt.extend(unbuilt);
         let faults = run
             .faults
             .iter()
@@ -71,6 +81,7 @@ impl ShardResult {
                 .faults
                 .iter()
                 .map(|candidate| positions[&candidate.fault.id])
+                .chain(of_patches.clone())
                 .collect(),
             shares: plan.shares.clone(),
         });
@@ -84,7 +95,7 @@ impl ShardResult {
                     ..*share
                 })
                 .collect(),
-            population: plans[0].population,
+            population: plans[0].population + of_patches.len(),
             draws: draws.collect(),
             part: None,
             ..run
@@ -169,8 +180,17 @@ fn difference(a: &ShardResult, b: &ShardResult) -> Option<&'static str> {
     let tests = |part: &ShardResult| {
         serde_json::to_vec(&(&part.run.pool.tests, &part.run.pool.outputs)).ok()
     };
+    let given = |part: &ShardResult| {
+        let Run {
+            inputs, compared, ..
+        } = &part.run;
+        let is_given = |name: &str| given::FOLDERS.iter().any(|own| name.starts_with(own));
+        let texts = Vec::from_iter(inputs.iter().filter(|(name, _)| is_given(name)));
+        serde_json::to_vec(&(texts, &compared.suites, &compared.outside)).ok()
+    };
     let differences = [
         (a.run.digest != b.run.digest, "the files"),
+        (given(a) != given(b), "the --compare or --patches files"),
         (a.run.toolchain != b.run.toolchain, "the toolchain"),
         (ids(a) != ids(b), "the faults"),
         (a.run.accepted != b.run.accepted, "the baseline"),
@@ -194,6 +214,7 @@ fn absorb(whole: &mut Run, part: Run) {
             .filter(|judged| !known.contains(&judged.fault.id)),
     );
     whole.unbuilt.extend(part.unbuilt);
+    Arc::make_mut(&mut whole.compared).absorb(&part.compared);
     whole.sources.extend(part.sources);
     whole.triage.extend(part.triage);
     if let (Some(proofs), Some(own)) = (&mut whole.proofs, part.proofs) {

@@ -53,7 +53,8 @@ pub fn prove(
         .iter()
         .chain(audited.iter().copied())
         .map(|own| &own.fault);
-    let faults = Vec::from_iter(faults.filter(|fault| fault.changes.len() == 1));
+    let faults =
+        Vec::from_iter(faults.filter(|fault| fault.changes.len() == 1 && !fault.is_patch()));
     events.stage("proving faults equivalent", None);
     let proved = language.equivalent(&faults, events)?;
     let wrong = audited.iter().map(|own| own.fault.id.clone());

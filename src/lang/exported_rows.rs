@@ -7,7 +7,7 @@ use crate::store::{Pool, PoolUnit};
 #[derive(Debug, thiserror::Error)]
 enum ExportError {
     #[error(
-        "unit `{unit}` sends requests, which have no test file; its rows are in the run's `suites` folder"
+        "unit `{unit}` sends requests and others do not, so no one file can hold their tests; run the two kinds of unit apart"
     )]
     Requests { unit: String },
     #[error("this run does not record how unit `{unit}` is run; run seed into its folder again")]

@@ -8,7 +8,7 @@ mod shard;
 mod site_sample;
 
 pub use catalogue::{Candidate, Catalogue, Function, Opportunity, RunTime};
-pub use changes::Changes;
+pub use changes::{Changes, Patched, apply};
 pub use draw::{Plan, draw, shuffle, sort_by_place};
 pub use filter::Filter;
 pub use shard::{Shard, wanted};

@@ -5,7 +5,7 @@ use indicatif::HumanCount;
 
 use super::group::{Group, Subject, Total};
 use crate::analysis::control::Lead;
-use crate::analysis::{Analysis, stats};
+use crate::analysis::{Analysis, is_reserved, stats};
 use crate::domain::text::counted;
 use crate::domain::verdict::Status;
 use crate::store::{Oracle, Run};
@@ -24,6 +24,8 @@ pub struct Answer {
     pub sentence: String,
     /// What suites are sure to find; none unless suites are compared, and that is known.
     pub sure: Option<String>,
+    /// How each suite of `--compare` does. The other sentences are about the criteria alone.
+    pub given: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -53,13 +55,20 @@ impl Answer {
 
     pub fn of(group: &Group) -> Answer {
         let counts = Counts::of(group);
-        let mut smaller = group.totals();
+        let (mut smaller, given): (Vec<_>, Vec<_>) =
+            (group.totals().into_iter()).partition(|total| is_reserved(&total.suite));
+        let compared = smaller.len().saturating_sub(1) + given.len();
+        let given = given
+            .iter()
+            .map(|total| of_given(group, total, &counts, compared));
+        let given = given.collect();
         smaller.retain(|total| total.tests < counts.pool);
         if smaller.is_empty() || counts.detected == 0.0 || has_own_tests(group) {
             return Answer {
                 finding: Finding::Score,
                 sentence: counts.score(),
                 sure: None,
+                given,
             };
         }
         let (finding, sentence) =
@@ -68,6 +77,7 @@ impl Answer {
             finding,
             sentence,
             sure: sure(group, &smaller, counts.detected),
+            given,
         }
     }
 
@@ -150,15 +160,40 @@ impl Counts {
     }
 }
 
+/// `compared` is the number of suites that share the risk of a wrong answer.
+fn is_ahead(group: &Group, total: &Total, compared: usize) -> bool {
+    let leads = (group.subjects.iter()).map(|own| Lead::of(&total.suite, own.run, own.by_seed));
+    (leads.reduce(Lead::plus)).is_some_and(|lead| lead.is_clear(compared))
+}
+
+fn of_given(group: &Group, total: &Total, counts: &Counts, compared: usize) -> String {
+    let missed = group.sum_of(&total.suite, |own| Some(own.inconsistent? as f64));
+    let beyond = total.expected + missed.unwrap_or(0.0) - counts.detected;
+    let beyond = match figure(beyond).as_str() {
+        "0" => String::new(),
+        some => format!(" ({some} that the pool misses)"),
+    };
+    let verdict = match claim(group, &total.suite) {
+        (verb, doubt) if is_ahead(group, total, compared) => format!("It {verb}s random.{doubt}"),
+        _ => "It has no clear lead.".to_owned(),
+    };
+    format!(
+        "Suite {} has {} and finds {}{beyond}, where {} of the pool would find {}. {verdict}",
+        total.suite,
+        amount(total.tests, "test"),
+        amount(total.expected, counts.noun()),
+        if total.tests > counts.pool {
+            "all"
+        } else {
+            "as many random tests"
+        },
+        figure(total.random)
+    )
+}
+
 /// The best of the suites that beat random; none if no suite does.
 fn best(group: &Group, smaller: &[Total], counts: &Counts) -> Option<(Finding, String)> {
-    let ahead = smaller.iter().filter(|total| {
-        let leads = group.subjects.iter();
-        let leads = leads.map(|own| Lead::of(&total.suite, own.run, own.by_seed));
-        leads
-            .reduce(Lead::plus)
-            .is_some_and(|lead| lead.is_clear(smaller.len()))
-    });
+    let ahead = (smaller.iter()).filter(|total| is_ahead(group, total, smaller.len()));
     let ahead = Vec::from_iter(ahead);
     let winner = ahead
         .iter()

@@ -38,6 +38,9 @@ pub fn add_run<'a>(files: &mut Files<'a>, run: &'a Run, by_seed: &'a [Analysis])
     files.add(path("coverage.csv"), |to| coverage(&run.pool, to));
     files.add(path("draws.csv"), |to| draws(run, to));
     files.add(path("suites.csv"), |to| suites(run, by_seed, to));
+    if !run.compared.outside.is_empty() {
+        files.add(path("outside.csv"), |to| outside(run, to));
+    }
 }
 
 pub fn add_study<'a>(files: &mut Files<'a>, study: &'a Study) {
@@ -138,6 +141,22 @@ fn draws(run: &Run, to: &mut dyn Write) -> io::Result<()> {
     let rows = drawn.chain(all.map(|at| (run.seed, at)));
     Sheet::new(to, ["seed", "fault"])?
         .rows(rows.map(|(seed, at)| row![seed, run.faults[at].fault.id]))
+}
+
+/// The matrix of the tests from outside the pool, with a row for each suite that has one.
+fn outside(run: &Run, to: &mut dyn Write) -> io::Result<()> {
+    let (compared, ids) = (&run.compared, || {
+        run.faults.iter().map(|own| own.fault.id.as_str())
+    });
+    let rows = compared.suites.iter().flat_map(|suite| {
+        compared.sound_outside(suite).into_iter().map(move |test| {
+            let cells = ids().map(move |id| if compared.reveals(test, id) { "1" } else { "0" });
+            [&*suite.name, &compared.outside[test].name]
+                .into_iter()
+                .chain(cells)
+        })
+    });
+    Sheet::new(to, ["suite", "test"].into_iter().chain(ids()))?.rows(rows)
 }
 
 /// The first suite of each analysis is the whole pool, and is left out.

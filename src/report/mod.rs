@@ -3,6 +3,7 @@
 pub mod answer;
 pub mod change;
 pub mod comparisons;
+pub mod coupling;
 mod data;
 pub mod diff;
 mod figures;
@@ -106,18 +107,18 @@ pub fn write(store: &Store, run: &Run, analysis: &Analysis, by_seed: &[Analysis]
     files.add_table("equal-size.csv", sizes::curves(analysis));
     files.add_table("error-frames.csv", sizes::controls(analysis));
     files.add_table("unseen.csv", tables::richness(analysis));
-    let suites = analysis
-        .suites
-        .iter()
-        .map(|suite| (format!("suites/{}.csv", suite.suite), &suite.chosen));
-    for (name, tests) in suites.chain(
-        analysis
-            .order
-            .iter()
-            .map(|order| ("order.csv".into(), &order.tests)),
-    ) {
-        files.add(name, |to| {
-            tables::tests(pool, tests.iter().map(|&test| test as usize), to)
+    files.add_table("coupling.csv", coupling::table(analysis));
+    for suite in &analysis.suites {
+        let outside = suite.given.iter().flat_map(|given| &given.outside);
+        let outside = Vec::from_iter(outside.map(|&test| &run.compared.outside[test]));
+        files.add(format!("suites/{}.csv", suite.suite), move |to| {
+            let chosen = suite.chosen.iter().map(|&test| test as usize);
+            tables::tests_and_others(pool, chosen, &outside, to)
+        });
+    }
+    if let Some(order) = &analysis.order {
+        files.add("order.csv", |to| {
+            tables::tests(pool, order.tests.iter().map(|&test| test as usize), to)
         });
     }
     files.add("summary.json", |to| summary::write(run, analysis, to));

@@ -27,14 +27,14 @@ pub fn write(run: &Run, to: &mut dyn Write) -> io::Result<()> {
             .iter()
             .map(|(file, text)| (file, Lines::new(text))),
     );
-    let classes = faults.iter().map(|own| own.fault.class).sorted().dedup();
+    let kinds = faults.iter().map(|own| (own.fault.class, own.fault.kind()));
     let log = json!({
         "version": "2.1.0",
         "runs": [{
             "tool": { "driver": {
                 "name": "seed",
                 "version": run.tool,
-                "rules": Vec::from_iter(classes.map(rule)),
+                "rules": Vec::from_iter(kinds.sorted().dedup().map(rule)),
             }},
             "columnKind": "unicodeCodePoints",
             "results": Vec::from_iter(faults.iter().map(|own| result(run, own, &lines))),
@@ -44,16 +44,12 @@ pub fn write(run: &Run, to: &mut dyn Write) -> io::Result<()> {
     writeln!(to)
 }
 
-fn rule_id(class: Option<Class>) -> &'static str {
-    class.map_or("marker", Class::name)
-}
-
-fn rule(class: Option<Class>) -> Value {
+fn rule((class, kind): (Option<Class>, &str)) -> Value {
     let operator = OPERATORS.iter().find(|own| Some(own.class) == class);
-    let changes = operator.map_or("what a marker says", |own| own.changes);
+    let changes = operator.map_or(format!("what a {kind} says"), |own| own.changes.into());
     json!({
-        "id": rule_id(class),
-        "shortDescription": { "text": format!("No test detects a seeded fault ({})", rule_id(class)) },
+        "id": kind,
+        "shortDescription": { "text": format!("No test detects a seeded fault ({kind})") },
         "fullDescription": { "text": format!("seed changed the code here ({changes}), and every test still passed.") },
         "help": { "text": "Add a test that fails with this change, or record it with `seed accept`." },
     })
@@ -71,7 +67,7 @@ fn result(run: &Run, judged: &Judged, lines: &HashMap<&String, Lines>) -> Value 
     );
     let is_minor = !run.is_open(judged) || triage.label.is_some();
     let mut result = json!({
-        "ruleId": rule_id(fault.class),
+        "ruleId": fault.kind(),
         "level": if is_minor { "note" } else { "warning" },
         "message": { "text": as_plain_text(&text) },
         "locations": [{ "physicalLocation": location(run, fault, &lines[&place.file]) }],
@@ -90,7 +86,7 @@ fn location(run: &Run, fault: &Fault, lines: &Lines) -> Value {
         "artifactLocation": { "uri": utf8_percent_encode(&path.to_string_lossy(), ESCAPED_IN_PATHS).to_string() },
         "region": {
             "startLine": place.line,
-            "startColumn": place.column,
+            "startColumn": place.column.max(1),
             "endLine": lines.number(end),
             "endColumn": lines.column(end),
         },

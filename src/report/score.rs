@@ -1,5 +1,7 @@
 //! A run's score in words, with what qualifies it. The terminal and the files share them.
 
+use itertools::Itertools;
+
 use crate::analysis::Score;
 use crate::domain::text::{counted, listed, percent};
 use crate::domain::verdict::Status;
@@ -23,6 +25,36 @@ pub fn remarks(run: &Run) -> impl Iterator<Item = String> {
     [part(run), proofs(run), accepted(run)]
         .into_iter()
         .flatten()
+        .chain(caveats(run))
+}
+
+/// What the figures leave out. A study tells these too.
+pub fn caveats(run: &Run) -> impl Iterator<Item = String> {
+    let unbuilt = run.unbuilt.iter().filter(|own| own.fault.is_patch());
+    let unbuilt = unbuilt.map(|own| &own.fault.id).join(", ");
+    let unapplied = run.unapplied.iter().map(|own| &own.id).join(", ");
+    let patches = [("apply", unapplied), ("build", unbuilt)].into_iter();
+    let patches = (patches.filter(|(_, ids)| !ids.is_empty()))
+        .map(|(verb, ids)| format!("Patches that do not {verb}, and are not scored: {ids}."));
+    let unloaded = (!run.unloaded.is_empty()).then(|| {
+        format!(
+            "The totals of coverage leave out {} that no test loaded: {}.",
+            counted(run.unloaded.len(), "source file"),
+            listed(&run.unloaded, 5)
+        )
+    });
+    let unbuilt = &run.compared.unbuilt;
+    let outside = (!unbuilt.is_empty()).then(|| {
+        format!(
+            "Tests from outside the pool do not build with {}, which does not count as finding: {}.",
+            counted(unbuilt.len(), "fault"),
+            listed(unbuilt, 5)
+        )
+    });
+    patches
+        .chain(outside)
+        .chain(unloaded)
+        .chain(run.caveats.clone())
 }
 
 fn part(run: &Run) -> Option<String> {

@@ -23,6 +23,7 @@ struct Report<'a> {
     schema_version: &'a str,
     thresholds: Value,
     framework: Value,
+    config: Value,
     files: Files<'a>,
     test_files: BTreeMap<&'a str, Value>,
 }
@@ -45,6 +46,7 @@ pub fn write(run: &Run, to: &mut dyn Write) -> io::Result<()> {
         schema_version: "2",
         thresholds: json!({ "high": 80, "low": 60 }),
         framework: json!({ "name": "seed", "version": run.tool }),
+        config: json!({ "disableBail": !run.first_kill }),
         files: Files(run),
         test_files: by_unit
             .into_iter()
@@ -93,7 +95,7 @@ fn mutant(fault: &Fault, lines: &Lines) -> Value {
         |offset| json!({ "line": lines.number(offset), "column": lines.utf16_column(offset) });
     let mut mutant = json!({
         "id": fault.id,
-        "mutatorName": fault.class.map_or("marker", |class| class.name()),
+        "mutatorName": fault.kind(),
         "replacement": edit.replacement,
         "location": { "start": position(edit.range.start), "end": position(edit.range.end) },
     });

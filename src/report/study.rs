@@ -9,7 +9,7 @@ use super::answer::Answer;
 use super::comparisons::{self, explanation};
 use super::group::Group;
 use super::table::{Table, row};
-use super::{Files, data, figures, sizes, tables};
+use super::{Files, coupling, data, figures, sizes, tables};
 use crate::analysis::study::Study;
 use crate::analysis::study::compare::Comparison;
 use crate::analysis::{Analysis, Headline};
@@ -22,6 +22,11 @@ pub fn write(store: &Store, study: &Study, comparisons: &[Comparison]) -> Result
     files.add_table("comparisons.csv", comparisons::table(comparisons));
     files.add_table("equal-size.csv", by_seed(study, sizes::curves));
     files.add_table("error-frames.csv", by_seed(study, sizes::controls));
+    let coupled = study.finished().map(|(case, findings)| {
+        coupling::table(&findings.analysis)
+            .under(&["app", "setting"], &row![case.app, case.setting])
+    });
+    files.add_table("coupling.csv", Table::joined(coupled));
     data::add_study(&mut files, study);
     files.add("summary.json", |to| summary(study, comparisons, to));
     page.add_to(&mut files);

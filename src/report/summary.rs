@@ -87,6 +87,21 @@ pub fn write(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<(
         "strengths_stopped_at": analysis.strengths.stopped_at,
         "faults": run.faults.iter().enumerate().map(fault).collect::<Vec<_>>(),
     });
+    let given = analysis.suites.iter().filter_map(|suite| {
+        let outside = suite.given.as_ref()?.outside.len();
+        Some(json!({ "suite": suite.suite, "in_pool": suite.chosen.len(), "outside": outside }))
+    });
+    for (key, list) in [
+        ("compared", json!(Vec::from_iter(given))),
+        ("outside_set_aside", json!(run.compared.set_aside)),
+        ("not_applied", json!(run.unapplied)),
+        ("unloaded_files", json!(run.unloaded)),
+        ("caveats", json!(run.caveats)),
+    ] {
+        if list != json!([]) {
+            summary[key] = list;
+        }
+    }
     if let Some(part) = run.part {
         summary["part"] = json!(part);
     }

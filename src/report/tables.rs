@@ -11,7 +11,7 @@ use crate::domain::coverage::{Measure, Partition};
 use crate::domain::fault::{Class, Fault};
 use crate::domain::text::as_cell;
 use crate::domain::verdict::{Status, Verdict};
-use crate::store::{Judged, Pool, Run};
+use crate::store::{Judged, OutsideTest, Pool, Run};
 use crate::suites::uniqueness::Criterion;
 
 const PLAN_COLUMNS: [&str; 7] = [
@@ -65,6 +65,7 @@ pub fn faults(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<
         "function",
         "label",
         "suggested_test",
+        "patch",
     ]);
     let dominators = analysis.dominator_numbers(run.faults.len());
     Sheet::new(to, header)?.rows(run.faults.iter().enumerate().map(
@@ -81,6 +82,7 @@ pub fn faults(run: &Run, analysis: &Analysis, to: &mut dyn Write) -> io::Result<
                 triage.function,
                 triage.label,
                 triage.test,
+                run.is_patch(fault).then_some("yes"),
             ])
         },
     ))
@@ -233,6 +235,16 @@ pub fn tests(
     chosen: impl Iterator<Item = usize>,
     to: &mut dyn Write,
 ) -> io::Result<()> {
+    tests_and_others(pool, chosen, &[], to)
+}
+
+/// As [`tests`], and then some from outside the pool.
+pub fn tests_and_others(
+    pool: &Pool,
+    chosen: impl Iterator<Item = usize>,
+    outside: &[&OutsideTest],
+    to: &mut dyn Write,
+) -> io::Result<()> {
     let mut columns: Vec<&str> = Vec::new();
     for parameter in pool.units.iter().flat_map(|unit| &unit.frames.parameters) {
         if !columns.contains(&parameter.name.as_str()) {
@@ -250,15 +262,19 @@ pub fn tests(
     let header = ["test".to_owned(), "unit".to_owned()]
         .into_iter()
         .chain(columns.iter().map(heading));
-    Sheet::new(to, header)?.rows(chosen.map(|test| {
-        let values = pool.values(test);
+    let chosen = chosen.map(|at| (&pool.tests[at].name, &pool.tests[at].unit, pool.values(at)));
+    let outside = outside.iter().map(|test| {
+        let values = test.values.iter().map(|(name, value)| (&**name, &**value));
+        (&test.name, &test.unit, values.collect())
+    });
+    Sheet::new(to, header)?.rows(chosen.chain(outside).map(|(name, unit, values)| {
         let value = move |column: &&str| {
             values
                 .iter()
                 .find(|(name, _)| name == column)
                 .map_or("", |(_, value)| *value)
         };
-        [pool.tests[test].name.as_str(), &pool.tests[test].unit]
+        [name.as_str(), unit]
             .into_iter()
             .chain(columns.iter().map(value))
     }))

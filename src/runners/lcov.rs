@@ -12,6 +12,7 @@ use crate::domain::parallel::lock;
 use crate::judge::{Conditions, Observation, Original, Purpose, Task, Worker};
 use crate::os::{CommandSpec, Limits};
 use crate::subject::config::Lcov;
+use crate::subject::{Subject, markable_files};
 
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -83,8 +84,13 @@ impl<'s> Collector<'s> {
     }
 }
 
-/// Runs each kept test to see what it covers. The working copy must not be instrumented.
-pub fn measure(original: &Original, settings: &Lcov) -> Result<Coverage> {
+/// Runs each kept test to see what it covers, and which source files none loads. The working copy must
+/// not be instrumented.
+pub fn measure(
+    original: &Original,
+    settings: &Lcov,
+    subject: &Subject,
+) -> Result<(Coverage, Vec<String>)> {
     let Original {
         language,
         pool,
@@ -123,5 +129,7 @@ pub fn measure(original: &Original, settings: &Lcov) -> Result<Coverage> {
         },
     )?;
     read.into_iter().collect::<Result<()>>()?;
-    Ok(lock(&tracefiles).coverage())
+    let sources = markable_files(&subject.pristine.path_of(&subject.root), &subject.config);
+    let tracefiles = lock(&tracefiles);
+    Ok((tracefiles.coverage(), tracefiles.unloaded(sources)))
 }

@@ -15,6 +15,7 @@ use std::ffi::OsString;
 
 use command::CommandRunner;
 use http::HttpRunner;
+pub use http::Message;
 pub use in_workdir::in_workdir;
 use test_command::TestCommandRunner;
 

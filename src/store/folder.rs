@@ -169,6 +169,15 @@ impl Store {
         key.map_or(Ok(()), |key| {
             self.replace(&key_file, |file| file.write_all(key.as_bytes()))
         })?;
+        self.prune_journals()
+    }
+
+    /// A store inside this one, for verdicts that other tests give.
+    pub fn inner(&self, name: &str) -> Result<Store> {
+        Store::open(&self.out.join(FOLDER).join(name))
+    }
+
+    pub fn prune_journals(&self) -> Result<()> {
         self.prune("verdicts-")
     }
 

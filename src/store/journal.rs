@@ -19,6 +19,7 @@ enum Line {
     Fault { id: String, outcome: Outcome },
     SetAside(SetAside),
     Coverage { coverage: Coverage },
+    Unloaded { unloaded: Vec<String> },
 }
 
 pub struct Journal {
@@ -33,6 +34,7 @@ struct Content {
     set_aside: Vec<SetAside>,
     has_new_outcomes: bool,
     coverage: Option<Coverage>,
+    unloaded: Option<Vec<String>>,
 }
 
 impl Content {
@@ -42,6 +44,7 @@ impl Content {
             Line::Fault { id, outcome } => drop(self.outcomes.insert(id, outcome)),
             Line::SetAside(test) => self.set_aside.push(test),
             Line::Coverage { coverage } => self.coverage = Some(coverage),
+            Line::Unloaded { unloaded } => self.unloaded = Some(unloaded),
         }
     }
 }
@@ -109,6 +112,16 @@ impl Journal {
 
     pub fn has_coverage(&self) -> bool {
         lock(&self.content).coverage.is_some()
+    }
+
+    /// Records the source files that are in no test's lcov file.
+    pub fn keep_unloaded(&self, unloaded: Vec<String>) -> Result<()> {
+        self.write(Line::Unloaded { unloaded })
+    }
+
+    /// None until the lcov files have been read.
+    pub fn unloaded(&self) -> Option<Vec<String>> {
+        lock(&self.content).unloaded.clone()
     }
 
     fn write(&self, line: Line) -> Result<()> {

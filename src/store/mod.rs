@@ -2,6 +2,7 @@
 //! the whole run once it is done.
 
 mod atomic;
+mod compared;
 pub mod findings;
 mod folder;
 pub mod journal;
@@ -13,14 +14,15 @@ mod unfinished;
 
 use std::path::Path;
 
+pub use compared::{Compared, GivenSuite, OutsideTest};
 pub use findings::{Finding, Findings};
 pub use folder::{Store, claim};
 pub use journal::Journal;
-pub use pool::{Output, Pool, PoolUnit, Test};
-pub use read::{has_unfinished, load, load_study, refuse_format};
+pub use pool::{Output, Pool, PoolUnit, Test, Web};
+pub use read::{has_unfinished, load, load_analysed, load_study, refuse_format};
 pub use run::{
     Accepted, Audit, Difference, Draw, Judged, Metrics, Oracle, Part, PartKind, Proofs, Run,
-    Triage, Unbuilt,
+    Triage, Unapplied, Unbuilt,
 };
 pub use unfinished::Unfinished;
 
@@ -36,9 +38,10 @@ const UNFINISHED_FILE: &str = "unfinished.json";
 const GITIGNORE: [&str; 2] = [".gitignore", "# seed's results\n*\n"];
 
 /// The names that a run or study may write in `--out`. Nothing else there is ever touched.
-pub const RESULTS: [&str; 29] = [
+pub const RESULTS: [&str; 30] = [
     FOLDER,
     DATA_FOLDER,
+    "coupling.csv",
     "equal-size.csv",
     "error-frames.csv",
     "classes.csv",
@@ -69,7 +72,8 @@ pub const RESULTS: [&str; 29] = [
 ];
 
 /// Users may have had files of these names before runs wrote any, so those are left in place.
-const OPTIONAL_RESULTS: [&str; 4] = [
+const OPTIONAL_RESULTS: [&str; 5] = [
+    "coupling.csv",
     "summary.md",
     "results.sarif",
     "equal-size.csv",

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::action::Action;
+use crate::domain::action::{Action, Request};
 use crate::domain::coverage::Coverage;
+use crate::domain::template::Piece;
 use crate::suites::model::Frames;
 use crate::suites::uniqueness::{Classes, Classifier};
 
@@ -63,6 +64,19 @@ enum Content {
     Bytes(Vec<u8>),
     /// An imported output, of which only the classes are kept.
     Classed(Classes),
+}
+
+/// What it takes to run a pool's web tests again, and to check all their responses.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Web {
+    /// The one parameter of these is the port.
+    pub start: Vec<Vec<Piece>>,
+    pub reset_command: Option<Vec<Vec<Piece>>>,
+    pub reset_request: Option<Request>,
+    /// Each distinct text of the responses before a test's last.
+    pub earlier: Vec<String>,
+    /// By the name of each test that has such responses, a position in `earlier`.
+    pub earlier_of: BTreeMap<String, usize>,
 }
 
 impl Output {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{FOLDER, FORMAT, RUN_FILE, Run, STUDY_FILE, UNFINISHED_FILE};
+use super::{FOLDER, FORMAT, Oracle, RUN_FILE, Run, STUDY_FILE, UNFINISHED_FILE};
 use crate::domain::error::{At, Cause, Result};
 
 #[derive(Debug, thiserror::Error)]
@@ -53,6 +53,14 @@ pub fn load_study<T: DeserializeOwned>(out: &Path) -> Result<Option<T>> {
     let bytes = fs::read(&path).at(&path)?;
     refuse_newer(out, &bytes)?;
     serde_json::from_slice(&bytes).map_err(|source| ReadError::DamagedStudy { path, source }.into())
+}
+
+/// The run that `seed analyze` left in a folder; none if it holds anything else.
+pub fn load_analysed(folder: &Path) -> Result<Option<Run>> {
+    let run = (folder.join(FOLDER).join(RUN_FILE).is_file()).then(|| load(folder));
+    Ok(run
+        .transpose()?
+        .filter(|run| run.oracle == Oracle::Imported))
 }
 
 pub fn has_unfinished(out: &Path) -> bool {

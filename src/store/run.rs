@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Pool, PoolUnit, Test};
+use super::{Compared, Pool, PoolUnit, Test, Web};
 use crate::domain::fault::Fault;
 use crate::domain::key::TOOL_VERSION;
 use crate::domain::share::{Count, Share};
@@ -79,6 +79,26 @@ pub struct Run {
     /// The text of each file that describes the run, such as `seed.toml` and the models, by its name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub inputs: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Compared::is_empty")]
+    pub compared: Arc<Compared>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unapplied: Vec<Unapplied>,
+    /// The source files that are in no test's lcov file, and so in no total of coverage.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unloaded: Vec<String>,
+    /// What a reader of an imported report's figures should know.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub caveats: Vec<String>,
+    /// None unless the tests send requests. Runs of the first release have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub web: Option<Web>,
+}
+
+/// A file of `--patches` that could not be made a fault, and so is not scored.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Unapplied {
+    pub id: String,
+    pub cause: String,
 }
 
 /// The reason, which may be empty, by the id of each fault that is known to go undetected.
@@ -229,6 +249,11 @@ impl Run {
             folder: String::new(),
             draws: Vec::new(),
             inputs: BTreeMap::new(),
+            compared: Arc::default(),
+            unapplied: Vec::new(),
+            unloaded: Vec::new(),
+            caveats: Vec::new(),
+            web: None,
         }
     }
 
@@ -246,6 +271,7 @@ impl Run {
             first_kill: self.first_kill,
             population: self.population,
             is_marked: self.is_marked,
+            compared: self.compared.clone(),
             ..Run::unseeded(
                 self.subject.clone(),
                 self.oracle,
@@ -306,6 +332,14 @@ impl Run {
         } else {
             self.packages.join(", ")
         }
+    }
+
+    pub fn is_patch(&self, fault: &Fault) -> bool {
+        self.oracle == Oracle::Seeded && fault.is_patch()
+    }
+
+    pub fn patches(&self) -> impl Iterator<Item = &Judged> {
+        self.faults.iter().filter(|own| self.is_patch(&own.fault))
     }
 
     /// The revealing tests of each fault.
@@ -382,6 +416,9 @@ impl Run {
         (units.is_empty() || rows == tests.len())
             && (2..=MAX_STRENGTH).contains(&self.strength)
             && units.iter().all(frames_fit)
+            && self.compared.is_consistent()
+            && (self.web.iter())
+                .all(|web| web.earlier_of.values().all(|&at| at < web.earlier.len()))
             && !tests.is_empty()
             && self
                 .draws
@@ -398,5 +435,6 @@ impl Run {
                 applies(fault) && fits(&verdict.revealing) && verdict.reaching.iter().all(fits)
             })
             && self.unbuilt.iter().all(|unbuilt| applies(&unbuilt.fault))
+            && self.patches().count() <= self.population
     }
 }

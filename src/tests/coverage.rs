@@ -54,10 +54,15 @@ fn other_languages_are_measured_by_an_lcov_file_for_each_test() {
     let settings = "[coverage]\nlcov = 'one.info'\n[[unit]]\nname = 'a'\ntable = 'rows.csv'\ncommand = ['sh', 'a.sh', '{n}']";
     let project = Project::of(&[
         ("a.sh", script),
+        ("idle.sh", "echo"),
         ("seed.toml", settings),
         ("rows.csv", "n\n1\n2\n3\n"),
     ]);
-    project.run("");
+    for _ in ["measured", "stored"] {
+        project
+            .run("")
+            .prints("1 source file that no test loaded: idle.sh.");
+    }
     assert_eq!(sizes(&project), ["1", "2", "1", "2", ""]);
     assert_eq!(
         project.read("out/suites/branch.csv"),

@@ -21,6 +21,7 @@ mod markers;
 mod nothing_lost;
 mod other_languages;
 mod pages;
+mod papers;
 mod parts;
 mod pinned;
 mod platforms;

@@ -1,6 +1,7 @@
 //! lcov tracefiles, one for each test, as geninfo(1) describes them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use crate::domain::coverage::{Coverage, Measure};
 use crate::domain::error::{Cause, Result};
@@ -20,6 +21,8 @@ pub struct Tracefiles {
     /// lcov has no statements, so lines are counted in their place.
     lines: Items,
     branches: Items,
+    /// The source files that any tracefile has a record for.
+    files: BTreeSet<String>,
 }
 
 /// The lines, branches or paths seen so far, numbered in order of appearance, and those that each
@@ -77,6 +80,7 @@ impl Tracefiles {
         Tracefiles {
             lines: Items::new(tests),
             branches: Items::new(tests),
+            files: BTreeSet::new(),
         }
     }
 
@@ -93,6 +97,7 @@ impl Tracefiles {
             let (items, place, count) = match line.split_once(':') {
                 Some(("SF", file)) => {
                     source = Some(file);
+                    self.files.insert(file.to_owned());
                     continue;
                 }
                 Some(("DA", fields)) => {
@@ -126,6 +131,30 @@ impl Tracefiles {
             );
         }
         Ok(())
+    }
+
+    /// Those of the `sources` that no tracefile names, though they name others with the same ending.
+    /// A tool that measures a running program sees only the files that it loads.
+    pub fn unloaded(&self, mut sources: Vec<String>) -> Vec<String> {
+        let loaded = self
+            .files
+            .iter()
+            .map(|file| Path::new(file.trim_start_matches("./")));
+        let loaded: HashSet<&Path> = loaded.collect();
+        let endings: HashSet<_> = loaded.iter().map(|file| file.extension()).collect();
+        // A tracefile that was made beforehand has the paths of another folder.
+        let elsewhere = loaded.iter().filter(|file| file.is_absolute());
+        let ends: HashSet<PathBuf> = elsewhere
+            .flat_map(|file| (1..file.iter().count()).map(|from| file.iter().skip(from).collect()))
+            .collect();
+        sources.retain(|source| {
+            let source = Path::new(source);
+            endings.contains(&source.extension())
+                && !loaded.contains(source)
+                && !ends.contains(source)
+        });
+        sources.sort();
+        sources
     }
 
     pub fn coverage(&self) -> Coverage {

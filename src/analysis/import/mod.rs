@@ -4,7 +4,10 @@ mod binary;
 mod coverage;
 mod error;
 pub mod lcov;
+mod pit;
+mod report;
 mod rows;
+mod stryker;
 
 use std::collections::{BTreeSet, HashMap};
 use std::iter::{repeat, repeat_n};
@@ -13,12 +16,12 @@ use std::path::{Path, PathBuf};
 use binary::BinaryTable;
 use error::{RowError, TableError};
 use itertools::Itertools;
+use report::Report;
 use rows::{Offset, Rows};
 
 use crate::domain::error::{Error, Result};
 use crate::domain::event::Events;
 use crate::domain::fault::Fault;
-use crate::domain::test_set::TestSet;
 use crate::domain::text;
 use crate::domain::text::from_cell;
 use crate::domain::verdict::Verdict;
@@ -40,8 +43,8 @@ pub struct Files {
 struct Tests {
     path: PathBuf,
     names: Vec<String>,
-    /// By name, each test's index in `names` and where its row starts in the matrix's file.
-    places: HashMap<String, (usize, Offset)>,
+    /// By name, each test's index in `names` and where its row starts in the matrix's file, if that is a table.
+    places: HashMap<String, (usize, Option<Offset>)>,
 }
 
 pub fn run(
@@ -51,7 +54,19 @@ pub fn run(
     scope: Scope,
     events: Events,
 ) -> Result<Run> {
-    let (mut tests, mut faults) = matrix(&files.matrix, events)?;
+    let (mut tests, mut faults, caveats) = match other_tools_report(&files.matrix)? {
+        Some(mut report) => {
+            let faults = report.judged(&files.matrix)?;
+            let places = report.tests.iter().cloned().zip((0..).map(|at| (at, None)));
+            let tests = Tests {
+                path: files.matrix.clone(),
+                places: places.collect(),
+                names: report.tests,
+            };
+            (tests, faults, report.caveats)
+        }
+        None => matrix(&files.matrix, events).map(|(tests, faults)| (tests, faults, Vec::new()))?,
+    };
     let mut pool = Pool::default();
     if let Some(path) = &files.inputs {
         let order;
@@ -79,21 +94,24 @@ pub fn run(
     if let Some(path) = &files.outputs {
         outputs(path, &tests, &mut pool, &mut classifier, events)?;
     }
-    let judged = faults.into_iter().map(|(id, revealing)| Judged {
-        fault: Fault::unseeded(id, String::new(), 0, String::new(), String::new()),
-        verdict: Verdict::new(revealing, BTreeSet::new(), None),
-    });
-    Ok(Run::unseeded(
-        name,
-        Oracle::Imported,
-        pool.into(),
-        judged.collect(),
-        scope,
-    ))
+    Ok(Run {
+        caveats,
+        ..Run::unseeded(name, Oracle::Imported, pool.into(), faults, scope)
+    })
 }
 
-/// The matrix's tests, and each fault's id with the tests that reveal it.
-fn matrix(path: &Path, events: Events) -> Result<(Tests, Vec<(String, TestSet)>)> {
+/// None for a table, which starts with neither JSON's brace nor XML's bracket.
+fn other_tools_report(path: &Path) -> Result<Option<Report>> {
+    let read = || text::read(path, &path.display().to_string());
+    match rows::first_sign(path) {
+        Some(b'{') => stryker::read(&read()?, path).map(Some),
+        Some(b'<') => pit::read(read()?.trim_start(), path).map(Some),
+        _ => Ok(None),
+    }
+}
+
+/// The matrix's tests and faults.
+fn matrix(path: &Path, events: Events) -> Result<(Tests, Vec<Judged>)> {
     let mut rows = Rows::open(path)?;
     let mut tests = Tests {
         path: path.to_owned(),
@@ -111,7 +129,10 @@ fn matrix(path: &Path, events: Events) -> Result<(Tests, Vec<(String, TestSet)>)
             return Err(rows.error(RowError::Totals { name }));
         }
         let test = tests.names.len();
-        if let Some((_, earlier)) = tests.places.insert(name.clone(), (test, rows.offset())) {
+        if let Some((_, Some(earlier))) = tests
+            .places
+            .insert(name.clone(), (test, Some(rows.offset())))
+        {
             return Err(rows.repeat_of(earlier, &name));
         }
         table.add(&rows, test);
@@ -123,12 +144,23 @@ fn matrix(path: &Path, events: Events) -> Result<(Tests, Vec<(String, TestSet)>)
         }
         .into());
     }
-    Ok((tests, table.finish(&rows, events)?))
+    let judged = |(id, revealing)| Judged {
+        fault: Fault::unseeded(id, String::new(), 0, String::new(), String::new()),
+        verdict: Verdict::new(revealing, BTreeSet::new(), None),
+    };
+    Ok((
+        tests,
+        table
+            .finish(&rows, events)?
+            .into_iter()
+            .map(judged)
+            .collect(),
+    ))
 }
 
 impl Tests {
     /// Renumbers the tests, here and in `faults`, so that test `order[n]` becomes test `n`.
-    fn reorder(&mut self, order: &[usize], faults: &mut [(String, TestSet)]) {
+    fn reorder(&mut self, order: &[usize], faults: &mut [Judged]) {
         let mut numbers = vec![0; order.len()];
         order
             .iter()
@@ -138,14 +170,17 @@ impl Tests {
         self.places
             .values_mut()
             .for_each(|(test, _)| *test = numbers[*test]);
-        for (_, revealing) in faults {
+        for revealing in faults.iter_mut().map(|own| &mut own.verdict.revealing) {
             *revealing = revealing.iter().map(|old| numbers[old]).collect();
         }
     }
 
     /// An error at the matrix's row for `test`.
     fn error(&self, test: &str, error: RowError) -> Error {
-        self.places[test].1.error(&self.path, error)
+        match self.places[test].1 {
+            Some(row) => row.error(&self.path, error),
+            None => report::error(&self.path, error),
+        }
     }
 
     /// Visits the rows of a table that must have just one for each test, in any order.

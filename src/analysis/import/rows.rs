@@ -45,6 +45,13 @@ fn decoded(path: &Path) -> io::Result<impl Read + use<>> {
         .build(File::open(path)?))
 }
 
+/// The first byte of a file's text that is not a blank. A pipe can be read only once, and has none.
+pub fn first_sign(path: &Path) -> Option<u8> {
+    let source = path.is_file().then(|| decoded(path).ok())??;
+    let mut bytes = io::BufReader::new(source).bytes().map_while(io::Result::ok);
+    bytes.find(|byte| !byte.is_ascii_whitespace())
+}
+
 /// Where a row starts. Its line is counted only for a message, since the reader's own count knows
 /// neither empty lines nor every line end.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

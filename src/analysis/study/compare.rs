@@ -4,13 +4,15 @@
 //! subject. Within a subject the unit of analysis is the seed, and the finding is about that subject
 //! alone. Across subjects the unit is the subject, represented by the mean over its seeds.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Findings, Study};
 use crate::analysis::equal_size::RANDOM;
-use crate::analysis::stats;
 use crate::analysis::stats::Paired;
+use crate::analysis::{is_reserved, stats};
 
 /// Two suites are tied if they differ by less than this many percentage points: one fault in 2,000,
 /// and what a table would round to 0.0.
@@ -27,7 +29,8 @@ pub struct Comparison {
     /// find.
     #[serde(flatten)]
     pub difference: Paired,
-    /// The p-value with Holm's correction for all the comparisons of this setting and subject.
+    /// The p-value with Holm's correction for the comparisons of this setting and subject: all of
+    /// them if it is about a suite of `--compare`, and otherwise those of the criteria.
     pub p_holm: Option<f64>,
 }
 
@@ -53,6 +56,7 @@ pub fn all(study: &Study) -> Vec<Comparison> {
             .flat_map(|(_, findings)| &findings.analysis.suites)
             .map(|suite| suite.suite.as_str())
             .unique()
+            .sorted_by_key(|suite| !is_reserved(suite))
             .collect_vec();
         // The first suite is the whole pool, which a random suite of its size would equal.
         let controls = suites.iter().skip(1).map(|&suite| (suite, RANDOM));
@@ -64,29 +68,35 @@ pub fn all(study: &Study) -> Vec<Comparison> {
                     .map(|[&earlier, &later]| (later, earlier)),
             )
             .collect_vec();
-        let mut add = |app: Option<&String>, of: &dyn Fn((&str, &str)) -> Option<Paired>| {
-            let found = pairs
-                .iter()
-                .filter_map(|&pair| Some((pair, of(pair)?)))
-                .collect_vec();
-            let mut corrected = stats::holm(
-                &found
+        let mut add =
+            |app: Option<&String>, of: &dyn Fn((&str, &str)) -> Option<Paired>| {
+                let found = pairs
                     .iter()
-                    .filter_map(|(_, difference)| difference.p)
-                    .collect_vec(),
-            )
-            .into_iter();
-            comparisons.extend(found.into_iter().map(|((suite, against), difference)| {
-                Comparison {
-                    setting: setting.clone(),
-                    app: app.cloned(),
-                    suite: suite.to_owned(),
-                    against: against.to_owned(),
-                    p_holm: difference.p.and_then(|_| corrected.next()),
-                    difference,
-                }
-            }));
-        };
+                    .filter_map(|&pair| Some((pair, of(pair)?)))
+                    .collect_vec();
+                let is_of_criteria =
+                    |(suite, against): (&str, &str)| is_reserved(suite) && is_reserved(against);
+                let corrected = |is_in_family: &dyn Fn((&str, &str)) -> bool| {
+                    let tested = found.iter().filter(|(pair, _)| is_in_family(*pair));
+                    let (pairs, values): (Vec<_>, Vec<_>) = tested
+                        .filter_map(|(pair, own)| Some((*pair, own.p?)))
+                        .unzip();
+                    HashMap::<_, _>::from_iter(pairs.into_iter().zip(stats::holm(&values)))
+                };
+                // A suite of `--compare` changes no figure of the criteria.
+                let mut p_holm = corrected(&|_| true);
+                p_holm.extend(corrected(&is_of_criteria));
+                comparisons.extend(found.iter().map(|&((suite, against), difference)| {
+                    Comparison {
+                        setting: setting.clone(),
+                        app: app.cloned(),
+                        suite: suite.to_owned(),
+                        against: against.to_owned(),
+                        p_holm: p_holm.get(&(suite, against)).copied(),
+                        difference,
+                    }
+                }));
+            };
         if cases.len() > 1 {
             add(None, &|pair| {
                 Paired::of(

@@ -16,7 +16,7 @@ use crate::domain::text::counted;
 use crate::domain::verdict::Status;
 use crate::report::answer::{Answer, Finding};
 use crate::report::group::Subject;
-use crate::report::{score, survivors};
+use crate::report::{coupling, score, survivors};
 use crate::store::{Oracle, Run};
 
 /// Undetected faults fill what the rest leaves of this many lines.
@@ -77,22 +77,21 @@ impl Results<'_> {
     }
 
     fn score(&self, out: &mut dyn Write) -> io::Result<()> {
-        let [detected, survived] =
-            [Status::Detected, Status::Survived].map(|status| self.run.with_status(status).count());
+        let detected = self.run.with_status(Status::Detected).count();
+        let survived = self.run.faults.len() - detected;
         match (self.run.oracle, self.analysis.score) {
             (Oracle::Errors, _) => writeln!(
                 out,
                 "Nothing was seeded: these are the subject's own errors, by kind and place."
-            ),
+            )?,
             (Oracle::Imported, _) => {
-                writeln!(out, "{detected} detected, {survived} revealed by no test")
+                writeln!(out, "{detected} detected, {survived} revealed by no test")?
             }
-            (Oracle::Seeded, None) => Ok(()),
-            (Oracle::Seeded, Some(score)) => {
-                writeln!(out, "{}", score::line(self.run, score))?;
-                score::remarks(self.run).try_for_each(|remark| paragraph(&remark, out))
-            }
+            (Oracle::Seeded, None) => {}
+            (Oracle::Seeded, Some(score)) => writeln!(out, "{}", score::line(self.run, score))?,
         }
+        let coupling = coupling::sentence(&Subject::of_run("", self.run, self.analysis).alone());
+        (score::remarks(self.run).chain(coupling)).try_for_each(|remark| paragraph(&remark, out))
     }
 
     fn details(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -134,7 +133,7 @@ impl Results<'_> {
 
 pub fn sentences(answer: &Answer, out: &mut dyn Write) -> io::Result<()> {
     paragraph(&answer.sentence, out)?;
-    answer.sure.iter().try_for_each(|sure| paragraph(sure, out))
+    (answer.sure.iter().chain(&answer.given)).try_for_each(|more| paragraph(more, out))
 }
 
 pub fn report(folder: &Path, is_verbose: bool, out: &mut dyn Write) -> io::Result<()> {

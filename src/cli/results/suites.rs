@@ -94,7 +94,7 @@ fn requirement(suite: &str) -> String {
         "statement" => "statement",
         "branch" => "branch",
         "path" => "sequence of branches",
-        _ => "",
+        _ => "(given by --compare)",
     };
     words.to_owned()
 }

@@ -18,6 +18,8 @@ use crate::domain::{file_name, text};
 use crate::subject::{self, builtin};
 
 const MOST_RUNS: usize = 100_000;
+/// In a path of `compare` or `patches`, the name of each subject.
+const APP: &str = "{app}";
 /// The keys that are not flags of the main job.
 const OWN_KEYS: [&str; 4] = ["apps", "seeds", "setting", "title"];
 /// Flags that change no result, and so may differ between the shards of a study.
@@ -148,7 +150,12 @@ pub fn read(path: &Path) -> Result<StudyFile> {
             .flatten()
             .cloned()
             .chain([format!("--app={place}"), format!("--seed={}", seeds[0])]);
-        jobs.push(reader.job(words.collect(), 0..0)?);
+        let mut job = reader.job(words.collect(), 0..0)?;
+        // The case's flags keep these as they were written, which is the same for every shard.
+        for path in job.given_paths() {
+            *path = (reader.folder).join(path.to_string_lossy().replace(APP, app));
+        }
+        jobs.push(job);
         let name = setting.names.join(", ");
         let stem = file_name::stem(&format!("{app} {name}"), "-");
         let stem = stem.split('-').filter(|word| !word.is_empty()).join("-");

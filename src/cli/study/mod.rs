@@ -17,6 +17,7 @@ use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::jobs::study::{self, Prepared, Reported};
 use crate::plan::Shard;
+use crate::store::Oracle;
 use crate::{jobs, report, subject};
 
 #[derive(Args)]
@@ -135,7 +136,9 @@ pub fn run(flags: &Study) -> Result<u8> {
                 printing,
                 ..job.clone()
             };
-            if let Some(root) = subject::folder_of(&job.faults.app)? {
+            if let Some(root) = subject::folder_of(&job.faults.app)?
+                && findings.run.oracle != Oracle::Imported
+            {
                 job::annotate(&job, &findings.run, &root)?;
             }
             let checks = job::unmet_checks(job.fail_under, &findings.run, &findings.by_seed);

@@ -12,6 +12,7 @@ use crate::domain::text::counted;
 use crate::report::answer::{Answer, Finding};
 use crate::report::comparisons::{explanation, shown};
 use crate::report::group::Group;
+use crate::report::{coupling, score};
 
 pub fn write(
     study: &Study,
@@ -32,6 +33,10 @@ pub fn write(
             let answer = Answer::of(group);
             cannot_tell |= matches!(answer.finding, Finding::CannotTell { .. });
             results::sentences(&answer, out)?;
+            let caveats = (group.subjects.iter()).flat_map(|own| {
+                score::caveats(own.run).map(|caveat| format!("{}: {caveat}", own.name))
+            });
+            (caveats.chain(coupling::sentence(group))).try_for_each(|own| paragraph(&own, out))?;
             writeln!(out)?;
             if is_verbose {
                 in_full(group, out)?;

@@ -13,6 +13,8 @@ use shards::{Finished, Part, Receipt};
 use slurm::Cluster;
 pub use slurm::refuse_without_sbatch;
 
+use super::compare::Suites;
+use super::patches::Patches;
 use super::settings::Settings;
 use crate::analysis::study::compare::{self, Comparison};
 use crate::analysis::study::{Case, Design, Record, Study};
@@ -67,19 +69,16 @@ impl<'a> Prepared<'a> {
         out: &'a Path,
         context: &'a Context,
     ) -> Result<Prepared<'a>> {
-        let check = |(case, Settings { choice, .. }): (&Case, &Settings)| {
-            let opened = choice.open(context);
-            match opened.and_then(|app| choice.filter(&app.subject).map(|_| app.subject.digest)) {
-                Ok(digest) => Ok(Some(digest)),
-                Err(error) if error.kind() == ErrorKind::Subject => Ok(None),
-                Err(cause) if cause.kind() == ErrorKind::Input => Err(StudyError::BadCase {
-                    file: file.into(),
-                    case: case.label(),
-                    cause,
-                }
-                .into()),
-                Err(other) => Err(other),
+        let check = |(case, settings): (&Case, &Settings)| match checked_digest(settings, context) {
+            Ok(digest) => Ok(Some(digest)),
+            Err(error) if error.kind() == ErrorKind::Subject => Ok(None),
+            Err(cause) if cause.kind() == ErrorKind::Input => Err(StudyError::BadCase {
+                file: file.into(),
+                case: case.label(),
+                cause,
             }
+            .into()),
+            Err(other) => Err(other),
         };
         let digests = design
             .cases
@@ -219,6 +218,18 @@ impl<'a> Prepared<'a> {
             false
         })
     }
+}
+
+fn checked_digest(settings: &Settings, context: &Context) -> Result<String> {
+    if let Some(run) = shards::analysed(settings, Events::SILENT)? {
+        return Ok(run.digest);
+    }
+    let (choice, given) = (&settings.choice, &settings.given);
+    let app = choice.open(context)?;
+    choice.filter(&app.subject)?;
+    Patches::of(&given.patches, choice.origin, &app.subject)?;
+    Suites::of(&app, settings)?;
+    Ok(shards::digest(&app, settings))
 }
 
 /// Joins the shards under these folders into one study.

@@ -8,14 +8,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::study::{Case, Design};
 use crate::domain::context::Context;
-use crate::domain::error::{Cause, Result};
+use crate::domain::error::{At, Cause, Result};
 use crate::domain::event::Events;
+use crate::jobs::app::App;
 use crate::jobs::settings::Settings;
 use crate::jobs::shard_result::ShardResult;
-use crate::jobs::{keys, run, unparsed};
+use crate::jobs::{Given, compare, keys, run, unparsed};
 use crate::os::files;
-use crate::plan::Shard;
-use crate::store::{Store, sealed};
+use crate::plan::{Catalogue, Shard};
+use crate::store::{self, Run, Store, sealed};
+use crate::subject;
 
 pub const RECEIPT: &str = "shard.json";
 const RESULT: &str = "ledger.json";
@@ -32,7 +34,7 @@ pub struct Receipt {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Part {
-    /// With the hashes of the result, which format 1 calls a ledger, and of the subject's files.
+    /// With the hashes of the result, which format 1 calls a ledger, and of the case's files.
     Done {
         ledger: String,
         subject: String,
@@ -66,6 +68,34 @@ pub fn folder(study: &Path, shard: Shard) -> PathBuf {
         .join(format!("{}-of-{}", shard.number, shard.of))
 }
 
+/// Changes with the subject's files, and with those of `--compare` and `--patches`.
+pub fn digest(app: &App, settings: &Settings) -> String {
+    app.subject.digest.clone() + &settings.given.key()
+}
+
+/// The run of a case whose subject is a folder that `seed analyze` wrote.
+pub fn analysed(settings: &Settings, events: Events) -> Result<Option<Run>> {
+    let folder = subject::folder_of(&settings.choice.app)?;
+    let Some(mut run) = folder
+        .map(|own| store::load_analysed(&own))
+        .transpose()?
+        .flatten()
+    else {
+        return Ok(None);
+    };
+    if !settings.given.patches.is_empty() {
+        events.notice("`patches` is left out, since a matrix has no code to apply them to");
+    }
+    let suites = Given {
+        patches: Vec::new(),
+        ..settings.given.clone()
+    };
+    compare::add_to_analysed(&mut run, &suites, events)?;
+    run.seed = settings.choice.seed;
+    run.digest = blake3::hash(&serde_json::to_vec(&run).at(&settings.choice.app)?).to_string();
+    Ok(Some(run))
+}
+
 /// Judges a shard's part of one case, unless that is there already.
 pub fn run_case(
     folder: &Path,
@@ -74,12 +104,20 @@ pub fn run_case(
     context: &Context,
     events: Events,
 ) -> Result<Part> {
+    if let Some(run) = analysed(settings, events)? {
+        let (subject, catalogue) = (run.digest.clone(), Catalogue::default());
+        let (key, ledger) = (None, ShardResult { run, catalogue });
+        let own = folder.join(&case.folder);
+        fs::create_dir_all(&own).at(&own)?;
+        let ledger = sealed::write(&own.join(RESULT), &Keyed { key, ledger })?;
+        return Ok(Part::Done { ledger, subject });
+    }
     let app = settings.choice.open(context)?;
     app.warn_of_models(events);
     let key = keys::request(&app, settings);
     let (own, done) = (folder.join(&case.folder), |ledger| Part::Done {
         ledger,
-        subject: app.subject.digest.clone(),
+        subject: digest(&app, settings),
     });
     let path = own.join(RESULT);
     match sealed::read::<Keyed<IgnoredAny>>(&path) {

@@ -1,5 +1,6 @@
-//! The lines that a change adds or alters, from git or from a diff file.
+//! The lines that a change adds or alters, from git or from a diff file; and a diff as a fault.
 
+mod apply;
 mod git;
 mod locate;
 mod patch;
@@ -9,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+pub use apply::{Patched, apply};
 use git::Git;
 use locate::{Located, State};
 use patch::{Kind, Malformed};

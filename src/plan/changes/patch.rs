@@ -15,6 +15,16 @@ pub struct Patch {
     /// Numbered as in the old file, and as in the new.
     pub removed: Vec<Line>,
     pub added: Vec<Line>,
+    /// The name after `---`, which `diff -u` may give for the only file that exists.
+    pub old_name: Option<Name>,
+    pub hunks: Vec<Hunk>,
+}
+
+pub struct Hunk {
+    /// How many lines of the old file come before it.
+    pub start: usize,
+    /// Each with its sign: `+`, `-`, a blank, or `\` after a line that has no line end.
+    pub lines: Vec<(char, String)>,
 }
 
 pub type Line = (usize, String);
@@ -195,6 +205,7 @@ impl Patch {
     }
 
     fn named(mut self, old: &str, new: &str) -> Patch {
+        self.old_name = Some(Name::new(old, false));
         let [old, new] = [old, new].map(|name| Name::new(name, false));
         if new.text == "/dev/null" {
             (self.name, self.kind) = (old, Kind::Deletion);
@@ -221,6 +232,10 @@ impl Patch {
         };
         let (mut old, mut new) = (range(words.next()?)?, range(words.nth(parents - 1)?)?);
         let before = self.removed.len() + self.added.len();
+        let mut hunk = Hunk {
+            start: old.start.saturating_sub((!old.is_empty()).into()),
+            lines: Vec::new(),
+        };
         while !(old.is_empty() && new.is_empty()) {
             let Some((_, line)) = lines.next() else {
                 // Editors drop empty lines at the end of a file, and those were context.
@@ -229,6 +244,7 @@ impl Patch {
             };
             // An empty line of context may have lost its blank.
             let (signs, text) = line.split_at_checked(parents.min(line.len()))?;
+            (hunk.lines).push((signs.chars().next().unwrap_or(' '), text.to_owned()));
             let line = |number| (number, text.to_owned());
             if signs.starts_with('\\') {
                 // No newline at end of file.
@@ -245,6 +261,9 @@ impl Patch {
                 old.next().and(new.next())?;
             }
         }
+        let unended = lines.next_if(|(_, line)| line.starts_with('\\'));
+        hunk.lines.extend(unended.map(|_| ('\\', String::new())));
+        self.hunks.push(hunk);
         let is_surplus = |line: &str| line.starts_with('+') && !line.starts_with("+++ ");
         let has_surplus = lines.peek().is_some_and(|(_, line)| is_surplus(line));
         let is_empty = parents == 1 && self.removed.len() + self.added.len() == before;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::analysis::{Analysis, ClassTally};
-use crate::domain::fault::Class;
+use crate::domain::fault::{Class, MARKER, PATCH};
 use crate::domain::verdict::Status;
 use crate::report::group::{Group, Subject};
 use crate::report::page::{Figure, Page, Term};
@@ -24,7 +24,10 @@ pub fn add(page: &mut Page, group: &Group, prefix: &str) {
         .sorted()
         .dedup()
         .collect_vec();
-    let terms = classes.iter().copied().filter_map(Term::of_class);
+    let terms = classes.iter().filter_map(|&class| match class {
+        Some(_) => Term::of_class(class),
+        None => Term::of(&label(group, class)),
+    });
     // Thakor's figures show the pairwise suite beside the whole pool.
     let has_pairwise = group.totals().iter().any(|total| total.suite == "pairwise");
     let series = &SERIES[..2 + usize::from(has_pairwise)];
@@ -34,7 +37,7 @@ pub fn add(page: &mut Page, group: &Group, prefix: &str) {
             tally(group, class, |tally| tally.detected),
             group.sum(|subject| pairwise_finds(subject, |own| own == class)),
         ];
-        (label(class), values[..series.len()].to_vec())
+        (label(group, class), values[..series.len()].to_vec())
     });
     let mut by_class = by_class.collect_vec();
     let by_subject = group.subjects.iter().map(|subject| {
@@ -120,8 +123,9 @@ fn subjects(group: &Group) -> Table {
         .with_whole_counts(&["detected", "survived", "unreached"])
 }
 
-fn label(class: Option<Class>) -> String {
-    class.map_or("marker".into(), |class| {
+fn label(group: &Group, class: Option<Class>) -> String {
+    let has_patches = (group.subjects.iter()).any(|own| own.run.patches().next().is_some());
+    class.map_or(if has_patches { PATCH } else { MARKER }.into(), |class| {
         format!("{} {}", class.number(), class.name())
     })
 }

@@ -21,7 +21,7 @@ pub fn set(page: &mut Page, group: &Group, answer: &Answer, prefix: &str) -> Vec
         page.about += " Each suite below is a way of choosing some of the tests, and is set against as many tests picked at random.";
     }
     page.answer = answer.sentence.clone();
-    page.remarks.extend(answer.sure.clone());
+    (page.remarks).extend(answer.sure.iter().chain(&answer.given).cloned());
     let (by_size, sure) = (found_by_size(group, prefix), sure_to_find(group, prefix));
     let (opening, later) = match answer.finding {
         Finding::Winner(_) | Finding::Nearest(_) => ([by_size, sure], [None, None]),

@@ -2,6 +2,7 @@
 
 mod classes;
 mod correlations;
+mod coupling;
 mod faults;
 mod lead;
 mod sizes;
@@ -65,6 +66,7 @@ fn add_comparisons(
     suites::add(page, group, prefix, plots);
     sizes::add(page, group, prefix, curves);
     classes::add(page, group, prefix);
+    coupling::add(page, group, prefix);
     uniqueness::add(page, group, prefix);
     correlations::add(page, group, prefix);
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::{add_comparisons, correlations, faults, lead, sizes};
 use crate::analysis::equal_size::RANDOM;
+use crate::analysis::is_reserved;
 use crate::analysis::study::Study;
 use crate::analysis::study::compare::Comparison;
 use crate::domain::text::{counted, listed};
@@ -11,9 +12,10 @@ use crate::report::answer::{Answer, Finding};
 use crate::report::comparisons::{self, explanation, why_untested};
 use crate::report::group::{Group, Subject};
 use crate::report::page::{Figure, Page};
+use crate::report::score;
 
 const COMPARED: &str =
-    "Against random suites and against pairwise; comparisons.csv has every pair.";
+    "Against random suites, pairwise, and any suite of --compare; comparisons.csv has every pair.";
 const SUBJECTS_IN_TITLE: usize = 5;
 const COLUMNS: [(&str, &str); 7] = [
     ("over", "How many paired results are compared."),
@@ -109,7 +111,7 @@ fn add_answer(page: &mut Page, group: &Group, prefix: &str) {
     ];
     page.add(
         group.titled("The answer"),
-        notes.into_iter().flatten().collect(),
+        notes.into_iter().flatten().chain(answer.given).collect(),
         plots,
     );
 }
@@ -151,7 +153,8 @@ fn shown<'a>(
     let own = comparisons
         .iter()
         .filter(|own| own.setting == group.setting && own.app.as_deref() == app);
-    own.filter(|own| own.against == RANDOM || own.suite == "pairwise" || own.against == "pairwise")
+    let leads = |suite: &str| suite == RANDOM || suite == "pairwise" || !is_reserved(suite);
+    own.filter(|own| leads(&own.suite) || leads(&own.against))
         .collect()
 }
 
@@ -209,5 +212,6 @@ fn add_subject(page: &mut Page, group: &Group, subject: Subject, comparisons: &[
         figures.extend(correlations::plots(subject));
     }
     figures.extend(faults::figures(subject));
-    page.add(group.titled(subject.name), Vec::new(), figures);
+    let notes = score::caveats(subject.run).collect();
+    page.add(group.titled(subject.name), notes, figures);
 }

@@ -73,7 +73,7 @@ pub fn add(page: &mut Page, group: &Group, prefix: &str, plots: Vec<Figure>) {
             "reduction",
             "percent fewer tests",
             "Reduction against the exhaustive suite.",
-            &|tests| 100.0 - 100.0 * tests / pool,
+            &|tests| (100.0 - 100.0 * tests / pool).max(0.0),
         )
         .filter(|_| is_whole),
     ];
@@ -127,6 +127,14 @@ fn caveats(
             "Set aside in {name}, as unstable or dependent on others: {}.",
             counted(run.set_aside.len(), "test")
         )
+    }));
+    notes.extend(analysis.suites.iter().filter_map(|suite| {
+        let outside = suite.given.as_ref()?.outside.len();
+        Some(format!(
+            "In {name}, suite {} was given with --compare. It has {} of the pool, and {outside} from outside it, which count in its row alone.",
+            suite.suite,
+            counted(suite.chosen.len(), "test")
+        ))
     }));
     notes
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::filters::{Choice, Filters, Numbers, Statuses};
 use super::terms::Term;
-use crate::domain::fault::{Class, Fault};
+use crate::domain::fault::Fault;
 use crate::domain::text::Lines;
 use crate::domain::verdict::Status;
 use crate::markers::lexer::with_line_feeds;
@@ -109,7 +109,7 @@ enum Content {
 
 impl Shown<'_> {
     fn class(&self) -> &'static str {
-        self.fault.class.map_or("marker", Class::name)
+        self.fault.kind()
     }
 
     fn of_subject(&self, name: &str) -> String {
@@ -180,7 +180,11 @@ impl Listing {
             "undetected",
             "reveal",
         ];
-        let classes = faults.iter().map(|shown| shown.fault.class).unique();
+        let classes = faults.iter().unique_by(|shown| shown.class());
+        let term = |shown: &Shown| match shown.fault.class {
+            None => Term::of(shown.class()),
+            class => Term::of_class(class),
+        };
         Listing {
             title,
             usual,
@@ -188,7 +192,7 @@ impl Listing {
             terms: words
                 .into_iter()
                 .filter_map(Term::of)
-                .chain(classes.filter_map(Term::of_class))
+                .chain(classes.filter_map(term))
                 .collect(),
             files,
             ..Listing::default()

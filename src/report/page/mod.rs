@@ -18,7 +18,7 @@ pub use terms::Term;
 use super::Files;
 
 /// The files that a page links to, where its folder has them.
-const NEIGHBOURS: [(&str, &str); 19] = [
+const NEIGHBOURS: [(&str, &str); 20] = [
     (
         "survivors.diff",
         "Each fault that no test noticed, as a diff.",
@@ -40,6 +40,10 @@ const NEIGHBOURS: [(&str, &str); 19] = [
     (
         "error-frames.csv",
         "What a pairwise suite owes to its error frames, and what to its pairs.",
+    ),
+    (
+        "coupling.csv",
+        "Which kinds of generated fault stand for each patch.",
     ),
     ("classes.csv", "The counts for each kind of fault."),
     ("redundancy.csv", "What each test adds to the others."),

@@ -14,7 +14,7 @@ pub struct Term {
 
 /// The words that call for a definition, of which the first is its name, and the definition. The
 /// plural with `s` need not be listed.
-const GLOSSARY: [(&str, &str); 36] = [
+const GLOSSARY: [(&str, &str); 37] = [
     (
         "fault",
         "A mistake in a program. A planted one is a small, deliberate change to the code, such as `<` for `<=`; other tools call it a mutant.",
@@ -44,6 +44,10 @@ const GLOSSARY: [(&str, &str); 36] = [
     (
         "marker",
         "A fault that the source itself describes, in a comment.",
+    ),
+    (
+        "patch patches",
+        "A fault that was given as a diff, such as a real bug.",
     ),
     (
         "opportunity opportunities",

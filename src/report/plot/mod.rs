@@ -15,7 +15,7 @@ use minijinja::HtmlEscape;
 pub use rows::{bars, boxes, suite_bars};
 pub use scatter::{Point, scatter};
 
-use crate::analysis::COVERAGE_SUITES;
+use crate::analysis::{COVERAGE_SUITES, is_reserved};
 
 /// Light colours only: a file goes into papers and slides. A page adds its own dark ones.
 const STYLE: &str = include_str!("style.css");
@@ -33,6 +33,7 @@ enum Ink {
     Orange,
     Green,
     Grey,
+    Purple,
 }
 
 /// The colour of a suite's kind, and what a legend calls that kind.
@@ -41,7 +42,8 @@ fn kind_of(suite: &str) -> (Ink, &'static str) {
         "exhaustive" | "pool" => (Ink::Grey, "all tests"),
         _ if suite.starts_with("ou-") => (Ink::Orange, "by outputs"),
         _ if COVERAGE_SUITES.contains(&suite) => (Ink::Green, "by coverage"),
-        _ => (Ink::Blue, "by inputs"),
+        _ if is_reserved(suite) => (Ink::Blue, "by inputs"),
+        _ => (Ink::Purple, "given"),
     }
 }
 

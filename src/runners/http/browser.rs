@@ -26,6 +26,8 @@ pub struct Browser {
     /// The last response's address and `Content-Type`.
     address: String,
     content_type: Option<HeaderValue>,
+    /// The last response is kept only for its forms, until the next comes.
+    is_unobserved: bool,
 }
 
 /// Why a request got no whole answer.
@@ -50,6 +52,7 @@ impl Browser {
             seen: Observation::new(Ending::Normal),
             address: String::new(),
             content_type: None,
+            is_unobserved: false,
         }
     }
 
@@ -74,6 +77,9 @@ impl Browser {
                 self.cookies.store(cookie.as_bytes(), host, message.path());
             }
             self.content_type = head.headers.get(header::CONTENT_TYPE).cloned();
+            if std::mem::replace(&mut self.is_unobserved, request.is_unobserved) {
+                (self.seen.ending, self.seen.output) = (Ending::Normal, Vec::new());
+            }
             self.take(head.status.as_u16(), body)?;
             match self.redirect(&head, alias.as_ref()) {
                 Some(target) => message.redirect(head.status.as_u16(), target),

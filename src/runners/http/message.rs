@@ -89,6 +89,16 @@ impl Message {
         }
     }
 
+    /// As it is sent after no page, and so without hidden inputs.
+    pub fn first(request: &Request, values: &[&str]) -> Message {
+        let blank = Page {
+            address: "",
+            content_type: &[],
+            bytes: &[],
+        };
+        Message::new(request, values, "", &blank)
+    }
+
     pub fn path(&self) -> &str {
         self.target.split('?').next().unwrap_or_default()
     }

@@ -6,6 +6,7 @@ mod form;
 mod message;
 mod visit;
 
+pub use message::Message;
 use visit::{START_LIMIT, Visit};
 
 use super::command::Command;

@@ -32,6 +32,7 @@ pub(super) struct WrittenRequest {
     json: Option<Value>,
     headers: Table,
     keep_hidden: bool,
+    observe: Option<bool>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -124,6 +125,7 @@ impl RequestReader<'_> {
                     json: json.as_ref().map(|json| self.json(json)).transpose()?,
                     headers: self.headers(&written.headers)?,
                     keep_hidden: written.keep_hidden,
+                    is_unobserved: written.observe == Some(false),
                 });
             }
         };

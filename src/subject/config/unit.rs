@@ -102,7 +102,12 @@ impl Reader<'_> {
                     };
                     reader.read(request.get_ref())
                 });
-                Action::Requests(requests.collect::<Result<_>>()?)
+                let requests: Vec<_> = requests.collect::<Result<_>>()?;
+                if requests.last().is_some_and(|last| last.is_unobserved) {
+                    let cause = "the last request is what a test is judged by; remove its `observe = false`";
+                    return Err(self.error(action_span, cause));
+                }
+                Action::Requests(requests)
             }
             _ => Action::Command(
                 templates

@@ -188,3 +188,66 @@ fn a_server_that_does_not_start_shows_what_it_printed() {
     );
     refusal("", 2, "`requests` need a server");
 }
+
+/// Fault 1 changes the page that the login leads to, and fault 2 the fee of an adult.
+fn site_with_login(login: &str) -> Project {
+    let requests = format!(
+        "{{ path = '/login', form = {{ user = 'u' }}{login} }},
+        {{ path = '/echo', form = {{ a = '{{age}}' }}, keep_hidden = true }},
+        {{ path = '/fee', query = {{ age = '{{age}}' }} }}"
+    );
+    let project = site("reset = false", &requests, "age\n5\n18\n", "");
+    let marked = include_str!("server.rs")
+        .replace(
+            "header(\"cookie: \")\n",
+            "header(\"cookie: \") /*FAULT1 1 */\n",
+        )
+        .replace("else { 5 }\n", "else { 5 } /*FAULT2 5 */\n");
+    project.write("src/main.rs", &marked);
+    project
+}
+
+#[test]
+fn a_request_that_is_not_observed_reveals_nothing_but_still_leaves_its_form() {
+    let project = site_with_login(", observe = false");
+    project.run("--no-coverage");
+    assert_eq!(project.faults("id revealing_tests"), ["2 1", "1 0"]);
+    let exported = project.seed("export out --suite exhaustive").ok();
+    assert!(
+        !exported
+            .prints("/echo a=5&t=a+b")
+            .stdout
+            .contains("user=u</a>")
+    );
+
+    let project = site("", "{ path = '/', observe = false }", "n\n1\n", "");
+    project
+        .seed("--app app")
+        .ends(2, "the last request is what a test is judged by");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn an_exported_web_suite_fails_on_just_the_faults_that_it_found() {
+    for (login, first) in [("", "2 failed"), (", observe = false", "2 passed")] {
+        let project = site_with_login(login);
+        project.run("--no-coverage");
+        let exported = project
+            .seed("export out --suite exhaustive")
+            .ends(0, "SEED_BIN");
+        project.write("../test_web.py", &exported.stdout);
+        for (fault, result) in [("", "2 passed"), ("1", first), ("2", "1 failed, 1 passed")] {
+            if !fault.is_empty() {
+                project.seed(&format!("apply {fault} --app app")).ok();
+            }
+            let tool = |words: &[&str]| {
+                let mut command = std::process::Command::new(words[0]);
+                command.args(&words[1..]).current_dir(project.path(""));
+                Answer::of(command.env("SEED_BIN", project.path("server")))
+            };
+            tool(&["rustc", "--edition=2021", "app/src/main.rs", "-o", "server"]).ok();
+            tool(&["python3", "-m", "pytest", "-q", "test_web.py"]).prints(result);
+            project.seed("revert --app app");
+        }
+    }
+}
