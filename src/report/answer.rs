@@ -173,7 +173,14 @@ fn of_given(group: &Group, total: &Total, counts: &Counts, compared: usize) -> S
         "0" => String::new(),
         some => format!(" ({some} that the pool misses)"),
     };
+    let is_too_large = |own: &Subject| {
+        let suite = own.analysis.suite(&total.suite);
+        suite.is_some_and(|suite| suite.tests > own.run.pool.tests.len())
+    };
     let verdict = match claim(group, &total.suite) {
+        _ if group.subjects.iter().any(is_too_large) => {
+            "It is larger than its pool, so judge it at equal size.".to_owned()
+        }
         (verb, doubt) if is_ahead(group, total, compared) => format!("It {verb}s random.{doubt}"),
         _ => "It has no clear lead.".to_owned(),
     };

@@ -52,10 +52,8 @@ pub fn add_study<'a>(files: &mut Files<'a>, study: &'a Study) {
     }
     let subjects = study.finished().map(|(case, findings)| {
         let folder = case.run_folder("".as_ref()).display().to_string();
-        about(&findings.run).under(
-            &["app", "setting", "folder", "flags"],
-            &row![case.app, case.setting, folder, case.flags.join(" ")],
-        )
+        let cells = row![case.app, case.setting, folder, case.flags.join(" ")];
+        about(&findings.run).under(&["app", "setting", "folder", "flags"], &cells)
     });
     let name = path("subjects.csv");
     files.add_table(&name.to_string_lossy(), Table::joined(subjects));

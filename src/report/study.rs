@@ -23,8 +23,8 @@ pub fn write(store: &Store, study: &Study, comparisons: &[Comparison]) -> Result
     files.add_table("equal-size.csv", by_seed(study, sizes::curves));
     files.add_table("error-frames.csv", by_seed(study, sizes::controls));
     let coupled = study.finished().map(|(case, findings)| {
-        coupling::table(&findings.analysis)
-            .under(&["app", "setting"], &row![case.app, case.setting])
+        let cells = row![case.app, case.setting];
+        coupling::table(&findings.analysis).under(&["app", "setting"], &cells)
     });
     files.add_table("coupling.csv", Table::joined(coupled));
     data::add_study(&mut files, study);

@@ -243,6 +243,18 @@ impl Suites {
                     "suite {name} has each test once, without {repeats}"
                 ));
             }
+            let rows = suite.outside.iter().map(|&at| &compared.outside[at].values);
+            let rows = rows.filter(|values| !values.is_empty()).collect_vec();
+            if let Some(first) = rows.first() {
+                let first = first
+                    .iter()
+                    .map(|(name, value)| format!("{name}={value:?}"));
+                events.notice(format!(
+                    "suite {name} has {} outside the pool, such as {}; values are compared as they are written",
+                    counted(rows.len(), "row"),
+                    first.format(" ")
+                ));
+            }
             let lost = suite.in_pool.iter().filter(|test| !in_pool.contains(test));
             let lost = listed(lost, NAMES_SHOWN);
             if !lost.is_empty() {

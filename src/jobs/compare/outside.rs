@@ -1,25 +1,26 @@
 //! Tries tests from outside the pool on a run's faults. They get a copy of the subject and a journal
 //! of their own, so that they cannot change what the pool finds.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use crate::domain::context::Context;
 use crate::domain::error::Result;
 use crate::domain::event::{Event, Events};
-use crate::domain::fault::Fault;
+use crate::domain::fault::{Class, Fault};
 use crate::domain::key::Encode;
 use crate::domain::text::listed;
 use crate::domain::verdict::SetAside;
+use crate::domain::viability::Fits;
 use crate::jobs::app::{App, find_tests};
 use crate::jobs::choice::Origin;
 use crate::jobs::keys::{self, Surroundings};
 use crate::jobs::patches;
 use crate::jobs::settings::Settings;
-use crate::judge::{Cache, Ending, Judge, Options, Original, TestCase};
+use crate::judge::{Cache, Ending, Judge, Language, Options, Original, Planning, TestCase};
 use crate::lang::Need;
-use crate::plan::{self, Candidate};
+use crate::plan::{self, Candidate, Changes, Filter};
 use crate::runners::rows;
-use crate::store::{Compared, OutsideTest, Run, Store};
+use crate::store::{Compared, Judged, OutsideTest, Run, Store};
 use crate::suites::model::Frames;
 
 pub struct Outside<'a> {
@@ -97,6 +98,46 @@ impl<'a> Outside<'a> {
         }
     }
 
+    /// One for each of the run's faults. Their lines are planned again, since only that tells the switch
+    /// engine which tests a fault can affect. One that is not found so gets a build of its own.
+    fn candidates(&self, run: &Run, language: &mut dyn Language) -> Result<Vec<Candidate>> {
+        let faults = || run.faults.iter().map(|judged| &judged.fault);
+        let places = faults().filter(|own| !own.is_patch()).map(Fault::place);
+        let mut lines = places.map(|place| (&*place.file, place.line)).peekable();
+        let mut planned = HashMap::new();
+        if lines.peek().is_some() {
+            let filter = Filter {
+                classes: Class::all().collect(),
+                all_sites: true,
+                changes: Some(Changes::of_lines(&self.app.subject.root, lines)),
+                ..Filter::default()
+            };
+            let (jobs, events) = (self.settings.choice.jobs, Events::SILENT);
+            let markers = run
+                .is_marked
+                .then(|| language.markers(events))
+                .transpose()?;
+            let planning = Planning {
+                filter: &filter,
+                jobs,
+                events,
+            };
+            let catalogue =
+                language.faults(markers.unwrap_or_default(), planning, &mut Fits::new())?;
+            let all = catalogue
+                .opportunities
+                .into_iter()
+                .flat_map(|site| site.faults);
+            planned.extend(all.map(|own| (own.fault.id.clone(), own)));
+        }
+        let candidate = |fault: &Fault| match planned.remove(&fault.id) {
+            _ if fault.is_patch() => patches::to_judge(fault),
+            Some(own) if own.fault == *fault => own,
+            _ => fault.clone().into(),
+        };
+        Ok(faults().map(candidate).collect())
+    }
+
     /// Adds its tests to `compared`, with what they reveal.
     pub fn judge(
         &self,
@@ -114,15 +155,6 @@ impl<'a> Outside<'a> {
         let (app, store) = (&self.app, store.inner(self.label)?);
         let workers = app.workers(self.settings.choice.jobs)?;
         let mut language = app.load(Need::Tests, events)?;
-        let faults = run.faults.iter().map(|judged| judged.fault.clone());
-        let (given, others): (Vec<Fault>, Vec<Fault>) = faults.partition(Fault::is_patch);
-        let catalogue = language.known_faults(&others);
-        let of_patches = Vec::from_iter(given.iter().map(patches::to_judge));
-        let known = catalogue.opportunities.iter().flat_map(|site| &site.faults);
-        let wanted: BTreeMap<&String, &Candidate> = (known.map(|own| (&own.fault.id, own)))
-            .chain(given.iter().map(|fault| &fault.id).zip(&of_patches))
-            .collect();
-
         let pool = find_tests(&mut *language, &workers, events)?;
         let mut original = Original::new(language, pool)?;
         original.add_deferred_tests()?;
@@ -139,14 +171,16 @@ impl<'a> Outside<'a> {
             is_marked: true,
             groups: &[],
         };
-        let mut in_order = Vec::from_iter(wanted.values().copied());
+        let wanted = self.candidates(run, &mut *original.language)?;
+        let mut in_order = Vec::from_iter(&wanted);
         plan::sort_by_place(&mut in_order);
         Judge::new(&mut original, &journal, &Cache::default(), options)
             .judge_all(|_| in_order.clone())?;
         store.prune_journals()?;
 
         let first = compared.outside.len();
-        for (id, candidate) in wanted {
+        for (Judged { fault, .. }, candidate) in run.faults.iter().zip(&wanted) {
+            let id = &fault.id;
             let revealing = compared.revealing.entry(id.clone()).or_default();
             match journal.verdict(&candidate.fault.id) {
                 Some(verdict) => {

@@ -96,6 +96,19 @@ impl Changes {
         Ok(reader.changes)
     }
 
+    /// Just these lines, each of a file in `root`.
+    pub fn of_lines<'a>(root: &Path, places: impl Iterator<Item = (&'a str, usize)>) -> Changes {
+        let mut changes = Changes {
+            root: root.to_owned(),
+            ..Changes::default()
+        };
+        for (file, line) in places {
+            let lines = changes.lines.entry(real(&root.join(file))).or_default();
+            lines.insert(line);
+        }
+        changes
+    }
+
     pub fn touch(&self, file: &str, line: usize) -> bool {
         let path = self.root.join(file);
         let real = real(&path);

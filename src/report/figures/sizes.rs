@@ -56,7 +56,7 @@ pub fn add(page: &mut Page, group: &Group, prefix: &str, plot: Option<Figure>) {
     let table = sizes::shown_curves(group);
     let controls = Figure::table(
         &format!("{prefix}error-frames"),
-        "Where a suite's lead over as many random tests comes from. The gains add up to the difference between `random` and `expected`.",
+        "Where a suite's lead over as many random tests comes from. The gains add up to the difference between the columns random and expected.",
         sizes::shown_controls(group),
     );
     let figures = [

@@ -65,6 +65,25 @@ fn tests_from_outside_the_pool_count_in_their_own_row_alone() {
 }
 
 #[test]
+fn a_suite_that_is_larger_than_the_pool_gets_no_verdict() {
+    let project = script();
+    let rows = String::from_iter((1..=9).map(|a| format!("{a},x\n{a},y\n")));
+    project.write("../rows.csv", &format!("a,b\n{rows}"));
+    let said = project
+        .run("--compare big=rows.csv")
+        .stdout
+        .replace('\n', " ");
+    assert!(
+        said.contains("find 2. It is larger than its pool"),
+        "{said}"
+    );
+    assert_eq!(
+        project.suite("big", "tests reduction found random"),
+        "18 -200.00 3 2.0000"
+    );
+}
+
+#[test]
 fn other_rows_with_the_same_outputs_are_judged_afresh() {
     let project = script();
     project.write(
