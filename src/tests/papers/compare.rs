@@ -34,10 +34,7 @@ fn tests_from_outside_the_pool_count_in_their_own_row_alone() {
     assert_eq!((others(), &project.summary()["score"]), (before, &score));
     assert!(project.read("out/suites.csv").starts_with(&suites));
     assert!(project.read("out/equal-size.csv").starts_with(&sizes));
-    assert!(
-        said.stdout
-            .starts_with(answer.split("\n\n").next().unwrap())
-    );
+    assert_eq!(said.stdout.lines().nth(1), answer.lines().nth(1));
     // Two of six tests hold one of two that reveal fault 1 in 9 of 15 draws, and one of three in 12.
     assert_eq!(project.suite("rows", FIGURES), "2 2 2.0000 2 1 1.4000");
     assert_eq!(project.suite("names", FIGURES), "1 1 1.0000 1 1 0.8333");
