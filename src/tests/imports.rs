@@ -74,7 +74,8 @@ fn a_matrix_gives_every_table_and_its_own_files_read_back_the_same() {
             snapshot(&project.path(out))
                 .into_iter()
                 .filter(|(name, _)| {
-                    name.extension() == Some("csv".as_ref()) && !name.ends_with("pool.csv")
+                    let has_subjects_name = name.ends_with("pool.csv") || name.ends_with("run.csv");
+                    name.extension() == Some("csv".as_ref()) && !has_subjects_name
                 }),
         )
     };
