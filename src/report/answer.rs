@@ -15,7 +15,7 @@ const NEARLY_ALL: f64 = 0.95;
 /// How the winner is chosen, for a caption.
 pub const RULE: &str = "A suite beats random if it finds at least one fault more than as many random tests, and by more than \
                         the luck of which faults were drawn. The winner is the smallest such suite that finds 95% of what all the tests do. \
-                        In a study it is said only to lead, unless its Holm p against random is under 0.05.";
+                        A study says only that it leads, unless that lead is also statistically significant.";
 /// A study confirms a lead whose corrected p is under this.
 const SIGNIFICANT: f64 = 0.05;
 
