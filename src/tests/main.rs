@@ -22,6 +22,7 @@ mod nothing_lost;
 mod other_languages;
 mod packages;
 mod pages;
+mod papers;
 mod parts;
 mod pinned;
 mod platforms;
