@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::criteria::{Criterion, Requirements};
 use super::stats;
-use crate::domain::coverage::Measure;
+use crate::domain::coverage::{Measure, Partition};
 use crate::domain::test_set::TestSet;
 
 #[derive(Serialize)]
@@ -24,14 +24,28 @@ pub struct Suite {
     pub inconsistent: Option<usize>,
     pub random: f64,
     pub needs_outputs: bool,
-    /// As `found` and `expected`, over one fault of each dominator group.
+    /// As `found` and `expected`, over the dominator groups.
     pub dominators_found: usize,
     pub dominators_expected: f64,
     #[serde(skip)]
     pub chosen: Vec<u32>,
+    /// The suites that `expected` is the mean of; none where it is exact.
+    #[serde(skip)]
+    pub tried: Vec<Vec<u32>>,
+    /// None for a criterion's suite.
+    #[serde(skip)]
+    pub given: Option<Given>,
     /// How each of the run's faults fares, in their order.
     #[serde(skip)]
     pub prospects: Vec<Prospect>,
+}
+
+/// What a suite of `--compare` has besides `chosen`.
+pub struct Given {
+    /// Positions among the run's tests from outside the pool.
+    pub outside: Vec<usize>,
+    /// For each fault, how many of those reveal it.
+    pub revealing: Vec<usize>,
 }
 
 /// How many suites were tried, and the fewest and most faults that one found.
@@ -54,7 +68,12 @@ pub struct Prospect {
 
 impl Suite {
     pub fn with_dominators(self, groups: &[Vec<usize>]) -> Suite {
-        let prospects = || groups.iter().map(|group| self.prospects[group[0]]);
+        // A test from outside the pool may find some faults of a group, and not the others.
+        let hardest = |group: &Vec<usize>| {
+            let prospects = group.iter().map(|&fault| self.prospects[fault]);
+            prospects.min_by(|a, b| a.chance.total_cmp(&b.chance))
+        };
+        let prospects = || groups.iter().filter_map(hardest);
         Suite {
             dominators_found: prospects().filter(|prospect| prospect.is_found).count(),
             dominators_expected: prospects().fold(0.0, |sum, prospect| sum + prospect.chance),
@@ -148,6 +167,8 @@ impl Suite {
             dominators_expected: 0.0,
             needs_outputs,
             chosen,
+            tried: repeats.unwrap_or_default(),
+            given: None,
             prospects,
         }
     }
@@ -155,7 +176,7 @@ impl Suite {
 
 /// Counts a fault's revealing tests by class, at a cost that does not grow with the pool.
 #[derive(Default)]
-struct Tally<'a> {
+pub(super) struct Tally<'a> {
     class_of: &'a [u32],
     sizes: Vec<usize>,
     counts: Vec<usize>,
@@ -163,11 +184,14 @@ struct Tally<'a> {
 
 impl<'a> Tally<'a> {
     fn of(requirements: &'a Requirements) -> Tally<'a> {
-        let classes = match requirements {
-            Requirements::Classes(classes) => classes,
-            Requirements::Covered(measure) => &measure.tests,
-            _ => return Tally::default(),
-        };
+        match requirements {
+            Requirements::Classes(classes) => Tally::of_classes(classes),
+            Requirements::Covered(measure) => Tally::of_classes(&measure.tests),
+            _ => Tally::default(),
+        }
+    }
+
+    pub fn of_classes(classes: &'a Partition) -> Tally<'a> {
         Tally {
             class_of: &classes.0,
             sizes: classes.sizes(),
@@ -176,7 +200,7 @@ impl<'a> Tally<'a> {
     }
 
     /// Each class that has revealing tests, with the share of its tests that are revealing.
-    fn shares(&mut self, revealing: &TestSet) -> Vec<(usize, f64)> {
+    pub fn shares(&mut self, revealing: &TestSet) -> Vec<(usize, f64)> {
         let mut touched = Vec::new();
         for &class in revealing.iter().map_while(|test| self.class_of.get(test)) {
             self.counts[class as usize] += 1;

@@ -2,6 +2,7 @@
 //! the whole run once it is done.
 
 mod atomic;
+mod compared;
 pub mod findings;
 mod folder;
 pub mod journal;
@@ -13,14 +14,15 @@ mod unfinished;
 
 use std::path::Path;
 
+pub use compared::{Compared, GivenSuite, OutsideTest};
 pub use findings::{Finding, Findings};
 pub use folder::{Store, claim};
 pub use journal::Journal;
-pub use pool::{Output, Pool, PoolUnit, Test};
-pub use read::{has_unfinished, load, load_study, refuse_format};
+pub use pool::{Output, Pool, PoolUnit, Test, Web};
+pub use read::{has_unfinished, load, load_analysed, load_study, refuse_format};
 pub use run::{
     Accepted, Audit, Difference, Draw, Judged, Metrics, Oracle, Part, PartKind, Proofs, Run,
-    Triage, Unbuilt,
+    Triage, Unapplied, Unbuilt,
 };
 pub use unfinished::Unfinished;
 
@@ -28,14 +30,20 @@ pub use unfinished::Unfinished;
 pub const FORMAT: u32 = 1;
 
 pub const FOLDER: &str = "seed-store";
+/// Holds what another program needs in order to compute the tables again.
+pub const DATA_FOLDER: &str = "seed-data";
 const RUN_FILE: &str = "run.json";
 const STUDY_FILE: &str = "study.json";
 const UNFINISHED_FILE: &str = "unfinished.json";
 const GITIGNORE: [&str; 2] = [".gitignore", "# seed's results\n*\n"];
 
 /// The names that a run or study may write in `--out`. Nothing else there is ever touched.
-pub const RESULTS: [&str; 26] = [
+pub const RESULTS: [&str; 30] = [
     FOLDER,
+    DATA_FOLDER,
+    "coupling.csv",
+    "equal-size.csv",
+    "error-frames.csv",
     "classes.csv",
     "diffs",
     "faults.csv",
@@ -64,7 +72,13 @@ pub const RESULTS: [&str; 26] = [
 ];
 
 /// Users may have had files of these names before runs wrote any, so those are left in place.
-const OPTIONAL_RESULTS: [&str; 2] = ["summary.md", "results.sarif"];
+const OPTIONAL_RESULTS: [&str; 5] = [
+    "coupling.csv",
+    "summary.md",
+    "results.sarif",
+    "equal-size.csv",
+    "error-frames.csv",
+];
 
 /// Whether a path is one that a run wrote.
 pub fn is_result(path: &Path) -> bool {

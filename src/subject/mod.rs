@@ -19,10 +19,10 @@ use std::path::{Path, PathBuf};
 use config::Config;
 pub use folder::{Folder, folder_of, in_repository, is_build_output, markable_files, repository};
 pub use isolation::Isolation;
-use scratch::Scratch;
+pub use scratch::Scratch;
 pub use snapshot::BuildOutput;
 pub use testing::Testing;
-pub use tree::{Tree, files_matching, resolved};
+pub use tree::{Tree, copy_folder, files_matching, resolved};
 pub use workdir::Workdir;
 
 use crate::domain::error::{At, Result};
@@ -141,6 +141,17 @@ impl Subject {
 
     pub fn read(&self, file: &str) -> Result<String> {
         text::read_source(&self.file_in(&self.pristine, file), file)
+    }
+
+    /// The text of its settings, its models, and the files that lock its dependencies' versions, by name.
+    pub fn descriptions(&self) -> BTreeMap<String, String> {
+        let lock = |(path, _): &(PathBuf, _)| {
+            let name = path.strip_prefix(&self.root).ok()?.to_str()?;
+            (!name.contains('/') && (name.ends_with(".lock") || name.ends_with(".lockfile")))
+                .then(|| Some((name.to_owned(), self.read(name).ok()?)))?
+        };
+        let locks = self.file_hashes.iter().filter_map(lock);
+        locks.chain(self.config.texts.clone()).collect()
     }
 
     /// The content of each file that may be code: all but documents, hidden folders and large data.

@@ -17,6 +17,7 @@ use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::jobs::study::{self, Prepared, Reported};
 use crate::plan::Shard;
+use crate::store::Oracle;
 use crate::{jobs, report, subject};
 
 #[derive(Args)]
@@ -80,7 +81,11 @@ pub struct Report {
 }
 
 pub fn run(flags: &Study) -> Result<u8> {
-    let StudyFile { design, jobs } = file::read(&flags.file)?;
+    let StudyFile {
+        design,
+        mut jobs,
+        packages,
+    } = file::read(&flags.file)?;
     let in_file = jobs[0]
         .out
         .as_ref()
@@ -94,15 +99,20 @@ pub fn run(flags: &Study) -> Result<u8> {
     if flags.slurm {
         study::refuse_without_sbatch()?;
     }
+    let context = context()?;
+    for (job, published) in jobs.iter_mut().zip(&packages) {
+        if let Some(published) = published {
+            let options = job.settings()?.choice.options;
+            let folder = with_progress(|events| published.assemble(&options, &context, events))?;
+            job.faults.app = folder.to_string_lossy().into_owned();
+        }
+    }
     let settings = |job: &Job| {
         let mut job = job.clone();
         job.faults.jobs = flags.jobs.or(job.faults.jobs);
         job.settings()
     };
-    let (cases, context) = (
-        jobs.iter().map(settings).collect::<Result<Vec<_>>>()?,
-        context()?,
-    );
+    let cases = jobs.iter().map(settings).collect::<Result<Vec<_>>>()?;
     let prepared = Prepared::new(&flags.file, &design, &cases, &out, &context)?;
     let run_shard = |shard| with_progress(|events| prepared.run_shard(shard, events));
     let folders = if let Some(shard) = flags.shard {
@@ -135,7 +145,9 @@ pub fn run(flags: &Study) -> Result<u8> {
                 printing,
                 ..job.clone()
             };
-            if let Some(root) = subject::folder_of(&job.faults.app)? {
+            if let Some(root) = subject::folder_of(&job.faults.app)?
+                && findings.run.oracle != Oracle::Imported
+            {
                 job::annotate(&job, &findings.run, &root)?;
             }
             let checks = job::unmet_checks(job.fail_under, &findings.run, &findings.by_seed);

@@ -1,5 +1,6 @@
-//! The lines that a change adds or alters, from git or from a diff file.
+//! The lines that a change adds or alters, from git or from a diff file; and a diff as a fault.
 
+mod apply;
 mod git;
 mod locate;
 mod patch;
@@ -9,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+pub use apply::{Patched, apply};
 use git::Git;
 use locate::{Located, State};
 use patch::{Kind, Malformed};
@@ -92,6 +94,19 @@ impl Changes {
             reader.read_revision()?;
         }
         Ok(reader.changes)
+    }
+
+    /// Just these lines, each of a file in `root`.
+    pub fn of_lines<'a>(root: &Path, places: impl Iterator<Item = (&'a str, usize)>) -> Changes {
+        let mut changes = Changes {
+            root: root.to_owned(),
+            ..Changes::default()
+        };
+        for (file, line) in places {
+            let lines = changes.lines.entry(real(&root.join(file))).or_default();
+            lines.insert(line);
+        }
+        changes
     }
 
     pub fn touch(&self, file: &str, line: usize) -> bool {

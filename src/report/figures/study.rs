@@ -2,17 +2,20 @@
 
 use itertools::Itertools;
 
-use super::{add_comparisons, correlations, faults, lead};
+use super::{add_comparisons, correlations, faults, lead, sizes};
+use crate::analysis::equal_size::RANDOM;
+use crate::analysis::is_reserved;
 use crate::analysis::study::Study;
-use crate::analysis::study::compare::{Comparison, RANDOM};
+use crate::analysis::study::compare::Comparison;
 use crate::domain::text::{counted, listed};
 use crate::report::answer::{Answer, Finding};
 use crate::report::comparisons::{self, explanation, why_untested};
 use crate::report::group::{Group, Subject};
 use crate::report::page::{Figure, Page};
+use crate::report::score;
 
 const COMPARED: &str =
-    "Against random suites and against pairwise; comparisons.csv has every pair.";
+    "Against random suites, pairwise, and any suite of --compare; comparisons.csv has every pair.";
 const SUBJECTS_IN_TITLE: usize = 5;
 const COLUMNS: [(&str, &str); 7] = [
     ("over", "How many paired results are compared."),
@@ -37,7 +40,7 @@ const COLUMNS: [(&str, &str); 7] = [
 ];
 
 pub fn of_study(study: &Study, comparisons: &[Comparison]) -> Page {
-    let groups = Group::of_study(study);
+    let groups = Group::of_study(study, comparisons);
     let mut page = Page {
         title: title(study),
         answer: "No subject could be run.".to_owned(),
@@ -58,7 +61,7 @@ pub fn of_study(study: &Study, comparisons: &[Comparison]) -> Page {
             add_answer(&mut page, group, &prefix);
             Vec::new()
         };
-        add_comparisons(&mut page, group, &prefix, plots);
+        add_comparisons(&mut page, group, &prefix, plots, None);
         add_tests_of_differences(&mut page, group, &prefix, comparisons);
         for &subject in &group.subjects {
             add_subject(&mut page, group, subject, comparisons);
@@ -77,7 +80,11 @@ pub fn of_study(study: &Study, comparisons: &[Comparison]) -> Page {
 /// The first setting's answer opens the page. Returns the plots that do not belong there.
 fn open(page: &mut Page, group: &Group, prefix: &str, settings: usize) -> Vec<Figure> {
     let answer = Answer::of(group);
-    let plots = lead::set(page, group, &answer, prefix);
+    let mut plots = lead::set(page, group, &answer, prefix);
+    if let Some(curves) = sizes::curves(group, prefix) {
+        page.opening.insert(0, curves);
+        plots.extend(page.opening.drain(2.min(page.opening.len())..));
+    }
     page.advice = advice(&answer);
     if settings > 1 {
         page.about += &format!(
@@ -98,12 +105,13 @@ fn add_answer(page: &mut Page, group: &Group, prefix: &str) {
         answer.sure,
     ];
     let plots = [
+        sizes::curves(group, prefix),
         lead::found_by_size(group, prefix),
         lead::sure_to_find(group, prefix),
     ];
     page.add(
         group.titled("The answer"),
-        notes.into_iter().flatten().collect(),
+        notes.into_iter().flatten().chain(answer.given).collect(),
         plots,
     );
 }
@@ -145,7 +153,8 @@ fn shown<'a>(
     let own = comparisons
         .iter()
         .filter(|own| own.setting == group.setting && own.app.as_deref() == app);
-    own.filter(|own| own.against == RANDOM || own.suite == "pairwise" || own.against == "pairwise")
+    let leads = |suite: &str| suite == RANDOM || suite == "pairwise" || !is_reserved(suite);
+    own.filter(|own| leads(&own.suite) || leads(&own.against))
         .collect()
 }
 
@@ -197,10 +206,12 @@ fn add_subject(page: &mut Page, group: &Group, subject: Subject, comparisons: &[
                 caption,
                 comparisons::shown(&within),
             ),
+            sizes::curves(&alone, &subject.stem("")),
             lead::found_by_size(&alone, &subject.stem("")),
         ]);
         figures.extend(correlations::plots(subject));
     }
     figures.extend(faults::figures(subject));
-    page.add(group.titled(subject.name), Vec::new(), figures);
+    let notes = score::caveats(subject.run).collect();
+    page.add(group.titled(subject.name), notes, figures);
 }
