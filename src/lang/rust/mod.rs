@@ -114,10 +114,6 @@ impl Project for CargoProject {
         Ok(library::Crate::around(self, subject, files)?.map(|own| Box::new(own) as _))
     }
 
-    fn takes_student_tests(&self) -> bool {
-        true
-    }
-
     fn use_student_tests(
         &mut self,
         subject: &Subject,
