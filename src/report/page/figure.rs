@@ -18,6 +18,8 @@ pub struct Figure {
     /// For each column that names the rows, its length in characters. They stay in view when the
     /// rest scrolls.
     name_widths: Vec<usize>,
+    /// Where the name of each row leads, if they are links.
+    links: Vec<String>,
     /// What its columns and rows mean.
     pub(super) key: Vec<Term>,
 }
@@ -55,6 +57,12 @@ impl Figure {
         let known = header.filter_map(|name| columns.iter().find(|(own, _)| own == name));
         self.key
             .extend(known.map(|(name, meaning)| Term::new(name, meaning)));
+        self
+    }
+
+    /// Makes the name of each row a link to one of these relative paths.
+    pub fn with_links<'a>(mut self, paths: impl IntoIterator<Item = &'a String>) -> Figure {
+        self.links = paths.into_iter().cloned().collect();
         self
     }
 
