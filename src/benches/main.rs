@@ -4,6 +4,7 @@
 mod covering;
 mod crates;
 mod engines;
+mod grading;
 mod java;
 mod large_pool;
 mod measure;
@@ -54,7 +55,10 @@ fn main() -> Result<ExitCode> {
         "new-outputs" => suggest::compare_rows(&benchmark, only)?,
         "missed-mutants" => suggest::compare_with_cargo_mutants(&benchmark, only)?,
         "scaling" => scaling::measure_all(&benchmark)?,
-        "grading" => scaling::grading(&benchmark)?,
+        "grading" => {
+            (!is_chosen("tables", only) || scaling::grading(&benchmark)?)
+                && grading::check(&benchmark, only)?
+        }
         "stryker" => stryker::validate(&benchmark)?,
         "operators" => operators::judge(&benchmark)?,
         other => return Err(format!("there is no check `{other}`").into()),
