@@ -1,7 +1,7 @@
 //! `seed lab`.
 
 use std::hash::{BuildHasher, RandomState};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand, ValueEnum};
@@ -16,7 +16,10 @@ use crate::domain::context::Context;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::parallel;
-use crate::jobs::lab::{self, HANDOUT, Hint, KEY, Options, check, create, grade, ready};
+use crate::domain::text::counted;
+use crate::jobs::lab::{
+    self, HANDOUT, Hint, KEY, Options, autograder, check, create, grade, ready,
+};
 use crate::suites::model::limits::MAX_STRENGTH;
 
 #[derive(Subcommand)]
@@ -25,8 +28,10 @@ pub enum Lab {
     New(Box<New>),
     /// In a handout: try your model, table or tests on the practice faults
     Check(Check),
-    /// Grade a folder of submissions on the held faults
+    /// Grade a folder or zip file of submissions on the held faults
     Grade(Grade),
+    /// Make the folder from which Gradescope builds an autograder
+    Autograder(Autograder),
     /// Bring the handout into line with a key that you have edited
     Refresh(Refresh),
 }
@@ -57,7 +62,7 @@ pub struct New {
     /// How many of the faults are for practice [default: half]
     #[arg(long, value_name = "N")]
     practice: Option<usize>,
-    /// Names, one a line or in a `student` column; each gets faults of their own
+    /// Names, or an export of Canvas, Moodle or GitHub Classroom; each student gets faults of their own
     #[arg(long, value_name = "FILE")]
     class_list: Option<PathBuf>,
     /// The suite of your models that is the reference solution [default: that of --strength]
@@ -84,7 +89,7 @@ pub struct New {
     after_help = "Examples:\n  seed lab check graph.tsl\n  seed lab check rows.csv tests.rs --hint diff"
 )]
 pub struct Check {
-    /// Models, tables (.csv or .tsv), Rust tests, or folders of them
+    /// Models, tables (.csv, .tsv or .xlsx), tests, or folders or zip files of them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// How much to say of a missed fault [default: more each time]
@@ -93,9 +98,38 @@ pub struct Check {
     /// Try a model at this strength, or `all`, instead of the lab's
     #[arg(long, value_name = "T", value_parser = strength_or_all)]
     strength: Option<usize>,
-    /// How many faults to judge at once [default: the number of processors]
+    #[command(flatten)]
+    running: Running,
+}
+
+#[derive(Args)]
+struct Running {
+    /// Print the results as JSON
+    #[arg(long)]
+    json: bool,
+    /// Python's interpreter [default: the active environment's, or python3]
+    #[arg(long, value_name = "PATH")]
+    python: Option<PathBuf>,
+    /// How many faults or students to judge at once [default: the number of processors]
     #[arg(long, short, value_name = "N", value_parser = jobs())]
     jobs: Option<u16>,
+}
+
+impl Running {
+    fn machine(&self) -> lab::Machine {
+        lab::Machine {
+            jobs: self.jobs.map_or_else(parallel::processors, usize::from),
+            python: self.python.clone(),
+        }
+    }
+
+    fn said(&self, text: String, json: serde_json::Value) -> Said {
+        if self.json {
+            Said::Json(json)
+        } else {
+            Said::Text(text)
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -117,12 +151,12 @@ impl From<HintName> for Hint {
 
 #[derive(Args)]
 #[command(
-    after_help = "Rust tests are code, and are not sandboxed.\n\nExample:\n  seed lab grade lab submissions --out grades"
+    after_help = "Tests are code, and are not sandboxed.\n\nExamples:\n  seed lab grade lab submissions --out grades\n  seed lab grade lab submissions.zip --class-list canvas.csv --column 'Lab 3' --out grades"
 )]
 pub struct Grade {
     /// The lab's folder
     lab: PathBuf,
-    /// A folder with one file or folder for each student, named after them
+    /// A folder or zip file: a course system's download, or a file or folder named after each student
     submissions: PathBuf,
     /// The folder for grades.csv and the pages
     #[arg(long, value_name = "DIR")]
@@ -130,9 +164,27 @@ pub struct Grade {
     /// How much a student's page says of a graded fault; `diff` shows them all
     #[arg(long, value_enum, default_value = "class")]
     hint: HintName,
-    /// How many faults to judge at once [default: the number of processors]
-    #[arg(long, short, value_name = "N", value_parser = jobs())]
-    jobs: Option<u16>,
+    /// Names, or an export of Canvas, Moodle or GitHub Classroom; it comes back with scores, as gradebook.csv
+    #[arg(long, value_name = "FILE")]
+    class_list: Option<PathBuf>,
+    /// The class list's column for the scores [default: Moodle's Grade, or a new one]
+    #[arg(long, value_name = "NAME", requires = "class_list")]
+    column: Option<String>,
+    /// SUBMISSIONS is one student's, as Gradescope gives it; write results.json too
+    #[arg(long, conflicts_with = "class_list")]
+    gradescope: bool,
+    #[command(flatten)]
+    running: Running,
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  seed lab autograder lab --out autograder")]
+pub struct Autograder {
+    /// The lab's folder
+    lab: PathBuf,
+    /// A new or empty folder; it will hold the key
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
 }
 
 #[derive(Args)]
@@ -152,54 +204,103 @@ fn strength_or_all(typed: &str) -> std::result::Result<usize, String> {
         .ok_or_else(|| format!("give 1 to {MAX_STRENGTH}, or `all`"))
 }
 
+enum Said {
+    Text(String),
+    Json(serde_json::Value),
+}
+
 pub fn run(command: &Lab) -> Result<()> {
-    let said = with_progress(|events| outcome(command, &context()?, events))?;
-    print(|out| writeln!(out, "{}", super::escape::lines(&said)))
+    let said = match with_progress(|events| outcome(command, &context()?, events))? {
+        Said::Text(text) => super::escape::lines(&text),
+        Said::Json(json) => format!("{json:#}"),
+    };
+    print(|out| writeln!(out, "{said}"))
 }
 
 /// Does the command, and returns what to tell the user.
-fn outcome(command: &Lab, context: &Context, events: Events) -> Result<String> {
-    let jobs = |jobs: Option<u16>| jobs.map_or_else(parallel::processors, usize::from);
+fn outcome(command: &Lab, context: &Context, events: Events) -> Result<Said> {
     Ok(match command {
-        Lab::New(flags) => new(flags, context, events)?,
-        Lab::Refresh(flags) => lab::refresh(&flags.lab)?,
+        Lab::New(flags) => Said::Text(new(flags, context, events)?),
+        Lab::Refresh(flags) => Said::Text(lab::refresh(&flags.lab)?),
+        Lab::Autograder(Autograder { lab, out }) => {
+            autograder::write(lab, out, context)?;
+            Said::Text(format!(
+                "Zip the files in {}, not the folder, and upload that to a Gradescope assignment of 100 points.\nThey hold the key, so keep them from students.",
+                out.display()
+            ))
+        }
         Lab::Check(flags) => {
-            let hint = flags.hint.map(Hint::from);
-            check::check(
-                &check::Request {
-                    files: flags.files.clone(),
-                    strength: flags.strength,
-                    hint,
-                    jobs: jobs(flags.jobs),
-                },
-                context,
-                events,
-            )?
+            let request = check::Request {
+                files: flags.files.clone(),
+                strength: flags.strength,
+                hint: flags.hint.map(Hint::from),
+                machine: flags.running.machine(),
+            };
+            let feedback = check::check(&request, context, events)?;
+            flags.running.said(feedback.text, feedback.json)
         }
         Lab::Grade(flags) => {
-            let mut grades = grade::grade(
-                &flags.lab,
-                &flags.submissions,
-                &flags.out,
-                flags.hint.into(),
-                jobs(flags.jobs),
-                context,
-                events,
-            )?;
-            grades
-                .rows
-                .iter_mut()
-                .for_each(|row| row.last_mut().into_iter().for_each(String::clear));
-            grades.rows.iter_mut().flatten().for_each(|cell| {
-                *cell = cell.chars().filter(|c| !c.is_control()).take(70).collect()
-            });
-            format!(
-                "{}\n\nIn {}: grades.csv, a page for each student in feedback, and class.html, which shows the\ngraded faults and so is not for students.",
-                grades.without_empty_columns(),
-                flags.out.display()
-            )
+            let request = grade::Request {
+                lab: flags.lab.clone(),
+                submissions: flags.submissions.clone(),
+                out: flags.out.clone(),
+                class_list: flags.class_list.clone(),
+                column: flags.column.clone(),
+                is_gradescope: flags.gradescope,
+                hint: flags.hint.into(),
+                machine: flags.running.machine(),
+            };
+            let graded = grade::grade(&request, context, events)?;
+            flags
+                .running
+                .said(summary(&graded, &flags.out), graded.json)
         }
     })
+}
+
+fn summary(graded: &grade::Graded, out: &Path) -> String {
+    let printable =
+        |text: &str, most| String::from_iter(text.chars().filter(|c| !c.is_control()).take(most));
+    let mut table = graded.table.clone();
+    for row in &mut table.rows {
+        for (cell, column) in row.iter_mut().zip(&table.header) {
+            *cell = printable(cell, if column == "feedback" { 0 } else { 70 });
+        }
+    }
+    let mut text = format!(
+        "{}\n\nIn {}: grades.csv, a page for each student in feedback, and class.html, which shows the\ngraded faults and so is not for students.",
+        table.without_empty_columns(),
+        out.display()
+    );
+    if let Some((scored, column)) = &graded.gradebook {
+        let column = printable(column, 70);
+        text += &format!(
+            "\n{} has {} under `{column}`.",
+            grade::GRADEBOOK,
+            counted(*scored, "score")
+        );
+        if let left @ 1.. = graded.table.rows.len() - scored {
+            text += &format!(
+                " It leaves {} unchanged: excused, or with no test to grade.",
+                counted(left, "student")
+            );
+        }
+    }
+    if !graded.unmatched.is_empty() {
+        let files = counted(graded.unmatched.len(), "file");
+        text += &format!(
+            "\n\nNot graded, and listed in {}: {files}.",
+            grade::UNMATCHED
+        );
+        for own in &graded.unmatched {
+            text += &format!(
+                "\n  {}: {}",
+                printable(&own.file, 200),
+                printable(&own.why, 200)
+            );
+        }
+    }
+    text
 }
 
 fn new(flags: &New, context: &Context, events: Events) -> Result<String> {

@@ -7,6 +7,7 @@ pub mod export;
 mod exported_rows;
 pub mod functions;
 mod java;
+pub mod lab;
 pub mod labels;
 mod parsed;
 mod plain;
@@ -17,7 +18,8 @@ mod skips;
 
 use std::ffi::OsString;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub use detect::{cannot_generate, draft_unit, find};
 pub use draft::DraftedUnit;
@@ -117,11 +119,7 @@ pub trait Project: Sync {
         Ok(None)
     }
 
-    fn takes_student_tests(&self) -> bool {
-        false
-    }
-
-    /// Makes students' test files the subject's only tests. None if the language takes none.
+    /// Makes all students' Rust files the subject's only tests. None if it is not a crate.
     fn use_student_tests(
         &mut self,
         _subject: &Subject,
@@ -130,6 +128,60 @@ pub trait Project: Sync {
     ) -> Result<Option<Vec<StudentTests>>> {
         Ok(None)
     }
+
+    /// For a language in which students' tests are not built together, but each in a copy of its own.
+    fn student_copies<'s>(
+        &'s self,
+        _subject: &'s Subject,
+        _events: Events,
+    ) -> Result<Option<Box<dyn StudentCopies + 's>>> {
+        Ok(None)
+    }
+}
+
+/// A student's test, or a file that one reads.
+#[derive(Clone, PartialEq)]
+pub struct TestFile {
+    /// Within the submission.
+    pub path: PathBuf,
+    pub content: Vec<u8>,
+}
+
+/// A subject that has been built as far as all students can share.
+pub trait StudentCopies: Sync {
+    /// A working copy whose only tests are these files, in the scratch folder `name`. A notice names
+    /// each file that does not count. None if none does.
+    fn load<'a>(
+        &'a self,
+        name: &str,
+        files: &[TestFile],
+        events: Events,
+    ) -> Result<Option<Box<dyn Language<'a> + 'a>>>;
+}
+
+/// What a student's tests may take to load, before the first is run.
+const TIME_TO_LOAD: Duration = Duration::from_secs(20);
+
+/// The note on a student's file that would hide the program's own, and with it every fault.
+fn hides_program(file: &Path) -> String {
+    format!(
+        "{} is part of the program, so it does not count; put tests in a file of their own",
+        file.display()
+    )
+}
+
+/// Every file in the folders under `root` that `is_for_tests` picks, given their paths from `root`.
+fn files_in(root: &Path, is_for_tests: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(root).into_iter().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    let is_wanted = |file: &PathBuf| {
+        let inside = file.strip_prefix(root).unwrap_or(file);
+        inside.ancestors().skip(1).any(&is_for_tests)
+    };
+    files
+        .map(|file| file.into_path())
+        .filter(is_wanted)
+        .collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,5 +1,9 @@
 //! `seed lab`, as an instructor and as students.
 
+mod class;
+mod downloads;
+mod languages;
+
 use std::fs;
 
 use crate::support::{AGES, Answer, Project, snapshot};

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use super::grader::Grader;
-use super::handout::{self, DATA, Practice};
+use super::gathered::Part;
+use super::grader::{Grader, Machine, rounded};
+use super::handout::{self, Practice};
 use super::hints::{Hint, describe_size};
 use super::submission::Reader;
-use super::{pairs, read_json, write_json};
+use super::{DATA, FORMAT, pairs, read_json, write_json};
 use crate::domain::context::Context;
 use crate::domain::error::{Cause, Result};
 use crate::domain::event::Events;
@@ -28,7 +30,13 @@ pub struct Request {
     /// Overrides the lab's strength; 0 for all frames.
     pub strength: Option<usize>,
     pub hint: Option<Hint>,
-    pub jobs: usize,
+    pub machine: Machine,
+}
+
+/// The same feedback, for people and for programs.
+pub struct Feedback {
+    pub text: String,
+    pub json: Value,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -41,8 +49,7 @@ enum CheckError {
 
 impl Cause for CheckError {}
 
-/// Returns the feedback to print.
-pub fn check(request: &Request, context: &Context, events: Events) -> Result<String> {
+pub fn check(request: &Request, context: &Context, events: Events) -> Result<Feedback> {
     if let Some(missing) = request.files.iter().find(|file| !file.exists()) {
         return Err(CheckError::NoFile(missing.clone()).into());
     }
@@ -59,18 +66,20 @@ pub fn check(request: &Request, context: &Context, events: Events) -> Result<Str
     let grader = Grader {
         folder: &folder,
         terms: &terms,
-        jobs: request.jobs,
+        machine: &request.machine,
         context,
         events,
     };
     let subject = grader.open()?.subject;
     let reader = Reader {
-        units: &subject.config.units,
-        strength: terms.strength(),
+        subject: &subject,
+        terms: &terms,
         given: &handout::given(&folder, &subject, &terms)?,
         is_practice: true,
     };
-    let submission = reader.read(&request.files);
+    let submission = reader.read(&Vec::from_iter(
+        request.files.iter().map(|file| Part::at(file)),
+    ))?;
     let outcome = grader
         .run(&faults, &[(&submission, (0..faults.len()).collect())])?
         .remove(0);
@@ -86,16 +95,22 @@ pub fn check(request: &Request, context: &Context, events: Events) -> Result<Str
         counted(faults.len(), "practice fault"),
         describe_size(outcome.tests, &terms)
     )];
-    lines.extend(pairs::describe_missed(&submission, reader.units, &terms));
+    lines.extend(pairs::describe_missed(
+        &submission,
+        &subject.config.units,
+        &terms,
+    ));
     lines.extend(outcome.notes.iter().map(|note| format!("Note: {note}")));
     let path = folder.join(DATA).join(HINTS);
     let Misses { mut misses } = read_json(&path).unwrap_or_default();
+    let mut hints = Vec::new();
     for missed in outcome.missed(&faults) {
         let times = misses.entry(missed.fault.id.clone()).or_default();
         let grown = [Hint::Class, Hint::Line, Hint::Diff][(*times).min(2)];
         *times += 1;
         let hint = missed.hint(request.hint.unwrap_or(grown), &sources, &clues);
         lines.push(format!("\n{}", hint.join("\n  ")));
+        hints.push(json!({ "fault": missed.number, "status": missed.status, "hint": hint }));
     }
     if outcome.found() < faults.len()
         && request.hint.is_none()
@@ -105,5 +120,17 @@ pub fn check(request: &Request, context: &Context, events: Events) -> Result<Str
     }
     // A handout that cannot be written to still gives feedback.
     let _ = write_json(&path, Misses { misses });
-    Ok(lines.join("\n"))
+    Ok(Feedback {
+        text: lines.join("\n"),
+        json: json!({
+            "format": FORMAT,
+            "budget": terms.budget,
+            "tests": outcome.tests,
+            "found": outcome.found(),
+            "faults": faults.len(),
+            "score": rounded(terms.score(outcome.tests, outcome.found(), faults.len())),
+            "notes": Vec::from_iter(outcome.notes_with(terms.budget)),
+            "missed": hints,
+        }),
+    })
 }

@@ -6,15 +6,17 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::gathered::Part;
 use super::given::Given;
-use super::grader::Grader;
+use super::grader::{Grader, Machine};
 use super::key::{self, Bank, Key, Use};
 use super::reference::{found_by, reference_rows, write_rows};
+use super::roster::Roster;
 use super::stripped::Stripped;
 use super::submission::Reader;
 use super::{
-    FORMAT, HANDOUT, KEY, Options, SUBJECT, Terms, clues, draws, handout, leaks, models, remove,
-    write_file,
+    FORMAT, HANDOUT, KEY, Options, SOLUTION, SUBJECT, Terms, clues, draws, handout, leaks, models,
+    own_tests, remove, write_file,
 };
 use crate::analysis;
 use crate::domain::context::Context;
@@ -27,11 +29,12 @@ use crate::domain::text::counted;
 use crate::domain::verdict::Status;
 use crate::jobs::app::App;
 use crate::jobs::{Choice, Origin, Settings, run};
+use crate::lang::Name;
 use crate::lang::rust::lab as rust;
 use crate::os::files;
 use crate::store::Store;
-use crate::subject::Subject;
 use crate::subject::config::Unit;
+use crate::subject::{Subject, markable_files};
 
 /// How many faults are drawn for each that is wanted, since the reference solution misses many.
 const OVERDRAW: usize = 3;
@@ -59,13 +62,9 @@ enum CreateError {
     #[error("the reference solution detects {}, and a lab needs two; raise --count, or give a stronger --solution", counted(*detected, "fault"))]
     TooFewDetected { detected: usize },
     #[error(
-        "{name} is tested by a `test` command, to which students cannot add tests; a lab needs a `[[unit]]` in seed.toml, or a crate's own tests"
+        "{name} is tested by a `test` command, to which students cannot add tests; a lab needs a `[[unit]]` in seed.toml, or tests in Rust, Java or Python"
     )]
     TestCommand { name: String },
-    #[error(
-        "students can hand in test files only in Rust, so a lab on {name} needs a `[[unit]]` in seed.toml; `seed init` drafts one"
-    )]
-    NoUnit { name: String },
     #[error("{name} has no unit `{typed}`.{guess} It has: {known}")]
     NoSuchUnit {
         name: String,
@@ -144,25 +143,20 @@ fn write_lab(
     events: Events,
 ) -> Result<std::result::Result<String, TooFew>> {
     let mut app = settings.choice.open(context)?;
-    let students = options
+    let class = options
         .class_list
         .as_deref()
-        .map_or(Ok(Vec::new()), key::read_class)?;
+        .map(Roster::read)
+        .transpose()?;
+    check_test_command(&mut app.subject)?;
     let other_units = keep_units(&mut app.subject, &options.units)?;
     let subject = &app.subject;
-    let has_own_tests = subject.config.units.is_empty() && subject.config.test.is_none();
-    if has_own_tests && app.project.generates_faults() && !app.project.takes_student_tests() {
-        return Err(CreateError::NoUnit {
-            name: subject.name.clone(),
-        }
-        .into());
-    }
     let (count, folder) = (settings.choice.count, out.join(KEY));
     if let Count::Exactly(count) = count {
         if options.practice.is_some_and(|practice| practice >= count) {
             return Err(CreateError::NothingHeld { count }.into());
         }
-        let overdraw = if students.is_empty() {
+        let overdraw = if class.is_none() {
             OVERDRAW
         } else {
             OVERDRAW_FOR_A_CLASS
@@ -176,30 +170,43 @@ fn write_lab(
         events,
     )?;
 
+    let language = Name::of_files(run.faults.iter().flat_map(|judged| judged.fault.files()));
+    // The language whose tests are whole files, and none of them in the sources.
+    let apart = language.filter(|own| *own != Name::Rust);
+    let units = if options.tests.is_some() {
+        &[][..]
+    } else {
+        &subject.config.units
+    };
     let (has_units, has_integration_tests) = (
-        !subject.config.units.is_empty(),
+        !units.is_empty(),
         run.pool
             .tests
             .iter()
             .any(|test| rust::is_integration(&test.unit)),
     );
     let stripped = Stripped::copy(subject, &folder.join(SUBJECT))?;
-    models::drop_other_units(&stripped.top, &stripped.root, &subject.config.units)?;
+    models::drop_other_units(&stripped.top, &stripped.root, units)?;
+    models::drop_test_command(&stripped.root)?;
+    let detached = apart.map_or(Ok(Vec::new()), |own| {
+        own_tests::detach(own, &stripped.root, has_units, events)
+    })?;
     if let Some(tests) = rust::detach_tests(&stripped.root)? {
         remove(&tests)?;
     }
     let above = stripped.top.parent().unwrap_or(&stripped.top);
     let root = stripped.root.strip_prefix(above).unwrap_or(&stripped.root);
-    let mut terms = terms(&app, options, root);
+    let mut terms = terms(&app, options, root, language);
     let solution = folder.join(if has_units && options.solution.is_none() {
         "solution.csv"
     } else {
-        "solution"
+        SOLUTION
     });
     let has_integration_tests =
         has_integration_tests && subject.root.join(rust::TESTS_FOLDER).is_dir();
-    match &options.solution {
-        Some(given) => subject.copy_folder(
+    match (&options.solution, options.tests) {
+        (_, Some((name, text))) => write_file(&solution.join(name), text)?,
+        (Some(given), _) => subject.copy_folder(
             given,
             &if given.is_dir() {
                 solution.clone()
@@ -208,28 +215,30 @@ fn write_lab(
             },
             &|_| false,
         )?,
-        None if has_units => write_rows(
+        _ if has_units => write_rows(
             &solution,
             &reference_rows(&run, &subject.config.units, options)?,
             &subject.config.units,
         )?,
-        None if has_integration_tests => subject.copy_folder(
+        _ if apart.is_some() => own_tests::write(&solution, &detached)?,
+        _ if has_integration_tests => subject.copy_folder(
             &subject.file_in(&subject.pristine, rust::TESTS_FOLDER),
             &solution,
             &|_| false,
         )?,
-        None => rust::files_with_unit_tests(subject)
+        _ => rust::files_with_unit_tests(subject)
             .try_for_each(|(file, text)| write_file(&solution.join(file), text))?,
     }
     // Unit tests lie inside the sources, so they cannot be graded as a submission is.
-    let is_submittable = has_units || options.solution.is_some() || has_integration_tests;
+    let is_submittable =
+        has_units || options.solution.is_some() || has_integration_tests || apart.is_some();
     let reader = Reader {
-        units: &subject.config.units,
-        strength: terms.strength(),
+        subject,
+        terms: &terms,
         given: &Given::default(),
         is_practice: true,
     };
-    let submitted = reader.read(std::slice::from_ref(&solution));
+    let submitted = reader.read(&[Part::at(&solution)])?;
     let mut detected = run.with_status(Status::Detected).collect_vec();
     detected.retain(|judged| {
         is_submittable
@@ -240,17 +249,24 @@ fn write_lab(
                 .any(|test| rust::is_test_function(&run.pool.tests[test].unit))
     });
     // A --solution may detect faults that the pool missed, so it is tried on all of them.
-    let drawn = if options.solution.is_some() {
+    let mut drawn = if options.solution.is_some() || options.tests.is_some() {
         run.faults.iter().collect()
     } else {
         detected
     };
+    let is_detached = |file: &str| detached.iter().any(|own| own.path == Path::new(file));
+    drawn.retain(|judged| !judged.fault.files().into_iter().any(is_detached));
     let faults: Vec<Fault> = drawn
         .iter()
         .map(|judged| stripped.moved(judged.fault.clone()))
         .try_collect()?;
     let mut private = models::Settings::read(&subject.root)?.files(&subject.root);
     private.extend(options.solution.iter().chain(&options.class_list).cloned());
+    private.extend(
+        apart
+            .iter()
+            .flat_map(|&own| own_tests::private(own, &subject.root, &detached)),
+    );
     let search = leaks::Search {
         subject,
         copy: &stripped,
@@ -265,7 +281,10 @@ fn write_lab(
     let grader = Grader {
         folder: &folder,
         terms: &terms.clone(),
-        jobs: settings.choice.jobs,
+        machine: &Machine {
+            jobs: settings.choice.jobs,
+            python: settings.choice.options.python.clone(),
+        },
         context,
         events,
     };
@@ -303,7 +322,11 @@ fn write_lab(
     let faults = kept.iter().map(|&at| faults[at].clone()).collect_vec();
     let judged = kept.iter().map(|&at| drawn[at]).collect_vec();
     let bank = Bank {
-        clues: clues::of(&run, &judged, terms.gives_models),
+        clues: clues::of(
+            &run,
+            if has_units { &judged } else { &[] },
+            terms.gives_models,
+        ),
         sources: subject.texts_of(faults.iter())?,
         revealing: judged
             .iter()
@@ -311,7 +334,7 @@ fn write_lab(
             .collect(),
         faults,
     };
-    let (uses, per_student) = assign_uses(&bank, count, options, !students.is_empty(), run.seed);
+    let (uses, per_student) = assign_uses(&bank, count, options, class.is_some(), run.seed);
     let key = Key {
         settings: key::Settings {
             format: FORMAT,
@@ -322,7 +345,7 @@ fn write_lab(
         folder: folder.clone(),
         bank,
         uses,
-        students,
+        class,
     };
     key.write()?;
     let task = options
@@ -351,25 +374,40 @@ const KEY_NOTES: &str = "\
 
 Keep this folder from students. In `faults.csv`, set a fault's `use` to `practice`, `held` or `spare`, or
 delete its row; then run `seed lab refresh` on the lab. `seed lab grade LAB SUBMISSIONS --out DIR` grades.
+
+The handout's dev container, workflow and steps for WSL install `seed` from an archive: put
+`seed-VERSION-x86_64-linux.tar.gz`, and that for `aarch64` if students need it, in the handout's `.seed-lab`.
 ";
 
-fn terms(app: &App, options: &Options, root: &Path) -> Terms {
+fn terms(app: &App, options: &Options, root: &Path, language: Option<Name>) -> Terms {
     Terms {
         name: app.subject.name.clone(),
         subject: root.to_string_lossy().into_owned(),
         budget: options.budget,
         strength: options.strength,
         gives_models: options.gives_models,
+        grades_expected: true,
+        language,
         build: app.project.selection(),
     }
+}
+
+/// Units take the place of a `test` command. Without any, students' JUnit or pytest tests must.
+fn check_test_command(subject: &mut Subject) -> Result<()> {
+    let (root, config) = (&subject.root, &mut subject.config);
+    config.test.take_if(|_| !config.units.is_empty());
+    let language = || Name::of_files(markable_files(root, config));
+    if config.test.is_some() && !matches!(language(), Some(Name::Java | Name::Python)) {
+        let name = subject.name.clone();
+        return Err(CreateError::TestCommand { name }.into());
+    }
+    Ok(())
 }
 
 /// Keeps the `wanted` units, or all if none is named. Returns the others.
 fn keep_units(subject: &mut Subject, wanted: &[String]) -> Result<Vec<Unit>> {
     let (units, name) = (&mut subject.config.units, &subject.name);
-    if subject.config.test.is_some() {
-        return Err(CreateError::TestCommand { name: name.clone() }.into());
-    } else if let Some(typed) = wanted
+    if let Some(typed) = wanted
         .iter()
         .find(|typed| units.iter().all(|unit| unit.name != **typed))
     {

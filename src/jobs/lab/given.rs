@@ -57,9 +57,10 @@ impl Given {
         let (own, blank) = (content.map(fingerprint), fingerprint(b""));
         let unchanged = self.files.iter().find(|(name, (role, given))| {
             // Renaming one of the instructor's models is how a student chooses to hand it in.
-            let needs_name = matches!(role, Role::Model(_)) || *given == blank;
+            let needs_name = matches!(role, Role::Model(_));
             own.as_ref() == Some(given)
                 && (!needs_name || Path::new(name).file_name() == path.file_name())
+                && (*given != blank || path.ends_with(name))
         });
         let is_in_program = || {
             let mut files = self.files.iter();

@@ -1,30 +1,73 @@
-//! `seed lab grade`: a folder of submissions against the held faults.
+//! `seed lab grade`: a folder or zip file of submissions against the held faults.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use serde_json::{Value, json};
 
+use super::gathered::Part;
 use super::given::Given;
-use super::grader::{Grade, Grader};
-use super::key::{Key, Use, comparable};
-use super::submission::{self, Reader, Submission};
-use super::{Hint, leftovers, pages, pairs, remove, write_table};
+use super::gradebook::Gradebook;
+use super::grader::{Grade, Grader, Machine, Outcome};
+use super::key::{Key, Use};
+use super::leftovers::{ending, is_hidden};
+use super::matching::{self, Unmatched, Work};
+use super::roster::Roster;
+use super::submission::{Reader, Submission};
+use super::{
+    FORMAT, Hint, SOLUTION, archive, gradescope, pages, pairs, remove, write_file, write_table,
+};
 use crate::domain::context::Context;
-use crate::domain::error::{At, Cause, Result};
+use crate::domain::error::{At, Cause, ErrorKind, Result};
 use crate::domain::event::Events;
 use crate::domain::{file_name, parallel};
 use crate::report::table::{Rounded, Table, row};
 
 const GRADES: &str = "grades.csv";
-/// An empty file that tags a folder as written by grading, which may therefore overwrite it.
+pub const GRADEBOOK: &str = "gradebook.csv";
+pub const UNMATCHED: &str = "unmatched.csv";
+const FOR_GRADESCOPE: &str = "results.json";
+/// Tags a folder as written by grading, which may therefore overwrite it. It lists the results that
+/// are not always written.
 pub(super) const TAG: &str = ".seed-grades";
 
-/// What grading writes beside it.
-pub(super) const RESULTS: [&str; 3] = [GRADES, pages::CLASS, pages::FEEDBACK];
+/// What grading writes beside it: first the three that it always does.
+pub(super) const RESULTS: [&str; 6] = [
+    GRADES,
+    pages::CLASS,
+    pages::FEEDBACK,
+    GRADEBOOK,
+    UNMATCHED,
+    FOR_GRADESCOPE,
+];
 
-const NAME_A_FOLDER: &str = "name a folder that holds one file or folder for each student";
+const NAME_A_FOLDER: &str =
+    "name a folder or zip file that holds one file or folder for each student";
+
+pub struct Request {
+    pub lab: PathBuf,
+    pub submissions: PathBuf,
+    pub out: PathBuf,
+    /// Takes the place of the lab's own, and is given back with scores.
+    pub class_list: Option<PathBuf>,
+    /// The class list's column for the scores.
+    pub column: Option<String>,
+    /// The submissions are one student's, as Gradescope gives them.
+    pub is_gradescope: bool,
+    /// How much the feedback says of a missed fault.
+    pub hint: Hint,
+    pub machine: Machine,
+}
+
+pub struct Graded {
+    /// As `grades.csv` has it.
+    pub table: Table,
+    pub json: Value,
+    pub unmatched: Vec<Unmatched>,
+    /// How many students have a score in the gradebook, and in which column.
+    pub gradebook: Option<(usize, String)>,
+}
 
 #[derive(Debug, thiserror::Error)]
 enum GradeError {
@@ -35,80 +78,88 @@ enum GradeError {
         folder: PathBuf,
         why: std::io::Error,
     },
+    #[error("{} {why}; download it again, or unpack it and name the folder", zip.display())]
+    BadZip { zip: PathBuf, why: String },
     #[error("--out is the folder of submissions; choose another")]
     OutIsSubmissions,
     #[error("{} is empty; {NAME_A_FOLDER}", .0.display())]
     Empty(PathBuf),
+    #[error("no submission is that of a student, so nothing was graded. Take {}: {}\nGive the class list that goes with them, with --class-list", .0.file, .0.why)]
+    NoneMatched(Unmatched),
+    #[error("on this machine the reference solution finds {found} of the {held} held faults, so students' scores would be too low. Install what it needs or, to grade all the same, move {} away.{notes}", solution.display())]
+    SolutionFails {
+        solution: PathBuf,
+        found: usize,
+        held: usize,
+        notes: String,
+    },
 }
 
-impl Cause for GradeError {}
-
-/// Returns the gradebook. `hint` is how much the feedback pages say of a missed fault.
-pub fn grade(
-    lab: &Path,
-    submissions: &Path,
-    out: &Path,
-    hint: Hint,
-    jobs: usize,
-    context: &Context,
-    events: Events,
-) -> Result<Table> {
-    let key = Key::open(lab)?;
-    if let Some(name) = RESULTS
-        .iter()
-        .find(|name| out.join(name).exists() && !out.join(TAG).exists())
-    {
-        return Err(GradeError::ForeignFile {
-            out: out.into(),
-            name,
+impl Cause for GradeError {
+    fn kind(&self) -> ErrorKind {
+        match self {
+            GradeError::SolutionFails { .. } => ErrorKind::Subject,
+            _ => ErrorKind::Input,
         }
-        .into());
     }
-    let mut handed_in = handed_in(submissions, out)?;
-    let mut students = key
-        .students
-        .iter()
-        .map(|student| {
-            (
-                student.clone(),
-                handed_in
-                    .remove(&comparable(student))
-                    .map(|(_, paths)| paths),
-            )
-        })
-        .collect_vec();
-    students.extend(
-        handed_in
-            .into_values()
-            .map(|(student, paths)| (student, Some(paths))),
-    );
+}
 
+pub fn grade(request: &Request, context: &Context, events: Events) -> Result<Graded> {
+    let (key, out) = (Key::open(&request.lab)?, &request.out);
+    let given_list = request
+        .class_list
+        .as_deref()
+        .map(Roster::read)
+        .transpose()?;
+    let gradebook = (given_list.as_ref())
+        .map(|roster| Gradebook::new(roster, request.column.as_deref()))
+        .transpose()?;
     let terms = &key.settings.terms;
     let grader = Grader {
         folder: &key.folder,
         terms,
-        jobs,
+        machine: &request.machine,
         context,
         events,
     };
     let subject = grader.open()?.subject;
     let reader = Reader {
-        units: &subject.config.units,
-        strength: terms.strength(),
+        subject: &subject,
+        terms,
         given: &Given::of(&key.folder, &subject, terms)?,
         is_practice: false,
     };
-    events.stage("reading the submissions", Some(students.len()));
-    let read = parallel::map(&vec![(); jobs], &students, |(), (student, paths)| {
+    let (works, unmatched) = if request.is_gradescope {
+        (
+            vec![gradescope::work(&request.submissions, &key)?],
+            Vec::new(),
+        )
+    } else {
+        handed_in(request, given_list.as_ref().or(key.class.as_ref()), &reader)?
+    };
+    let optional = [
+        (GRADEBOOK, gradebook.is_some()),
+        (UNMATCHED, !unmatched.is_empty()),
+        (FOR_GRADESCOPE, request.is_gradescope),
+    ];
+    let optional = optional
+        .iter()
+        .filter(|own| own.1)
+        .map(|own| own.0)
+        .collect_vec();
+    let earlier = earlier_results(out, &optional)?;
+
+    events.stage("reading the submissions", Some(works.len()));
+    let read = parallel::map(&vec![(); request.machine.jobs], &works, |(), work| {
         context.cancellation.check()?;
-        let mut read = paths.as_ref().map_or_else(
-            || Submission::refused("nothing was handed in".into()),
-            |paths| reader.read(paths),
-        );
-        read.notes.extend(
-            (!key.students.is_empty() && !key.students.contains(student))
-                .then(|| "not on the class list".to_owned()),
-        );
+        let mut read = match &work.parts[..] {
+            [] if unmatched.is_empty() => Submission::refused("nothing was handed in".into()),
+            [] => {
+                Submission::refused("nothing was handed in, unless it is an unmatched file".into())
+            }
+            parts => reader.read(parts)?,
+        };
+        read.notes.extend(work.notes.iter().cloned());
         events.advance(1);
         Ok(read)
     })?;
@@ -117,29 +168,170 @@ pub fn grade(
         .iter()
         .map(|&at| key.bank.faults[at].clone())
         .collect_vec();
-    let draws = key.draws(
-        &students
-            .iter()
-            .map(|(student, _)| student.clone())
-            .collect_vec(),
-    );
     let among_held = |draw: Vec<usize>| {
         draw.iter()
             .filter_map(|fault| held.iter().position(|own| own == fault))
             .collect()
     };
-    let outcomes = grader.run(
-        &faults,
-        &read
-            .iter()
-            .zip(draws.into_iter().map(among_held))
-            .collect_vec(),
-    )?;
+    let draws = draws(&key, &works, given_list.as_ref());
+    let mut entries = read
+        .iter()
+        .zip(draws.into_iter().map(among_held))
+        .collect_vec();
+    // If the machine lacks what tests need, all would fail, and it would seem to be the students' fault.
+    let folder = key.folder.join(SOLUTION);
+    let solution = (folder.is_dir() && read.iter().any(|own| !own.tests.is_empty()))
+        .then(|| reader.read(&[Part::at(&folder)]))
+        .transpose()?
+        .filter(|own| !own.tests.is_empty());
+    entries.extend(solution.iter().map(|own| (own, (0..held.len()).collect())));
+    let mut outcomes = grader.run(&faults, &entries)?;
+    if let Some(own) = outcomes
+        .drain(works.len()..)
+        .find(|own| own.found() < held.len())
+    {
+        return Err(GradeError::SolutionFails {
+            solution: folder,
+            found: own.found(),
+            held: held.len(),
+            notes: own.notes.iter().flat_map(|note| ["\n", note]).collect(),
+        }
+        .into());
+    }
+    let grades = grades(works, outcomes, &read, &reader);
 
-    let mut grades = Vec::<Grade>::new();
-    for (((student, _), outcome), submission) in students.into_iter().zip(outcomes).zip(&read) {
+    earlier
+        .iter()
+        .try_for_each(|name| remove(&out.join(name)))?;
+    write_file(&out.join(TAG), optional.join("\n"))?;
+    pages::write(out, &grades, &unmatched, &faults, &key, request.hint)?;
+    let table = table(&grades, terms.budget);
+    write_table(&out.join(GRADES), &table)?;
+    if !unmatched.is_empty() {
+        write_table(&out.join(UNMATCHED), &pages::unmatched(&unmatched))?;
+    }
+    if request.is_gradescope {
+        let results = gradescope::results(&grades[0], &faults, &key, request.hint);
+        write_file(&out.join(FOR_GRADESCOPE), results)?;
+    }
+    Ok(Graded {
+        gradebook: gradebook
+            .map(|own| own.write(&out.join(GRADEBOOK), &grades))
+            .transpose()?,
+        json: json!({
+            "format": FORMAT,
+            "budget": terms.budget,
+            "students": grades.iter().map(|grade| as_json(grade, terms.budget)).collect_vec(),
+            "unmatched": unmatched,
+        }),
+        table,
+        unmatched,
+    })
+}
+
+/// What an earlier grading wrote in `out`. Fails if another file is in the way of the usual results,
+/// or of the `optional` ones.
+fn earlier_results(out: &Path, optional: &[&str]) -> Result<Vec<&'static str>> {
+    let (listed, mut earlier) = (fs::read_to_string(out.join(TAG)).ok(), Vec::new());
+    for (at, name) in RESULTS.into_iter().enumerate() {
+        let is_usual = at < 3;
+        if listed
+            .as_ref()
+            .is_some_and(|own| is_usual || own.lines().contains(name))
+        {
+            earlier.push(name);
+        } else if (is_usual || optional.contains(&name)) && out.join(name).exists() {
+            return Err(GradeError::ForeignFile {
+                out: out.into(),
+                name,
+            }
+            .into());
+        }
+    }
+    Ok(earlier)
+}
+
+fn handed_in(
+    request: &Request,
+    roster: Option<&Roster>,
+    reader: &Reader,
+) -> Result<(Vec<Work>, Vec<Unmatched>)> {
+    let (named, mut left_out) = (&request.submissions, Vec::new());
+    let mut folder = named.clone();
+    if named.is_file() && ending(named) == "zip" {
+        let (subject, room) = (reader.subject, &mut { archive::FOR_A_CLASS });
+        folder = subject.scratch.folder("download")?;
+        let unpacked = archive::unpack(named, &folder, room, &subject.supervisor().cancellation)?;
+        left_out = unpacked.map_err(|why| GradeError::BadZip {
+            zip: named.clone(),
+            why,
+        })?;
+        let wrapper = archive::only_folder(&folder);
+        folder = wrapper
+            .filter(|own| !matching::is_a_students(own, roster))
+            .unwrap_or(folder);
+    }
+    let entries = fs::read_dir(&folder).map_err(|why| GradeError::Unreadable {
+        folder: named.clone(),
+        why,
+    })?;
+    let mut paths: Vec<PathBuf> = entries
+        .map(|entry| entry.map(|entry| entry.path()))
+        .try_collect()
+        .at(&folder)?;
+    let is = |path: &Path, other: &Path| {
+        (other.canonicalize()).is_ok_and(|other| path.canonicalize().is_ok_and(|own| own == other))
+    };
+    if is(&folder, &request.out) {
+        return Err(GradeError::OutIsSubmissions.into());
+    }
+    let mut ours = vec![&request.out];
+    ours.extend(&request.class_list);
+    paths.retain(|path| !is_hidden(path) && !ours.iter().any(|own| is(path, own)));
+    paths.sort();
+    let (works, mut unmatched) =
+        matching::match_all(&paths, roster, &|file| reader.is_for_a_unit(file));
+    unmatched.extend(left_out.into_iter().map(|(file, why)| Unmatched {
+        file,
+        why: format!("it was not unpacked, since {why}"),
+    }));
+    if works.iter().any(|work| !work.parts.is_empty()) {
+        Ok((works, unmatched))
+    } else if unmatched.is_empty() {
+        Err(GradeError::Empty(named.clone()).into())
+    } else {
+        Err(GradeError::NoneMatched(unmatched.swap_remove(0)).into())
+    }
+}
+
+/// Each student's faults. One who is on the lab's own class list has those that `draws.csv` shows,
+/// however `given_list`, which is in the order of `works`, names or orders them.
+fn draws(key: &Key, works: &[Work], given_list: Option<&Roster>) -> Vec<Vec<usize>> {
+    let mut names = key.students();
+    let place = |(at, work): (usize, &Work)| {
+        let aliases = given_list.iter().flat_map(|own| &own.students[at].aliases);
+        let mut known_as = [&work.student].into_iter().chain(aliases);
+        let listed = known_as.find_map(|name| key.class.as_ref()?.known_as(name));
+        listed.unwrap_or_else(|| {
+            names.push(work.student.clone());
+            names.len() - 1
+        })
+    };
+    let places = works.iter().enumerate().map(place).collect_vec();
+    let draws = key.draws(&names);
+    places.into_iter().map(|at| draws[at].clone()).collect()
+}
+
+fn grades(
+    works: Vec<Work>,
+    outcomes: Vec<Outcome>,
+    read: &[Submission],
+    reader: &Reader,
+) -> Vec<Grade> {
+    let (mut grades, terms) = (Vec::<Grade>::new(), reader.terms);
+    for (work, outcome, submission) in itertools::izip!(works, outcomes, read) {
         let page = |stem: &str| format!("{}/{stem}.html", pages::FEEDBACK);
-        let short: String = student.chars().take(60).collect();
+        let short: String = work.student.chars().take(60).collect();
         // Some file systems ignore letter case.
         let stem = file_name::unused(file_name::stem(&short, "_"), |stem| {
             let page = page(stem).to_lowercase();
@@ -147,92 +339,47 @@ pub fn grade(
                 .iter()
                 .any(|earlier| earlier.page.to_lowercase() == page)
         });
-        let pairs = pairs::describe_missed(submission, reader.units, terms);
         grades.push(Grade {
             score: terms.score(outcome.tests, outcome.found(), outcome.faults.len()),
             page: page(&stem),
-            student,
+            student: work.student,
+            is_late: work.is_late,
+            pairs: pairs::describe_missed(submission, &reader.subject.config.units, terms),
             outcome,
-            pairs,
         });
     }
-    super::write_file(&out.join(TAG), "")?;
-    remove(&out.join(pages::FEEDBACK))?;
-    pages::write(out, &grades, &faults, &key, hint)?;
-    let gradebook = gradebook(&grades, terms.budget);
-    write_table(&out.join(GRADES), &gradebook).map(|()| gradebook)
+    grades
 }
 
-/// Each student's name as written, with their files and folders, keyed by its comparable form.
-fn handed_in(folder: &Path, out: &Path) -> Result<BTreeMap<String, (String, Vec<PathBuf>)>> {
-    let entries = fs::read_dir(folder).map_err(|why| GradeError::Unreadable {
-        folder: folder.into(),
-        why,
-    })?;
-    let paths: Vec<PathBuf> = entries
-        .map(|entry| entry.map(|entry| entry.path()))
-        .try_collect()
-        .at(folder)?;
-    let is_results = |path: &Path| {
-        out.canonicalize()
-            .is_ok_and(|out| path.canonicalize().is_ok_and(|path| path == out))
-    };
-    if is_results(folder) {
-        return Err(GradeError::OutIsSubmissions.into());
-    }
-    let mut students = BTreeMap::<String, (String, Vec<PathBuf>)>::new();
-    for path in paths
-        .into_iter()
-        .sorted()
-        .filter(|path| !submission::is_hidden(path) && !is_results(path))
-        .filter(|path| path.is_dir() || !leftovers::is_backup(path))
-    {
-        let name = if path.is_dir() {
-            path.file_name()
-        } else {
-            path.file_stem()
-        };
-        let name = name.unwrap_or_default().to_string_lossy().into_owned();
-        students
-            .entry(comparable(&name))
-            .or_insert((name, Vec::new()))
-            .1
-            .push(path);
-    }
-    if students.is_empty() {
-        Err(GradeError::Empty(folder.into()).into())
-    } else {
-        Ok(students)
-    }
+fn as_json(grade: &Grade, budget: Option<usize>) -> Value {
+    json!({
+        "student": grade.student,
+        "tests": grade.outcome.tests,
+        "found": grade.outcome.found(),
+        "faults": grade.outcome.faults.len(),
+        "score": grade.rounded_score(),
+        "late": grade.is_late,
+        "notes": grade.outcome.notes_with(budget).collect_vec(),
+        "feedback": grade.page,
+    })
 }
 
-fn gradebook(grades: &[Grade], budget: Option<usize>) -> Table {
-    let rows = grades.iter().map(
-        |Grade {
-             student,
-             outcome,
-             score,
-             page,
-             ..
-         }| {
-            let over = budget
-                .filter(|&budget| outcome.tests > budget)
-                .map(|budget| format!("over the budget of {budget}"));
-            let mut notes = outcome
-                .notes
-                .iter()
-                .map(|note| note.lines().take(2).join(" "))
-                .chain(over);
-            row![
-                student,
-                outcome.tests,
-                outcome.found(),
-                outcome.faults.len(),
-                Rounded(*score, 1),
-                notes.join("; "),
-                page
-            ]
-        },
-    );
-    Table::new("student, tests, found, faults, score, note, feedback", rows)
+fn table(grades: &[Grade], budget: Option<usize>) -> Table {
+    let rows = grades.iter().map(|grade| {
+        let outcome = &grade.outcome;
+        row![
+            grade.student,
+            outcome.tests,
+            outcome.found(),
+            outcome.faults.len(),
+            Rounded(grade.score, 1),
+            outcome.short_notes(budget).join("; "),
+            grade.page,
+            grade.is_late.then_some("yes")
+        ]
+    });
+    Table::new(
+        "student, tests, found, faults, score, note, feedback, late",
+        rows,
+    )
 }

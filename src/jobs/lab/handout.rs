@@ -12,18 +12,20 @@ use super::clues::Clue;
 use super::given::Given;
 use super::key::{Key, Use, refuse_changes};
 use super::starters::Starters;
-use super::{HANDOUT, SUBJECT, Terms, read_json, remove, write_file, write_json, write_table};
+use super::{
+    DATA, HANDOUT, SUBJECT, Terms, models, read_json, remove, set_up, write_file, write_json,
+    write_table,
+};
 use crate::domain::action::Action;
 use crate::domain::error::{At, Cause, Result};
 use crate::domain::fault::Fault;
 use crate::domain::template;
 use crate::domain::text::counted;
+use crate::lang::Name;
 use crate::lang::rust::lab as rust;
 use crate::report::table::{Table, row};
 use crate::subject::Subject;
 
-/// The folder in a handout where `seed` keeps its own files.
-pub const DATA: &str = ".seed-lab";
 const PRACTICE: &str = "practice.json";
 const FILES: &str = "files.json";
 const TASK: &str = "README.md";
@@ -65,7 +67,8 @@ impl Practice {
             .flat_map(|place| place.ancestors())
             .find(|folder| folder.join(DATA).join(PRACTICE).is_file());
         let folder = folder.ok_or(HandoutError::NotFound)?;
-        let practice: Practice = read_json(&folder.join(DATA).join(PRACTICE))?;
+        let mut practice: Practice = read_json(&folder.join(DATA).join(PRACTICE))?;
+        practice.terms.complete(&practice.sources);
         if !practice
             .faults
             .iter()
@@ -119,20 +122,27 @@ pub fn refresh(lab: &Path) -> Result<String> {
         .at(&handout)?
         .flatten()
         .map(|entry| entry.file_name().to_string_lossy().into_owned());
+    let is_tests = |name: &String| Name::of_file(name.as_ref()).is_some();
     let example = starters
-        .filter(|name| name.ends_with(".tsl") || name.ends_with(".txt") || name.ends_with(".rs"))
-        .min();
+        .filter(|name| name.ends_with(".tsl") || name.ends_with(".txt") || is_tests(name))
+        .min_by_key(|name| (is_tests(name), name.clone()));
+    let example = example.as_deref().unwrap_or("FILE");
+    let root = key.folder.join(&terms.subject);
+    let has_units = !models::Settings::read(&root)?.units.is_empty();
+    set_up::write(&handout, terms, &root)?;
     let introduction = task.split(RULES_HEADING).next().unwrap_or_default();
     write_file(
         &handout.join(TASK),
         format!(
-            "{introduction}{}",
-            rules(terms, count, example.as_deref().unwrap_or("FILE"))
+            "{introduction}{}\n{}",
+            rules(terms, has_units, count, example),
+            set_up::instructions(example)
         ),
     )?;
-    let draws = key.draws(&key.students);
+    let students = key.students();
+    let draws = key.draws(&students);
     if !draws.is_empty() {
-        let rows = key.students.iter().zip(&draws).map(|(student, draw)| {
+        let rows = students.iter().zip(&draws).map(|(student, draw)| {
             row![
                 student,
                 draw.iter().map(|&at| &key.bank.faults[at].id).join(" ")
@@ -163,22 +173,33 @@ pub fn refresh(lab: &Path) -> Result<String> {
     ))
 }
 
-fn rules(terms: &Terms, practice: usize, example: &str) -> String {
+fn rules(terms: &Terms, has_units: bool, practice: usize, example: &str) -> String {
     let suite = match terms.strength {
         0 => "all its frames".to_owned(),
         strength => format!("its {} suite", crate::analysis::t_way(strength)),
     };
-    let kinds = if example.ends_with(".rs") {
-        "Hand in Rust tests: a file, or a folder of files, that could lie in the crate's `tests` folder.".to_owned()
+    const FAILING: &str = "A test that fails on the program as it is earns nothing.";
+    let expected = if terms.grades_expected {
+        " If a table has an `expected` column,\nwrite there what the program returns or prints, the name of its exception, or `error`. A row with a\nwrong answer there earns nothing."
     } else {
+        ""
+    };
+    let kinds = if has_units {
+        let tests = terms
+            .language
+            .map(|own| format!("- {}. {FAILING}\n", own.test_files()));
         format!(
-            "Hand in a file, or a folder of files, of any of these kinds:\n\n\
+            "Hand in a file, a folder or a `.zip`, with any of these:\n\n\
          - A model in PICT, TSL, AllPairs or ACTS. It stands for {suite}.\n\
-         - A table, saved as `.csv` or `.tsv`: the parameters' names, then a row for each test.\n\
-         - For a subject in Rust, tests in a `.rs` file, as in a crate's `tests` folder.\n\n\
+         - A table, saved as `.csv`, `.tsv` or `.xlsx`: the parameters' names, then a row for each test.\n\
+         {}\n\
          Name a file after its unit, or give a table a `unit` column. A row needs no expected result: it\n\
-         finds a fault when the faulty program answers it differently."
+         finds a fault when the faulty program answers it differently.{expected}",
+            tests.unwrap_or_default()
         )
+    } else {
+        let tests = terms.language.unwrap_or(Name::Rust).test_files();
+        format!("Hand in {tests}: one file, a folder or a `.zip`.\n{FAILING}")
     };
     let budget = terms.budget.map(|budget| format!("\nThe budget is {}: with more, the score is multiplied by {budget} and divided by their number.", counted(budget, "test")));
     format!(
@@ -227,7 +248,7 @@ fn specification(subject: &Subject, terms: &Terms) -> String {
         text += " Its `README.md` is part of this specification.";
     }
     if subject.config.units.is_empty() {
-        text += rust::WHERE_TO_READ;
+        text += terms.language.unwrap_or(Name::Rust).where_to_read();
     }
     for unit in &subject.config.units {
         let names = unit

@@ -6,33 +6,22 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use unicode_normalization::UnicodeNormalization;
 
 use super::clues::Clue;
-use super::{FORMAT, KEY, Terms, draws, read_json, write_file, write_json, write_table};
+use super::roster::Roster;
+use super::{
+    FORMAT, KEY, Terms, draws, read_json, read_table, write_file, write_json, write_table,
+};
 use crate::domain::error::{Cause, Error, Result};
 use crate::domain::fault::{Class, Fault};
 use crate::domain::text;
 use crate::report::table::{Table, row};
 use crate::store;
-use crate::suites::model;
-use crate::suites::model::Frames;
 
 pub const SETTINGS: &str = "lab.toml";
 const BANK: &str = "faults.json";
 pub const LIST: &str = "faults.csv";
 const STUDENTS: &str = "students.csv";
-/// What a class list may call the column that submissions are named after, best first.
-const STUDENT_COLUMNS: [&str; 8] = [
-    "student",
-    "username",
-    "login",
-    "netid",
-    "id",
-    "student id",
-    "name",
-    "email",
-];
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -76,7 +65,7 @@ pub struct Key {
     pub bank: Bank,
     /// For each fault of the bank.
     pub uses: Vec<Use>,
-    pub students: Vec<String>,
+    pub class: Option<Roster>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -91,12 +80,6 @@ enum KeyError {
 
     #[error("{file}: {cause}")]
     BadUses { file: String, cause: String },
-    #[error("{file} has several columns; call the one that submissions are named after `student`")]
-    NoStudentColumn { file: String },
-    #[error("{file}: `{name}` is listed twice; give each student a name of their own")]
-    StudentTwice { file: String, name: String },
-    #[error("{file} lists no students; put one on each line")]
-    NoStudents { file: String },
 }
 
 impl Cause for KeyError {}
@@ -118,7 +101,7 @@ impl Key {
             .ok()
             .and_then(|keys| keys.get("format")?.as_integer());
         store::refuse_format(&path, format.unwrap_or(0) as u32, FORMAT)?;
-        let settings: Settings =
+        let mut settings: Settings =
             toml::from_str(&text).map_err(|error| text::toml_error(&error, &shown, &text))?;
         let (bank, students) = (
             read_json::<Bank>(&folder.join(BANK))?,
@@ -132,13 +115,13 @@ impl Key {
         {
             return Err(KeyError::Damaged(folder.join(BANK)).into());
         }
+        settings.terms.complete(&bank.sources);
         let key = Key {
             uses: read_list(&folder.join(LIST), &bank)?,
-            students: if students.exists() {
-                read_class(&students)?
-            } else {
-                Vec::new()
-            },
+            class: students
+                .exists()
+                .then(|| Roster::read(&students))
+                .transpose()?,
             folder,
             settings,
             bank,
@@ -183,14 +166,14 @@ impl Key {
                 rows,
             ),
         )?;
-        if self.students.is_empty() {
-            Ok(())
-        } else {
-            write_table(
-                &self.folder.join(STUDENTS),
-                &Table::new("student", self.students.iter().map(|student| row![student])),
-            )
-        }
+        let write = |class: &Roster| write_table(&self.folder.join(STUDENTS), &class.only_ids());
+        self.class.iter().try_for_each(write)
+    }
+
+    /// The names on its class list.
+    pub fn students(&self) -> Vec<String> {
+        let students = self.class.iter().flat_map(|class| &class.students);
+        students.map(|student| student.name.clone()).collect()
     }
 
     /// The positions in the bank of the faults with this use, hardest first.
@@ -205,7 +188,7 @@ impl Key {
     /// The faults that each of these students is graded on: without a class list, all that are held.
     pub fn draws(&self, students: &[String]) -> Vec<Vec<usize>> {
         let held = self.with_use(Use::Held);
-        let count = if self.students.is_empty() {
+        let count = if self.class.is_none() {
             held.len()
         } else {
             self.settings.per_student.max(1)
@@ -219,35 +202,15 @@ impl Key {
     }
 }
 
-fn read_table(path: &Path, wanted: &[&str]) -> Result<(Frames, String)> {
-    let (shown, wanted) = (
-        path.display().to_string(),
-        wanted.iter().map(ToString::to_string).collect_vec(),
-    );
-    let text = text::read(path, &shown)?;
-    Ok((
-        model::table(&text, &wanted).map_err(|error| error.in_file(&shown))?,
-        shown,
-    ))
-}
-
-fn column<'a>(table: &'a Frames, name: &str) -> Option<Vec<&'a str>> {
-    let at = table
-        .parameters
-        .iter()
-        .position(|parameter| parameter.name.eq_ignore_ascii_case(name))?;
-    Some(
-        table
-            .frames
-            .iter()
-            .map(|frame| table.parameters[at].values[frame.values[at] as usize].trim())
-            .collect(),
-    )
+fn column<'a>(table: &'a Table, name: &str) -> Option<Vec<&'a str>> {
+    let at = (table.header.iter()).position(|own| own.eq_ignore_ascii_case(name))?;
+    Some(table.rows.iter().map(|row| row[at].trim()).collect())
 }
 
 /// Reads each fault's use from `faults.csv`. A fault whose row was deleted is spare.
 fn read_list(path: &Path, bank: &Bank) -> Result<Vec<Use>> {
-    let (table, shown) = read_table(path, &["id", "use"])?;
+    let shown = path.display().to_string();
+    let table = read_table(&text::read(path, &shown)?, &["id", "use"], &shown)?;
     let wrong = |cause: String| {
         Error::from(KeyError::BadUses {
             file: shown.clone(),
@@ -290,52 +253,6 @@ fn read_list(path: &Path, bank: &Bank) -> Result<Vec<Use>> {
         Err(wrong(
             "no fault is `held`, so there is nothing to grade".into(),
         ))
-    }
-}
-
-/// A student's name in the form in which names are compared. macOS stores an accent in a file's name
-/// apart from its letter.
-pub fn comparable(name: &str) -> String {
-    name.nfc().collect::<String>().to_lowercase()
-}
-
-/// Reads a class list: a table with a column of students, or a name on each line.
-pub fn read_class(path: &Path) -> Result<Vec<String>> {
-    let shown = path.display().to_string();
-    let text = text::read(path, &shown)?;
-    let lines = text.split(['\n', '\r']).map(|line| {
-        line.split([',', ';', '\t'])
-            .map(|cell| cell.trim().trim_matches('"'))
-            .collect_vec()
-    });
-    let heading = |cells: Vec<&str>| {
-        STUDENT_COLUMNS
-            .into_iter()
-            .find(|name| cells.iter().any(|cell| cell.eq_ignore_ascii_case(name)))
-    };
-    let names = match lines.clone().find_map(heading) {
-        Some(name) => column(&read_table(path, &[name])?.0, name)
-            .unwrap_or_default()
-            .into_iter()
-            .map(str::to_owned)
-            .collect_vec(),
-        None if text.contains([',', ';', '\t']) => {
-            return Err(KeyError::NoStudentColumn { file: shown }.into());
-        }
-        None => lines.flatten().map(str::to_owned).collect(),
-    };
-    let names = names
-        .into_iter()
-        .filter(|name| !name.is_empty())
-        .collect_vec();
-    match names.iter().duplicates_by(|name| comparable(name)).next() {
-        Some(name) => Err(KeyError::StudentTwice {
-            file: shown,
-            name: name.clone(),
-        }
-        .into()),
-        None if names.is_empty() => Err(KeyError::NoStudents { file: shown }.into()),
-        None => Ok(names.clone()),
     }
 }
 

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 use super::secrets::{self, FaultTraces, Private, Squeezed};
 use super::stripped::Stripped;
-use super::{KEY, grade, handout, key, leftovers, models, remove};
+use super::{DATA, KEY, grade, key, leftovers, models, remove};
 use crate::domain::error::{At, Result};
 use crate::domain::event::Events;
 use crate::domain::fault::Fault;
@@ -140,7 +140,7 @@ impl Search<'_> {
         let mut removed = BTreeMap::<Leak, Vec<String>>::new();
         for (leak, path) in found {
             let file = path.file_name().unwrap_or_default().to_string_lossy();
-            if leak.may_be_data() && path.is_file() && is_named_in(&code, &file) {
+            if leak.may_be_data() && path.is_file() && leftovers::is_named_in(&code, &file) {
                 events.notice(format!(
                     "students get {}, since the program names it; it {}, so see that it gives nothing away",
                     name(&path),
@@ -240,7 +240,7 @@ fn leak_by_name(path: &Path) -> Option<Leak> {
     let is_one_of = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
     let is_beside = |name: &str| path.with_file_name(name).exists();
     let is_lab = path.join(KEY).join(key::SETTINGS).exists()
-        || [key::SETTINGS, handout::DATA, grade::TAG]
+        || [key::SETTINGS, DATA, grade::TAG]
             .iter()
             .any(|sign| path.join(sign).exists());
     // A run's tables are often kept without its store, by which they are otherwise known.
@@ -263,14 +263,6 @@ fn is_recipe(path: &Path) -> bool {
         || ["Makefile", "CMakeLists.txt"]
             .iter()
             .any(|name| path.ends_with(name))
-}
-
-/// Whether `code` has the file's name, other than as part of a longer one.
-fn is_named_in(code: &str, file: &str) -> bool {
-    let is_in_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
-    code.match_indices(file).any(|(at, _)| {
-        !code[..at].ends_with(is_in_name) && !code[at + file.len()..].starts_with(is_in_name)
-    })
 }
 
 /// The text in any file, binary or not. Without its zero bytes, UTF-16 that has no BOM reads too.

@@ -40,6 +40,22 @@ pub fn is_compiled_from(path: &Path, content: &[u8], stems: &[String]) -> bool {
     is_compiled && (name == "a.out" || stems.iter().any(|own| own == stem))
 }
 
+/// Whether `code` has the file's name, other than as part of a longer one.
+pub fn is_named_in(code: &str, file: &str) -> bool {
+    let is_in_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
+    code.match_indices(file).any(|(at, _)| {
+        !code[..at].ends_with(is_in_name) && !code[at + file.len()..].starts_with(is_in_name)
+    })
+}
+
+/// What a file manager or an office program leaves in a folder, or hides there.
+pub fn is_hidden(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with('.')
+        || name.starts_with("~$")
+        || ["__MACOSX", "Thumbs.db", "desktop.ini"].contains(&&*name)
+}
+
 /// The file's extension, in lower case.
 pub fn ending(path: &Path) -> String {
     let ending = path.extension().unwrap_or_default();

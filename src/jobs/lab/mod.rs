@@ -1,32 +1,45 @@
 //! Course labs: a handout with faults to practise on, and a key with those that are graded.
 
+mod archive;
+pub mod autograder;
 mod causes;
 pub mod check;
 mod clues;
 pub mod create;
 mod draws;
+mod gathered;
 mod given;
 pub mod grade;
+mod gradebook;
 mod grader;
+mod gradescope;
 mod handout;
 mod hints;
 mod key;
+mod labels;
 mod leaks;
 mod leftovers;
+mod matching;
 mod models;
 mod options;
+mod own_tests;
 mod pages;
 mod pairs;
 pub mod ready;
 mod reference;
+mod roster;
 mod rows;
 mod secrets;
+mod set_up;
 mod starters;
 mod stripped;
 mod submission;
+mod workbook;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub use grader::Machine;
 pub use handout::refresh;
 pub use hints::Hint;
 pub use options::Options;
@@ -35,12 +48,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::error::{At, Cause, ErrorKind, Result};
 use crate::domain::text;
-use crate::lang::Selection;
+use crate::lang::{Name, Selection};
 use crate::os::files::{self, write as write_file};
 use crate::report::table::Table;
 use crate::store;
 use crate::suites::covering::Strength;
-use crate::suites::model::limits::MAX_STRENGTH;
+use crate::suites::model::{self, limits::MAX_STRENGTH};
 
 /// The version of a lab's own files.
 const FORMAT: u32 = 1;
@@ -48,6 +61,10 @@ pub const HANDOUT: &str = "handout";
 pub const KEY: &str = "key";
 /// The folder in the handout and the key that holds the subject, with what it needs from beside it.
 const SUBJECT: &str = "subject";
+/// The folder in a handout where `seed` keeps its own files.
+const DATA: &str = ".seed-lab";
+/// The key's reference solution, unless that is one table.
+const SOLUTION: &str = "solution";
 
 /// The settings that the handout and the key share. Part of the stored format of a lab.
 #[derive(Clone, Serialize, Deserialize)]
@@ -61,6 +78,12 @@ pub struct Terms {
     pub strength: usize,
     /// Whether the handout has the instructor's own models, in place of starters.
     pub gives_models: bool,
+    /// Whether a table's `expected` column is graded. The first release ignored it, and so do its labs.
+    #[serde(default)]
+    pub grades_expected: bool,
+    /// The language in which students may write tests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub language: Option<Name>,
     #[serde(flatten)]
     pub build: Selection,
 }
@@ -71,6 +94,11 @@ impl Terms {
             0 => Strength::Exhaustive,
             strength => Strength::Of(strength.min(MAX_STRENGTH)),
         }
+    }
+
+    /// A lab of the first release does not store its language, which the files of its faults tell.
+    fn complete(&mut self, sources: &BTreeMap<String, String>) {
+        self.language = self.language.or(Name::of_files(sources.keys()));
     }
 
     /// The percentage of faults found, multiplied by budget / tests if the suite is over the budget.
@@ -99,6 +127,20 @@ fn remove(path: &Path) -> Result<()> {
     } else {
         Err(NotRemoved(path.into()).into())
     }
+}
+
+/// Reads a table that an instructor has saved, whose header has the `wanted` columns.
+fn read_table(text: &str, wanted: &[&str], file: &str) -> Result<Table> {
+    let wanted = Vec::from_iter(wanted.iter().map(ToString::to_string));
+    let read = model::table(text, &wanted).map_err(|error| error.in_file(file))?;
+    let cells = |frame: &model::Frame| {
+        let values = read.parameters.iter().zip(&frame.values);
+        (values.map(|(column, &at)| column.values[at as usize].clone())).collect()
+    };
+    Ok(Table {
+        header: read.parameters.iter().map(|own| own.name.clone()).collect(),
+        rows: read.frames.iter().map(cells).collect(),
+    })
 }
 
 fn write_table(path: &Path, table: &Table) -> Result<()> {

@@ -44,9 +44,25 @@ impl Settings {
     }
 
     pub fn into_text(mut self) -> String {
-        self.rest.insert("unit".into(), self.units.into());
+        if !self.units.is_empty() {
+            self.rest.insert("unit".into(), self.units.into());
+        }
         self.rest.to_string()
     }
+}
+
+/// Removes the `test` command from the `seed.toml` in `root`, since students' tests take its place.
+/// Without units, nothing else needs the `build` command.
+pub fn drop_test_command(root: &Path) -> Result<()> {
+    let mut settings = Settings::read(root)?;
+    if settings.rest.remove("test").is_none() {
+        return Ok(());
+    }
+    settings.rest.remove("junit");
+    if settings.units.is_empty() {
+        settings.rest.remove("build");
+    }
+    write_file(&root.join(config::FILE), settings.into_text())
 }
 
 /// Removes every unit but `kept` from the `seed.toml` in `root`, and deletes the models that only

@@ -14,6 +14,8 @@ pub struct Options {
     /// The suite of the instructor's models that is the reference solution, unless one is given.
     pub suite: String,
     pub solution: Option<PathBuf>,
+    /// The name and text of a solution in the subject's language. With one, the lab takes only such tests.
+    pub tests: Option<(&'static str, &'static str)>,
     /// The strength of the suite that is generated from a student's model; 0 for all its frames.
     pub strength: usize,
     pub gives_models: bool,

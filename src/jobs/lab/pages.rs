@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::grader::Grade;
 use super::hints::{Hint, describe_size, why_missed};
 use super::key::Key;
+use super::matching::Unmatched;
 use super::write_file;
 use crate::analysis::stats::Spread;
 use crate::domain::error::{At, Result};
@@ -21,15 +22,25 @@ use crate::report::table::{Rounded, Table, row};
 pub const CLASS: &str = "class.html";
 pub const FEEDBACK: &str = "feedback";
 const MOST_BARS: usize = 20;
+/// A student with a lower score needs help.
+const LEAST_SCORE: f64 = 50.0;
+const LONGEST_REASON: usize = 200;
 const PLANTED: &str = "Faults (small, deliberate changes to the code) were planted in it, one at a time, to see which the tests would notice.";
 
 /// `faults` are the held faults, to which the positions in `grades` refer.
-pub fn write(out: &Path, grades: &[Grade], faults: &[Fault], key: &Key, hint: Hint) -> Result<()> {
+pub fn write(
+    out: &Path,
+    grades: &[Grade],
+    unmatched: &[Unmatched],
+    faults: &[Fault],
+    key: &Key,
+    hint: Hint,
+) -> Result<()> {
     let pages = grades
         .iter()
         .map(|grade| (grade.page.as_str(), feedback(grade, faults, key, hint)));
     pages
-        .chain([(CLASS, class(grades, faults, key))])
+        .chain([(CLASS, class(grades, unmatched, faults, key))])
         .try_for_each(|(name, page)| {
             let mut bytes = Vec::new();
             page.write(&mut bytes).at(name)?;
@@ -94,8 +105,41 @@ fn feedback(
     page
 }
 
+pub fn unmatched(files: &[Unmatched]) -> Table {
+    Table::new("file, why", files.iter().map(|own| row![own.file, own.why]))
+}
+
+/// Why the student needs help, if they do: their score is low, or some of their tests do not count.
+fn reason(Grade { outcome, score, .. }: &Grade, budget: Option<usize>) -> Option<String> {
+    let mut reasons = outcome.short_notes(budget);
+    if *score < LEAST_SCORE && outcome.tests > outcome.rejected {
+        let count = |wanted| outcome.faults.iter().filter(|own| own.1 == wanted).count();
+        for (status, what) in [
+            (Status::Unreached, "no test runs the line of"),
+            (Status::Survived, "the tests do not notice"),
+        ] {
+            let faults = counted(count(status), "fault");
+            reasons.extend((count(status) > 0).then(|| format!("{what} {faults}")));
+        }
+    }
+    let short = |reason: &String| match reason.char_indices().nth(LONGEST_REASON) {
+        Some((end, _)) => format!("{}…", &reason[..end]),
+        None => reason.clone(),
+    };
+    (*score < LEAST_SCORE || outcome.rejected > 0).then(|| reasons.iter().map(short).join("; "))
+}
+
+/// The students who need help, lowest score first.
+fn in_need(grades: &[Grade], budget: Option<usize>) -> Vec<(&Grade, String)> {
+    let all = grades
+        .iter()
+        .filter_map(|grade| Some((grade, reason(grade, budget)?)));
+    all.sorted_by(|a, b| a.0.score.total_cmp(&b.0.score))
+        .collect()
+}
+
 /// Students with no test at all are left out of each fault's count, since they would miss them all.
-fn class(grades: &[Grade], faults: &[Fault], key: &Key) -> Page {
+fn class(grades: &[Grade], files: &[Unmatched], faults: &[Fault], key: &Key) -> Page {
     let tried = grades
         .iter()
         .filter(|grade| grade.outcome.tests > 0)
@@ -148,6 +192,22 @@ fn class(grades: &[Grade], faults: &[Fault], key: &Key) -> Page {
                     place(at)
                 )
             });
+    let in_need = in_need(grades, key.settings.terms.budget);
+    let rows = in_need
+        .iter()
+        .map(|(grade, why)| row![grade.student, Rounded(grade.score, 1), why]);
+    let help = Figure::table(
+        "help",
+        format!(
+            "The students who score under {LEAST_SCORE}, or have tests that do not count. Each name leads to their feedback."
+        ),
+        Table::new("student, score, reason", rows),
+    );
+    let help = help.map(|own| own.with_links(in_need.iter().map(|(grade, _)| &grade.page)));
+    let caption = "These files are no student's, and were not graded. Rename them or complete the class list, and grade again.";
+    let strays = Figure::table("unmatched", caption, unmatched(files));
+    let of_strays = (!files.is_empty())
+        .then(|| format!(" {} matched no student.", counted(files.len(), "file")));
     let mut page = Page {
         title: format!("Testing {}: the class", key.settings.terms.name),
         about: format!(
@@ -164,16 +224,13 @@ fn class(grades: &[Grade], faults: &[Fault], key: &Key) -> Page {
             ),
         ],
         answer: format!(
-            "The median score is {median:.1}.{}",
+            "{} of {} may need help.{} The median score is {median:.1}.{}",
+            in_need.len(),
+            counted(grades.len(), "student"),
+            of_strays.unwrap_or_default(),
             hardest.unwrap_or_default()
         ),
-        opening: Vec::from_iter((!bars.is_empty()).then(|| {
-            Figure::plot(
-                "missed",
-                "The faults that were missed most.",
-                plot::bars("percent of students who missed it", &[""], &bars),
-            )
-        })),
+        opening: help.into_iter().chain(strays).collect(),
         listing: Listing::new(
             "Diffs (survived: missed by most students)",
             &shown.collect_vec(),
@@ -191,21 +248,32 @@ fn class(grades: &[Grade], faults: &[Fault], key: &Key) -> Page {
             unreached
         ]
     });
+    let plot = (!bars.is_empty()).then(|| {
+        Figure::plot(
+            "missed",
+            "The faults that were missed most.",
+            plot::bars("percent of students who missed it", &[""], &bars),
+        )
+    });
     let caption = "Among the students who had the fault and handed in any test.";
     page.add(
         "Faults",
         Vec::new(),
-        [Figure::table(
-            "faults",
-            caption,
-            Table::new("fault, class, place, students, missed, never ran it", rows),
-        )],
+        [
+            plot,
+            Figure::table(
+                "faults",
+                caption,
+                Table::new("fault, class, place, students, missed, never ran it", rows),
+            ),
+        ],
     );
     let rows = grades.iter().map(
         |Grade {
              student,
              outcome,
              score,
+             is_late,
              ..
          }| {
             row![
@@ -213,7 +281,8 @@ fn class(grades: &[Grade], faults: &[Fault], key: &Key) -> Page {
                 outcome.tests,
                 outcome.found(),
                 outcome.faults.len(),
-                Rounded(*score, 1)
+                Rounded(*score, 1),
+                is_late.then_some("yes")
             ]
         },
     );
@@ -223,8 +292,9 @@ fn class(grades: &[Grade], faults: &[Fault], key: &Key) -> Page {
         [Figure::table(
             "students",
             "grades.csv has the notes.",
-            Table::new("student, tests, found, faults, score", rows),
-        )],
+            Table::new("student, tests, found, faults, score, late", rows),
+        )
+        .map(|own| own.with_links(grades.iter().map(|grade| &grade.page)))],
     );
     page
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
+use super::Terms;
 use super::leftovers::ending;
 use crate::domain::file_name;
 use crate::domain::text::counted;
@@ -14,26 +15,55 @@ use crate::suites::model::{self, Frames, Language, Model, ModelError, Reading, l
 pub const MOST_TESTS: usize = 10_000;
 pub const NEGATIVE_MARK: char = '~';
 const MOST_VALUE_BYTES: usize = 10_000;
+/// What a table may call its column of expected answers.
+const EXPECTED: [&str; 4] = [
+    "expected",
+    "expected output",
+    "expected result",
+    "expected value",
+];
 
 /// A unit's position, and a value for each of its parameters.
 pub type Row = (usize, Vec<String>);
 
-/// The file's rows, with notes on how it was read. Fails with a note too.
+pub struct Read {
+    pub rows: Vec<Row>,
+    /// A cell for each row, if the file has a column of expected answers.
+    pub expected: Vec<String>,
+    /// On how the file was read.
+    pub notes: Vec<String>,
+}
+
+/// `shown` is the file's name in notes. Fails with a note.
 pub fn read(
     file: &Path,
+    shown: &str,
     text: &str,
     units: &[Unit],
-    strength: Strength,
-) -> Result<(Vec<Row>, Vec<String>), String> {
-    let shown = file.display().to_string();
+    terms: &Terms,
+) -> Result<Read, String> {
     let parameters = units.iter().flat_map(|unit| &unit.frames.parameters);
     let wanted = parameters
         .map(|parameter| parameter.name.clone())
         .unique()
         .collect_vec();
     let rows = |frames: Result<Frames, ModelError>| {
-        let frames = frames.map_err(|error| error.located(&shown))?;
+        let frames = frames.map_err(|error| error.located(shown))?;
         rows_of(&frames, file, units).map_err(|cause| format!("{shown}: {cause}"))
+    };
+    let expected = |table: &Frames| {
+        let mut columns = table.parameters.iter();
+        let at = columns.position(|column| {
+            let name = column.name.to_lowercase().replace('_', " ");
+            terms.grades_expected
+                && EXPECTED.contains(&&*name)
+                && !wanted.iter().any(|own| is_same(own, &column.name))
+        });
+        let cells = at.into_iter().flat_map(|at| {
+            let values = &table.parameters[at].values;
+            (table.frames.iter()).map(move |frame| values[frame.values[at] as usize].clone())
+        });
+        cells.collect_vec()
     };
     let table = || model::table(text, &wanted).map(without_negative_marks);
     if ["csv", "tsv"].contains(&&*ending(file)) {
@@ -41,12 +71,17 @@ pub fn read(
         let warnings = table
             .iter()
             .flat_map(|table| leftovers::units_and_totals(&leftovers::columns_of(table)));
-        let notes = warnings.map(|warning| warning.located(&shown)).collect();
-        return Ok((rows(table)?, notes));
+        let notes = warnings.map(|warning| warning.located(shown)).collect();
+        let expected = table.as_ref().map_or(Vec::new(), expected);
+        return Ok(Read {
+            rows: rows(table)?,
+            expected,
+            notes,
+        });
     }
     let reading = Reading {
         wanted: &wanted,
-        file: &shown,
+        file: shown,
         ..Reading::default()
     };
     let model = Model::read(text, &reading);
@@ -70,14 +105,18 @@ pub fn read(
             "{shown} was read as {}, not as a model, since a column repeats a value; rows belong in a .csv file",
             counted(rows.len(), "row")
         );
-        return Ok((rows, vec![note]));
+        return Ok(Read {
+            rows,
+            expected: expected(sheet),
+            notes: vec![note],
+        });
     }
-    let model = model.map_err(|error| error.located(&shown))?;
-    let rows = rows(suite_of_model(&model, strength))?;
+    let model = model.map_err(|error| error.located(shown))?;
+    let rows = rows(suite_of_model(&model, terms.strength()))?;
     let mut notes = model
         .warnings
         .iter()
-        .map(|warning| warning.located(&shown))
+        .map(|warning| warning.located(shown))
         .collect_vec();
     if let Some(sheet) = sheet.filter(|sheet| sheet.frames.len() != rows.len()) {
         notes.push(format!(
@@ -86,7 +125,11 @@ pub fn read(
             counted(sheet.frames.len(), "row")
         ));
     }
-    Ok((rows, notes))
+    Ok(Read {
+        rows,
+        expected: Vec::new(),
+        notes,
+    })
 }
 
 /// Whether no column stops short: has an empty cell at its end, and none above its last value.
@@ -141,10 +184,21 @@ pub fn suite_of_model(model: &Model, strength: Strength) -> Result<Frames, Model
     Ok(model.frames(covering::cover(model, request, &[])?.rows))
 }
 
+fn is_same(a: &str, b: &str) -> bool {
+    a.trim().to_lowercase() == b.trim().to_lowercase()
+}
+
+/// The position of the unit that the file, or the starter that it was, is named after.
+pub fn unit_named_by(file: &Path, units: &[Unit]) -> Option<usize> {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    let is_starter_of = |unit: &Unit| is_same(&file_name::stem(&unit.name, "-"), &stem);
+    let named = units.iter().position(|unit| is_same(&unit.name, &stem));
+    named.or_else(|| units.iter().position(is_starter_of))
+}
+
 /// A row belongs to the unit that its `unit` cell names, else to the one that the file is named
 /// after, else to the one whose parameters it has.
 pub fn rows_of(frames: &Frames, file: &Path, units: &[Unit]) -> Result<Vec<Row>, String> {
-    let is_same = |a: &str, b: &str| a.trim().to_lowercase() == b.trim().to_lowercase();
     let column = |name: &str| {
         frames
             .parameters
@@ -189,10 +243,8 @@ pub fn rows_of(frames: &Frames, file: &Path, units: &[Unit]) -> Result<Vec<Row>,
                 .count(),
         )
     };
-    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-    let is_starter_of = |unit: &Unit| is_same(&file_name::stem(&unit.name, "-"), &stem);
     let nearest = (0..units.len()).max_set_by_key(fit);
-    let unit_of_file = match named(&stem).or_else(|| units.iter().position(is_starter_of)) {
+    let unit_of_file = match unit_named_by(file, units) {
         Some(unit) => Ok(unit),
         None if nearest.len() == 1 || layouts[nearest[0]].is_err() => Ok(nearest[0]),
         None => Err(format!(

@@ -10,7 +10,7 @@ use super::models::Settings;
 use super::{SUBJECT, Terms};
 use crate::domain::error::{At, Result};
 use crate::domain::file_name;
-use crate::lang::rust::lab as rust;
+use crate::lang::Name;
 use crate::subject::Subject;
 use crate::subject::config::{self, Unit};
 
@@ -36,11 +36,14 @@ impl Starters {
     /// `subject` is the key's.
     pub fn of(subject: &Subject, terms: &Terms) -> Result<Starters> {
         let mut starters = Starters::default();
-        if subject.config.units.is_empty() {
-            let (name, text) = rust::starter(&terms.build);
+        let language = terms.language.unwrap_or(Name::Rust);
+        if subject.config.units.is_empty() || language != Name::Rust {
+            let (name, text) = language.starter(subject, &terms.build);
             starters
                 .added
                 .push((name.into(), Role::Starter, text.into()));
+        }
+        if subject.config.units.is_empty() {
             return Ok(starters);
         }
         let (root, mut settings) = (Path::new(&terms.subject), Settings::read(&subject.root)?);

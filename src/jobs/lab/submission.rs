@@ -1,98 +1,90 @@
-//! What a student hands in: models, tables of rows and Rust tests. Nothing in it can stop a run;
+//! What a student hands in: models, tables of rows and files of tests. Nothing in it can stop a run;
 //! whatever is wrong becomes a note.
 
-use std::collections::BTreeSet;
-use std::ffi::OsStr;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use walkdir::{DirEntry, WalkDir};
 
-use super::SUBJECT;
+use super::gathered::{File, Gathered, Gatherer, MOST_BYTES, Part};
 use super::given::{Given, Provenance};
-use super::leftovers::{ending, is_backup};
+use super::leftovers::{ending, is_archive, is_named_in};
 use super::rows::{self, MOST_TESTS, Row};
 use super::starters::Role;
-use crate::domain::text;
-use crate::domain::text::counted;
-use crate::store;
-use crate::subject::config::Unit;
-use crate::suites::covering::Strength;
+use super::{SUBJECT, Terms, workbook};
+use crate::domain::error::{At, Result};
+use crate::domain::text::{self, counted, listed};
+use crate::lang::{Name, TestFile, lab};
+use crate::subject::Subject;
 
-const MOST_BYTES: u64 = 2 << 20;
 const MOST_FILES: usize = 50;
-/// The endings of documents, which are for the instructor to read and are not graded.
-const DOCUMENTS: [&str; 6] = ["md", "pdf", "doc", "docx", "odt", "html"];
-/// The endings of the files that count even inside the program's folder.
-const TEST_ENDINGS: [&str; 7] = ["csv", "tsv", "txt", "tsl", "pict", "acts", "rs"];
+/// The endings of documents and pictures, which are for the instructor to look at and are not graded.
+const DOCUMENTS: [&str; 9] = [
+    "md", "pdf", "doc", "docx", "odt", "html", "png", "jpg", "jpeg",
+];
 
 #[derive(Default)]
 pub struct Submission {
     pub rows: BTreeSet<Row>,
+    /// The cells of an `expected` column that are not blank.
+    pub expected: BTreeMap<Row, Vec<String>>,
     /// The path within the submission and the text of each Rust file.
     pub rust: Vec<(PathBuf, String)>,
+    /// Its tests in Java or Python, and the files that those read.
+    pub tests: Vec<TestFile>,
     pub notes: Vec<String>,
 }
 
 /// Reads the submissions of one lab.
 pub struct Reader<'a> {
-    pub units: &'a [Unit],
-    pub strength: Strength,
+    pub subject: &'a Subject,
+    pub terms: &'a Terms,
     pub given: &'a Given,
     /// Whether a file that is named outright is tried even if it is the handout's own.
     pub is_practice: bool,
 }
 
-/// A file that was handed in.
-struct File {
-    entry: DirEntry,
-    /// Its path within the submission.
-    name: PathBuf,
-    provenance: Provenance,
-}
-
 impl Reader<'_> {
-    /// Each of `paths` is a file or a folder.
-    pub fn read(&self, paths: &[PathBuf]) -> Submission {
-        let (mut own, mut returned) = (Vec::new(), Vec::new());
-        for file in paths.iter().flat_map(|path| self.files_in(path)) {
-            if file.provenance == Provenance::Student || self.is_practice && file.entry.depth() == 0
-            {
-                own.push(file);
-            } else {
-                returned.push(file);
-            }
-            if own.len() > MOST_FILES {
-                break;
-            }
-        }
-        let bytes: u64 = own
-            .iter()
-            .filter(|file| !DOCUMENTS.contains(&&*ending(&file.name)))
-            .filter_map(|file| Some(file.entry.metadata().ok()?.len()))
-            .sum();
+    /// Fails only if the machine does.
+    pub fn read(&self, parts: &[Part]) -> Result<Submission> {
+        let scratch = &self.subject.scratch.path;
+        let unpacked = tempfile::tempdir_in(scratch).at(scratch)?;
+        let gatherer = Gatherer {
+            given: self.given,
+            language: self.terms.language,
+            scratch: unpacked.path(),
+            cancellation: &self.subject.supervisor().cancellation,
+        };
+        Ok(self.submission(gatherer.gather(parts)?))
+    }
+
+    fn submission(&self, Gathered { files, notes, .. }: Gathered) -> Submission {
+        let (own, returned): (Vec<File>, Vec<File>) = files.into_iter().partition(|file| {
+            file.provenance == Provenance::Student || self.is_practice && file.depth == 0
+        });
+        let (ignored, own): (Vec<File>, Vec<File>) = own.into_iter().partition(|file| {
+            DOCUMENTS.contains(&&*ending(&file.name)) || lab::is_tooling(&file.name)
+        });
+        let bytes: u64 = own.iter().filter_map(|file| file.bytes).sum();
         if own.len() > MOST_FILES || bytes > MOST_BYTES {
             return Submission::refused(format!(
                 "the submission is too large: it may have {MOST_FILES} files and {} MiB",
                 MOST_BYTES >> 20
             ));
         }
-        let mut submission = Submission::default();
-        for File {
-            entry,
-            name,
-            provenance,
-        } in &own
-        {
-            let added = if entry.file_type().is_file() {
-                submission.add(entry.path(), name, self.units, self.strength)
-            } else {
-                Err(format!("{} is not a plain file", name.display()))
-            };
+        let mut submission = Submission {
+            notes,
+            ..Submission::default()
+        };
+        // Code comes first, since it says which of the other files are its data.
+        let mut code = String::new();
+        for file in own.iter().sorted_by_key(|file| !self.is_code(&file.name)) {
+            let added = self.add(file, &mut code, &mut submission);
             submission.notes.extend(added.err());
-            if let Provenance::Unchanged(role @ (Role::Starter | Role::Model(_))) = provenance {
-                submission.notes.push(unchanged(name, *role));
+            if let Provenance::Unchanged(role @ (Role::Starter | Role::Model(_))) = file.provenance
+            {
+                submission.notes.push(unchanged(&file.name, role));
             }
         }
         if submission.rows.len() > MOST_TESTS {
@@ -102,47 +94,121 @@ impl Reader<'_> {
             ));
         }
         submission.explain_returned(&returned);
-        if submission.rows.is_empty() && submission.rust.is_empty() && submission.notes.is_empty() {
-            return Submission::refused(if returned.is_empty() {
-                "the submission is empty: it has no model, table or Rust tests".into()
-            } else {
-                "the submission has only the handout's files, unchanged".into()
-            });
+        let has_files = !submission.rust.is_empty() || !submission.tests.is_empty();
+        if has_files || !submission.rows.is_empty() || !submission.notes.is_empty() {
+            submission
+        } else if !returned.is_empty() {
+            Submission::refused("the submission has only the handout's files, unchanged".into())
+        } else if ignored.is_empty() {
+            Submission::refused(format!(
+                "the submission is empty; hand in {}",
+                self.wanted()
+            ))
+        } else {
+            Submission::refused(format!(
+                "the submission has only what is not graded ({}); hand in {}",
+                listed(ignored.iter().map(|file| file.name.display()), 3),
+                self.wanted()
+            ))
         }
-        submission
     }
 
-    /// Leaves out what tools write by themselves. Links are not followed: one could lead to the key.
-    fn files_in(&self, top: &Path) -> impl Iterator<Item = File> {
-        let is_by_a_tool = |path: &Path| {
-            is_hidden(path) || path.ends_with("target") || is_backup(path) || store::is_result(path)
-        };
-        let walk = WalkDir::new(top)
-            .follow_root_links(false)
-            .sort_by(|a, b| a.file_name().cmp(b.file_name()))
-            .into_iter()
-            .filter_entry(move |entry| entry.depth() == 0 || !is_by_a_tool(entry.path()));
-        let entries = walk.flatten().filter(|entry| !entry.file_type().is_dir());
-        let files = entries.map(move |entry| {
-            let name = match entry.path().strip_prefix(top) {
-                Ok(name) if entry.depth() > 0 => name.to_owned(),
-                _ => entry.file_name().into(),
-            };
-            let is_small = entry
-                .metadata()
-                .is_ok_and(|file| file.is_file() && file.len() <= MOST_BYTES);
-            let content = is_small.then(|| fs::read(entry.path()).ok()).flatten();
-            File {
-                provenance: self.given.provenance(entry.path(), content.as_deref()),
-                entry,
-                name,
+    /// What this lab takes.
+    fn wanted(&self) -> String {
+        let tests = self.terms.language.map(Name::framework);
+        match (self.subject.config.units.is_empty(), tests) {
+            (true, _) => format!("{} tests", tests.unwrap_or("Rust")),
+            (false, Some(tests)) => format!("a model, a table or {tests} tests"),
+            (false, None) => "a model or a table".to_owned(),
+        }
+    }
+
+    fn is_code(&self, file: &Path) -> bool {
+        Name::of_file(file).is_some_and(|own| own != Name::Rust && Some(own) == self.terms.language)
+    }
+
+    /// `code` is the text of the tests so far. Fails with a note.
+    fn add(
+        &self,
+        File {
+            path, name, bytes, ..
+        }: &File,
+        code: &mut String,
+        submission: &mut Submission,
+    ) -> std::result::Result<(), String> {
+        let (shown, units) = (name.display().to_string(), &self.subject.config.units);
+        let own_name = name.file_name().unwrap_or_default().to_string_lossy();
+        let is_data = !code.is_empty()
+            && Name::of_file(name).is_none()
+            && (units.is_empty() || is_named_in(code, &own_name) && !self.is_for_a_unit(name));
+        let is_workbook = ending(name) == "xlsx";
+        if bytes.is_none() {
+            return Err(format!("{shown} is not a plain file"));
+        } else if self.is_code(name) || is_data {
+            let content = fs::read(path).map_err(|why| format!("{shown}: {why}"))?;
+            code.extend((!is_data).then(|| String::from_utf8_lossy(&content)));
+            let path = self.in_subject(name);
+            return submission.add_test_file(TestFile { path, content });
+        } else if is_archive(name) && !is_workbook || ending(name) == "numbers" {
+            return Err(format!(
+                "{shown} cannot be read; hand in .csv or .xlsx for a table, and one .zip for a folder"
+            ));
+        }
+        match Name::of_file(name) {
+            Some(Name::Rust) => {}
+            None if !units.is_empty() => {}
+            _ => {
+                return Err(format!(
+                    "{shown} does not count: this lab takes {}",
+                    self.wanted()
+                ));
             }
-        });
-        // Building the program leaves files of every kind in its folder.
-        files.filter(|file| {
-            let is_in_program = file.name.iter().rev().skip(1).contains(OsStr::new(SUBJECT));
-            !is_in_program || TEST_ENDINGS.contains(&&*ending(&file.name))
-        })
+        }
+        if is_workbook {
+            for (sheet, text) in workbook::sheets(path).map_err(|why| format!("{shown} {why}"))? {
+                // A sheet may be named after a unit, as a file may.
+                let sheet_name = PathBuf::from(format!("{sheet}.csv"));
+                let is_named = self.is_for_a_unit(&sheet_name);
+                let name = if is_named {
+                    sheet_name
+                } else {
+                    name.with_extension("csv")
+                };
+                let read = rows::read(
+                    &name,
+                    &format!("{shown}[{sheet}]"),
+                    &text,
+                    units,
+                    self.terms,
+                );
+                let added = read.map(|read| submission.add_rows(read));
+                submission.notes.extend(added.err());
+            }
+            return Ok(());
+        }
+        let text = text::read(path, &shown).map_err(|error| error.to_string())?;
+        if text.trim().is_empty() {
+            return Err(format!("{shown} is empty"));
+        } else if ending(name) == "rs" {
+            submission.rust.push((name.to_owned(), text));
+        } else {
+            submission.add_rows(rows::read(name, &shown, &text, units, self.terms)?);
+        }
+        Ok(())
+    }
+
+    pub fn is_for_a_unit(&self, file: &Path) -> bool {
+        rows::unit_named_by(file, &self.subject.config.units).is_some()
+    }
+
+    /// Where a file of tests goes in the subject's folder. One that was written there stays in its place.
+    fn in_subject(&self, name: &Path) -> PathBuf {
+        let from_subject = PathBuf::from_iter(name.iter().skip_while(|part| *part != SUBJECT));
+        let inside = from_subject.strip_prefix(&self.terms.subject).ok();
+        inside
+            .filter(|own| own.file_name().is_some())
+            .unwrap_or(name)
+            .to_owned()
     }
 }
 
@@ -171,7 +237,7 @@ impl Submission {
         let mut units: BTreeSet<usize> = self.rows.iter().map(|(unit, _)| *unit).collect();
         for File {
             name, provenance, ..
-        } in returned.iter().sorted_by_key(|file| file.entry.depth())
+        } in returned.iter().sorted_by_key(|file| file.depth)
         {
             match *provenance {
                 Provenance::Unchanged(role @ Role::Model(unit)) if units.insert(unit) => {
@@ -186,40 +252,32 @@ impl Submission {
         }
     }
 
-    fn add(
-        &mut self,
-        path: &Path,
-        name: &Path,
-        units: &[Unit],
-        strength: Strength,
-    ) -> Result<(), String> {
-        let (shown, ending) = (name.display().to_string(), ending(name));
-        if DOCUMENTS.contains(&&*ending) {
+    fn add_rows(&mut self, read: rows::Read) {
+        for (row, expected) in read.rows.iter().zip(read.expected) {
+            if !expected.trim().is_empty() {
+                self.expected.entry(row.clone()).or_default().push(expected);
+            }
+        }
+        self.rows.extend(read.rows);
+        self.notes.extend(read.notes);
+    }
+
+    /// A file that was handed in twice, as in a zip file and beside it, counts once.
+    fn add_test_file(&mut self, file: TestFile) -> std::result::Result<(), String> {
+        let is_copy = |own: &TestFile| {
+            own.content == file.content
+                && (own.path == file.path
+                    || Name::of_file(&file.path).is_some() && !own.content.trim_ascii().is_empty())
+        };
+        if self.tests.iter().any(is_copy) {
             return Ok(());
-        } else if matches!(&*ending, "xls" | "xlsx" | "ods" | "zip") {
+        } else if self.tests.iter().any(|own| own.path == file.path) {
+            let name = file.path.display();
             return Err(format!(
-                "{shown} cannot be read; hand in a CSV file or a plain folder"
+                "two files are called {name}, and only the first counts"
             ));
         }
-        let text = text::read(path, &shown).map_err(|error| error.to_string())?;
-        if text.trim().is_empty() {
-            return Err(format!("{shown} is empty"));
-        } else if ending == "rs" {
-            self.rust.push((name.to_owned(), text));
-            return Ok(());
-        } else if units.is_empty() {
-            return Err(format!(
-                "{shown}: this lab has no units to take rows; hand in Rust tests"
-            ));
-        }
-        let (rows, notes) = rows::read(name, &text, units, strength)?;
-        self.rows.extend(rows);
-        self.notes.extend(notes);
+        self.tests.push(file);
         Ok(())
     }
-}
-
-pub fn is_hidden(path: &Path) -> bool {
-    path.file_name()
-        .is_some_and(|name| name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX")
 }

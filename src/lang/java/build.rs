@@ -1,17 +1,20 @@
 //! A project as its build tool has built it once, with all that is known of its sources.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use super::build_tool::BuildTool;
 use super::compiler::{Compiler, Diagnostic, Job, Settings};
 use super::driver;
 use super::grammar::JAVA;
 use super::jdk::Jdk;
-use super::modules::Modules;
+use super::modules::{Modules, TestSuite};
 use super::structure::Structure;
 use super::weave::Weaver;
 use crate::domain::error::Result;
 use crate::domain::event::Events;
+use crate::domain::parallel::lock;
 use crate::lang::parsed::Sources;
 use crate::os::{control, files};
 use crate::subject::{Subject, Workdir};
@@ -46,6 +49,8 @@ pub struct Build<'s> {
     pub runtime: PathBuf,
     /// Holds what the build has added to the working copy.
     pub outputs: PathBuf,
+    /// By suite: see [`Build::frameworks`].
+    frameworks: Mutex<HashMap<usize, Vec<String>>>,
 }
 
 pub struct File {
@@ -108,6 +113,7 @@ impl<'s> Build<'s> {
             files,
             boot,
             runtime,
+            frameworks: Mutex::default(),
         };
 
         let top = &build.workdir.tree.top;
@@ -126,6 +132,42 @@ impl<'s> Build<'s> {
         self.files
             .last()
             .map_or(0, |last| last.first_region + last.structure.regions.len())
+    }
+
+    /// Where the classes for a suite's frameworks are.
+    pub fn framework_folder(&self, suite: usize) -> PathBuf {
+        (self.workdir.folder.join("frameworks")).join(suite.to_string())
+    }
+
+    /// Those that the suite of this number has: the runtime's class for any other does not compile.
+    pub fn frameworks(&self, number: usize, suite: &TestSuite) -> Result<Vec<String>> {
+        let (mut known, mut found) = (lock(&self.frameworks), Vec::<String>::new());
+        if let Some(found) = known.get(&number) {
+            return Ok(found.clone());
+        }
+        let settings = Settings {
+            path: [&suite.path[..], std::slice::from_ref(&self.runtime)].concat(),
+            flags: vec!["-proc:none".into()],
+            ..Settings::default()
+        };
+        // JUnit 4 runs the tests of 3.
+        let mut due = Vec::from_iter(suite.frameworks.iter().rev().map(String::as_str));
+        while let Some(name) = due.pop() {
+            let classes = [name]
+                .into_iter()
+                .chain((name == "Junit5").then_some("PlainTests"));
+            let jobs = classes.map(|class| {
+                (
+                    self.compiler.file(&format!("{class}.java")),
+                    self.framework_folder(number),
+                )
+            });
+            let errors = self.compiler.compile(&settings, &Vec::from_iter(jobs))?;
+            found.extend(errors.is_empty().then(|| name.to_owned()));
+            due.extend((name == "Junit4" && !errors.is_empty()).then_some("Junit3"));
+        }
+        known.insert(number, found.clone());
+        Ok(found)
     }
 
     pub fn weaver(&self, file: usize) -> Weaver<'_> {

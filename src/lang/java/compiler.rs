@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::Duration;
 
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
@@ -11,7 +12,7 @@ use url::form_urlencoded;
 use super::jdk::{Jdk, ONE_COLLECTOR};
 use crate::domain::error::{At, Cause, ErrorKind, Result};
 use crate::domain::parallel::lock;
-use crate::os::{Coprocess, Limits, Received};
+use crate::os::{CommandSpec, Coprocess, Limits, Received, Supervisor};
 use crate::subject::Subject;
 
 static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/lang/java/runtime");
@@ -32,6 +33,8 @@ const FLAGS: [&str; 10] = [
 
 pub struct Compiler {
     process: Mutex<Coprocess>,
+    /// For starting it again.
+    command: (Supervisor, CommandSpec),
     folder: PathBuf,
 }
 
@@ -42,6 +45,8 @@ pub struct Settings {
     pub flags: Vec<String>,
     /// Empty for the JDK's own.
     pub encoding: String,
+    /// A compilation that takes longer has that as its error.
+    pub time: Option<Duration>,
 }
 
 /// A source file, and the folder for its classes.
@@ -125,6 +130,7 @@ impl Compiler {
         let process = Coprocess::start(subject.supervisor(), &spec, &folder.join("log"))?;
         Ok(Compiler {
             process: process.into(),
+            command: (subject.supervisor().clone(), spec),
             folder,
         })
     }
@@ -185,7 +191,8 @@ impl Compiler {
         let fields = [verb, &settings.encoding, &count].into_iter().chain(flags);
         let (mut process, mut errors) = (lock(&self.process), Vec::new());
         process.send(&encoded(fields.chain(files.iter().map(|path| &**path))));
-        while let Received::Line(line) = process.receive(Limits::NONE)? {
+        let limits = settings.time.map_or(Limits::NONE, Limits::of_time);
+        while let Received::Line(line) = process.receive(limits)? {
             let mut fields = decoded(&line);
             fields.resize(5, String::new());
             let [kind, file, offset, line, text] = fields.try_into().unwrap_or_default();
@@ -199,6 +206,16 @@ impl Compiler {
                 line,
                 text,
             });
+        }
+        if settings.time.is_some() {
+            let (supervisor, spec) = &self.command;
+            *process = Coprocess::start(supervisor, spec, &self.folder.join("log"))?;
+            return Ok(vec![Diagnostic {
+                job: None,
+                offset: 0,
+                line: String::new(),
+                text: "it takes javac too long, or too much memory".into(),
+            }]);
         }
         let said = fs::read(self.folder.join("log")).unwrap_or_default();
         Err(CompilerError::Stopped(String::from_utf8_lossy(&said).into_owned()).into())

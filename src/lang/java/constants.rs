@@ -21,7 +21,7 @@ pub struct Mentioning {
     structure: OnceLock<Structure>,
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter))
 }
 

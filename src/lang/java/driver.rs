@@ -184,6 +184,7 @@ pub fn add(
         path: [path, vec![runtime.to_owned()]].concat(),
         flags,
         encoding: "UTF-8".into(),
+        time: None,
     };
     let errors = compiler.compile(&settings, &[(file.clone(), output.clone())])?;
     if let Some(error) = errors.first() {

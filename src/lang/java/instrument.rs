@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::build::Build;
 use super::compiler::message;
+use super::modules::Modules;
 use super::structure::Kind;
 use super::variants::{Variants, is_proposed};
 use crate::domain::error::Result;
@@ -106,15 +107,15 @@ impl Instrumenter {
         Ok(faults.iter().filter_map(refusal).collect())
     }
 
-    /// Puts the classes with probes into the first working copy.
-    pub fn install(&mut self, build: &Build) -> Result<()> {
+    /// Puts the classes with probes into the working copy of these modules.
+    pub fn install(&mut self, build: &Build, modules: &Modules) -> Result<()> {
         self.compile_probes(build)?;
         for (number, file) in build.files.iter().enumerate() {
             let folder = traced_folder(build, number);
             if self.takes_probes[number] && folder.is_dir() {
                 (build.workdir.subject).copy_folder(
                     &folder,
-                    &build.modules.sets[file.set].output,
+                    &modules.sets[file.set].output,
                     &|_| false,
                 )?;
             }

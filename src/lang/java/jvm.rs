@@ -85,13 +85,10 @@ impl Jvm {
     }
 
     /// The lines of the answer to a request for a list. None if the JVM ends first.
-    pub fn list(&mut self, fields: &[String]) -> Result<Option<Vec<Vec<String>>>> {
+    pub fn list(&mut self, fields: &[String], time: Duration) -> Result<Option<Vec<Vec<String>>>> {
         self.process.send(&format!("list\t{}", encoded(fields)));
         let mut lines = Vec::new();
-        while let Received::Line(line) = self
-            .process
-            .receive(Limits::of_time(TestLimits::ON_THE_ORIGINAL.time))?
-        {
+        while let Received::Line(line) = self.process.receive(Limits::of_time(time))? {
             if line == b"done\n" {
                 return Ok(Some(lines));
             }

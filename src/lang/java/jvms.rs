@@ -1,7 +1,6 @@
 //! The JVMs of one build of a working copy. Each worker keeps one for each module that it has lately tested.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use itertools::Itertools;
@@ -53,29 +52,20 @@ impl Cause for DoesNotStart {
 }
 
 impl<'s> Jvms<'s> {
+    /// The paths of `modules` are those of the first working copy.
     pub fn new(
         build: &Arc<Build<'s>>,
+        modules: &Modules,
         workdir: &Workdir<'s>,
         switches: Option<Switches>,
     ) -> Jvms<'s> {
         Jvms {
-            modules: build
-                .modules
-                .moved(&build.workdir.tree.top, &workdir.tree.top),
+            modules: modules.moved(&build.workdir.tree.top, &workdir.tree.top),
             build: build.clone(),
             workdir: workdir.clone(),
             switches: switches.map(Mutex::new),
             idle: Mutex::default(),
         }
-    }
-
-    /// Where the classes for a suite's frameworks are.
-    pub fn framework_folder(&self, suite: usize) -> PathBuf {
-        self.build
-            .workdir
-            .folder
-            .join("frameworks")
-            .join(suite.to_string())
     }
 
     pub fn does_not_start(&self, said: &str) -> Error {
@@ -93,7 +83,7 @@ impl<'s> Jvms<'s> {
             .flags
             .iter()
             .any(|flag| flag.starts_with("-XX:+Use") && flag.ends_with("GC"));
-        let frameworks = self.framework_folder(suite);
+        let frameworks = build.framework_folder(suite);
         std::fs::create_dir_all(&frameworks).at(&frameworks)?;
         // A class path may be longer than one argument can be.
         let path = joined(own.path.iter().chain([&build.boot]).unique())

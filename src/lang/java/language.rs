@@ -11,11 +11,12 @@ use super::build::Build;
 use super::build_tool::BuildTool;
 use super::calls::Calls;
 use super::compiler::joined;
-use super::instrument::Instrumenter;
+use super::instrument::{Instrumenter, Switches};
 use super::jdk::Jdk;
 use super::jvms::Jvms;
 use super::own_tests::{Known, OwnTests};
 use super::rebuild::Rebuild;
+use super::student::Student;
 use super::{proofs, viability};
 use crate::domain::action::Action;
 use crate::domain::error::Result;
@@ -27,8 +28,9 @@ use crate::domain::template::Piece;
 use crate::domain::viability::Fits;
 use crate::judge::{
     Attempt, BuildKey, DoesNotBuild, Instrumentation, Language, Outline, Planning, Runner, Runners,
-    Schemata,
+    Schemata, TestLimits,
 };
+use crate::lang::TIME_TO_LOAD;
 use crate::operators::MAX_FAULTS_PER_SITE;
 use crate::plan::{Candidate, Catalogue, Filter};
 use crate::runners;
@@ -42,7 +44,9 @@ pub struct Java<'s> {
     build: Arc<Build<'s>>,
     jvms: Arc<Jvms<'s>>,
     known: Arc<Known>,
-    instrumenter: Mutex<Instrumenter>,
+    instrumenter: Arc<Mutex<Instrumenter>>,
+    /// The tests that take the place of the project's own.
+    student: Option<Arc<Student>>,
     /// Every copy but the first has one.
     rebuild: Option<Mutex<Rebuild>>,
 }
@@ -56,12 +60,37 @@ impl<'s> Java<'s> {
     ) -> Result<Java<'s>> {
         let build = Arc::new(Build::new(jdk, tool, subject, events)?);
         Ok(Java {
-            jvms: Jvms::new(&build, &build.workdir, None).into(),
+            jvms: Jvms::new(&build, &build.modules, &build.workdir, None).into(),
             build,
             known: Arc::default(),
-            instrumenter: Mutex::default(),
+            instrumenter: Arc::default(),
+            student: None,
             rebuild: None,
         })
+    }
+
+    /// A copy with a student's tests. It has the probes from the start, which saves a JVM.
+    pub fn of_student(
+        build: &Arc<Build<'s>>,
+        instrumenter: &Arc<Mutex<Instrumenter>>,
+        student: Student,
+    ) -> Result<Java<'s>> {
+        let workdir = built_copy(build, Some(&student), "original")?;
+        let jvms = Jvms::new(build, &student.modules, &workdir, Some(Switches::default()));
+        lock(instrumenter).install(build, &jvms.modules)?;
+        Ok(Java {
+            build: build.clone(),
+            jvms: jvms.into(),
+            known: Arc::default(),
+            instrumenter: instrumenter.clone(),
+            student: Some(student.into()),
+            rebuild: None,
+        })
+    }
+
+    fn new_jvms(&self, workdir: &Workdir<'s>, switches: Option<Switches>) -> Arc<Jvms<'s>> {
+        let modules = (self.student.as_ref()).map_or(&self.build.modules, |own| &own.modules);
+        Jvms::new(&self.build, modules, workdir, switches).into()
     }
 
     fn subject(&self) -> &'s Subject {
@@ -88,6 +117,19 @@ impl<'s> Java<'s> {
             .chain(of_sets)
             .unique()
     }
+}
+
+fn built_copy<'s>(build: &Build<'s>, student: Option<&Student>, name: &str) -> Result<Workdir<'s>> {
+    let subject = build.workdir.subject;
+    let name = student.map_or(name.to_owned(), |own| format!("{}/{name}", own.name));
+    let workdir = Workdir::create(subject, &name, None)?;
+    for added in [&build.outputs]
+        .into_iter()
+        .chain(student.map(|own| &own.added))
+    {
+        subject.copy_folder(added, &workdir.tree.top, &|_| false)?;
+    }
+    Ok(workdir)
 }
 
 impl<'s> runners::Build<'s> for Java<'s> {
@@ -130,7 +172,7 @@ impl<'s> Language<'s> for Java<'s> {
     }
 
     fn build(&mut self) -> Result<Attempt<()>> {
-        self.jvms = Jvms::new(&self.build, &self.jvms.workdir, None).into();
+        self.jvms = self.new_jvms(&self.jvms.workdir, None);
         let run =
             |own| lock::<Rebuild>(own).run(&self.build, &self.jvms.workdir, &self.jvms.modules);
         self.rebuild.as_ref().map_or(Ok(Ok(())), run)
@@ -143,6 +185,8 @@ impl<'s> Language<'s> for Java<'s> {
                 jvms: self.jvms.clone(),
                 known: self.known.clone(),
                 is_rebuilt: self.rebuild.is_some(),
+                time_to_list: (self.student.as_ref())
+                    .map_or(TestLimits::ON_THE_ORIGINAL.time, |_| TIME_TO_LOAD),
             }));
         }
         self.jvms
@@ -153,16 +197,15 @@ impl<'s> Language<'s> for Java<'s> {
     }
 
     fn copy(&self, name: &str) -> Result<Box<dyn Language<'s> + 's>> {
-        let workdir = Workdir::create(self.subject(), name, None)?;
-        self.subject()
-            .copy_folder(&self.build.outputs, &workdir.tree.top, &|_| false)?;
+        let workdir = built_copy(&self.build, self.student.as_deref(), name)?;
         let has_only_calls =
             self.runs_all_tests_itself() && !self.subject().config.units.is_empty();
         Ok(Box::new(Java {
-            jvms: Jvms::new(&self.build, &workdir, None).into(),
+            jvms: self.new_jvms(&workdir, None),
             build: self.build.clone(),
             known: self.known.clone(),
-            instrumenter: Mutex::default(),
+            instrumenter: Arc::default(),
+            student: self.student.clone(),
             rebuild: Some(Rebuild::new(has_only_calls).into()),
         }))
     }
@@ -245,20 +288,27 @@ impl<'s> Language<'s> for Java<'s> {
     fn instrument(&mut self, request: &Instrumentation) -> Result<Attempt<Schemata>> {
         let mut instrumenter = lock(&self.instrumenter);
         if self.jvms.switches.is_none() {
-            instrumenter.install(&self.build)?;
+            instrumenter.install(&self.build, &self.jvms.modules)?;
         }
-        let (schemata, switches) = instrumenter.schemata(&self.build, request)?;
+        let (mut schemata, switches) = instrumenter.schemata(&self.build, request)?;
+        if let Some(student) = &self.student {
+            for candidate in request.faults {
+                if student.may_hold_copy_of(&self.build, &candidate.fault) {
+                    schemata.slots.remove(&candidate.fault.id);
+                }
+            }
+        }
         match &self.jvms.switches {
             Some(earlier) => *lock(earlier) = switches,
             // The old JVMs know the classes without probes.
-            None => self.jvms = Jvms::new(&self.build, &self.build.workdir, Some(switches)).into(),
+            None => self.jvms = self.new_jvms(&self.jvms.workdir, Some(switches)),
         }
         Ok(Ok(schemata))
     }
 
     fn restore(&mut self) -> Result<()> {
-        self.jvms = Jvms::new(&self.build, &self.build.workdir, None).into();
-        let top = &self.build.workdir.tree.top;
+        self.jvms = self.new_jvms(&self.jvms.workdir, None);
+        let top = &self.jvms.workdir.tree.top;
         self.subject()
             .copy_folder(&self.build.outputs, top, &|path| path.is_symlink())
     }

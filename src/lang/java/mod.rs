@@ -14,6 +14,7 @@ mod instrument;
 mod jdk;
 mod jvm;
 mod jvms;
+pub mod lab;
 mod language;
 mod library;
 mod modules;
@@ -22,6 +23,7 @@ mod patterns;
 mod proofs;
 mod rebuild;
 mod structure;
+mod student;
 mod variants;
 mod viability;
 mod weave;
@@ -34,7 +36,7 @@ pub use files::{MANIFESTS, is_project, sources};
 pub use grammar::JAVA;
 use jdk::Jdk;
 
-use super::{Need, Project};
+use super::{Need, Project, StudentCopies};
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::judge::Language;
@@ -94,5 +96,14 @@ impl Project for JavaProject {
 
     fn is_self_contained(&self) -> bool {
         self.tool.is_self_contained()
+    }
+
+    fn student_copies<'s>(
+        &'s self,
+        subject: &'s Subject,
+        events: Events,
+    ) -> Result<Option<Box<dyn StudentCopies + 's>>> {
+        let copies = lab::Copies::new(&self.jdk, &self.tool, subject, events)?;
+        Ok(Some(Box::new(copies)))
     }
 }

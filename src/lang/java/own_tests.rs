@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::compiler::Settings;
 use super::jvm::{Jvm, Loading, Request};
 use super::jvms::Jvms;
 use crate::domain::error::Result;
@@ -33,6 +32,8 @@ pub struct OwnTests<'s> {
     pub known: Arc<Known>,
     /// The fault is in the copy's own classes.
     pub is_rebuilt: bool,
+    /// How long finding the tests may take.
+    pub time_to_list: Duration,
 }
 
 /// What all builds share.
@@ -59,38 +60,6 @@ impl<'s> OwnTests<'s> {
         &self.known.tests.get().expect("the tests have been found")[task.position]
     }
 
-    /// Those that a suite has: the runtime's class for any other does not compile.
-    fn frameworks(&self, suite: usize) -> Result<Vec<String>> {
-        let (build, own_suite, mut found) = (
-            &self.jvms.build,
-            &self.jvms.modules.suites[suite],
-            Vec::<String>::new(),
-        );
-        let path = [&own_suite.path[..], std::slice::from_ref(&build.runtime)].concat();
-        // JUnit 4 runs the tests of 3.
-        let mut due = Vec::from_iter(own_suite.frameworks.iter().rev().map(String::as_str));
-        while let Some(name) = due.pop() {
-            let settings = Settings {
-                path: path.clone(),
-                flags: vec!["-proc:none".into()],
-                ..Settings::default()
-            };
-            let classes = [name]
-                .into_iter()
-                .chain((name == "Junit5").then_some("PlainTests"));
-            let jobs = classes.map(|class| {
-                (
-                    build.compiler.file(&format!("{class}.java")),
-                    self.jvms.framework_folder(suite),
-                )
-            });
-            let errors = build.compiler.compile(&settings, &Vec::from_iter(jobs))?;
-            found.extend(errors.is_empty().then(|| name.to_owned()));
-            due.extend((name == "Junit4" && !errors.is_empty()).then_some("Junit3"));
-        }
-        Ok(found)
-    }
-
     fn find(&self, worker: &Worker, suite: usize, events: Events) -> Result<Vec<Test>> {
         let own = &self.jvms.modules.suites[suite];
         let chooser = own.patterns.chooser();
@@ -98,7 +67,7 @@ impl<'s> OwnTests<'s> {
         let frameworks = if classes.is_empty() {
             Vec::new()
         } else {
-            self.frameworks(suite)?
+            self.jvms.build.frameworks(suite, own)?
         };
         if frameworks.is_empty() {
             if let Some(class) = classes.first() {
@@ -108,7 +77,7 @@ impl<'s> OwnTests<'s> {
         }
         let mut jvm = self.jvms.take(worker, suite)?;
         let settings = [&frameworks, &own.tags, &own.excluded_tags].map(|own| own.join(","));
-        let lines = jvm.list(&[&settings[..], &classes].concat())?;
+        let lines = jvm.list(&[&settings[..], &classes].concat(), self.time_to_list)?;
         let lines =
             lines.ok_or_else(|| self.jvms.does_not_start("it ends while it looks for them"))?;
         self.jvms.keep(worker, suite, jvm);

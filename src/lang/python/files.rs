@@ -9,10 +9,10 @@ use crate::subject::config::Config;
 use crate::subject::{is_build_output, repository};
 
 pub const MANIFEST: &str = "pyproject.toml";
-const MANIFESTS: [&str; 3] = [MANIFEST, "setup.py", "setup.cfg"];
+pub const MANIFESTS: [&str; 3] = [MANIFEST, "setup.py", "setup.cfg"];
 /// Folders from which packages are imported, unless they are packages themselves.
 const IMPORT_FOLDERS: [&str; 3] = ["src", "lib", "python"];
-const TEST_FOLDERS: [&str; 2] = ["test", "tests"];
+pub const TEST_FOLDERS: [&str; 2] = ["test", "tests"];
 /// At the top of a project, these hold no code that its users run.
 const TOOLING: [&str; 20] = [
     "bench",

@@ -23,8 +23,9 @@ use crate::judge::{
     Attempt, BuildKey, DoesNotBuild, Instrumentation, Language, Outline, Planning, Runner, Runners,
     Schemata,
 };
-use crate::lang::Need;
 use crate::lang::parsed::Sources;
+use crate::lang::{Need, TestFile};
+use crate::os::files;
 use crate::plan::{Catalogue, Filter};
 use crate::runners::{self, Build};
 use crate::store::Metrics;
@@ -45,6 +46,33 @@ pub struct Python<'s> {
     is_instrumented: bool,
     /// The files that have been written since the last build.
     written: Mutex<BTreeSet<String>>,
+    student: Option<Arc<Student>>,
+}
+
+/// The tests that take the place of the project's own.
+pub struct Student {
+    /// Of their scratch folder.
+    pub name: String,
+    /// By their paths from the subject's folder.
+    pub files: Vec<TestFile>,
+    /// Those of them that pytest is to collect.
+    pub tests: Vec<String>,
+}
+
+impl Student {
+    fn add_to(&self, workdir: &Workdir) -> Result<()> {
+        let write = |file: &TestFile| files::write(&workdir.root().join(&file.path), &file.content);
+        self.files.iter().try_for_each(write)
+    }
+}
+
+fn new_workdir<'s>(
+    subject: &'s Subject,
+    student: Option<&Student>,
+    name: &str,
+) -> Result<Workdir<'s>> {
+    let name = student.map_or(name.to_owned(), |own| format!("{}/{name}", own.name));
+    Workdir::create(subject, &name, None)
 }
 
 impl<'s> Python<'s> {
@@ -52,10 +80,11 @@ impl<'s> Python<'s> {
         interpreter: &'s Interpreter,
         subject: &'s Subject,
         need: Need,
+        student: Option<Student>,
         events: Events,
     ) -> Result<Python<'s>> {
         events.stage(format!("reading {}", subject.name), None);
-        let workdir = Workdir::create(subject, "original", None)?;
+        let workdir = new_workdir(subject, student.as_ref(), "original")?;
         let (runtime, files) = (
             Runtime::install(interpreter, &workdir)?,
             Files::under(&workdir.root()),
@@ -77,9 +106,13 @@ impl<'s> Python<'s> {
             .then(|| runtime.plan(&workdir, &sources))
             .transpose()?;
         let environment = runtime.environment(&workdir, &files)?;
-        let settings = match calls(&subject.config.units) {
-            Some(units) => json!({ "units": units }),
-            None => {
+        let settings = match (&student, calls(&subject.config.units)) {
+            (Some(student), _) => {
+                student.add_to(&workdir)?;
+                json!({ "has_pytest": true, "files": student.tests, "is_student": true })
+            }
+            (None, Some(units)) => json!({ "units": units }),
+            (None, None) => {
                 json!({ "has_pytest": interpreter.has_pytest, "files": files.tests(interpreter.has_pytest) })
             }
         };
@@ -100,6 +133,7 @@ impl<'s> Python<'s> {
             plan,
             is_instrumented: false,
             written: Mutex::default(),
+            student: student.map(Arc::new),
         })
     }
 }
@@ -173,7 +207,8 @@ impl<'s> Language<'s> for Python<'s> {
     }
 
     fn copy(&self, name: &str) -> Result<Box<dyn Language<'s> + 's>> {
-        let workdir = Workdir::create(self.workdir.subject, name, None)?;
+        let workdir = new_workdir(self.workdir.subject, self.student.as_deref(), name)?;
+        (self.student.iter()).try_for_each(|own| own.add_to(&workdir))?;
         let environment = self.runtime.environment(&workdir, &self.files)?;
         let spec = self.runtime.session(&workdir, environment.clone());
         Ok(Box::new(Python {
@@ -186,6 +221,7 @@ impl<'s> Language<'s> for Python<'s> {
             plan: None,
             is_instrumented: false,
             written: Mutex::default(),
+            student: self.student.clone(),
         }))
     }
 

@@ -6,6 +6,7 @@ pub mod export;
 mod files;
 mod grammar;
 mod interpreter;
+pub mod lab;
 mod language;
 mod library;
 mod runners;
@@ -20,7 +21,7 @@ pub use files::{MANIFEST, is_project, outweighs};
 pub use grammar::PYTHON;
 use interpreter::Interpreter;
 
-use super::{Need, Project};
+use super::{Need, Project, StudentCopies};
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::judge::Language;
@@ -64,6 +65,7 @@ impl Project for PythonProject {
             &self.interpreter,
             subject,
             need,
+            None,
             events,
         )?))
     }
@@ -78,5 +80,16 @@ impl Project for PythonProject {
 
     fn toolchain(&self) -> Option<&str> {
         Some(&self.interpreter.toolchain)
+    }
+
+    fn student_copies<'s>(
+        &'s self,
+        subject: &'s Subject,
+        _: Events,
+    ) -> Result<Option<Box<dyn StudentCopies + 's>>> {
+        Ok(Some(Box::new(lab::Copies::new(
+            &self.interpreter,
+            subject,
+        )?)))
     }
 }

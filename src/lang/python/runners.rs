@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::sessions::Sessions;
@@ -85,7 +86,15 @@ impl Runner for OwnTests<'_> {
             .into());
         }
         for (file, error) in &found.errors {
-            if found.tests.is_empty() {
+            if self.sessions.are_a_students() {
+                // pytest marks the lines of each exception, and the last is the cause.
+                let lines = error.trim_end().lines().rev();
+                let cause = Vec::from_iter(lines.map_while(|line| line.strip_prefix("E ")));
+                let cause = cause.iter().rev().map(|line| line.trim()).join(" ");
+                let cause = self.sessions.workdir.in_users_paths(&cause);
+                events.notice(format!("{file} cannot be imported: {cause}"));
+                continue;
+            } else if found.tests.is_empty() {
                 return Err(self.sessions.does_not_start(error));
             }
             let cause = error.trim_end().lines().last().unwrap_or_default();

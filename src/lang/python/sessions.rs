@@ -16,6 +16,7 @@ use super::session::{Found, Session, Start, Test};
 use crate::domain::error::{COPY_ADVICE, Cause, Error, ErrorKind, Result};
 use crate::domain::parallel::lock;
 use crate::judge::{Conditions, Observation, TestLimits, Worker};
+use crate::lang::TIME_TO_LOAD;
 use crate::os::{CommandSpec, Limits, files};
 use crate::subject::Workdir;
 
@@ -24,6 +25,7 @@ const START_FACTOR: u32 = 10;
 const START_FLOOR: Duration = Duration::from_secs(2);
 const START_MEMORY: u64 = 4 << 30;
 const LINES_SHOWN: usize = 30;
+const LINES_FOR_A_STUDENT: usize = 5;
 
 pub struct Sessions<'s> {
     pub workdir: Workdir<'s>,
@@ -60,6 +62,12 @@ impl Cause for DoesNotStart {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("pytest cannot load them: {0}")]
+struct DoesNotLoad(String);
+
+impl Cause for DoesNotLoad {}
+
 impl<'s> Sessions<'s> {
     pub fn new(
         workdir: &Workdir<'s>,
@@ -90,6 +98,10 @@ impl<'s> Sessions<'s> {
         self.is_plain.load(Relaxed)
     }
 
+    pub fn are_a_students(&self) -> bool {
+        self.settings["is_student"] == true
+    }
+
     fn start(
         &self,
         worker: &Worker,
@@ -109,6 +121,10 @@ impl<'s> Sessions<'s> {
             Some(first) => Limits {
                 memory: START_MEMORY,
                 ..Limits::of_time(START_FLOOR + first.time * START_FACTOR)
+            },
+            None if self.are_a_students() => Limits {
+                memory: START_MEMORY,
+                ..Limits::of_time(TIME_TO_LOAD)
             },
             None => Limits::of_time(TestLimits::ON_THE_ORIGINAL.time),
         };
@@ -130,6 +146,11 @@ impl<'s> Sessions<'s> {
     pub fn does_not_start(&self, said: &str) -> Error {
         let said = self.workdir.in_users_paths(said);
         let said = said.trim().lines().tail(LINES_SHOWN).join("\n");
+        if self.are_a_students() {
+            let lines = said.lines().tail(LINES_FOR_A_STUDENT);
+            let mut lines = lines.map(|line| line.trim_start_matches("INTERNALERROR>").trim());
+            return DoesNotLoad(lines.join(" ")).into();
+        }
         let name = self.workdir.subject.name.clone();
         DoesNotStart { name, said }.into()
     }
@@ -143,6 +164,12 @@ impl<'s> Sessions<'s> {
                 .map_or(usize::MAX, |own| own.found.errors.len())
         };
         let mut started = self.start(worker, 0, true, None)?;
+        if self.are_a_students() && started.as_ref().is_err_and(|seen| seen.ending.is_runaway()) {
+            return Err(self.does_not_start(&format!(
+                "code outside the tests runs for over {} s, or takes too much memory",
+                TIME_TO_LOAD.as_secs()
+            )));
+        }
         if self.plan.is_some() && errors(&started) > 0 {
             let with_probes = errors(&started);
             drop(started);

@@ -2,13 +2,19 @@
 
 use super::Options;
 
-pub const NAMES: [&str; 3] = ["category-partition", "pairwise", "uniqueness"];
+pub const NAMES: [&str; 5] = [
+    "category-partition",
+    "pairwise",
+    "uniqueness",
+    "junit",
+    "pytest",
+];
 
 /// The lab's subject, and its settings.
 pub fn named(name: &str) -> Option<(&'static str, Options)> {
     let options = |suite: &str, strength, text: &'static str| {
         let (task, notes) = text.split_once("<!-- key -->").unwrap_or((text, ""));
-        // In the lab that uses all frames, writing the model is the task.
+        // In the labs that use all frames, choosing the values is the task.
         let is_given = strength > 0;
         Options {
             suite: suite.to_owned(),
@@ -29,9 +35,23 @@ pub fn named(name: &str) -> Option<(&'static str, Options)> {
             "terpspreadsheet",
             options("3-way", 2, include_str!("pairwise.md")),
         )),
-        _ => Some((
+        2 => Some((
             "registrar",
             options("ou-subtypes", 2, include_str!("uniqueness.md")),
+        )),
+        3 => Some((
+            "parcelpost",
+            Options {
+                tests: Some(("QuoteTest.java", include_str!("QuoteTest.java"))),
+                ..options("exhaustive", 0, include_str!("junit.md"))
+            },
+        )),
+        _ => Some((
+            "railfare",
+            Options {
+                tests: Some(("test_price.py", include_str!("test_price.py"))),
+                ..options("exhaustive", 0, include_str!("pytest.md"))
+            },
         )),
     }
 }

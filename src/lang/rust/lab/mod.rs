@@ -12,7 +12,7 @@ pub use students::{StudentFile, StudentTests};
 
 use super::MANIFEST;
 use super::doctests;
-use super::options::Selection;
+use super::options::{LOCK_FILE, Selection};
 use crate::domain::edit::Edit;
 use crate::domain::error::Result;
 use crate::domain::text;
@@ -28,6 +28,20 @@ pub const WHERE_TO_READ: &str =
 
 /// The folders in which cargo-mutants leaves its faults as diffs.
 pub const MUTATION_RESULTS: [&str; 2] = ["mutants.out", "mutants.out.old"];
+
+/// See [`crate::lang::Name::installation`]. The links serve a shell that has read no profile.
+pub const INSTALLATION: &str = "\
+apt_install ca-certificates curl gcc libc6-dev
+if ! command -v cargo >/dev/null; then
+    curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal
+    $root ln -sf \"$HOME\"/.cargo/bin/* /usr/local/bin/
+fi";
+
+pub fn is_tooling(path: &Path) -> bool {
+    ["target", MANIFEST, LOCK_FILE]
+        .iter()
+        .any(|name| path.ends_with(name))
+}
 
 pub fn is_source(file: &str) -> bool {
     file.ends_with(".rs")

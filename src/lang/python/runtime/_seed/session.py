@@ -8,6 +8,7 @@ from __future__ import annotations
 import gc
 import json
 import os
+import resource
 import signal
 import sys
 import tempfile
@@ -26,6 +27,8 @@ write, getpid, exit_now = os.write, os.getpid, os._exit
 encode = json.JSONEncoder().encode
 # The exit code of a session that is to start again with another fault.
 RESTART = 75
+# The largest file that a student's tests may write, their log included.
+STUDENTS_BYTES = 64 << 20
 
 
 class Outcome(NamedTuple):
@@ -47,6 +50,10 @@ class Session:
         self.requests = os.fdopen(self.socket, "rb")
         self.settings = json.loads(self.requests.readline())
         self.plan = os.environ.get("SEED_PLAN")
+        self.is_student = "is_student" in self.settings
+        if self.is_student:
+            with suppress(ValueError):
+                resource.setrlimit(resource.RLIMIT_FSIZE, (STUDENTS_BYTES, STUDENTS_BYTES))
         if State.probes:
             State.probes.start(sys.maxsize, False)
         children.keep_environment()
@@ -147,6 +154,9 @@ class Session:
         # The folder may have been made anew, and the temporary one is emptied after each batch.
         os.chdir(self.folder)
         os.environ["TMPDIR"] = tempfile.tempdir = request["temporary"]
+        if self.is_student:
+            for stream in (1, 2):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
         outcomes = tests.run([test for test, _ in batch], request)
         for _, budget in batch:
             if probes:

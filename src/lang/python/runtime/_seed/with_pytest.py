@@ -117,6 +117,9 @@ class Plugin:
 def serve(session: Session) -> None:
     cache = os.path.join(os.environ["TMPDIR"], "cache")
     flags = ["--assert=plain", "--tb=short", "-p", "no:randomly", "-o", f"cache_dir={cache}"]
+    if session.is_student:
+        # The forks share pytest's file for output, which one test's flood would fill for all.
+        flags.append("--capture=no")
     sys.argv = ["pytest"]
     flags += session.settings["files"] + session.settings["arguments"]
     sys.exit(pytest.main(flags, [Plugin(session)]))
