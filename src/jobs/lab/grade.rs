@@ -152,14 +152,13 @@ pub fn grade(request: &Request, context: &Context, events: Events) -> Result<Gra
     events.stage("reading the submissions", Some(works.len()));
     let read = parallel::map(&vec![(); request.machine.jobs], &works, |(), work| {
         context.cancellation.check()?;
-        let mut read = match &work.parts[..] {
+        let read = match &work.parts[..] {
             [] if unmatched.is_empty() => Submission::refused("nothing was handed in".into()),
             [] => {
                 Submission::refused("nothing was handed in, unless it is an unmatched file".into())
             }
             parts => reader.read(parts)?,
         };
-        read.notes.extend(work.notes.iter().cloned());
         events.advance(1);
         Ok(read)
     })?;
@@ -329,7 +328,7 @@ fn grades(
     reader: &Reader,
 ) -> Vec<Grade> {
     let (mut grades, terms) = (Vec::<Grade>::new(), reader.terms);
-    for (work, outcome, submission) in itertools::izip!(works, outcomes, read) {
+    for (work, mut outcome, submission) in itertools::izip!(works, outcomes, read) {
         let page = |stem: &str| format!("{}/{stem}.html", pages::FEEDBACK);
         let short: String = work.student.chars().take(60).collect();
         // Some file systems ignore letter case.
@@ -339,8 +338,14 @@ fn grades(
                 .iter()
                 .any(|earlier| earlier.page.to_lowercase() == page)
         });
+        let score = terms.score(outcome.tests, outcome.found(), outcome.faults.len());
+        let has_cause = outcome.notes_with(terms.budget).next().is_some();
+        outcome.notes.extend(work.notes);
         grades.push(Grade {
-            score: terms.score(outcome.tests, outcome.found(), outcome.faults.len()),
+            needs_help: score < pages::LEAST_SCORE
+                || outcome.rejected > 0
+                || score < 100.0 && has_cause,
+            score,
             page: page(&stem),
             student: work.student,
             is_late: work.is_late,

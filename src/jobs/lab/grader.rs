@@ -26,7 +26,7 @@ use crate::suites::model::Frames;
 
 /// How many tests a note names, and how much of a value or an answer it shows.
 const MOST_NAMED: usize = 20;
-const MOST_SHOWN: usize = 30;
+const MOST_SHOWN: usize = 60;
 
 /// What the user has said of the machine on which tests are run.
 #[derive(Clone)]
@@ -61,6 +61,8 @@ pub struct Grade {
     pub outcome: Outcome,
     pub score: f64,
     pub is_late: bool,
+    /// Their score is low, some tests do not count, or a note may explain marks that they lost.
+    pub needs_help: bool,
     pub pairs: Option<String>,
     /// Its feedback page, within the folder of the grades.
     pub page: String,

@@ -23,7 +23,7 @@ pub const CLASS: &str = "class.html";
 pub const FEEDBACK: &str = "feedback";
 const MOST_BARS: usize = 20;
 /// A student with a lower score needs help.
-const LEAST_SCORE: f64 = 50.0;
+pub const LEAST_SCORE: f64 = 50.0;
 const LONGEST_REASON: usize = 200;
 const PLANTED: &str = "Faults (small, deliberate changes to the code) were planted in it, one at a time, to see which the tests would notice.";
 
@@ -109,8 +109,8 @@ pub fn unmatched(files: &[Unmatched]) -> Table {
     Table::new("file, why", files.iter().map(|own| row![own.file, own.why]))
 }
 
-/// Why the student needs help, if they do: their score is low, or some of their tests do not count.
-fn reason(Grade { outcome, score, .. }: &Grade, budget: Option<usize>) -> Option<String> {
+/// Why the student needs help.
+fn reason(Grade { outcome, score, .. }: &Grade, budget: Option<usize>) -> String {
     let mut reasons = outcome.short_notes(budget);
     if *score < LEAST_SCORE && outcome.tests > outcome.rejected {
         let count = |wanted| outcome.faults.iter().filter(|own| own.1 == wanted).count();
@@ -126,14 +126,13 @@ fn reason(Grade { outcome, score, .. }: &Grade, budget: Option<usize>) -> Option
         Some((end, _)) => format!("{}…", &reason[..end]),
         None => reason.clone(),
     };
-    (*score < LEAST_SCORE || outcome.rejected > 0).then(|| reasons.iter().map(short).join("; "))
+    reasons.iter().map(short).join("; ")
 }
 
 /// The students who need help, lowest score first.
 fn in_need(grades: &[Grade], budget: Option<usize>) -> Vec<(&Grade, String)> {
-    let all = grades
-        .iter()
-        .filter_map(|grade| Some((grade, reason(grade, budget)?)));
+    let all = grades.iter().filter(|grade| grade.needs_help);
+    let all = all.map(|grade| (grade, reason(grade, budget)));
     all.sorted_by(|a, b| a.0.score.total_cmp(&b.0.score))
         .collect()
 }
@@ -199,7 +198,7 @@ fn class(grades: &[Grade], files: &[Unmatched], faults: &[Fault], key: &Key) -> 
     let help = Figure::table(
         "help",
         format!(
-            "The students who score under {LEAST_SCORE}, or have tests that do not count. Each name leads to their feedback."
+            "The students who score under {LEAST_SCORE}, have tests that do not count, or may have lost marks for the reason given. Each name leads to their feedback."
         ),
         Table::new("student, score, reason", rows),
     );

@@ -15,7 +15,7 @@ use super::build::PLAN_VARIABLE;
 use super::session::{Found, Session, Start, Test};
 use crate::domain::error::{COPY_ADVICE, Cause, Error, ErrorKind, Result};
 use crate::domain::parallel::lock;
-use crate::judge::{Conditions, Observation, TestLimits, Worker};
+use crate::judge::{Conditions, OUTPUT_CAP, Observation, TestLimits, Worker};
 use crate::lang::TIME_TO_LOAD;
 use crate::os::{CommandSpec, Limits, files};
 use crate::subject::Workdir;
@@ -164,9 +164,13 @@ impl<'s> Sessions<'s> {
                 .map_or(usize::MAX, |own| own.found.errors.len())
         };
         let mut started = self.start(worker, 0, true, None)?;
-        if self.are_a_students() && started.as_ref().is_err_and(|seen| seen.ending.is_runaway()) {
+        if self.are_a_students()
+            && started
+                .as_ref()
+                .is_err_and(|seen| seen.ending.is_runaway() || seen.remarks.len() > OUTPUT_CAP)
+        {
             return Err(self.does_not_start(&format!(
-                "code outside the tests runs for over {} s, or takes too much memory",
+                "code outside the tests runs for over {} s, prints too much or takes too much memory",
                 TIME_TO_LOAD.as_secs()
             )));
         }

@@ -55,6 +55,7 @@ class QuoteTest {
         "1000, 101, express, 0",
     })
     void wrongInputIsRefused(int grams, int length, String service, int value) {
-        assertThrows(IllegalArgumentException.class, () -> new Parcel(grams, length).quote(Parcel.Zone.FAR, service, value, false));
+        assertThrows(IllegalArgumentException.class,
+            () -> new Parcel(grams, length).quote(Parcel.Zone.FAR, service, value, false));
     }
 }
