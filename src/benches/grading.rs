@@ -26,7 +26,7 @@ const JUNIT: &str = "/usr/share/java/junit-jupiter-api.jar:/usr/share/java/junit
 
 pub fn check(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
     let mut is_right = true;
-    println!("| Language | System | Students | CPU | Wall | Wrong |\n|---|---|---|---|---|---|");
+    println!("\n| Language | System | Students | CPU | Wall | Wrong |\n|---|---|---|---|---|---|");
     for (name, language, system) in [
         ("java", Language::Java, System::Canvas),
         ("python", Language::Python, System::Moodle),

@@ -272,14 +272,19 @@ fn summary(graded: &grade::Graded, out: &Path) -> String {
         table.without_empty_columns(),
         out.display()
     );
-    if let Some((scored, column)) = &graded.gradebook {
-        let column = printable(column, 70);
+    if let Some(filled) = &graded.gradebook {
         text += &format!(
-            "\n{} has {} under `{column}`.",
+            "\n{} has {} under {}`{}`.",
             grade::GRADEBOOK,
-            counted(*scored, "score")
+            counted(filled.scores, "score"),
+            if filled.is_new {
+                "the new heading "
+            } else {
+                ""
+            },
+            printable(&filled.column, 70)
         );
-        if let left @ 1.. = graded.table.rows.len() - scored {
+        if let left @ 1.. = graded.table.rows.len() - filled.scores {
             text += &format!(
                 " It leaves {} unchanged: excused, or with no test to grade.",
                 counted(left, "student")

@@ -1,7 +1,6 @@
 //! `seed lab new`: draws faults, keeps those that the reference solution detects, and writes the
 //! key and the handout.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -9,14 +8,14 @@ use itertools::Itertools;
 use super::gathered::Part;
 use super::given::Given;
 use super::grader::{Grader, Machine};
-use super::key::{self, Bank, Key, Use};
+use super::key::{self, Bank, Key};
 use super::reference::{found_by, reference_rows, write_rows};
 use super::roster::Roster;
 use super::stripped::Stripped;
 use super::submission::Reader;
 use super::{
-    FORMAT, HANDOUT, KEY, Options, SOLUTION, SUBJECT, Terms, clues, draws, handout, leaks, models,
-    own_tests, remove, write_file,
+    FORMAT, HANDOUT, KEY, Options, SOLUTION, SUBJECT, Terms, clues, handout, leaks, models,
+    own_tests, remove, uses, write_file,
 };
 use crate::analysis;
 use crate::domain::context::Context;
@@ -42,8 +41,6 @@ const OVERDRAW: usize = 3;
 const OVERDRAW_FOR_A_CLASS: usize = 5;
 /// A draw in which the reference solution detects too little is repeated, so many times as large.
 const REDRAWS: [usize; 2] = [4, 16];
-/// With a class list, this many times as many faults are held as one student is graded on.
-const HELD_PER_GRADED: usize = 4;
 
 #[derive(Debug, thiserror::Error)]
 enum CreateError {
@@ -334,7 +331,7 @@ fn write_lab(
             .collect(),
         faults,
     };
-    let (uses, per_student) = assign_uses(&bank, count, options, class.is_some(), run.seed);
+    let (uses, per_student) = uses::assign(&bank, count, options, class.is_some(), run.seed);
     let key = Key {
         settings: key::Settings {
             format: FORMAT,
@@ -422,72 +419,4 @@ fn keep_units(subject: &mut Subject, wanted: &[String]) -> Result<Vec<Unit>> {
     }
     let is_unwanted = |unit: &mut Unit| !wanted.is_empty() && !wanted.contains(&unit.name);
     Ok(units.extract_if(.., is_unwanted).collect())
-}
-
-/// Each fault's use, and how many held faults a student is graded on. Practice and held faults both
-/// range from easy to hard. Since hints show the lines of practice faults, held faults are taken from
-/// other lines if there are enough.
-fn assign_uses(
-    bank: &Bank,
-    count: Count,
-    options: &Options,
-    is_for_a_class: bool,
-    seed: u64,
-) -> (Vec<Use>, usize) {
-    let (rng, all) = (&mut draws::generator(seed, ""), bank.faults.len());
-    let count = if let Count::Exactly(count) = count {
-        count.clamp(2, all)
-    } else {
-        all
-    };
-    let practice_count = options.practice.unwrap_or(count / 2).min(count - 1);
-    let mut rest = (0..all)
-        .sorted_by_key(|&fault| bank.revealing[fault])
-        .collect_vec();
-    if options.compares_suites {
-        rest.truncate(
-            practice_count
-                + (count - practice_count) * if is_for_a_class { HELD_PER_GRADED } else { 1 },
-        );
-    }
-    let (practice, mut uses) = (
-        draws::banded(&rest, practice_count, rng),
-        vec![Use::Spare; all],
-    );
-    rest.retain(|fault| !practice.contains(fault));
-    let line = |fault: &usize| {
-        (
-            &bank.faults[*fault].place().file,
-            bank.faults[*fault].place().line,
-        )
-    };
-    let practice_lines: HashSet<_> = practice.iter().map(line).collect();
-    let (on_other_lines, mut per_student) = (
-        rest.iter()
-            .copied()
-            .filter(|fault| !practice_lines.contains(&line(fault)))
-            .collect_vec(),
-        count - practice_count,
-    );
-    let held = draws::banded(
-        if on_other_lines.len() >= per_student {
-            &on_other_lines
-        } else {
-            &rest
-        },
-        if is_for_a_class {
-            HELD_PER_GRADED * per_student
-        } else {
-            per_student
-        },
-        rng,
-    );
-    if is_for_a_class {
-        per_student = per_student.min(held.len().div_ceil(2));
-    }
-    practice
-        .iter()
-        .for_each(|&fault| uses[fault] = Use::Practice);
-    held.iter().for_each(|&fault| uses[fault] = Use::Held);
-    (uses, per_student)
 }

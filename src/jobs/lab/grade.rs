@@ -8,18 +8,17 @@ use serde_json::{Value, json};
 
 use super::gathered::Part;
 use super::given::Given;
-use super::gradebook::Gradebook;
+use super::gradebook::{Filled, Gradebook};
 use super::grader::{Grade, Grader, Machine, Outcome};
 use super::key::{Key, Use};
-use super::leftovers::{ending, is_hidden};
-use super::matching::{self, Unmatched, Work};
+use super::matching::{Unmatched, Work};
 use super::roster::Roster;
 use super::submission::{Reader, Submission};
 use super::{
-    FORMAT, Hint, SOLUTION, archive, gradescope, pages, pairs, remove, write_file, write_table,
+    FORMAT, Hint, SOLUTION, download, gradescope, pages, pairs, remove, write_file, write_table,
 };
 use crate::domain::context::Context;
-use crate::domain::error::{At, Cause, ErrorKind, Result};
+use crate::domain::error::{Cause, ErrorKind, Result};
 use crate::domain::event::Events;
 use crate::domain::{file_name, parallel};
 use crate::report::table::{Rounded, Table, row};
@@ -42,9 +41,6 @@ pub(super) const RESULTS: [&str; 6] = [
     FOR_GRADESCOPE,
 ];
 
-const NAME_A_FOLDER: &str =
-    "name a folder or zip file that holds one file or folder for each student";
-
 pub struct Request {
     pub lab: PathBuf,
     pub submissions: PathBuf,
@@ -65,27 +61,13 @@ pub struct Graded {
     pub table: Table,
     pub json: Value,
     pub unmatched: Vec<Unmatched>,
-    /// How many students have a score in the gradebook, and in which column.
-    pub gradebook: Option<(usize, String)>,
+    pub gradebook: Option<Filled>,
 }
 
 #[derive(Debug, thiserror::Error)]
 enum GradeError {
     #[error("{} already has a `{name}` that grading did not write; choose another --out", out.display())]
     ForeignFile { out: PathBuf, name: &'static str },
-    #[error("{}: {why}; {NAME_A_FOLDER}", folder.display())]
-    Unreadable {
-        folder: PathBuf,
-        why: std::io::Error,
-    },
-    #[error("{} {why}; download it again, or unpack it and name the folder", zip.display())]
-    BadZip { zip: PathBuf, why: String },
-    #[error("--out is the folder of submissions; choose another")]
-    OutIsSubmissions,
-    #[error("{} is empty; {NAME_A_FOLDER}", .0.display())]
-    Empty(PathBuf),
-    #[error("no submission is that of a student, so nothing was graded. Take {}: {}\nGive the class list that goes with them, with --class-list", .0.file, .0.why)]
-    NoneMatched(Unmatched),
     #[error("on this machine the reference solution finds {found} of the {held} held faults, so students' scores would be too low. Install what it needs or, to grade all the same, move {} away.{notes}", solution.display())]
     SolutionFails {
         solution: PathBuf,
@@ -135,7 +117,9 @@ pub fn grade(request: &Request, context: &Context, events: Events) -> Result<Gra
             Vec::new(),
         )
     } else {
-        handed_in(request, given_list.as_ref().or(key.class.as_ref()), &reader)?
+        let ours = [&**out].into_iter().chain(request.class_list.as_deref());
+        let roster = given_list.as_ref().or(key.class.as_ref());
+        download::handed_in(&request.submissions, &ours.collect_vec(), roster, &reader)?
     };
     let optional = [
         (GRADEBOOK, gradebook.is_some()),
@@ -248,59 +232,6 @@ fn earlier_results(out: &Path, optional: &[&str]) -> Result<Vec<&'static str>> {
         }
     }
     Ok(earlier)
-}
-
-fn handed_in(
-    request: &Request,
-    roster: Option<&Roster>,
-    reader: &Reader,
-) -> Result<(Vec<Work>, Vec<Unmatched>)> {
-    let (named, mut left_out) = (&request.submissions, Vec::new());
-    let mut folder = named.clone();
-    if named.is_file() && ending(named) == "zip" {
-        let (subject, room) = (reader.subject, &mut { archive::FOR_A_CLASS });
-        folder = subject.scratch.folder("download")?;
-        let unpacked = archive::unpack(named, &folder, room, &subject.supervisor().cancellation)?;
-        left_out = unpacked.map_err(|why| GradeError::BadZip {
-            zip: named.clone(),
-            why,
-        })?;
-        let wrapper = archive::only_folder(&folder);
-        folder = wrapper
-            .filter(|own| !matching::is_a_students(own, roster))
-            .unwrap_or(folder);
-    }
-    let entries = fs::read_dir(&folder).map_err(|why| GradeError::Unreadable {
-        folder: named.clone(),
-        why,
-    })?;
-    let mut paths: Vec<PathBuf> = entries
-        .map(|entry| entry.map(|entry| entry.path()))
-        .try_collect()
-        .at(&folder)?;
-    let is = |path: &Path, other: &Path| {
-        (other.canonicalize()).is_ok_and(|other| path.canonicalize().is_ok_and(|own| own == other))
-    };
-    if is(&folder, &request.out) {
-        return Err(GradeError::OutIsSubmissions.into());
-    }
-    let mut ours = vec![&request.out];
-    ours.extend(&request.class_list);
-    paths.retain(|path| !is_hidden(path) && !ours.iter().any(|own| is(path, own)));
-    paths.sort();
-    let (works, mut unmatched) =
-        matching::match_all(&paths, roster, &|file| reader.is_for_a_unit(file));
-    unmatched.extend(left_out.into_iter().map(|(file, why)| Unmatched {
-        file,
-        why: format!("it was not unpacked, since {why}"),
-    }));
-    if works.iter().any(|work| !work.parts.is_empty()) {
-        Ok((works, unmatched))
-    } else if unmatched.is_empty() {
-        Err(GradeError::Empty(named.clone()).into())
-    } else {
-        Err(GradeError::NoneMatched(unmatched.swap_remove(0)).into())
-    }
 }
 
 /// Each student's faults. One who is on the lab's own class list has those that `draws.csv` shows,

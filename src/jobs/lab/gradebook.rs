@@ -17,8 +17,16 @@ const EXCUSED: &str = "EX";
 pub struct Gradebook {
     table: Table,
     column: usize,
+    is_new: bool,
     /// For each student, their row and what full marks are worth there.
     places: Vec<(usize, f64)>,
+}
+
+/// What was written into a gradebook.
+pub struct Filled {
+    pub scores: usize,
+    pub column: String,
+    pub is_new: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -46,8 +54,9 @@ impl Gradebook {
             let title = own.rsplit_once(" (").map(|parts| comparable(parts.0));
             roster.system == System::Canvas && title == Some(comparable(name))
         });
-        let points_row =
-            (table.rows.iter()).position(|row| comparable(row[0].trim()) == POINTS_POSSIBLE);
+        let is_points = |cell: &String| comparable(cell).contains(POINTS_POSSIBLE);
+        let points_row = (table.rows.iter())
+            .position(|row| roster.system == System::Canvas && row.iter().any(is_points));
         let column = match (roster.column(name), titled.at_most_one().map_err(drop)) {
             (Some(at), _) | (_, Ok(Some(at))) => at,
             (_, Err(())) => return Err(GradebookError::Ambiguous(name.into()).into()),
@@ -59,13 +68,15 @@ impl Gradebook {
                 table.header.len() - 1
             }
         };
-        if column < roster.table.header.len() && roster.identifies_by(column) {
+        let is_new = column == roster.table.header.len();
+        if !is_new && roster.identifies_by(column) {
             return Err(GradebookError::Identifies(name.into()).into());
         }
         let place = |row: usize| {
             let points = match points_row {
                 Some(at) => table.rows[at][column].trim(),
                 None if is_moodle => roster.cell(row, "maximum grade"),
+                None if roster.system == System::Canvas && !is_new => "",
                 None => "100",
             };
             let points = points.replace(',', ".").parse::<f64>().ok();
@@ -83,19 +94,19 @@ impl Gradebook {
             places: places.collect::<Result<_>>()?,
             table,
             column,
+            is_new,
         })
     }
 
     /// `grades` are in the order of the class list. A student with no test to grade keeps the cell that
-    /// they had, since a 0 for a lost or unreadable file is the instructor's to give. Returns how many
-    /// got a score, and the column's heading.
-    pub fn write(mut self, path: &Path, grades: &[Grade]) -> Result<(usize, String)> {
-        let mut scored = 0;
+    /// they had, since a 0 for a lost or unreadable file is the instructor's to give.
+    pub fn write(mut self, path: &Path, grades: &[Grade]) -> Result<Filled> {
+        let mut scores = 0;
         for (&(row, points), grade) in self.places.iter().zip(grades) {
             let cell = &mut self.table.rows[row][self.column];
             if grade.outcome.tests > 0 && !cell.trim().eq_ignore_ascii_case(EXCUSED) {
                 *cell = format!("{:.2}", grade.score * points / 100.0);
-                scored += 1;
+                scores += 1;
             }
         }
         let mut writer = csv::Writer::from_writer(Vec::new());
@@ -111,6 +122,10 @@ impl Gradebook {
                 .at(path)?;
         }
         write_file(path, writer.into_inner().unwrap_or_default())?;
-        Ok((scored, self.table.header.swap_remove(self.column)))
+        Ok(Filled {
+            scores,
+            column: self.table.header.swap_remove(self.column),
+            is_new: self.is_new,
+        })
     }
 }

@@ -72,6 +72,8 @@ pub fn match_all(
     let system = system_of(&entries);
     let assignment = roster.and_then(|roster| assignment(&entries, roster));
     let (mut owned, mut unmatched) = (BTreeMap::<String, (String, Vec<Entry>)>::new(), Vec::new());
+    // A student's key among `owned`, and their name.
+    let named = |name: &String| (comparable(name), name.clone());
     for mut entry in entries {
         let is_named_outright = match roster {
             Some(roster) => roster.known_as(&entry.stem).is_some(),
@@ -83,19 +85,18 @@ pub fn match_all(
                 Err("it is a backup".into())
             }
             (Some(roster), _) => on_list(&entry, roster, assignment.as_deref())
-                .map(|at| [(); 2].map(|()| roster.students[at].name.clone())),
+                .map(|at| named(&roster.students[at].name)),
             (None, Some((own, label))) if *own == system => {
-                Ok([label.id.clone(), format!("{}_{}", label.student, label.id)])
+                Ok((label.id.clone(), format!("{}_{}", label.student, label.id)))
             }
-            (None, _) if system == System::Plain => Ok([entry.stem.clone(), entry.stem.clone()]),
+            (None, _) if system == System::Plain => Ok(named(&entry.stem)),
             (None, _) => Err("unlike the others, its name has no student's id".into()),
         };
         match owner {
-            Ok([key, name]) => (owned
-                .entry(comparable(&key))
-                .or_insert((name, Vec::new()))
-                .1)
-                .push(entry),
+            Ok((key, name)) => {
+                let (_, own) = owned.entry(key).or_insert((name, Vec::new()));
+                own.push(entry);
+            }
             Err(why) => unmatched.push(Unmatched {
                 file: entry.name,
                 why,

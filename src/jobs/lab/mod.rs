@@ -6,6 +6,7 @@ mod causes;
 pub mod check;
 mod clues;
 pub mod create;
+mod download;
 mod draws;
 mod gathered;
 mod given;
@@ -34,6 +35,7 @@ mod set_up;
 mod starters;
 mod stripped;
 mod submission;
+mod uses;
 mod workbook;
 
 use std::collections::BTreeMap;

@@ -114,7 +114,10 @@ fn a_file_in_doubt_is_listed_and_is_neither_a_second_student_nor_a_zero_in_the_g
             "s003_99_904_rows.csv: the id 99 is not on the class list"
         ]
     );
-    project.seed(grade).ok();
+    project
+        .seed(grade)
+        .ok()
+        .prints("under the new heading `score`");
     assert!(
         project
             .read("grades/gradebook.csv")
@@ -124,6 +127,20 @@ fn a_file_in_doubt_is_listed_and_is_neither_a_second_student_nor_a_zero_in_the_g
         .seed(&format!("{grade} --column id"))
         .ends(2, "tells who the students are");
     project.write("../canvas.csv", &CANVAS.replace(",10\n", ",0\n"));
+    project
+        .seed(&format!("{grade} --column Lab"))
+        .ends(2, "how many points");
+    project.write(
+        "../canvas.csv",
+        "ID,Student,Lab (7)\n,Points Possible,5\n11,A,\n",
+    );
+    project.seed(&format!("{grade} --column Lab")).ok();
+    assert!(
+        project
+            .read("grades/gradebook.csv")
+            .ends_with("11,A,5.00\n")
+    );
+    project.write("../canvas.csv", "ID,SIS Login ID,Lab (7)\n11,s001,\n");
     project
         .seed(&format!("{grade} --column Lab"))
         .ends(2, "how many points");
