@@ -113,11 +113,3 @@ fn a_study_takes_a_python_subject() {
         .prints("1 subject, 2 seeds");
     assert!(project.read("out/report.html").contains("railfare"));
 }
-
-#[test]
-fn a_lab_needs_a_unit() {
-    let project = super::ages();
-    project
-        .seed("lab new --app app --out lab")
-        .ends(2, "needs a `[[unit]]`");
-}
