@@ -6,6 +6,7 @@ pub mod export;
 mod files;
 mod grammar;
 mod interpreter;
+pub mod lab;
 mod language;
 mod library;
 mod package;
@@ -22,7 +23,7 @@ pub use grammar::PYTHON;
 use interpreter::Interpreter;
 pub use package::PACKAGES;
 
-use super::{Need, Project};
+use super::{Need, Project, StudentCopies};
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::judge::Language;
@@ -66,6 +67,7 @@ impl Project for PythonProject {
             &self.interpreter,
             subject,
             need,
+            None,
             events,
         )?))
     }
@@ -80,5 +82,16 @@ impl Project for PythonProject {
 
     fn toolchain(&self) -> Option<&str> {
         Some(&self.interpreter.toolchain)
+    }
+
+    fn student_copies<'s>(
+        &'s self,
+        subject: &'s Subject,
+        _: Events,
+    ) -> Result<Option<Box<dyn StudentCopies + 's>>> {
+        Ok(Some(Box::new(lab::Copies::new(
+            &self.interpreter,
+            subject,
+        )?)))
     }
 }
