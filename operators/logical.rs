@@ -26,6 +26,8 @@ fn alternatives(symbol: &str) -> &'static [&'static str] {
     match symbol {
         "&&" => &["||"],
         "||" => &["&&"],
+        "and" => &["or"],
+        "or" => &["and"],
         _ => &[],
     }
 }

@@ -26,6 +26,8 @@ fn alternatives(symbol: &str) -> &'static [&'static str] {
         // Equality has no boundary, and is its own reversal.
         "==" => &["!="],
         "!=" => &["=="],
+        "===" => &["!=="],
+        "!==" => &["==="],
         "is" => &["is not"],
         "is not" => &["is"],
         "in" => &["not in"],

@@ -52,9 +52,10 @@ impl<'a> Spot<'a> {
         if let Some(name) = tree.stated_type(node) {
             return Type::Evident(name);
         }
-        let declared = match tree.subtree(node).len() {
-            1 => scopes.local(node, tree.text(node)),
-            _ => scopes.member(node),
+        let declared = if tree.subtree(node).len() == 1 || tree.has(node, "name") {
+            scopes.local(node, tree.text(node))
+        } else {
+            scopes.member(node)
         };
         if let Some(declared) = declared {
             return declared.of_type.clone();
