@@ -75,7 +75,11 @@ pub fn with_line_feeds<'a>(file: &str, text: &'a str) -> Cow<'a, str> {
     })
 }
 
-/// The comments and literals of `text`, in order.
+pub(super) fn is_php(file: &str) -> bool {
+    Syntax::of(file) == Syntax::Php
+}
+
+/// The comments and literals of `text`, in order, if all of it is code.
 pub fn spans(file: &str, text: &str) -> Vec<Span> {
     let syntax = Syntax::of(file);
     let (mut spans, mut at) = (Vec::new(), 0);

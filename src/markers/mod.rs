@@ -2,6 +2,7 @@
 
 pub mod lexer;
 mod near_miss;
+mod php;
 mod read;
 mod write;
 

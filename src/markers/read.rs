@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Texts;
 use super::lexer::{self, Kind, Span};
+use super::{Texts, php};
 use crate::domain::edit::{Edit, splice};
 use crate::domain::error::{At, Cause, Result};
 use crate::domain::fault::{Change, Fault};
@@ -166,8 +166,19 @@ pub(super) fn starts(file: &str, text: &str, lines: &Lines) -> Vec<usize> {
 }
 
 fn markers<'a>(file: &str, text: &'a str, lines: &Lines) -> Vec<Marker<'a>> {
+    let mut markers = markers_among(lexer::spans(file, text), text, lines);
+    // A marker that is placed by hand may also stand in a page's script, or in a query in a heredoc.
+    if let Some(spans) = php::spans(file, text) {
+        markers.splice(..0, markers_among(spans, text, lines));
+        markers.sort_by_key(|marker| marker.comment.start);
+        markers.dedup_by(|next, kept| next.comment.start < kept.comment.end);
+    }
+    markers
+}
+
+fn markers_among<'a>(spans: Vec<Span>, text: &'a str, lines: &Lines) -> Vec<Marker<'a>> {
     let mut markers = Vec::new();
-    for Span { kind, range } in lexer::spans(file, text) {
+    for Span { kind, range } in spans {
         let line = lines.range(lines.number(range.start));
         let (mut at, end) = match kind {
             Kind::Literal => continue,

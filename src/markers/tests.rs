@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::domain::edit::edited;
+use crate::domain::edit::{Edit, edited};
 use crate::domain::fault::{Change, Fault};
 use crate::operators::survey;
 
@@ -171,6 +171,57 @@ fn a_comment_that_is_almost_a_marker_is_found_and_prose_is_not() {
     ] {
         assert_eq!(found(comment), [0; 0], "{comment}");
     }
+}
+
+#[test]
+fn php_gets_its_markers_between_its_tags_and_outside_its_strings() {
+    for (text, expected) in [
+        ("<?php\nf(1);\n", "<?php\nf(1); /*FAULT01 f(2); */\n"),
+        ("<?php f(1);", "<?php @f(1);"),
+        ("<a b=\"<?= 1 ?>\">", "<a b=\"<?=@ 1 ?>\">"),
+        (
+            "it's\n#<?= f() ?>//<?php f(1) ?>\n",
+            "it's\n#<?= f() ?>//<?php @f(1) ?>\n",
+        ),
+        ("<?php\nf(1); // ?> x\n", "<?php\n@f(1); // ?> x\n"),
+        (
+            "<?php\nf(1, <<<E\n' EE\n E);",
+            "<?php\n@f(1, <<<E\n' EE\n E);",
+        ),
+        (
+            "<?php\nf(<<<'E'\n\"\nE, 1);",
+            "<?php\nf(<<<'E'\n\"\nE@, 1);",
+        ),
+        ("<?php\nf('\n', 1);", "<?php\nf('\n'@, 1);"),
+        (
+            "<?php\nf(\"{$a[\"'\"]}\n\", 1);",
+            "<?php\nf(\"{$a[\"'\"]}\n\"@, 1);",
+        ),
+    ] {
+        let at = text.find('1').unwrap();
+        let change = Change {
+            file: "a.php".into(),
+            line: 1,
+            column: 1,
+            original: String::new(),
+            edit: Edit::new(at..at + 1, "2"),
+        };
+        let planned = Fault {
+            id: String::new(),
+            class: None,
+            changes: vec![change],
+        };
+        let marked = &mark(&one("a.php", text), &[&planned]).unwrap().0["a.php"];
+        let exact = regex::Regex::new(r"/\*FAULT01\+.*? \*/").unwrap();
+        assert_eq!(exact.replace(marked, "@"), expected);
+        assert_eq!(versions("a.php", marked), [text.replace('1', "2")]);
+    }
+}
+
+#[test]
+fn a_marker_by_hand_may_stand_in_the_html_or_a_heredoc_of_a_php_file() {
+    let text = "<script>\na; /*FAULT1 b; */\n</script><?php f(<<<E\nc /*FAULT2 d */\nE);";
+    assert_eq!(versions("a.php", text).len(), 2);
 }
 
 /// Statements that are awkward to hold in a comment.

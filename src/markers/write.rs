@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::lexer::{self, Kind, Span};
-use super::{Texts, faults};
+use super::{Texts, faults, php};
 use crate::domain::edit::{Edit, edited, splice};
 use crate::domain::error::Result;
 use crate::domain::fault::{Change, Fault};
@@ -33,9 +33,12 @@ pub fn mark(texts: &Texts, planned: &[&Fault]) -> Result<(Texts, usize)> {
     let marked = by_file.into_iter().map(|(file, changes)| {
         let text = &texts[file];
         let as_read = lexer::with_line_feeds(file, text);
-        let (lines, spans) = (Lines::new(&as_read), lexer::spans(file, &as_read));
+        let lines = Lines::new(&as_read);
+        let spans = php::spans(file, &as_read).unwrap_or_else(|| lexer::spans(file, &as_read));
         let write = if lexer::has_only_line_comments(file) {
             line_marker
+        } else if lexer::is_php(file) {
+            php_marker
         } else {
             marker
         };
@@ -80,15 +83,42 @@ fn marker(number: usize, edit: &Edit, text: &str, lines: &Lines, spans: &[Span])
     if is_plain {
         return Edit::insert(whole.end, format!(" /*FAULT{number:02} {} */", code.trim()));
     }
-    // The exact form quotes its lines, so that nothing in them can open or close a comment.
+    let place = around(whole.start).map_or(whole.start, |span| span.range.end);
+    Edit::insert(place, exact_form(number, last - first, code))
+}
+
+/// It quotes its lines, so that nothing in them can open or close a comment.
+fn exact_form(number: usize, more_lines: usize, code: String) -> String {
     let quoted = serde_json::Value::from(code)
         .to_string()
         .replace("*/", r"*\/")
         .replace("/*", r"/\u002a");
-    let place = around(whole.start).map_or(whole.start, |span| span.range.end);
+    format!("/*FAULT{number:02}+{more_lines} {quoted} */")
+}
+
+/// Outside PHP's tags a comment would be printed. On a line with a tag, the marker opens the stretch of
+/// code that it changes.
+fn php_marker(number: usize, edit: &Edit, text: &str, lines: &Lines, spans: &[Span]) -> Edit {
+    let (first, last) = (lines.number(edit.range.start), lines.number(edit.range.end));
+    let whole = lines.range(first).start..lines.range(last).end;
+    if !["<?", "?>"]
+        .iter()
+        .any(|tag| text[whole.clone()].contains(tag))
+    {
+        return marker(number, edit, text, lines, spans);
+    }
+    let before = &spans[..spans.partition_point(|span| span.range.end <= edit.range.start)];
+    let on_this_line = before
+        .iter()
+        .rev()
+        .take_while(|span| span.range.end > whole.start);
+    let mut tags = on_this_line.filter(|span| {
+        span.range.start <= whole.start || text[span.range.clone()].starts_with("?>")
+    });
+    let place = tags.next().map_or(whole.start, |span| span.range.end);
     Edit::insert(
         place,
-        format!("/*FAULT{number:02}+{} {quoted} */", last - first),
+        exact_form(number, last - first, splice(text, whole, [edit])),
     )
 }
 
