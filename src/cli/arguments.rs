@@ -287,6 +287,7 @@ enum LanguageName {
     Rust,
     Python,
     Java,
+    Php,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -314,6 +315,7 @@ impl Faults {
                     LanguageName::Rust => lang::Name::Rust,
                     LanguageName::Python => lang::Name::Python,
                     LanguageName::Java => lang::Name::Java,
+                    LanguageName::Php => lang::Name::Php,
                 }),
                 rust: self.cargo.options(),
                 python: self.python.clone(),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::draft::{self, DraftedUnit};
 use super::java::{self, JavaProject};
+use super::php::{self, PhpProject};
 use super::plain::PlainProject;
 use super::python::{self, PythonProject};
 use super::{Name, Options, Project, rust};
@@ -37,7 +38,7 @@ impl Cause for DetectError {}
 
 fn where_to_look(root: &Path) -> String {
     let has_manifest = |above: &&Path| {
-        [rust::MANIFEST, python::MANIFEST]
+        [rust::MANIFEST, python::MANIFEST, php::MANIFEST]
             .iter()
             .chain(&java::MANIFESTS)
             .any(|name| above.join(name).is_file())
@@ -56,7 +57,7 @@ pub fn find(folder: &Folder, options: &Options) -> Result<Box<dyn Project>> {
         .or(options.python.as_ref().map(|_| Name::Python))
     {
         Some(Name::Rust) if !is_rust => return Err(DetectError::NotRust { root }.into()),
-        Some(Name::Python | Name::Java) if has_build => {
+        Some(Name::Python | Name::Java | Name::Php) if has_build => {
             return Err(DetectError::HasBuild { root }.into());
         }
         Some(name) => Some(name),
@@ -75,6 +76,7 @@ pub fn find(folder: &Folder, options: &Options) -> Result<Box<dyn Project>> {
     rust::refuse_flags(&root, &options.rust)?;
     match (name, first_call(folder)) {
         (Some(Name::Java), _) => Ok(Box::new(JavaProject::inspect(folder)?)),
+        (Some(Name::Php), _) => Ok(Box::new(PhpProject::inspect(folder)?)),
         (Some(_), _) => Ok(Box::new(PythonProject::inspect(
             folder,
             options.python.as_deref(),
@@ -88,8 +90,14 @@ pub fn find(folder: &Folder, options: &Options) -> Result<Box<dyn Project>> {
 fn by_files(root: &Path) -> Option<Name> {
     match (python::is_project(root), java::is_project(root)) {
         (true, true) if !python::outweighs(root, java::sources(root).count()) => Some(Name::Java),
+        (true, _)
+            if php::is_project(root) && !python::outweighs(root, php::sources(root).count()) =>
+        {
+            Some(Name::Php)
+        }
         (true, _) => Some(Name::Python),
-        (false, is_java) => is_java.then_some(Name::Java),
+        (false, true) => Some(Name::Java),
+        (false, false) => php::is_project(root).then_some(Name::Php),
     }
 }
 

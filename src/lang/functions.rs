@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{java, python, rust};
+use super::{java, php, python, rust};
 use crate::operators::tree::{self, Grammar, Tree};
 
 pub struct Function {
@@ -55,6 +55,7 @@ pub fn in_file(file: &str, text: &str) -> Vec<Function> {
         }
         Some("py") => parsed(&python::PYTHON),
         Some("java") => parsed(&java::JAVA),
+        Some("php") => parsed(&php::PHP),
         _ => Vec::new(),
     }
 }

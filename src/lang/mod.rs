@@ -9,6 +9,7 @@ pub mod functions;
 mod java;
 pub mod labels;
 mod parsed;
+mod php;
 mod plain;
 mod python;
 pub mod rust;
@@ -51,6 +52,7 @@ pub enum Name {
     Rust,
     Python,
     Java,
+    Php,
 }
 
 impl Options {

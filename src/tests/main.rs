@@ -22,6 +22,7 @@ mod nothing_lost;
 mod other_languages;
 mod pages;
 mod parts;
+mod php;
 mod pinned;
 mod platforms;
 mod python;
