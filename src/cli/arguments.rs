@@ -308,6 +308,7 @@ enum LanguageName {
     Python,
     Java,
     C,
+    Php,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -336,6 +337,7 @@ impl Faults {
                     LanguageName::Python => lang::Name::Python,
                     LanguageName::Java => lang::Name::Java,
                     LanguageName::C => lang::Name::C,
+                    LanguageName::Php => lang::Name::Php,
                 }),
                 rust: self.cargo.options(),
                 python: self.python.clone(),

@@ -76,7 +76,7 @@ enum ChoiceError {
     )]
     FunctionsUnknown { name: String },
     #[error(
-        "no fault can be seeded in {name}: the flags choose none of its {markers}; check --file, --function and --classes. Only a marker in Rust, Python or Java is known to be in a function, and only one in Rust to be of a class"
+        "no fault can be seeded in {name}: the flags choose none of its {markers}; check --file, --function and --classes. A marker is known to be in a function only where faults can be generated, and to be of a class only in Rust"
     )]
     NoMarkerChosen { name: String, markers: String },
     #[error(

@@ -104,7 +104,7 @@ pub trait Language<'s>: Send + Sync {
 
     /// The ids of those that no test could reveal. Each has one change. Nothing is run after this.
     fn equivalent(&mut self, _faults: &[&Fault], events: Events) -> Result<HashSet<String>> {
-        events.notice("--prove proves nothing here: it needs a Rust, Python or Java project with no `build` command");
+        events.notice("--prove proves nothing here: it needs C, or a Rust, Python or Java project with no `build` command");
         Ok(HashSet::new())
     }
 

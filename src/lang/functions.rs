@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{c, java, python, rust};
+use super::{c, java, php, python, rust};
 use crate::operators::tree::{self, Tree};
 
 pub struct Function {
@@ -56,6 +56,7 @@ pub fn in_file(file: &str, text: &str) -> Vec<Function> {
         Some("py") => parsed(Tree::parse(text, &python::PYTHON)),
         Some("java") => parsed(Tree::parse(text, &java::JAVA)),
         Some("c" | "h") => parsed(c::parse(text)),
+        Some("php") => parsed(Tree::parse(text, &php::PHP)),
         _ => Vec::new(),
     }
 }

@@ -12,6 +12,7 @@ pub mod lab;
 pub mod labels;
 pub mod package;
 mod parsed;
+mod php;
 mod plain;
 mod python;
 pub mod rust;
@@ -57,6 +58,7 @@ pub enum Name {
     Python,
     Java,
     C,
+    Php,
 }
 
 impl Options {

@@ -25,6 +25,7 @@ mod packages;
 mod pages;
 mod papers;
 mod parts;
+mod php;
 mod pinned;
 mod platforms;
 mod python;
