@@ -40,10 +40,15 @@ impl Cause for DetectError {}
 
 fn where_to_look(root: &Path) -> String {
     let has_manifest = |above: &&Path| {
-        [rust::MANIFEST, python::MANIFEST, c::CMAKE_LISTS, php::MANIFEST]
-            .iter()
-            .chain(&java::MANIFESTS)
-            .any(|name| above.join(name).is_file())
+        [
+            rust::MANIFEST,
+            python::MANIFEST,
+            c::CMAKE_LISTS,
+            php::MANIFEST,
+        ]
+        .iter()
+        .chain(&java::MANIFESTS)
+        .any(|name| above.join(name).is_file())
     };
     match root.ancestors().find(has_manifest) {
         Some(above) => format!("There is one above it: try `--app {}`", above.display()),

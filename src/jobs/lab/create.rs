@@ -28,7 +28,7 @@ use crate::domain::text::counted;
 use crate::domain::verdict::Status;
 use crate::jobs::app::App;
 use crate::jobs::{Choice, Origin, Settings, run};
-use crate::lang::Name;
+use crate::lang::lab::TestLanguage;
 use crate::lang::rust::lab as rust;
 use crate::os::files;
 use crate::store::Store;
@@ -167,9 +167,10 @@ fn write_lab(
         events,
     )?;
 
-    let language = Name::of_files(run.faults.iter().flat_map(|judged| judged.fault.files()));
+    let language =
+        TestLanguage::of_files(run.faults.iter().flat_map(|judged| judged.fault.files()));
     // The language whose tests are whole files, and none of them in the sources.
-    let apart = language.filter(|own| *own != Name::Rust);
+    let apart = language.filter(|own| *own != TestLanguage::Rust);
     let units = if options.tests.is_some() {
         &[][..]
     } else {
@@ -376,7 +377,7 @@ The handout's dev container, workflow and steps for WSL install `seed` from an a
 `seed-VERSION-x86_64-linux.tar.gz`, and that for `aarch64` if students need it, in the handout's `.seed-lab`.
 ";
 
-fn terms(app: &App, options: &Options, root: &Path, language: Option<Name>) -> Terms {
+fn terms(app: &App, options: &Options, root: &Path, language: Option<TestLanguage>) -> Terms {
     Terms {
         name: app.subject.name.clone(),
         subject: root.to_string_lossy().into_owned(),
@@ -393,8 +394,10 @@ fn terms(app: &App, options: &Options, root: &Path, language: Option<Name>) -> T
 fn check_test_command(subject: &mut Subject) -> Result<()> {
     let (root, config) = (&subject.root, &mut subject.config);
     config.test.take_if(|_| !config.units.is_empty());
-    let language = || Name::of_files(markable_files(root, config));
-    if config.test.is_some() && !matches!(language(), Some(Name::Java | Name::Python)) {
+    let language = || TestLanguage::of_files(markable_files(root, config));
+    if config.test.is_some()
+        && !matches!(language(), Some(TestLanguage::Java | TestLanguage::Python))
+    {
         let name = subject.name.clone();
         return Err(CreateError::TestCommand { name }.into());
     }

@@ -13,7 +13,8 @@ use super::given::{Given, Provenance};
 use super::leftovers::{ending, is_backup, is_hidden};
 use crate::domain::context::Cancellation;
 use crate::domain::error::Result;
-use crate::lang::{Name, lab};
+use crate::lang::lab;
+use crate::lang::lab::TestLanguage;
 use crate::store;
 
 /// A larger file is not compared with the handout's.
@@ -53,7 +54,7 @@ pub struct File {
 
 pub struct Gatherer<'a> {
     pub given: &'a Given,
-    pub language: Option<Name>,
+    pub language: Option<TestLanguage>,
     /// A new folder, into which zip files are unpacked.
     pub scratch: &'a Path,
     pub cancellation: &'a Cancellation,
@@ -127,8 +128,8 @@ impl Gatherer<'_> {
             // Building the program leaves files of every kind in its folder.
             let is_in_program = name.iter().rev().skip(1).contains(OsStr::new(SUBJECT));
             let may_count = TABLES_AND_MODELS.contains(&&*ending(name))
-                || Name::of_file(name)
-                    .is_some_and(|own| own == self.language.unwrap_or(Name::Rust));
+                || TestLanguage::of_file(name)
+                    .is_some_and(|own| own == self.language.unwrap_or(TestLanguage::Rust));
             if is_in_program && !may_count {
                 return None;
             }

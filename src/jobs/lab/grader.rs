@@ -17,8 +17,9 @@ use crate::domain::text::{counted, listed};
 use crate::domain::verdict::Status;
 use crate::jobs::app::App;
 use crate::jobs::grading::{self, Entry, Findings, Rejected, Tests, apart};
+use crate::lang;
+use crate::lang::lab::TestLanguage;
 use crate::lang::rust::lab::{StudentFile, StudentTests};
-use crate::lang::{self, Name};
 use crate::store;
 use crate::subject::{Folder, Subject};
 use crate::suites::covering::listing::Scope;
@@ -287,7 +288,7 @@ impl Grader<'_> {
         let config = &mut folder.config;
         (config.units, config.server, config.test, config.build) = Default::default();
         let options = lang::Options {
-            name: self.terms.language,
+            name: self.terms.language.map(lang::Name::from),
             ..self.options()
         };
         let project = lang::find(&folder, &options)?;
@@ -318,7 +319,7 @@ impl Grader<'_> {
         )?;
         for (outcome, (findings, notes)) in outcomes.into_iter().zip(graded) {
             if notes.is_empty() && findings.as_ref().is_none_or(|own| own.tests == 0) {
-                let framework = self.terms.language.map_or("", Name::framework);
+                let framework = self.terms.language.map_or("", TestLanguage::framework);
                 (outcome.notes).push(format!("{framework} finds no test in the files"));
             }
             outcome.notes.extend(notes);

@@ -21,7 +21,7 @@ use crate::domain::error::{At, Cause, Result};
 use crate::domain::fault::Fault;
 use crate::domain::template;
 use crate::domain::text::counted;
-use crate::lang::Name;
+use crate::lang::lab::TestLanguage;
 use crate::lang::rust::lab as rust;
 use crate::report::table::{Table, row};
 use crate::subject::Subject;
@@ -122,7 +122,7 @@ pub fn refresh(lab: &Path) -> Result<String> {
         .at(&handout)?
         .flatten()
         .map(|entry| entry.file_name().to_string_lossy().into_owned());
-    let is_tests = |name: &String| Name::of_file(name.as_ref()).is_some();
+    let is_tests = |name: &String| TestLanguage::of_file(name.as_ref()).is_some();
     let example = starters
         .filter(|name| name.ends_with(".tsl") || name.ends_with(".txt") || is_tests(name))
         .min_by_key(|name| (is_tests(name), name.clone()));
@@ -198,7 +198,7 @@ fn rules(terms: &Terms, has_units: bool, practice: usize, example: &str) -> Stri
             tests.unwrap_or_default()
         )
     } else {
-        let tests = terms.language.unwrap_or(Name::Rust).test_files();
+        let tests = terms.language.unwrap_or(TestLanguage::Rust).test_files();
         format!("Hand in {tests}: one file, a folder or a `.zip`.\n{FAILING}")
     };
     let budget = terms.budget.map(|budget| format!("\nThe budget is {}: with more, the score is multiplied by {budget} and divided by their number.", counted(budget, "test")));
@@ -248,7 +248,7 @@ fn specification(subject: &Subject, terms: &Terms) -> String {
         text += " Its `README.md` is part of this specification.";
     }
     if subject.config.units.is_empty() {
-        text += terms.language.unwrap_or(Name::Rust).where_to_read();
+        text += terms.language.unwrap_or(TestLanguage::Rust).where_to_read();
     }
     for unit in &subject.config.units {
         let names = unit

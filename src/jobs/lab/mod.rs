@@ -50,7 +50,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::error::{At, Cause, ErrorKind, Result};
 use crate::domain::text;
-use crate::lang::{Name, Selection};
+use crate::lang::Selection;
+use crate::lang::lab::TestLanguage;
 use crate::os::files::{self, write as write_file};
 use crate::report::table::Table;
 use crate::store;
@@ -85,7 +86,7 @@ pub struct Terms {
     pub grades_expected: bool,
     /// The language in which students may write tests.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub language: Option<Name>,
+    pub language: Option<TestLanguage>,
     #[serde(flatten)]
     pub build: Selection,
 }
@@ -100,7 +101,7 @@ impl Terms {
 
     /// A lab of the first release does not store its language, which the files of its faults tell.
     fn complete(&mut self, sources: &BTreeMap<String, String>) {
-        self.language = self.language.or(Name::of_files(sources.keys()));
+        self.language = self.language.or(TestLanguage::of_files(sources.keys()));
     }
 
     /// The percentage of faults found, multiplied by budget / tests if the suite is over the budget.

@@ -7,13 +7,14 @@ use super::{remove, write_file};
 use crate::domain::error::{At, Result};
 use crate::domain::event::Events;
 use crate::domain::text;
-use crate::lang::{Name, TestFile};
+use crate::lang::TestFile;
+use crate::lang::lab::TestLanguage;
 use crate::subject::config;
 
 /// Removes the tests from `root`, and returns them. Beside units, helpers and data stay, and so does a
 /// file that `seed.toml` names, since a unit may need them.
 pub fn detach(
-    language: Name,
+    language: TestLanguage,
     root: &Path,
     has_units: bool,
     events: Events,
@@ -48,13 +49,13 @@ pub fn detach(
     Ok(detached)
 }
 
-fn has_tests(language: Name, file: &TestFile) -> bool {
-    Name::of_file(&file.path) == Some(language)
+fn has_tests(language: TestLanguage, file: &TestFile) -> bool {
+    TestLanguage::of_file(&file.path) == Some(language)
         && language.has_tests(&String::from_utf8_lossy(&file.content))
 }
 
 /// The originals in `root` of those that hold tests. A helper may well be like a file of the program.
-pub fn private(language: Name, root: &Path, files: &[TestFile]) -> Vec<PathBuf> {
+pub fn private(language: TestLanguage, root: &Path, files: &[TestFile]) -> Vec<PathBuf> {
     let tests = files.iter().filter(|file| has_tests(language, file));
     tests.map(|file| root.join(&file.path)).collect()
 }

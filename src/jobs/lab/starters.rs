@@ -10,7 +10,7 @@ use super::models::Settings;
 use super::{SUBJECT, Terms};
 use crate::domain::error::{At, Result};
 use crate::domain::file_name;
-use crate::lang::Name;
+use crate::lang::lab::TestLanguage;
 use crate::subject::Subject;
 use crate::subject::config::{self, Unit};
 
@@ -36,8 +36,8 @@ impl Starters {
     /// `subject` is the key's.
     pub fn of(subject: &Subject, terms: &Terms) -> Result<Starters> {
         let mut starters = Starters::default();
-        let language = terms.language.unwrap_or(Name::Rust);
-        if subject.config.units.is_empty() || language != Name::Rust {
+        let language = terms.language.unwrap_or(TestLanguage::Rust);
+        if subject.config.units.is_empty() || language != TestLanguage::Rust {
             let (name, text) = language.starter(subject, &terms.build);
             starters
                 .added

@@ -15,7 +15,8 @@ use super::starters::Role;
 use super::{SUBJECT, Terms, workbook};
 use crate::domain::error::{At, Result};
 use crate::domain::text::{self, counted, listed};
-use crate::lang::{Name, TestFile, lab};
+use crate::lang::lab::TestLanguage;
+use crate::lang::{TestFile, lab};
 use crate::subject::Subject;
 
 const MOST_FILES: usize = 50;
@@ -115,7 +116,7 @@ impl Reader<'_> {
 
     /// What this lab takes.
     fn wanted(&self) -> String {
-        let tests = self.terms.language.map(Name::framework);
+        let tests = self.terms.language.map(TestLanguage::framework);
         match (self.subject.config.units.is_empty(), tests) {
             (true, _) => format!("{} tests", tests.unwrap_or("Rust")),
             (false, Some(tests)) => format!("a model, a table or {tests} tests"),
@@ -124,7 +125,8 @@ impl Reader<'_> {
     }
 
     fn is_code(&self, file: &Path) -> bool {
-        Name::of_file(file).is_some_and(|own| own != Name::Rust && Some(own) == self.terms.language)
+        TestLanguage::of_file(file)
+            .is_some_and(|own| own != TestLanguage::Rust && Some(own) == self.terms.language)
     }
 
     /// `code` is the text of the tests so far. Fails with a note.
@@ -139,7 +141,7 @@ impl Reader<'_> {
         let (shown, units) = (name.display().to_string(), &self.subject.config.units);
         let own_name = name.file_name().unwrap_or_default().to_string_lossy();
         let is_data = !code.is_empty()
-            && Name::of_file(name).is_none()
+            && TestLanguage::of_file(name).is_none()
             && (units.is_empty() || is_named_in(code, &own_name) && !self.is_for_a_unit(name));
         let is_workbook = ending(name) == "xlsx";
         if bytes.is_none() {
@@ -154,8 +156,8 @@ impl Reader<'_> {
                 "{shown} cannot be read; hand in .csv or .xlsx for a table, and one .zip for a folder"
             ));
         }
-        match Name::of_file(name) {
-            Some(Name::Rust) => {}
+        match TestLanguage::of_file(name) {
+            Some(TestLanguage::Rust) => {}
             None if !units.is_empty() => {}
             _ => {
                 return Err(format!(
@@ -267,7 +269,8 @@ impl Submission {
         let is_copy = |own: &TestFile| {
             own.content == file.content
                 && (own.path == file.path
-                    || Name::of_file(&file.path).is_some() && !own.content.trim_ascii().is_empty())
+                    || TestLanguage::of_file(&file.path).is_some()
+                        && !own.content.trim_ascii().is_empty())
         };
         if self.tests.iter().any(is_copy) {
             return Ok(());

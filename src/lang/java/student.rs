@@ -14,7 +14,7 @@ use super::structure::{self, Structure};
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::fault::Fault;
-use crate::lang::{Name, TestFile, hides_program};
+use crate::lang::{TestFile, hides_program};
 use crate::os::files;
 
 /// At the top of a working copy.
@@ -48,7 +48,10 @@ impl Student {
         let program = HashSet::<String>::from_iter(program.flat_map(Structure::qualified_classes));
         let (mut sources, mut data_folders) = (Vec::new(), Vec::new());
         for (number, TestFile { path, content }) in handed_in.iter().enumerate() {
-            if Name::of_file(path) != Some(Name::Java) {
+            if !path
+                .extension()
+                .is_some_and(|own| own.eq_ignore_ascii_case("java"))
+            {
                 files::write(&as_added(&root.join(path)), content)?;
                 data_folders.extend(path.ancestors().skip(1).map(|folder| root.join(folder)));
                 continue;

@@ -13,7 +13,7 @@ use crate::domain::error::{Cause, ErrorKind, Result};
 use crate::domain::event::Events;
 use crate::domain::file_name;
 use crate::judge::Language;
-use crate::lang::{Name, Need, StudentCopies, TestFile, files_in, hides_program};
+use crate::lang::{Need, StudentCopies, TestFile, files_in, hides_program};
 use crate::subject::Subject;
 
 #[derive(Debug, thiserror::Error)]
@@ -57,7 +57,7 @@ impl StudentCopies for Copies<'_> {
             if self.modules.iter().any(|own| file.path.ends_with(own)) {
                 events.notice(hides_program(&file.path));
                 continue;
-            } else if Name::of_file(&file.path) == Some(Name::Python) {
+            } else if (file.path.extension()).is_some_and(|own| own.eq_ignore_ascii_case("py")) {
                 // A comment in another encoding must not cost the whole file.
                 let text = encoding_rs::UTF_8.decode(&file.content).0.into_owned();
                 if has_tests(&text) {
