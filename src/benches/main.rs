@@ -10,6 +10,7 @@ mod large_pool;
 mod measure;
 mod operators;
 mod peers;
+mod php;
 mod phpsysinfo;
 mod published;
 mod python;
@@ -40,7 +41,7 @@ fn main() -> Result<ExitCode> {
         "engines" => engines::compare(&benchmark)?,
         "published" => published::check(&benchmark, only)?,
         "crates" => crates::check(&benchmark, only)?,
-        "phpsysinfo" => phpsysinfo::study(&benchmark)?,
+        "phpsysinfo" => phpsysinfo::study(&benchmark, only)?,
         "large-pool" => large_pool::compare(&benchmark)?,
         "slurm" => slurm::resume(&benchmark)?,
         "studies" => studies::compare(&benchmark, only)?,
@@ -49,6 +50,7 @@ fn main() -> Result<ExitCode> {
         "run-cost" => run_cost::compare(&benchmark, only)?,
         "python" => python::compare(&benchmark, only)?,
         "python-verdicts" => python::check_verdicts(&benchmark, only)?,
+        "php-verdicts" => php::check_verdicts(&benchmark)?,
         "java" => java::compare(&benchmark, only)?,
         "java-verdicts" => java::check_verdicts(&benchmark, only)?,
         "java-references" => java::fill_references(&benchmark, only)?,
