@@ -7,14 +7,12 @@ use regex::Regex;
 
 use super::lexer::{self, Kind, Span};
 
-static OPENING_TAG: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)<\?(=|(php)?(\r\n|\s|$))").expect("a valid pattern"));
 static HEREDOC: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"^<<<[ \t]*["']?(\w+)["']?\r?\n"#).expect("a valid pattern"));
 
 /// None for a file in another language, or without tags.
 pub fn spans(file: &str, text: &str) -> Option<Vec<Span>> {
-    let mut at = lexer::is_php(file).then(|| OPENING_TAG.find(text))??.end();
+    let mut at = lexer::is_php(file).then(|| end_of_opening_tag(text))??;
     let mut spans = vec![Span {
         kind: Kind::Literal,
         range: 0..at,
@@ -33,10 +31,18 @@ pub fn spans(file: &str, text: &str) -> Option<Vec<Span>> {
     Some(spans)
 }
 
+/// `<?php` needs the blank that follows it.
+fn end_of_opening_tag(text: &str) -> Option<usize> {
+    static TAG: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)<\?(xml|=|php(\r\n|\s)?)?").expect("a valid pattern"));
+    let mut tags = TAG.find_iter(text);
+    Some(tags.find(|tag| tag.as_str() != "<?xml")?.end())
+}
+
 /// What `rest` starts with, and its length.
 fn opened_by(rest: &str) -> Option<(Kind, Option<usize>)> {
     Some(match rest.as_bytes() {
-        [b'?', b'>', ..] => (Kind::Literal, OPENING_TAG.find(rest).map(|tag| tag.end())),
+        [b'?', b'>', ..] => (Kind::Literal, end_of_opening_tag(rest)),
         [b'/', b'*', ..] => (Kind::BlockComment, rest[2..].find("*/").map(|at| at + 4)),
         [b'#', b'[', ..] => return None,
         [b'/', b'/', ..] | [b'#', ..] => {

@@ -178,6 +178,7 @@ fn php_gets_its_markers_between_its_tags_and_outside_its_strings() {
     for (text, expected) in [
         ("<?php\nf(1);\n", "<?php\nf(1); /*FAULT01 f(2); */\n"),
         ("<?php f(1);", "<?php @f(1);"),
+        ("<?xml ?><?f(1);", "<?xml ?><?@f(1);"),
         ("<a b=\"<?= 1 ?>\">", "<a b=\"<?=@ 1 ?>\">"),
         (
             "it's\n#<?= f() ?>//<?php f(1) ?>\n",
