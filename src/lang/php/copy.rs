@@ -130,6 +130,9 @@ impl<'s> WorkingCopy<'s> {
 
     /// Fails if the tests that have run so far took one of the sources from elsewhere.
     pub fn check_loads<'a>(&self, sources: impl Iterator<Item = &'a str>) -> Result<()> {
+        if !self.notes_loads {
+            return Ok(());
+        }
         let noted = fs::read(self.launch.runtime.join("loaded")).unwrap_or_default();
         let loaded = HashSet::from_iter(String::from_utf8_lossy(&noted).lines().map(PathBuf::from));
         let roots: [&Path; 2] = [&self.workdir.root(), &self.workdir.subject.root];

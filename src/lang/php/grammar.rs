@@ -84,7 +84,7 @@ fn bodies(name: &str, returns: Option<&str>, statements: &str) -> &'static [&'st
     match (name, returns.unwrap_or("mixed")) {
         // An object without its properties fails whatever the input.
         ("__construct", _) | (_, "never") => &[],
-        _ if statements.contains("yield ") => &["return; yield;"],
+        _ if statements.contains("yield") => &["return; yield;"],
         ("__destruct" | "__clone", _) | (_, "void") => &["return;"],
         ("__toString", _) | (_, "string") => &["return '';"],
         (_, "bool") => &["return false;", "return true;"],

@@ -71,6 +71,12 @@ impl<'s> Php<'s> {
         self.copy.interpreter.check(&self.copy.workdir, file, text)
     }
 
+    /// It is called once the tests have run on the original, and before any fault is judged.
+    fn check_loads(&self) -> Result<()> {
+        let files = self.sources.files.iter().map(|source| &*source.file);
+        self.copy.check_loads(files)
+    }
+
     /// Puts probes in the sources that need them. Returns the regions of each, with the number of its first.
     fn weave(&self, request: &Instrumentation) -> Result<Vec<(usize, Vec<Region>)>> {
         let sites = request.faults.iter().filter_map(|own| own.run_time);
@@ -139,6 +145,7 @@ impl<'s> Language<'s> for Php<'s> {
     }
 
     fn copy(&self, name: &str) -> Result<Box<dyn Language<'s> + 's>> {
+        self.check_loads()?;
         Ok(Box::new(Php {
             copy: self.copy.another(name)?,
             sources: self.sources.clone(),
@@ -193,15 +200,14 @@ impl<'s> Language<'s> for Php<'s> {
         Ok(refused.into_iter().flatten().collect())
     }
 
+    /// A `test` command does not say which of its tests reached what.
     fn can_instrument(&self) -> bool {
-        true
+        self.copy.workdir.subject.config.test.is_none()
     }
 
     fn instrument(&mut self, request: &Instrumentation) -> Result<Attempt<Schemata>> {
-        if std::mem::take(&mut self.copy.notes_loads) {
-            let files = self.sources.files.iter().map(|source| &*source.file);
-            self.copy.check_loads(files)?;
-        }
+        self.check_loads()?;
+        self.copy.notes_loads = false;
         let woven = self.weave(request)?;
         let all = || woven.iter().flat_map(|(_, regions)| regions);
         let counted = |kind| all().positions(move |own| request.with_coverage && own.kind == kind);

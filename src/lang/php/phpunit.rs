@@ -73,20 +73,13 @@ impl<'s> PhpUnit<'s> {
         self.workdir.in_users_paths(session::printed(worker).trim())
     }
 
-    /// It is an error if the original does not load.
     fn start<'a>(
         &'a self,
         worker: &'a Worker,
         conditions: Conditions,
         memory: u64,
     ) -> Result<std::result::Result<Session<'a>, Ending>> {
-        match Session::start(&self.spec, &self.launch, worker, conditions, memory)? {
-            Err(_) if conditions.is_original && conditions.regions == 0 => {
-                let said = self.printed(worker);
-                Err(DoesNotStart { said }.into())
-            }
-            started => Ok(started),
-        }
+        Session::start(&self.spec, &self.launch, worker, conditions, memory)
     }
 }
 
@@ -108,14 +101,16 @@ impl Runner for PhpUnit<'_> {
     }
 
     fn tests(&self, worker: &Worker, _: Events) -> Result<Vec<TestCase>> {
-        let started = self.start(worker, on_the_original(), u64::MAX)?;
+        let Ok(session) = self.start(worker, on_the_original(), u64::MAX)? else {
+            let said = self.printed(worker);
+            return Err(DoesNotStart { said }.into());
+        };
         let test = |name: String| TestCase {
             unit: name.split("::").next().unwrap_or_default().to_owned(),
             name,
             row: None,
         };
-        let names = started.into_iter().flat_map(|session| session.names);
-        Ok(names.map(test).collect())
+        Ok(session.names.into_iter().map(test).collect())
     }
 
     fn run(
@@ -200,16 +195,17 @@ impl Batch<'_> {
             return Ok(Observation::new(ending));
         }
         let (was_used, report) = (self.session.is_used, self.session.run(tests)?);
-        if report.ending != Ending::Normal && was_used && self.conditions.is_original {
+        let fails_unseeded = report.ending != Ending::Normal && self.conditions.is_original;
+        // An earlier fork may be to blame.
+        if fails_unseeded && was_used {
             self.session.is_spent = true;
             let again = self.alone(tests)?;
             let is_harmful = again.ending == Ending::Normal;
-            (self.runner.launch.is_fork_harmful).fetch_or(is_harmful, Relaxed);
+            (self.runner.launch.restarts).fetch_or(is_harmful, Relaxed);
             return Ok(again);
         }
-        let is_wanted = report.ending != Ending::Normal && self.conditions.is_original;
         Ok(Observation {
-            remarks: String::from_iter(is_wanted.then(|| self.runner.printed(self.worker))),
+            remarks: String::from_iter(fails_unseeded.then(|| self.runner.printed(self.worker))),
             time: report.times.values().sum(),
             memory: report.memory,
             trace: report.trace,

@@ -29,8 +29,9 @@ const PRINTED_KEPT: usize = 4 << 10;
 pub struct Launch {
     /// The folder of the runtime's files.
     pub runtime: PathBuf,
-    /// A process that ends takes away what later ones need, as when the bootstrap opens a connection.
-    pub is_fork_harmful: AtomicBool,
+    /// A session serves only once: PHP cannot fork, or a fork that ends takes away what later ones
+    /// need, such as a connection that the bootstrap has opened.
+    pub restarts: AtomicBool,
     load_time: OnceLock<Duration>,
 }
 
@@ -83,7 +84,7 @@ impl Launch {
     pub fn new(runtime: PathBuf) -> Launch {
         Launch {
             runtime,
-            is_fork_harmful: AtomicBool::new(false),
+            restarts: AtomicBool::new(false),
             load_time: OnceLock::new(),
         }
     }
@@ -129,22 +130,18 @@ impl<'a> Session<'a> {
             is_spent: false,
             reached: Vec::new(),
         };
-        loop {
-            return Ok(
-                match session.receive(launch.time_to_load(conditions), memory)? {
-                    Ok(Message::Loaded { tests, forks }) => {
-                        launch.load_time.get_or_init(|| started.elapsed());
-                        launch.is_fork_harmful.fetch_or(!forks, Relaxed);
-                        (session.names, session.reached) = (tests, worker.control.trace()?.regions);
-                        Ok(session)
-                    }
-                    Ok(Message::Gone(0)) => Err(Ending::Normal),
-                    Ok(Message::Gone(_)) => Err(Ending::Crashed),
-                    Ok(_) => continue,
-                    Err(ending) => Err(ending),
-                },
-            );
-        }
+        Ok(
+            match session.receive(launch.time_to_load(conditions), memory)? {
+                Ok(Message::Loaded { tests, forks }) => {
+                    launch.load_time.get_or_init(|| started.elapsed());
+                    launch.restarts.fetch_or(!forks, Relaxed);
+                    (session.names, session.reached) = (tests, worker.control.trace()?.regions);
+                    Ok(session)
+                }
+                Ok(_) => Err(Ending::Crashed),
+                Err(ending) => Err(ending),
+            },
+        )
     }
 
     fn receive(
@@ -176,7 +173,7 @@ impl<'a> Session<'a> {
         let budgets = Vec::from_iter(tests.iter().map(|&(name, own)| (name, budget(own))));
         self.process.send(&json!(budgets).to_string());
         self.is_used = true;
-        self.is_spent |= self.launch.is_fork_harmful.load(Relaxed);
+        self.is_spent |= self.launch.restarts.load(Relaxed);
 
         let limits = HashMap::<_, _>::from_iter(tests.iter().copied());
         let longest = tests.iter().map(|(_, own)| own.time).max();

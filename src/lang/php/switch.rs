@@ -1,5 +1,5 @@
 //! Switches a fault on. PHP compiles a file whenever it loads it, so each worker has a working copy
-//! of its own, in which the one file is edited. No autoloader or include path is any the wiser.
+//! of its own, in which the one file is edited. Autoloaders and `__FILE__` then work as they always do.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};

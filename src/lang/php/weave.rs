@@ -77,7 +77,8 @@ enum Step<'t> {
     Close(Edit),
 }
 
-/// The regions are numbered from `first`. `runtime` is the folder of `Probes.php`.
+/// The regions are numbered from `first`. `runtime` is the folder of `Probes.php`. A text that the
+/// grammar cannot read gets none, since a probe in the wrong place would hide a fault.
 pub fn weave(text: &str, first: usize, runtime: &Path) -> Woven {
     let mut parser = Parser::new();
     (parser.set_language(&(PHP.language)())).expect("the grammar suits this tree-sitter");
@@ -92,11 +93,11 @@ pub fn weave(text: &str, first: usize, runtime: &Path) -> Woven {
         loader: Some(format!("require_once '{folder}/Probes.php';")),
         echo_tag: None,
     };
-    let mut steps = vec![Step::Enter(tree.root_node(), tree.root_node())];
+    let root = tree.root_node();
+    let mut steps = Vec::from_iter((!root.has_error()).then_some(Step::Enter(root, root)));
     while let Some(step) = steps.pop() {
         match step {
             Step::Close(edit) => weaver.edits.push(edit),
-            Step::Enter(node, _) if node.is_error() => {}
             Step::Enter(node, parent) => {
                 let closing = weaver.open(node, parent);
                 steps.extend(closing.map(|own| Step::Close(Edit::insert(node.end_byte(), own))));

@@ -103,6 +103,55 @@ function yes() { return true; }";
 
 #[test]
 #[ignore = "needs PHP and PHPUnit"]
+fn a_fault_shows_while_tests_are_loaded_torn_down_or_kept_apart() {
+    let source = "<?php
+function loads() { return true; }
+function tidies() { return true; }
+function apart() { return true; }
+if (!loads()) { die('no'); }";
+    let project = with_tests(
+        source,
+        "function testA() { $this->assertTrue(true); }
+        /** @runInSeparateProcess */
+        function testApart() { $this->assertTrue(apart()); }",
+    );
+    project.write(
+        "tests/BTest.php",
+        "<?php class BTest extends PHPUnit\\Framework\\TestCase {
+        static function tearDownAfterClass(): void { self::assertTrue(tidies()); }
+        function testB() { $this->assertTrue(true); } }",
+    );
+    project.run_both("--count all --classes boolean");
+    assert_eq!(
+        revealing(&project),
+        [
+            "2 detected A Apart BTest::testB",
+            "3 detected BTest::testB",
+            "4 detected Apart"
+        ]
+    );
+}
+
+#[test]
+#[ignore = "needs PHP and PHPUnit"]
+fn a_test_command_gives_verdicts_without_reach() {
+    let project = with_tests(
+        "<?php function yes() { return true; }\nfunction unused() { return true; }",
+        "function testYes() { $this->assertTrue(yes()); }",
+    );
+    project.write(
+        "seed.toml",
+        "test = ['phpunit', '--log-junit', 'r.xml']\njunit = 'r.xml'",
+    );
+    project.run("--count all --classes boolean");
+    assert_eq!(
+        revealing(&project),
+        ["1 detected ATest.testYes", "2 survived"]
+    );
+}
+
+#[test]
+#[ignore = "needs PHP and PHPUnit"]
 fn a_test_that_fails_on_the_original_is_named_with_its_message() {
     let project = with_tests(
         "<?php function yes() { return true; }",

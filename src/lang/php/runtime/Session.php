@@ -34,6 +34,7 @@ final class Session
         }
         self::collect([$suite], $nameOf);
         $forks = function_exists('pcntl_fork');
+        self::$socket = fopen('php://fd/3', 'r+');
         self::send(['loaded' => ['tests' => array_keys(self::$chains), 'forks' => $forks]]);
         stream_set_timeout(self::$socket, 86400);
         while (($request = fgets(self::$socket)) !== false) {
@@ -140,7 +141,9 @@ final class Session
     /** @param string|array<string, mixed> $message */
     private static function send($message): void
     {
-        self::$socket ??= fopen('php://fd/3', 'r+');
-        fwrite(self::$socket, json_encode($message, JSON_INVALID_UTF8_SUBSTITUTE) . "\n");
+        // PHPUnit also has things to say while it loads the tests.
+        if (self::$socket !== null) {
+            fwrite(self::$socket, json_encode($message, JSON_INVALID_UTF8_SUBSTITUTE) . "\n");
+        }
     }
 }
