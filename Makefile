@@ -1,8 +1,11 @@
 BENCH = cargo bench --bench benches --
 SEED = cargo run --release --
 ENGINE_TESTS = coverage:: hazards:: nothing_lost:: other_languages:: reruns:: shapes:: shortcuts:: stored:: terpcalc:: units:: web::
-PYTHON_SOURCES = src/lang/python/runtime src/benches/python fixtures/railfare
-JAVA_SOURCES = src/lang/java/runtime fixtures/parcelpost
+PYTHON_SOURCES = src/lang/python/runtime src/benches/python fixtures/railfare docs/examples/recompute.py src/lang/export/browser.py src/jobs/lab/ready
+JAVA_SOURCES = src/lang/java/runtime fixtures/parcelpost src/jobs/lab/ready
+# In a run, these come from src/os/protocol.rs.
+C_MACROS = $(foreach name,GROUPS CONTROL_VARIABLE FORK_SERVER_VARIABLE,-D$(name)='"text"') \
+	$(foreach name,SLOT BUDGET STEPS PATH,-D$(name)=0) $(foreach name,CONTROL_WORDS ENTRIES REQUEST_BYTES,-D$(name)=8)
 CODENARC = target/codenarc
 MAVEN_COPY = mvn --batch-mode --quiet org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy
 MACOS = $(CURDIR)/target/macos
@@ -18,7 +21,7 @@ demo: ## Run the main job on the built-in calculator
 test: ## Run the tests
 	cargo test
 
-slow: ## Run the tests that need a JDK, junit5, Maven, Gradle, Chromium, pytest and GNU parallel, and the manual's commands
+slow: ## Run the tests that need another toolchain or tool (.ci/run installs them), and the manual's commands
 	cargo test --test command -- --ignored
 
 portable: ## Run the tests of the engines without the speed-ups for Linux
@@ -53,6 +56,10 @@ lint-python: ## Check the Python sources; needs ruff, mypy and pytest
 	ruff format --no-cache --check $(PYTHON_SOURCES)
 	ruff check --no-cache $(PYTHON_SOURCES)
 	mypy --strict --ignore-missing-imports --cache-dir target/mypy $(PYTHON_SOURCES)
+
+lint-c: ## Check the C sources; needs cppcheck
+	$(CC) -std=gnu11 -Wall -Wextra -Werror -fsyntax-only $(C_MACROS) src/lang/c/runtime/seed.c
+	cppcheck --quiet --error-exitcode=1 --enable=warning,portability -D__GLIBC__ $(C_MACROS) src/lang/c/runtime/seed.c
 
 lint-java: $(CODENARC)/lib ## Check the Java and Gradle sources; needs checkstyle, Maven and Debian's junit5
 	checkstyle -c .checkstyle.xml $(JAVA_SOURCES)
@@ -125,6 +132,12 @@ bench-java: ## The part of bench that is about Java; needs a JDK and Maven
 java-verdicts: ## Compare 300 verdicts on published Java projects with patch and Maven
 	$(BENCH) java-verdicts $(ONLY)
 
+c-verdicts: ## Compare 100 verdicts on Debian's source of cJSON with patch and CTest; needs CMake and dpkg-dev
+	$(BENCH) c-verdicts
+
+php-verdicts: ## Compare 100 verdicts on Debian's source of doctrine/inflector with patch and PHPUnit; needs composer and dpkg-dev
+	$(BENCH) php-verdicts
+
 suggest: ## Measure --prove and seed suggest on published projects; ONLY=name picks some
 	$(BENCH) suggest $(ONLY)
 
@@ -137,8 +150,8 @@ missed-mutants: ## Find the functions in which only cargo-mutants, which must be
 studies: ## Measure a study of 30 seeds against --count all; ONLY=subject picks some
 	$(BENCH) studies $(ONLY)
 
-grading: ## Measure grading 100 tables against one
-	$(BENCH) grading
+grading: ## Grade classes of 150, and compare with plain JUnit runs; needs a JDK, junit5 and pytest; ONLY=tables, java, python, rust or cost
+	$(BENCH) grading $(ONLY)
 
 slurm: ## Cancel and resume a study on a two-node Slurm; needs slurmctld, slurmd, slurm-client, munge
 	$(BENCH) slurm

@@ -1,6 +1,7 @@
 //! Long checks and benchmarks of the built `seed`, too slow for CI. The Makefile has a target
 //! for each. Figures go to standard output as Markdown; a wrong verdict fails the run.
 
+mod c;
 mod covering;
 mod crates;
 mod engines;
@@ -55,6 +56,7 @@ fn main() -> Result<ExitCode> {
         "java" => java::compare(&benchmark, only)?,
         "java-verdicts" => java::check_verdicts(&benchmark, only)?,
         "java-references" => java::fill_references(&benchmark, only)?,
+        "c-verdicts" => c::check_verdicts(&benchmark)?,
         "suggest" => suggest::close_gaps(&benchmark, only)?,
         "new-outputs" => suggest::compare_rows(&benchmark, only)?,
         "missed-mutants" => suggest::compare_with_cargo_mutants(&benchmark, only)?,

@@ -7,10 +7,9 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::bytes::Regex;
-use walkdir::WalkDir;
 
+use crate::lang::walk;
 use crate::subject::config::Config;
-use crate::subject::is_build_output;
 
 pub const MANIFEST: &str = "composer.json";
 pub const VENDOR: &str = "vendor";
@@ -46,18 +45,8 @@ pub fn sources(root: &Path) -> impl Iterator<Item = String> {
 }
 
 fn scripts(root: &Path, depth: usize) -> impl Iterator<Item = String> {
-    let walk = WalkDir::new(root)
-        .max_depth(depth)
-        .sort_by(|a, b| a.file_name().cmp(b.file_name()));
-    let walk = walk.into_iter().filter_entry(|entry| {
-        let name = entry.file_name().to_string_lossy();
-        let is_foreign = name.starts_with('.') || name == VENDOR || name == "node_modules";
-        entry.depth() == 0 || !(is_foreign || is_build_output(entry.path()))
-    });
-    walk.flatten()
-        .filter(|entry| entry.path().is_file())
-        .filter_map(move |file| Some(file.path().strip_prefix(root).ok()?.to_str()?.to_owned()))
-        .filter(|name| name.ends_with(".php"))
+    let files = walk::ending_in("php", root, depth, |path| path.ends_with(VENDOR));
+    files.filter_map(move |file| Some(file.strip_prefix(root).ok()?.to_str()?.to_owned()))
 }
 
 /// `sources` in seed.toml may name tooling too. A Blade template is not run as it stands.

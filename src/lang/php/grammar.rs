@@ -149,7 +149,7 @@ mod tests {
             faults("integer", "$a = 010; $b[2]; const C = 1;"),
             "9 | 7 | 0; 2 | 0"
         );
-        assert_eq!(faults("boolean", "f(TRUE); [1 => false];"), "false; true");
+        assert_eq!(faults("boolean", "f(TRUE); [1 => false];"), "FALSE; true");
         assert_eq!(
             faults(
                 "string",

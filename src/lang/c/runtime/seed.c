@@ -71,7 +71,8 @@ int __seed_hit(unsigned region)
 {
     struct control *own = control ? control : attach();
     /* Threads may lose each other's steps, which only makes the budget more generous. */
-    if (++own->words[STEPS] > own->words[BUDGET]) {
+    uint64_t steps = ++own->words[STEPS];
+    if (steps > own->words[BUDGET]) {
         _exit(1);
     }
     if (region < __atomic_load_n(&regions, __ATOMIC_ACQUIRE)) {
