@@ -55,7 +55,7 @@ impl Published {
     /// `entry` is a table in the `apps` of a study file, which lies in `beside`.
     pub fn read(entry: &Table, beside: &Path) -> Result<Published> {
         if let Some(key) = entry.keys().find(|key| !KEYS.contains(&key.as_str())) {
-            let (key, suggestion) = (key.clone(), text::suggestion(key, KEYS.into_iter()));
+            let (key, suggestion) = (key.clone(), text::suggestion(key, KEYS));
             return Err(PublishedError::UnknownKey { key, suggestion }.into());
         }
         let text =
