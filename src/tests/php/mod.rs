@@ -17,7 +17,7 @@ fn with_tests(source: &str, members: &str) -> Project {
         ("src/a.php", source),
         (
             "tests/bootstrap.php",
-            "<?php require __DIR__ . '/../src/a.php';",
+            "<?php require_once __DIR__ . '/../src/a.php';",
         ),
         ("tests/ATest.php", &class),
     ])

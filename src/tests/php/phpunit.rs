@@ -26,6 +26,11 @@ function unused() { return true; }";
         function testSecond($given) { $this->assertTrue($given); }",
     );
     project.write("vendor/other/a.php", "<?php return true;");
+    // As Composer's `autoload.files` does.
+    project.write(
+        "vendor/autoload.php",
+        "<?php require_once __DIR__ . '/../src/a.php';",
+    );
     project.run_both("--count all --classes boolean");
     assert_eq!(
         revealing(&project),
