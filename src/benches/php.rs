@@ -23,11 +23,8 @@ dpkg-source -x "$0"_*.dsc "$0"
 composer dump-autoload --dev --no-plugins --no-scripts --no-interaction --working-dir "$0""#;
 /// Nearly all of its sites are words in tables, so half of the faults are drawn from the other classes.
 const DRAWS: [(&str, &str); 2] = [
-    ("default", "--count 50"),
-    (
-        "logic",
-        "--count 50 --classes 1,2,3,4,5,6,7,8,9,10,13,14,15,16,17,18",
-    ),
+    ("strings", "12"),
+    ("others", "1,2,3,4,5,6,7,8,9,10,11,13,14,15,16,17,18"),
 ];
 
 fn fails_with(benchmark: &Benchmark, library: &Path, patch: Option<&Path>) -> Result<bool> {
@@ -65,8 +62,9 @@ pub fn check_verdicts(benchmark: &Benchmark) -> Result<bool> {
     }
     results::print_verdicts_header("PHPUnit");
     let (patch, mut are_equal) = (benchmark.folder.join("fault.diff"), true);
-    for (run, flags) in DRAWS {
-        benchmark.seed(&library, run, &format!("--seed 1 {flags}"))?;
+    for (run, classes) in DRAWS {
+        let flags = format!("--seed 1 --count 50 --classes {classes}");
+        benchmark.seed(&library, run, &flags)?;
         let (faults, mut differing) = (results::faults(&benchmark.folder.join(run))?, Vec::new());
         for fault in &faults {
             let mut show = Command::new(&benchmark.seed);

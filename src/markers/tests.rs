@@ -175,6 +175,7 @@ fn a_comment_that_is_almost_a_marker_is_found_and_prose_is_not() {
 
 #[test]
 fn php_gets_its_markers_between_its_tags_and_outside_its_strings() {
+    let exact = regex::Regex::new(r"/\*FAULT01\+.*? \*/").unwrap();
     for (text, expected) in [
         ("<?php\nf(1);\n", "<?php\nf(1); /*FAULT01 f(2); */\n"),
         ("<?php f(1);", "<?php @f(1);"),
@@ -213,7 +214,6 @@ fn php_gets_its_markers_between_its_tags_and_outside_its_strings() {
             changes: vec![change],
         };
         let marked = &mark(&one("a.php", text), &[&planned]).unwrap().0["a.php"];
-        let exact = regex::Regex::new(r"/\*FAULT01\+.*? \*/").unwrap();
         assert_eq!(exact.replace(marked, "@"), expected);
         assert_eq!(versions("a.php", marked), [text.replace('1', "2")]);
     }
