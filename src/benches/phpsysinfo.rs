@@ -17,7 +17,7 @@ const NEVER_SEEDED: [&str; 5] = [
     "includes/mb/**",
     "includes/ups/**",
 ];
-const FAULTS: usize = 100;
+const FAULTS: usize = 60;
 
 pub fn study(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
     let app = install(benchmark)?;
@@ -27,6 +27,10 @@ pub fn study(benchmark: &Benchmark, only: &[String]) -> Result<bool> {
         // seed's own probes take the place of Xdebug.
         let settings = settings.replace("[coverage]\nlcov = \"test.info\"\n", "");
         fs::write(app.join("seed.toml"), settings)?;
+        // To measure the processor's load, it sleeps for a second in most requests.
+        let ini = fs::read_to_string(app.join("phpsysinfo.ini"))?;
+        let ini = ini.replace("\nLOAD_BAR=\"compact\"", "\nLOAD_BAR=false");
+        fs::write(app.join("phpsysinfo.ini"), ini)?;
         refuse_unsafe_sources(benchmark, &app)?;
         let flags = format!("--faults generated --count {FAULTS} --seed 1 --jobs 4 --verbose");
         run(benchmark, &app, "generated", &flags)?;
