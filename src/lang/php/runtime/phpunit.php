@@ -29,7 +29,7 @@ if (!class_exists(Version::class) || version_compare(Version::series(), '9.3', '
     exit(1);
 }
 
-require __DIR__ . '/Probes.php';
+require_once __DIR__ . '/Probes.php';
 require __DIR__ . '/Session.php';
 
 if (class_exists(Application::class)) {
