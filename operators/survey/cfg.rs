@@ -13,6 +13,16 @@ pub struct Cfg {
     options: HashSet<String>,
 }
 
+/// `syn` has no one way to get the attributes of a node, so they are read from its tokens.
+pub fn attributes_of(node: &impl ToTokens) -> syn::Result<Vec<Attribute>> {
+    let leading = |input: ParseStream| {
+        let attributes = input.call(Attribute::parse_outer)?;
+        input.parse::<proc_macro2::TokenStream>()?;
+        Ok(attributes)
+    };
+    leading.parse2(node.to_token_stream())
+}
+
 impl Cfg {
     /// Reads the output of `rustc --print cfg`.
     pub fn parse(printed: &str) -> Cfg {
@@ -35,16 +45,9 @@ impl Cfg {
         })
     }
 
-    /// As [`Cfg::admits`], for any node. `syn` has no one way to get the attributes of a statement
-    /// or expression, so they are read from its tokens.
+    /// As [`Cfg::admits`], for any node.
     pub fn admits_node(&self, node: &impl ToTokens) -> bool {
-        let leading = |input: ParseStream| {
-            let attributes = input.call(Attribute::parse_outer)?;
-            input.parse::<proc_macro2::TokenStream>()?;
-            Ok(attributes)
-        };
-        let attributes = leading.parse2(node.to_token_stream());
-        attributes.is_ok_and(|attributes| self.admits(&attributes))
+        attributes_of(node).is_ok_and(|attributes| self.admits(&attributes))
     }
 
     /// The value of a `#[path]`, which may be inside a `cfg_attr`.

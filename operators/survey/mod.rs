@@ -24,7 +24,7 @@ mod usages;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-pub use cfg::Cfg;
+pub use cfg::{Cfg, attributes_of};
 pub use chains::Link;
 pub use clauses::Clause;
 pub use in_definitions::{Definition, Passage};

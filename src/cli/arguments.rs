@@ -210,7 +210,7 @@ struct Tests {
     /// Leave out the tests whose names match; may be repeated
     #[arg(long, value_name = "REGEX", help_heading = "Tests")]
     skip_test: Vec<Regex>,
-    /// An argument for libtest, pytest, the tests' JVM or the `test` command; may be repeated
+    /// An argument for libtest, pytest, PHPUnit, CTest, the tests' JVM or the `test` command; may be repeated
     #[arg(
         long,
         value_name = "ARG",

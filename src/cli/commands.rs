@@ -39,7 +39,7 @@ pub enum Command {
     Cover(super::cover::Cover),
     /// Write a seed.toml, for the project's own tests or a drafted unit; or unpack a built-in subject
     Init(super::init::Init),
-    /// Write tests that reveal a run's undetected faults
+    /// Write tests that reveal a run's undetected faults, in Rust, Python or Java
     Suggest(super::suggest::Suggest),
     /// Record a run's undetected faults as known, so that --baseline fails only on others
     Accept(super::accept::Accept),

@@ -22,7 +22,7 @@ pub fn list(
     events: Events,
 ) -> Result<Vec<Fault>> {
     let app = choice.open_to_plan(context)?;
-    let patches = Patches::of(&given.patches, choice.origin, &app.subject)?;
+    let patches = Patches::of(&given.patches, choice.origin, &app)?;
     patches.notice(events);
     if patches.are_alone {
         return Ok(patches.faults);

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::app::App;
 use super::choice::Origin;
 use super::given::PatchFile;
 use super::settings::Settings;
@@ -11,10 +12,9 @@ use crate::domain::fault::Fault;
 use crate::domain::key::short_hash;
 use crate::domain::text::counted;
 use crate::domain::verdict::Outcome;
-use crate::lang::functions;
+use crate::lang::{build_files, test_files};
 use crate::plan::{self, Candidate, Catalogue, Patched, Shard};
 use crate::store::{Journal, Judged, Run, Unapplied, Unbuilt};
-use crate::subject::Subject;
 
 #[derive(Default)]
 pub struct Patches {
@@ -52,7 +52,7 @@ pub(super) fn to_judge(patch: &Fault) -> Candidate {
 }
 
 impl Patches {
-    pub fn of(files: &[PatchFile], origin: Option<Origin>, subject: &Subject) -> Result<Patches> {
+    pub fn of(files: &[PatchFile], origin: Option<Origin>, app: &App) -> Result<Patches> {
         if files.is_empty() {
             return Ok(Patches::default());
         } else if origin.is_some_and(|origin| origin != Origin::Generated) {
@@ -61,11 +61,11 @@ impl Patches {
         let (faults, unapplied): (Vec<_>, _) = (files.iter())
             .map(|file| {
                 let id = file.id.clone();
-                fault(file, subject).map_err(|cause| Unapplied { id, cause })
+                fault(file, app).map_err(|cause| Unapplied { id, cause })
             })
             .partition_result();
         if faults.is_empty() {
-            let subject = subject.name.clone();
+            let subject = app.subject.name.clone();
             return Err(PatchesError::NoneApplies { subject, unapplied }.into());
         }
         Ok(Patches {
@@ -130,7 +130,7 @@ impl Patches {
 }
 
 /// Fails with why the file cannot be a fault.
-fn fault(file: &PatchFile, subject: &Subject) -> std::result::Result<Fault, String> {
+fn fault(file: &PatchFile, App { subject, project }: &App) -> std::result::Result<Fault, String> {
     // A link may lead out of the copy, to a file that must not be written.
     let copy = subject.pristine.top.canonicalize().unwrap_or_default();
     let read = |name: &str| {
@@ -142,13 +142,13 @@ fn fault(file: &PatchFile, subject: &Subject) -> std::result::Result<Fault, Stri
     };
     let files = plan::apply(file.text.as_ref()?, &read).map_err(|cause| cause.to_string())?;
     for Patched { file, old, new } in &files {
-        let tests = |text: &str| {
-            let found = functions::tests_in(file, text).into_iter();
-            Vec::from_iter(found.map(|(_, range)| text[range].to_owned()))
-        };
-        if tests(old) != tests(new) {
+        if test_files::are_changed(file, [old, new], &read) {
             return Err(format!(
-                "it changes a test in {file}, which would then not be the test that is judged. Leave that hunk out"
+                "it changes a test in {file}, or what one uses, which would then not be the test that is judged. Leave that hunk out"
+            ));
+        } else if build_files::is_read_once(file) || !project.rebuilds(file) {
+            return Err(format!(
+                "it changes {file}, which a fault's build does not read again, so the change might have no effect"
             ));
         } else if !subject.config.admits(file) {
             return Err(format!(

@@ -170,7 +170,7 @@ pub(super) fn judge_shard(
         sample: settings.site_sample(),
         ..choice.filter(subject)?
     };
-    let patches = Patches::of(&settings.given.patches, choice.origin, subject)?;
+    let patches = Patches::of(&settings.given.patches, choice.origin, app)?;
     let suites = Suites::of(app, settings)?;
     patches.notice(events);
     let mut result = judge_pool(app, settings, store, (&filter, &patches, &suites), events)?;

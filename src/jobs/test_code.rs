@@ -16,8 +16,6 @@ use crate::judge::{Outline, Pool};
 use crate::lang::functions;
 use crate::subject::Subject;
 
-const SOURCE_ENDINGS: [&str; 3] = ["rs", "py", "java"];
-
 #[derive(Default)]
 pub struct TestCode {
     /// For each test of the pool, a hash of the code that is its own.
@@ -109,9 +107,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 fn source_files<'a>(subject: &'a Subject, outline: &Outline) -> Vec<File<'a>> {
     let file = |(path, _): &'a (PathBuf, _)| {
         let name = path.strip_prefix(&subject.root).ok()?;
-        SOURCE_ENDINGS
-            .contains(&name.extension()?.to_str()?)
-            .then_some(())?;
+        functions::knows_tests_in(name).then_some(())?;
         let text = match outline.skeletons.get(name) {
             Some(skeleton) => skeleton.text.clone(),
             None => subject.read(name.to_str()?).ok()?,

@@ -61,6 +61,8 @@ pub enum Authors {
     Maintainers,
     /// It is set aside, and stops nothing. A test may take this much on the original.
     Students(TestLimits),
+    /// The same for tests from outside a run's pool, but none is set aside only to save builds.
+    Outsiders(TestLimits),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -238,7 +240,7 @@ impl<'s> Pool<'s> {
     fn limits_on_the_original(&self) -> TestLimits {
         match self.authors {
             Authors::Maintainers => TestLimits::ON_THE_ORIGINAL,
-            Authors::Students(limits) => limits,
+            Authors::Students(limits) | Authors::Outsiders(limits) => limits,
         }
     }
 

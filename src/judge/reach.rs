@@ -80,7 +80,7 @@ impl Reach {
         always.sort_unstable();
         always.dedup();
         // One student's test must not slow the grading of all, so it is set aside below.
-        let needs_rebuilds = !always.is_empty() && matches!(pool.authors, Authors::Maintainers);
+        let needs_rebuilds = !always.is_empty() && !matches!(pool.authors, Authors::Students(_));
         let are_all_changed = !always.is_empty() && always.len() == baseline.kept.len();
         if are_all_changed || (needs_rebuilds && reach.schemata.took_risks) {
             return Ok(Err(format!(

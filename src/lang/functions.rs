@@ -61,6 +61,11 @@ pub fn in_file(file: &str, text: &str) -> Vec<Function> {
     }
 }
 
+/// Whether the file is in a language whose test functions [`tests_in`] tells apart.
+pub fn knows_tests_in(file: &Path) -> bool {
+    (file.extension()).is_some_and(|own| own == "rs" || own == "py" || own == "java")
+}
+
 /// The name and range of each function that is a test, with its attributes, in order.
 pub fn tests_in(file: &str, text: &str) -> Vec<(String, Range<usize>)> {
     static ANNOTATED: LazyLock<Regex> =

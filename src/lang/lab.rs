@@ -106,6 +106,11 @@ impl TestLanguage {
         }
     }
 
+    /// Whether its tests may be handed in with files that they read.
+    pub fn takes_data(self) -> bool {
+        self != TestLanguage::Rust
+    }
+
     /// Shell commands that install its toolchain on Ubuntu. They may call `apt_install`, and `$root`
     /// is empty or `sudo`.
     pub fn installation(self, root: &Path) -> &'static str {

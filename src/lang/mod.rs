@@ -1,5 +1,6 @@
 //! The languages that `seed` can seed, a folder each. The other modules hold what they share.
 
+pub mod build_files;
 mod c;
 mod detect;
 mod draft;
@@ -18,18 +19,20 @@ mod python;
 pub mod rust;
 mod sites;
 mod skips;
+mod students;
+pub mod test_files;
 mod walk;
 
 use std::ffi::OsString;
 use std::io;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
 pub use detect::{cannot_generate, draft_unit, find};
 pub use draft::DraftedUnit;
 pub use rust::Selection;
 use rust::lab::{StudentFile, StudentTests};
 use serde::{Deserialize, Serialize};
+pub use students::{StudentCopies, TestFile};
 
 use crate::domain::error::Result;
 use crate::domain::event::Events;
@@ -109,6 +112,11 @@ pub trait Project: Sync {
         true
     }
 
+    /// Whether a change to this file takes effect when a working copy is built again.
+    fn rebuilds(&self, _file: &str) -> bool {
+        true
+    }
+
     /// The name of its executable, as far as that is known without a build.
     fn binary(&self) -> Option<&str> {
         None
@@ -143,51 +151,6 @@ pub trait Project: Sync {
     ) -> Result<Option<Box<dyn StudentCopies + 's>>> {
         Ok(None)
     }
-}
-
-/// A student's test, or a file that one reads.
-#[derive(Clone, PartialEq)]
-pub struct TestFile {
-    /// Within the submission.
-    pub path: PathBuf,
-    pub content: Vec<u8>,
-}
-
-/// A subject that has been built as far as all students can share.
-pub trait StudentCopies: Sync {
-    /// A working copy whose only tests are these files, in the scratch folder `name`. A notice names
-    /// each file that does not count. None if none does.
-    fn load<'a>(
-        &'a self,
-        name: &str,
-        files: &[TestFile],
-        events: Events,
-    ) -> Result<Option<Box<dyn Language<'a> + 'a>>>;
-}
-
-/// What a student's tests may take to load, before the first is run.
-const TIME_TO_LOAD: Duration = Duration::from_secs(20);
-
-/// The note on a student's file that would hide the program's own, and with it every fault.
-fn hides_program(file: &Path) -> String {
-    format!(
-        "{} is part of the program, so it does not count; put tests in a file of their own",
-        file.display()
-    )
-}
-
-/// Every file in the folders under `root` that `is_for_tests` picks, given their paths from `root`.
-fn files_in(root: &Path, is_for_tests: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
-    let entries = walkdir::WalkDir::new(root).into_iter().flatten();
-    let files = entries.filter(|entry| entry.file_type().is_file());
-    let is_wanted = |file: &PathBuf| {
-        let inside = file.strip_prefix(root).unwrap_or(file);
-        inside.ancestors().skip(1).any(&is_for_tests)
-    };
-    files
-        .map(|file| file.into_path())
-        .filter(is_wanted)
-        .collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -78,7 +78,6 @@ impl Serialize for Files<'_> {
             let language = match file.rsplit('.').next().unwrap_or_default() {
                 "rs" => "rust",
                 "py" => "python",
-"java" => "java",
                 "js" => "javascript",
                 "ts" => "typescript",
                 other => other,

@@ -223,23 +223,16 @@ impl Store {
         atomic::write(&self.out.join(name), &draft, write)
     }
 
-    fn last_written(&self) -> Vec<PathBuf> {
-        let list = fs::read(self.out.join(FOLDER).join(LIST_FILE));
-        serde_json::from_slice(&list.unwrap_or_default()).unwrap_or_default()
-    }
-
-    /// Whether the user has a file of their own under the name of an optional result.
+    /// Whether the user has a file or folder of their own where this optional result would go.
     pub fn is_taken(&self, name: &Path) -> bool {
-        OPTIONAL_RESULTS.iter().any(|own| name == Path::new(own))
-            && self.out.join(name).symlink_metadata().is_ok()
-            && !self.last_written().iter().any(|own| own == name)
+        is_users(&self.out, name)
     }
 
     /// Removes the files that the last run wrote and that are not in `written`, and stores that
     /// list for the next run.
     pub fn retire_all_but(&self, written: &[PathBuf]) -> Result<()> {
         let kept: std::collections::HashSet<&PathBuf> = written.iter().collect();
-        for name in self.last_written() {
+        for name in last_written(&self.out) {
             let is_inside = name
                 .components()
                 .all(|part| matches!(part, std::path::Component::Normal(_)));
@@ -268,6 +261,20 @@ impl Drop for Store {
                 .try_for_each(fs::remove_dir);
         }
     }
+}
+
+fn last_written(out: &Path) -> Vec<PathBuf> {
+    let list = fs::read(out.join(FOLDER).join(LIST_FILE));
+    serde_json::from_slice(&list.unwrap_or_default()).unwrap_or_default()
+}
+
+/// Whether `name` is, or is in, something in `out` that has an optional result's name but that no run wrote.
+pub(super) fn is_users(out: &Path, name: &Path) -> bool {
+    OPTIONAL_RESULTS.iter().any(|result| {
+        name.starts_with(result)
+            && out.join(result).symlink_metadata().is_ok()
+            && !last_written(out).iter().any(|own| own.starts_with(result))
+    })
 }
 
 /// Locks a folder against other runs, until the returned file is dropped. `shown` is its name in

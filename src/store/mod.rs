@@ -72,7 +72,8 @@ pub const RESULTS: [&str; 30] = [
 ];
 
 /// Users may have had files of these names before runs wrote any, so those are left in place.
-const OPTIONAL_RESULTS: [&str; 5] = [
+const OPTIONAL_RESULTS: [&str; 6] = [
+    DATA_FOLDER,
     "coupling.csv",
     "summary.md",
     "results.sarif",
@@ -87,4 +88,6 @@ pub fn is_result(path: &Path) -> bool {
         || path.ends_with(ignore_file)
             && std::fs::read(path).is_ok_and(|own| own == ours.as_bytes()))
         && path.with_file_name(FOLDER).is_dir()
+        && !(path.parent().zip(path.file_name()))
+            .is_some_and(|(out, name)| folder::is_users(out, name.as_ref()))
 }

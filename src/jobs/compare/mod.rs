@@ -13,7 +13,7 @@ use super::app::App;
 use super::choice::Origin;
 use super::given::Given;
 use super::settings::Settings;
-use crate::domain::error::{Cause, Result};
+use crate::domain::error::{Cause, ErrorKind, Result};
 use crate::domain::event::Events;
 use crate::domain::text::{self, counted, listed};
 use crate::judge::Original;
@@ -58,6 +58,16 @@ enum CompareError {
 }
 
 impl Cause for CompareError {}
+
+#[derive(Debug, thiserror::Error)]
+#[error("--compare own needs the project's own tests: {0}")]
+struct NoOwnTests(String);
+
+impl Cause for NoOwnTests {
+    fn kind(&self) -> ErrorKind {
+        ErrorKind::Subject
+    }
+}
 
 impl Suites {
     fn read(given: &Given, units: &[Unit]) -> Result<Suites> {
@@ -139,23 +149,35 @@ impl Suites {
         self.refuse(|name| !names.contains(name), known)
     }
 
-    /// Checks the names of the subject's own tests, before any fault is judged.
+    fn has_all_own_tests(&self) -> bool {
+        self.parts.iter().any(|part| part.members.is_none())
+    }
+
+    fn has_own_tests(&self) -> bool {
+        self.has_all_own_tests() || self.other_names().next().is_some()
+    }
+
+    /// Checks that the subject has the tests of its own that are asked for, before any fault is judged.
     pub fn check_names(
         &self,
         app: &App,
         settings: &Settings,
         original: &mut Original,
     ) -> Result<()> {
-        if self.other_names().next().is_none() {
-            return Ok(());
-        } else if !app.subject.config.units.is_empty() {
+        if self.has_own_tests() && !app.subject.config.units.is_empty() {
             let own = Outside::of_own_tests(app, settings)
                 .and_then(|own| own.test_names(original.pool.events));
             return match own {
                 Err(error) if error.stops_every_job() => Err(error),
+                Err(error) if self.has_all_own_tests() => Err(NoOwnTests(error.to_string()).into()),
+                Ok(names) if names.is_empty() && self.has_all_own_tests() => {
+                    Err(NoOwnTests("it has none, or all are skipped".into()).into())
+                }
                 // A subject without tests of its own has none of these names.
                 own => self.refuse_all_but(&own.unwrap_or_default()),
             };
+        } else if self.other_names().next().is_none() {
+            return Ok(());
         }
         original.add_deferred_tests()?;
         self.refuse_all_but(&Vec::from_iter(
@@ -185,9 +207,7 @@ impl Suites {
             Outside::of_rows(app, settings, &rows)?.judge(run, store, &mut compared, events)?;
         }
         let first_own = compared.outside.len();
-        let needs_own = self.parts.iter().any(|part| part.members.is_none())
-            || self.other_names().next().is_some();
-        if needs_own && !units.is_empty() {
+        if self.has_own_tests() && !units.is_empty() {
             Outside::of_own_tests(app, settings)?.judge(run, store, &mut compared, events)?;
         }
         let own = (!units.is_empty()).then_some(first_own);

@@ -16,7 +16,9 @@ use crate::jobs::choice::Origin;
 use crate::jobs::keys::{self, Surroundings};
 use crate::jobs::patches;
 use crate::jobs::settings::Settings;
-use crate::judge::{Cache, Ending, Judge, Language, Options, Original, Planning, TestCase};
+use crate::judge::{
+    Authors, Cache, Ending, Judge, Language, Options, Original, Planning, TestCase, TestLimits,
+};
 use crate::lang::Need;
 use crate::plan::{self, Candidate, Changes, Filter};
 use crate::runners::rows;
@@ -155,7 +157,10 @@ impl<'a> Outside<'a> {
         let (app, store) = (&self.app, store.inner(self.label)?);
         let workers = app.workers(self.settings.choice.jobs)?;
         let mut language = app.load(Need::Tests, events)?;
-        let pool = find_tests(&mut *language, &workers, events)?;
+        let mut pool = find_tests(&mut *language, &workers, events)?;
+        let usual = TestLimits::ON_THE_ORIGINAL;
+        let time = app.subject.testing.timeout.unwrap_or(usual.time);
+        pool.authors = Authors::Outsiders(TestLimits { time, ..usual });
         let mut original = Original::new(language, pool)?;
         original.add_deferred_tests()?;
         let tests = Vec::from_iter(original.pool.tests().map(|test| self.described(test)));
@@ -174,8 +179,10 @@ impl<'a> Outside<'a> {
         let wanted = self.candidates(run, &mut *original.language)?;
         let mut in_order = Vec::from_iter(&wanted);
         plan::sort_by_place(&mut in_order);
-        Judge::new(&mut original, &journal, &Cache::default(), options)
-            .judge_all(|_| in_order.clone())?;
+        if !original.baseline.kept.is_empty() {
+            Judge::new(&mut original, &journal, &Cache::default(), options)
+                .judge_all(|_| in_order.clone())?;
+        }
         store.prune_journals()?;
 
         let first = compared.outside.len();
@@ -183,6 +190,7 @@ impl<'a> Outside<'a> {
             let id = &fault.id;
             let revealing = compared.revealing.entry(id.clone()).or_default();
             match journal.verdict(&candidate.fault.id) {
+                _ if original.baseline.kept.is_empty() => {}
                 Some(verdict) => {
                     (verdict.revealing.iter()).for_each(|test| revealing.insert(first + test))
                 }

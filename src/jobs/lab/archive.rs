@@ -2,7 +2,8 @@
 
 use std::fs::{self, File};
 use std::io::ErrorKind::{
-    self, AlreadyExists, InvalidFilename, InvalidInput, NotADirectory, QuotaExceeded, StorageFull,
+    self, AlreadyExists, InvalidFilename, InvalidInput, IsADirectory, NotADirectory, QuotaExceeded,
+    StorageFull,
 };
 use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -30,7 +31,13 @@ pub const FOR_A_STUDENT: Room = Room {
     files: 20_000,
 };
 
-const ABOUT_A_NAME: [ErrorKind; 4] = [AlreadyExists, InvalidFilename, InvalidInput, NotADirectory];
+const ABOUT_A_NAME: [ErrorKind; 5] = [
+    AlreadyExists,
+    InvalidFilename,
+    InvalidInput,
+    IsADirectory,
+    NotADirectory,
+];
 
 /// The names of the entries that were left out, each with why; or why the whole archive is refused.
 pub type Unpacked = std::result::Result<Vec<(String, &'static str)>, String>;

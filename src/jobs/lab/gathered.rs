@@ -22,7 +22,7 @@ pub const MOST_BYTES: u64 = 2 << 20;
 /// A zip file may hold zip files, but those may not.
 const MOST_NESTED: usize = 2;
 /// The endings of the files that count even inside the program's folder, beside those of tests.
-const TABLES_AND_MODELS: [&str; 7] = ["csv", "tsv", "xlsx", "txt", "tsl", "pict", "acts"];
+pub const TABLES_AND_MODELS: [&str; 7] = ["csv", "tsv", "xlsx", "txt", "tsl", "pict", "acts"];
 
 /// A file or folder that was handed in.
 #[derive(Clone)]
@@ -50,6 +50,8 @@ pub struct File {
     /// None unless it is a plain file.
     pub bytes: Option<u64>,
     pub provenance: Provenance,
+    /// Building the program leaves files of every kind in its folder, so this one counts only if tests use it.
+    pub may_be_built: bool,
 }
 
 pub struct Gatherer<'a> {
@@ -125,12 +127,12 @@ impl Gatherer<'_> {
                 Ok(name) if entry.depth() > 0 => (name, entry.path()),
                 _ => (&*part.name, &*part.name),
             };
-            // Building the program leaves files of every kind in its folder.
             let is_in_program = name.iter().rev().skip(1).contains(OsStr::new(SUBJECT));
             let may_count = TABLES_AND_MODELS.contains(&&*ending(name))
                 || TestLanguage::of_file(name)
                     .is_some_and(|own| own == self.language.unwrap_or(TestLanguage::Rust));
-            if is_in_program && !may_count {
+            let may_be_built = is_in_program && !may_count;
+            if may_be_built && !self.language.is_some_and(TestLanguage::takes_data) {
                 return None;
             }
             let found = entry.metadata().ok().filter(|file| file.is_file());
@@ -143,6 +145,7 @@ impl Gatherer<'_> {
                 name: name.to_owned(),
                 depth: nested + entry.depth(),
                 bytes,
+                may_be_built,
             })
         });
         files.collect()

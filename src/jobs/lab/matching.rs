@@ -15,6 +15,8 @@ use crate::domain::text;
 
 /// `gh classroom clone student-repos` ends the name of its folder with this.
 const CLONES: &str = "-submissions";
+/// More files than this with one Canvas id are rather a class's, named to a pattern, than one student's.
+const MOST_UPLOADS: usize = 10;
 
 /// What one student handed in.
 #[derive(Default)]
@@ -70,17 +72,22 @@ pub fn match_all(
 ) -> (Vec<Work>, Vec<Unmatched>) {
     let entries = paths.iter().map(|path| Entry::at(path)).collect_vec();
     let system = system_of(&entries);
+    let is_in_doubt = roster.is_none() && may_be_one_students(&entries);
     let assignment = roster.and_then(|roster| assignment(&entries, roster));
     let (mut owned, mut unmatched) = (BTreeMap::<String, (String, Vec<Entry>)>::new(), Vec::new());
     // A student's key among `owned`, and their name.
     let named = |name: &String| (comparable(name), name.clone());
     for mut entry in entries {
-        let is_named_outright = match roster {
+        entry.label.take_if(|(own, _)| match roster {
+            // A plain list's ids may be small numbers, such as any name can have.
+            Some(roster) if roster.system == System::Plain && *own != system => true,
             Some(roster) => roster.known_as(&entry.stem).is_some(),
             None => system == System::Plain,
-        };
-        entry.label.take_if(|_| is_named_outright);
+        });
         let owner = match (roster, &entry.label) {
+            _ if is_in_doubt => {
+                Err("the files may be one student's from Canvas, or each another student's".into())
+            }
             (_, None) if !entry.path.is_dir() && is_backup(&entry.path) => {
                 Err("it is a backup".into())
             }
@@ -144,6 +151,22 @@ fn system_of(entries: &[Entry]) -> System {
     } else {
         System::Plain
     }
+}
+
+/// Whether the entries are named as Canvas would name a few uploads of a single student.
+fn may_be_one_students(entries: &[Entry]) -> bool {
+    let labels = entries.iter().map(|entry| {
+        let (system, label) = entry.label.as_ref()?;
+        // Canvas pads no number with zeros.
+        let numbers = format!("_{}_{}_", label.id, label.upload);
+        (*system == System::Canvas && entry.name.contains(&numbers) && !entry.path.is_dir())
+            .then_some(label)
+    });
+    labels.collect::<Option<Vec<_>>>().is_some_and(|labels| {
+        (2..=MOST_UPLOADS).contains(&labels.len())
+            && labels.iter().map(|own| (&own.student, &own.id)).all_equal()
+            && labels.iter().map(|own| own.upload).all_unique()
+    })
 }
 
 /// GitHub Classroom names a repository `ASSIGNMENT-USER`. Both may have hyphens, so a user is looked for

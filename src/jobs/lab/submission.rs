@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::gathered::{File, Gathered, Gatherer, MOST_BYTES, Part};
+use super::gathered::{File, Gathered, Gatherer, MOST_BYTES, Part, TABLES_AND_MODELS};
 use super::given::{Given, Provenance};
 use super::leftovers::{ending, is_archive, is_named_in};
 use super::rows::{self, MOST_TESTS, Row};
@@ -16,7 +16,7 @@ use super::{SUBJECT, Terms, workbook};
 use crate::domain::error::{At, Result};
 use crate::domain::text::{self, counted, listed};
 use crate::lang::lab::TestLanguage;
-use crate::lang::{TestFile, lab};
+use crate::lang::{TestFile, lab, test_files};
 use crate::subject::Subject;
 
 const MOST_FILES: usize = 50;
@@ -60,10 +60,18 @@ impl Reader<'_> {
         Ok(self.submission(gatherer.gather(parts)?))
     }
 
-    fn submission(&self, Gathered { files, notes, .. }: Gathered) -> Submission {
-        let (own, returned): (Vec<File>, Vec<File>) = files.into_iter().partition(|file| {
+    fn submission(
+        &self,
+        Gathered {
+            mut files, notes, ..
+        }: Gathered,
+    ) -> Submission {
+        let is_own = |file: &File| {
             file.provenance == Provenance::Student || self.is_practice && file.depth == 0
-        });
+        };
+        let code = self.test_code(files.iter().filter(|file| is_own(file)));
+        files.retain(|file| !file.may_be_built || is_used_by(code.as_deref(), &file.name));
+        let (own, returned): (Vec<File>, Vec<File>) = files.into_iter().partition(is_own);
         let (ignored, own): (Vec<File>, Vec<File>) = own.into_iter().partition(|file| {
             DOCUMENTS.contains(&&*ending(&file.name)) || lab::is_tooling(&file.name)
         });
@@ -78,15 +86,20 @@ impl Reader<'_> {
             notes,
             ..Submission::default()
         };
-        // Code comes first, since it says which of the other files are its data.
-        let mut code = String::new();
-        for file in own.iter().sorted_by_key(|file| !self.is_code(&file.name)) {
-            let added = self.add(file, &mut code, &mut submission);
+        for file in &own {
+            let added = self.add(file, code.as_deref(), &mut submission);
             submission.notes.extend(added.err());
             if let Provenance::Unchanged(role @ (Role::Starter | Role::Model(_))) = file.provenance
             {
                 submission.notes.push(unchanged(&file.name, role));
             }
+        }
+        // Files without a test must not make the whole class's grading need a test framework.
+        if code.is_none() && !submission.tests.is_empty() {
+            let names = listed(submission.tests.iter().map(|file| file.path.display()), 3);
+            let framework = self.terms.language.map_or("", TestLanguage::framework);
+            (submission.notes).push(format!("there is no {framework} test in {names}"));
+            submission.tests.clear();
         }
         if submission.rows.len() > MOST_TESTS {
             return Submission::refused(format!(
@@ -129,26 +142,42 @@ impl Reader<'_> {
             .is_some_and(|own| own != TestLanguage::Rust && Some(own) == self.terms.language)
     }
 
-    /// `code` is the text of the tests so far. Fails with a note.
+    /// The text of the tests and their helpers, which says what their data is. None if there is no test.
+    fn test_code<'f>(&self, files: impl Iterator<Item = &'f File>) -> Option<String> {
+        let is_small = |file: &File| file.bytes.is_some_and(|bytes| bytes <= MOST_BYTES);
+        let sources = files.filter(|file| self.is_code(&file.name) && is_small(file));
+        let contents = sources
+            .take(MOST_FILES)
+            .flat_map(|file| fs::read(&file.path));
+        let code = contents
+            .map(|content| encoding_rs::UTF_8.decode(&content).0.into_owned())
+            .join("\n");
+        self.terms.language?.has_tests(&code).then_some(code)
+    }
+
+    /// `code` is that of [`Reader::test_code`]. Fails with a note.
     fn add(
         &self,
         File {
             path, name, bytes, ..
         }: &File,
-        code: &mut String,
+        code: Option<&str>,
         submission: &mut Submission,
     ) -> std::result::Result<(), String> {
         let (shown, units) = (name.display().to_string(), &self.subject.config.units);
-        let own_name = name.file_name().unwrap_or_default().to_string_lossy();
-        let is_data = !code.is_empty()
+        let is_data = code.is_some()
             && TestLanguage::of_file(name).is_none()
-            && (units.is_empty() || is_named_in(code, &own_name) && !self.is_for_a_unit(name));
+            && (units.is_empty() || is_used_by(code, name) && !self.is_for_a_unit(name));
         let is_workbook = ending(name) == "xlsx";
         if bytes.is_none() {
             return Err(format!("{shown} is not a plain file"));
         } else if self.is_code(name) || is_data {
             let content = fs::read(path).map_err(|why| format!("{shown}: {why}"))?;
-            code.extend((!is_data).then(|| String::from_utf8_lossy(&content)));
+            if is_data && !units.is_empty() && is_table_or_model(name) {
+                submission.notes.push(format!(
+                    "{shown} is taken as data for the tests, which name it, and its rows are not graded"
+                ));
+            }
             let path = self.in_subject(name);
             return submission.add_test_file(TestFile { path, content });
         } else if is_archive(name) && !is_workbook || ending(name) == "numbers" {
@@ -212,6 +241,18 @@ impl Reader<'_> {
             .unwrap_or(name)
             .to_owned()
     }
+}
+
+fn is_table_or_model(file: &Path) -> bool {
+    TABLES_AND_MODELS.contains(&&*ending(file))
+}
+
+/// Whether tests with this code name the file, or it lies in a folder of tests and cannot be rows.
+fn is_used_by(code: Option<&str>, file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    code.is_some_and(|code| {
+        is_named_in(code, &name) || test_files::is_in_test_folder(file) && !is_table_or_model(file)
+    })
 }
 
 fn unchanged(name: &Path, role: Role) -> String {

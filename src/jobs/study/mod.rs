@@ -229,7 +229,7 @@ fn checked_digest(settings: &Settings, context: &Context) -> Result<String> {
     let (choice, given) = (&settings.choice, &settings.given);
     let app = choice.open(context)?;
     choice.filter(&app.subject)?;
-    Patches::of(&given.patches, choice.origin, &app.subject)?;
+    Patches::of(&given.patches, choice.origin, &app)?;
     Suites::of(&app, settings)?;
     Ok(shards::digest(&app, settings))
 }

@@ -107,8 +107,12 @@ impl Baseline {
     /// Of the tests from `first` on.
     pub(super) fn set_aside_runaways(&mut self, pool: &Pool, first: usize) -> Result<()> {
         let mut tests = Vec::from_iter(first..self.expected.len());
-        if let Authors::Students(_) = pool.authors {
-            tests.retain(|&test| self.expected[test].ending.is_runaway());
+        if !matches!(pool.authors, Authors::Maintainers) {
+            let is_outside = matches!(pool.authors, Authors::Outsiders(_));
+            tests.retain(|&test| {
+                let ending = self.expected[test].ending;
+                ending.is_runaway() || is_outside && ending == Ending::Flooded
+            });
             return self.set_aside(pool, &tests, "it does not always end", String::new());
         }
         for test in tests {

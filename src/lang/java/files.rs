@@ -71,13 +71,17 @@ pub fn tests_and_others(root: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
     (tests, others)
 }
 
-fn is_test(root: &Path, file: &Path) -> bool {
+pub fn uses_junit(text: &[u8]) -> bool {
     static USES_JUNIT: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?:import\s+(?:static\s+)?|@|extends\s+)(?:org\.junit|junit\.framework)\.")
             .expect("a valid pattern")
     });
+    USES_JUNIT.is_match(text)
+}
+
+fn is_test(root: &Path, file: &Path) -> bool {
     let mut folders = file.strip_prefix(root).unwrap_or(file).iter();
     folders
         .any(|folder| folder.eq_ignore_ascii_case("test") || folder.eq_ignore_ascii_case("tests"))
-        || USES_JUNIT.is_match(&std::fs::read(file).unwrap_or_default())
+        || uses_junit(&std::fs::read(file).unwrap_or_default())
 }

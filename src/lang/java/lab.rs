@@ -19,7 +19,7 @@ use super::student::Student;
 use crate::domain::error::{Cause, ErrorKind, Result};
 use crate::domain::event::Events;
 use crate::judge::Language;
-use crate::lang::{StudentCopies, TestFile, files_in};
+use crate::lang::students::{StudentCopies, TestFile, files_in};
 use crate::os;
 use crate::subject::Subject;
 

@@ -30,7 +30,7 @@ use crate::judge::{
     Attempt, BuildKey, DoesNotBuild, Instrumentation, Language, Outline, Planning, Runner, Runners,
     Schemata, TestLimits,
 };
-use crate::lang::TIME_TO_LOAD;
+use crate::lang::students::TIME_TO_LOAD;
 use crate::operators::MAX_FAULTS_PER_SITE;
 use crate::plan::{Candidate, Catalogue, Filter};
 use crate::runners;

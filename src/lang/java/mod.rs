@@ -33,7 +33,7 @@ use std::collections::BTreeSet;
 
 use build_tool::BuildTool;
 pub use draft::offers;
-pub use files::{MANIFESTS, is_project, sources};
+pub use files::{MANIFESTS, is_project, sources, uses_junit};
 pub use grammar::JAVA;
 use jdk::Jdk;
 pub use package::PACKAGES;
@@ -80,6 +80,11 @@ impl Project for JavaProject {
         Ok(Box::new(language::Java::load(
             &self.jdk, &self.tool, subject, events,
         )?))
+    }
+
+    /// Only javac is run again, so no resource is copied.
+    fn rebuilds(&self, file: &str) -> bool {
+        file.ends_with(".java") && !file.ends_with("module-info.java")
     }
 
     fn generates_faults(&self) -> bool {

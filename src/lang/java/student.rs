@@ -14,7 +14,7 @@ use super::structure::{self, Structure};
 use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::fault::Fault;
-use crate::lang::{TestFile, hides_program};
+use crate::lang::students::{TestFile, hides_program};
 use crate::os::files;
 
 /// At the top of a working copy.

@@ -112,7 +112,7 @@ fn is_named_for_pytest(file: &str) -> bool {
     file_name(file).starts_with("test_") || file.ends_with("_test.py")
 }
 
-fn is_test(file: &str) -> bool {
+pub fn is_test(file: &str) -> bool {
     let is_for_tests = |part: &str| TEST_FOLDERS.contains(&part.trim_end_matches(".py"));
     is_named_for_pytest(file)
         || file_name(file) == "conftest.py"

@@ -13,7 +13,8 @@ use crate::domain::error::{Cause, ErrorKind, Result};
 use crate::domain::event::Events;
 use crate::domain::file_name;
 use crate::judge::Language;
-use crate::lang::{Need, StudentCopies, TestFile, files_in, hides_program};
+use crate::lang::Need;
+use crate::lang::students::{StudentCopies, TestFile, files_in, hides_program};
 use crate::subject::Subject;
 
 #[derive(Debug, thiserror::Error)]

@@ -18,7 +18,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use draft::offers;
-pub use files::{MANIFEST, is_project, outweighs};
+pub use files::{MANIFEST, MANIFESTS, is_project, is_test, outweighs};
 pub use grammar::PYTHON;
 use interpreter::Interpreter;
 pub use package::PACKAGES;
@@ -70,6 +70,12 @@ impl Project for PythonProject {
             None,
             events,
         )?))
+    }
+
+    /// An extension module is not compiled again.
+    fn rebuilds(&self, file: &str) -> bool {
+        let compiled = [".c", ".cc", ".cpp", ".h", ".hpp", ".pxd", ".pyx", ".rs"];
+        !compiled.iter().any(|ending| file.ends_with(ending))
     }
 
     fn generates_faults(&self) -> bool {

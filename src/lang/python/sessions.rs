@@ -16,7 +16,7 @@ use super::session::{Found, Session, Start, Test};
 use crate::domain::error::{COPY_ADVICE, Cause, Error, ErrorKind, Result};
 use crate::domain::parallel::lock;
 use crate::judge::{Conditions, OUTPUT_CAP, Observation, TestLimits, Worker};
-use crate::lang::TIME_TO_LOAD;
+use crate::lang::students::TIME_TO_LOAD;
 use crate::os::{CommandSpec, Limits, files};
 use crate::subject::Workdir;
 

@@ -34,6 +34,7 @@ mod skips;
 mod sources;
 mod switch;
 mod target_folder;
+pub mod test_items;
 mod tools;
 mod weave;
 #[allow(dead_code, reason = "shared with the runtime, which uses the rest")]

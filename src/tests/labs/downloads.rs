@@ -166,6 +166,13 @@ fn a_name_that_only_looks_like_another_students_is_not_taken_for_it() {
         grades(&project, &["student"]),
         ["lab_1_001_s001", "lab_1_002_s002"]
     );
+    project.write("../class.csv", "id\n1\n2\n");
+    (project.seed("lab grade lab in --class-list class.csv --out grades"))
+        .ends(2, "`lab_1_001_s001` is not on the class list");
+    for name in ["a_11_901_rows.csv", "a_11_902_more.csv"] {
+        project.write(&format!("../one/{name}"), RIGHT);
+    }
+    (project.seed("lab grade lab one --out grades")).ends(2, "may be one student's from Canvas");
 
     for (list, names, why) in [
         (
@@ -254,8 +261,9 @@ fn an_archive_stays_in_its_folder_and_one_that_is_too_large_or_damaged_costs_onl
     );
     (linked.add_symlink("rows.csv", solution.display(), options)).unwrap();
     let far = "<row r='1048576'><c r='XFD1048576'><v>1</v></c></row>";
-    let entries: [(&str, Vec<u8>); 11] = [
+    let entries: [(&str, Vec<u8>); 12] = [
         ("all/cut.zip", own[..own.len() / 2].into()),
+        ("all/dot.zip", zipped(&[(".", WEAK), ("rows.csv", RIGHT)])),
         ("all/far.xlsx", workbook(far)),
         ("all/huge.zip", declaring(own.clone(), 101 << 20)),
         ("all/lying.zip", declaring(own.clone(), 3)),
@@ -279,6 +287,7 @@ fn an_archive_stays_in_its_folder_and_one_that_is_too_large_or_damaged_costs_onl
     let rows = project.table("grades/grades.csv");
     let expected = [
         "0|cut.zip cannot be unpacked",
+        "1|dot.zip: . was not unpacked",
         "0|far.xlsx has too many cells",
         "0|huge.zip is too large: unpacked, it may have 20,000 files and 100 MiB",
         "0|linked.zip: rows.csv was not unpacked, since it is a link",

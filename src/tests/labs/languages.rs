@@ -1,11 +1,12 @@
 //! Labs whose students write JUnit or pytest tests.
 
 use std::fs;
+use std::process::Command;
 
 use super::class::{Class, FORMS, Language, System};
 use super::downloads::{grade_class, lab_in};
 use super::{check, grades, handout_text};
-use crate::support::Project;
+use crate::support::{Answer, Project};
 
 const IMPORTS: &str =
     "import static org.junit.jupiter.api.Assertions.*; import org.junit.jupiter.api.*;";
@@ -94,7 +95,7 @@ fn the_manuals_junit_example_is_a_lab() {
             "broken|1|1|A.java does not compile: A.java:2: error: cannot find symbol",
             "data|1|2|",
             "latin|1|1|",
-            "none|0|0|JUnit finds no test in the files",
+            "none|0|0|there is no JUnit test in none.java",
             "old|1|1|",
             "other|0|0|other.py does not count: this lab takes JUnit tests",
         ],
@@ -152,10 +153,10 @@ fn a_python_projects_own_tests_are_the_solution_and_must_pass_where_it_is_graded
         ("broken/test_b.py", "def test_b(:\n"),
         ("exits.py", &format!("{adult}raise SystemExit\n")),
         ("inside/subject/tests/__init__.py", ""),
-        ("inside/subject/tests/cases.txt", "18"),
+        ("inside/subject/tests/cases.json", "18"),
         (
             "inside/subject/tests/helper.py",
-            "LIMIT = int(open('tests/cases.txt').read())",
+            "LIMIT = int(open('tests/cases' + '.json').read())",
         ),
         (
             "inside/subject/tests/test_a.py",
@@ -163,6 +164,11 @@ fn a_python_projects_own_tests_are_the_solution_and_must_pass_where_it_is_graded
                 "from .helper import LIMIT\n{}",
                 adult.replace("18", "LIMIT")
             ),
+        ),
+        ("named/subject/limit.json", "18"),
+        (
+            "named/subject/test_a.py",
+            &adult.replace("18", "int(open('limit.json').read())"),
         ),
         ("none.py", "print(1)"),
         (
@@ -179,13 +185,13 @@ fn a_python_projects_own_tests_are_the_solution_and_must_pass_where_it_is_graded
             "broken|1|1|test_b.py cannot be imported: File \"test_b.py\", line 1",
             "exits|0|0|the tests could not be run: pytest cannot load them: ",
             "inside|1|1|",
-            "none|0|0|the Python files have no function",
+            "named|1|1|",
+            "none|0|0|there is no pytest test in none.py",
             "unit|1|1|",
         ],
     );
     let mut elsewhere = project.command("lab grade lab in --out other");
-    crate::support::Answer::of(elsewhere.env("BROKEN", "1"))
-        .ends(3, "the reference solution finds 0 of the 2");
+    Answer::of(elsewhere.env("BROKEN", "1")).ends(3, "the reference solution finds 0 of the 2");
     assert!(!project.path("other").exists());
 }
 
@@ -217,4 +223,39 @@ fn the_ready_labs_take_only_tests_and_their_first_step_finds_a_fault() {
         assert_start(&rows, &["1||", "0|rows.csv does not count"]);
         assert_ne!(rows[0], "1||0");
     }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_table_is_data_only_beside_tests_and_a_script_without_any_needs_no_pytest() {
+    let unit = "[[unit]]\nname = 'a'\ntable = 't.csv'\ncall = 'ages.is_adult({age as int})'";
+    let project = Project::of(&[
+        (
+            "ages.py",
+            "def is_adult(age):\n    old = age >= 18  # FAULT1 old = age > 18\n    return old  # FAULT2 return False\n",
+        ),
+        ("seed.toml", unit),
+        ("t.csv", "age\n17\n18\n"),
+        ("../in/s001/gen.py", "open('rows.csv', 'w')"),
+        ("../in/s001/rows.csv", "age\n18\n"),
+    ]);
+    project.seed("lab new --app app --out lab").ok();
+    hold_all(&project);
+    let graded = "1|2|there is no pytest test in gen.py";
+    assert_eq!(grades(&project, &["tests", "found", "note"]), [graded]);
+
+    let mut bare = Command::new("python3");
+    Answer::of(
+        bare.args(["-m", "venv", "--without-pip"])
+            .arg(project.path("bare")),
+    )
+    .ok();
+    let mut grade = project.command("lab grade lab in --out grades --python");
+    Answer::of(grade.arg(project.path("bare/bin/python"))).ok();
+
+    project.write("../in/s001/gen.py", "def test_it():\n    open('rows.csv')");
+    assert_start(
+        &grades(&project, &["tests", "found", "note"]),
+        &["1|0|rows.csv is taken as data"],
+    );
 }

@@ -115,6 +115,40 @@ fn a_mistake_in_a_suite_is_refused_before_any_fault_is_judged() {
     }
 }
 
+#[test]
+fn an_outside_row_that_hangs_or_is_unstable_is_set_aside() {
+    let project = script();
+    let unsound = "[ $1 = 8 ] && sleep 600\n[ $1 = 9 ] && od -N8 /dev/urandom\n";
+    project.write("u.sh", &format!("{unsound}{}", project.read("app/u.sh")));
+    for (rows, found, cause) in [
+        ("8,x\n7,x", "1", "it does not always end"),
+        // A suite that is left with no test has no row.
+        ("9,x", "", "it does not do the same"),
+    ] {
+        project.write("../rows.csv", &format!("a,b\n{rows}\n"));
+        (project.run("--compare mine=rows.csv --timeout 2s")).ends(0, cause);
+        assert_eq!(project.suite("mine", "found"), found);
+    }
+}
+
+#[test]
+fn own_tests_that_there_are_not_are_missed_before_any_fault_is_judged() {
+    let refusal = (script().seed("--app app --out out --compare own"))
+        .ends(3, "--compare own needs the project's own tests");
+    assert!(!refusal.stderr.contains("rebuilding"));
+}
+
+#[test]
+fn the_users_own_folder_of_seed_data_is_left_alone() {
+    let project = script();
+    project.write("../out/seed-data/run.csv", "mine");
+    let before = snapshot(&project.path("out/seed-data"));
+    for flags in ["", "--count 1"] {
+        project.run(flags);
+        assert_eq!(snapshot(&project.path("out/seed-data")), before);
+    }
+}
+
 /// `project` has `unit` in its settings, and tests of its own. `row` is outside the unit's table.
 fn own_tests_and_rows_find_what_they_do_as_the_pool(
     project: &Project,

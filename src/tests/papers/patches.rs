@@ -87,6 +87,14 @@ fn a_folder_that_gives_no_fault_is_refused() {
         "bugs",
         "no patch applies to app.\na: the subject has no text file",
     );
+    for (file, cause) in [
+        ("tests/data/expected.txt", "it changes a test in"),
+        ("Makefile", "does not read again"),
+    ] {
+        project.write(file, "a\n");
+        project.write("../bugs/a.diff", &diff(file, 1, "a", "b"));
+        refusal("bugs", cause);
+    }
     refusal("bugs --faults errors", "goes alone");
     project.write("../bugs/a.patch", "");
     refusal("bugs", "faults of one id");
@@ -134,4 +142,16 @@ fn beside_generated_faults_each_patch_has_its_coupling() {
     patch("late", 0, "18", "18 + 0");
     project.run("--count all --classes relational --patches bugs --faults generated");
     assert_eq!(project.faults("id status")[7], "late survived");
+}
+
+#[test]
+#[ignore = "needs a JDK and Debian's junit5"]
+fn a_patch_to_a_java_resource_is_not_scored() {
+    let (project, file) = (
+        crate::java::folder("", ""),
+        "src/main/resources/a.properties",
+    );
+    project.write(file, "n=1\n");
+    project.write("../bugs/a.diff", &diff(file, 1, "n=1", "n=2"));
+    (project.seed("--app app --patches bugs")).ends(2, "does not read again");
 }
