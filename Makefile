@@ -43,10 +43,14 @@ classes: ## Write the manual's table of fault classes
 	UPDATE=1 cargo test --lib the_manual_has
 
 # Git keeps their results but not their stores, without which seed would not write over them.
-reports: ## Repeat both papers into reports/; takes about half an hour of CPU
+reports: ## Repeat both papers on the built-in subjects; takes about half an hour of CPU
 	mkdir -p reports/thakor/seed-store reports/uniqueness/seed-store
 	$(SEED) study reports/thakor.toml
 	$(SEED) study reports/uniqueness.toml
+
+replication: ## Repeat both papers on twelve published libraries; needs Maven and pip, and 22 minutes of CPU
+	mkdir -p reports/libraries/seed-store
+	$(SEED) study reports/libraries.toml
 
 lint: ## Check formatting and lints
 	cargo fmt --check
@@ -56,6 +60,10 @@ lint-python: ## Check the Python sources; needs ruff, mypy and pytest
 	ruff format --no-cache --check $(PYTHON_SOURCES)
 	ruff check --no-cache $(PYTHON_SOURCES)
 	mypy --strict --ignore-missing-imports --cache-dir target/mypy $(PYTHON_SOURCES)
+
+lint-php: ## Check the PHP sources; needs php-codesniffer
+	for file in src/lang/php/runtime/*.php docs/examples/phpsysinfo/*.php; do php -l $$file || exit; done
+	phpcs --standard=PSR12 src/lang/php/runtime docs/examples/phpsysinfo/lcov.php
 
 lint-c: ## Check the C sources; needs cppcheck
 	$(CC) -std=gnu11 -Wall -Wextra -Werror -fsyntax-only $(C_MACROS) src/lang/c/runtime/seed.c
@@ -105,8 +113,8 @@ stryker: ## Validate mutation-report.json against its schema; needs npm
 operators: ## Run seed on its own operators, with the unit tests as the pool
 	$(BENCH) operators
 
-phpsysinfo: ## Run the OU study on Debian's phpsysinfo; needs php-cli, php-xml, php-mbstring, php-xdebug
-	$(BENCH) phpsysinfo
+phpsysinfo: ## Run the OU study on Debian's phpsysinfo (ONLY=errors or generated); needs php-cli, php-xml, php-mbstring, php-xdebug, iproute2
+	$(BENCH) phpsysinfo $(ONLY)
 
 large-pool: ## Measure seed analyze on pools of 72,674 and 726,740 pages; needs 9 GB of disk
 	$(BENCH) large-pool

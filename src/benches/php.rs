@@ -5,22 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::measure::{Benchmark, measure, succeed};
-use crate::{Result, results};
+use crate::{Result, registry, results};
 
 const PACKAGE: &str = "php-doctrine-inflector";
-/// In a folder of its own, since few machines list Debian's sources.
-const FETCH: &str = r#"set -e
-mkdir -p apt/lists/partial apt/none
-apt-get indextargets --format 'deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(REPO_URI) $(RELEASE) main' \
-  'Label: Debian' 'Component: main' | sort -u >apt/sources.list
-own() {
-  apt-get -o "Dir::Etc::SourceList=$PWD/apt/sources.list" -o "Dir::Etc::SourceParts=$PWD/apt/none" \
-    -o "Dir::State::Lists=$PWD/apt/lists" -o "Dir::Cache=$PWD/apt" "$@"
-}
-own update
-own source --download-only "$0"
-dpkg-source -x "$0"_*.dsc "$0"
-composer dump-autoload --dev --no-plugins --no-scripts --no-interaction --working-dir "$0""#;
 /// Nearly all of its sites are words in tables, so half of the faults are drawn from the other classes.
 const DRAWS: [(&str, &str); 2] = [
     ("strings", "12"),
@@ -46,13 +33,10 @@ fn fails_with(benchmark: &Benchmark, library: &Path, patch: Option<&Path>) -> Re
 }
 
 fn fetch(benchmark: &Benchmark) -> Result<PathBuf> {
-    let mut shell = Command::new("sh");
-    succeed(
-        shell
-            .args(["-c", FETCH, PACKAGE])
-            .current_dir(&benchmark.folder),
-    )?;
-    Ok(benchmark.folder.join(PACKAGE))
+    let library = registry::debian_source(PACKAGE, &benchmark.folder)?;
+    let mut composer = Command::new("composer");
+    composer.args("dump-autoload --dev --no-plugins --no-scripts --no-interaction".split(' '));
+    succeed(composer.current_dir(&library)).map(|_| library)
 }
 
 pub fn check_verdicts(benchmark: &Benchmark) -> Result<bool> {

@@ -70,7 +70,7 @@ pub fn find(folder: &Folder, options: &Options) -> Result<Box<dyn Project>> {
         Some(name) => Some(name),
         None if is_rust => Some(Name::Rust),
         None => match by_files(&root, &folder.config) {
-            Some(name) if !is_run_by_commands_alone(folder, options)? => Some(name),
+            Some(name) if !is_run_by_commands_alone(folder, name, options)? => Some(name),
             _ => None,
         },
     };
@@ -128,17 +128,18 @@ fn first_call(folder: &Folder) -> Option<String> {
 
 /// A subject whose tests are commands, and whose faults are not generated, needs nothing of its
 /// language. It may be in any other, and have a script in Python.
-fn is_run_by_commands_alone(folder: &Folder, options: &Options) -> Result<bool> {
+fn is_run_by_commands_alone(folder: &Folder, name: Name, options: &Options) -> Result<bool> {
     let Folder { root, config, .. } = folder;
-    if !has_tests(config) || first_call(folder).is_some() {
+    if !has_tests(config) || first_call(folder).is_some() || options.generates == Some(true) {
         return Ok(false);
     }
-    Ok(match options.generates {
-        Some(generates) => !generates,
-        None => {
-            !markers::faults(&markers::read_marked(root, markable_files(root, config))?)?.is_empty()
-        }
-    })
+    let markers = markers::faults(&markers::read_marked(root, markable_files(root, config))?)?;
+    if markers.is_empty() {
+        return Ok(options.generates.is_some());
+    }
+    // Nothing else would compile them.
+    let mut files = markers.iter().flat_map(|fault| fault.files());
+    Ok(!(name == Name::C && config.build.is_none() && files.all(c::is_source)))
 }
 
 /// The error for `--faults generated` on the subject of this name.

@@ -55,8 +55,8 @@ pub fn in_file(file: &str, text: &str) -> Vec<Function> {
         }
         Some("py") => parsed(Tree::parse(text, &python::PYTHON)),
         Some("java") => parsed(Tree::parse(text, &java::JAVA)),
-        Some("c" | "h") => parsed(c::parse(text)),
         Some("php") => parsed(Tree::parse(text, &php::PHP)),
+        _ if c::is_source(file) => parsed(c::parse(text)),
         _ => Vec::new(),
     }
 }

@@ -209,6 +209,20 @@ fn a_fault_in_a_header_or_a_generator_is_seen_though_the_makefile_knows_neither(
 }
 
 #[test]
+#[ignore = "needs make"]
+fn markers_are_compiled_by_the_makefile_though_seed_toml_names_no_build() {
+    let project = program(
+        "int main(void) {\nreturn 0; /*FAULT1 return 1; */\n}\n",
+        "",
+        "1",
+    );
+    project.write("seed.toml", UNIT);
+    project.write("Makefile", "app: main.c\n\t$(CC) -o app main.c\n");
+    project.run("");
+    assert_eq!(project.faults("status"), ["detected"]);
+}
+
+#[test]
 #[ignore = "needs CMake and make"]
 fn a_cmake_project_needs_no_settings() {
     let lists = "cmake_minimum_required(VERSION 3.16)\nproject(ages C)\nenable_testing()

@@ -27,6 +27,10 @@ pub fn is_left_out(path: &Path) -> bool {
         || path.join(CMAKE_CACHE).is_file()
 }
 
+pub fn is_source(file: &str) -> bool {
+    file.ends_with(".c") || file.ends_with(".h")
+}
+
 pub fn sources(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     walk::ending_in("c", root, usize::MAX, is_left_out)
 }

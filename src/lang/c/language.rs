@@ -216,7 +216,9 @@ impl<'s> Language<'s> for C<'s> {
     }
 
     fn markers(&self, events: Events) -> Result<Vec<Fault>> {
-        let is_compiled = |file: &str| self.program.readers(file).next().is_some();
+        // A `test` command may compile more than the build does.
+        let has_command = self.subject().config.test.is_some();
+        let is_compiled = |file: &str| has_command || self.program.readers(file).next().is_some();
         self.subject().markers(is_compiled, events)
     }
 
@@ -248,7 +250,7 @@ impl<'s> Language<'s> for C<'s> {
 
     /// The runtime is linked by the compiler's stand-in.
     fn can_instrument(&self) -> bool {
-        self.build.shows_calls
+        self.build.shows_calls && !self.subject().config.has_junit()
     }
 
     fn instrument(&mut self, request: &Instrumentation) -> Result<Attempt<Schemata>> {

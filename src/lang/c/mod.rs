@@ -19,7 +19,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-pub use files::{CMAKE_LISTS, is_project, sources};
+pub use files::{CMAKE_LISTS, is_project, is_source, sources};
 
 use super::{Need, Project};
 use crate::domain::error::Result;

@@ -227,8 +227,10 @@ impl<'s> Language<'s> for Python<'s> {
 
     /// The interpreter and its packages are the project's toolchain, and nothing else bears on a build.
     fn build_key(&self) -> BuildKey {
+        // An earlier release called every fault unreached that only such tests could reveal.
+        let has_junit = self.workdir.subject.config.has_junit();
         BuildKey {
-            options: Encoded(String::new()),
+            options: Encoded(if has_junit { "junit" } else { "" }.into()),
             variables: Encoded(String::new()),
             lock_file: None,
             launch: Vec::new(),
@@ -267,7 +269,7 @@ impl<'s> Language<'s> for Python<'s> {
     }
 
     fn can_instrument(&self) -> bool {
-        self.plan.is_some() && !self.sessions.is_plain()
+        self.plan.is_some() && !self.sessions.is_plain() && !self.workdir.subject.config.has_junit()
     }
 
     fn instrument(&mut self, request: &Instrumentation) -> Result<Attempt<Schemata>> {

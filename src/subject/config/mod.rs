@@ -50,6 +50,11 @@ pub struct Config {
 }
 
 impl Config {
+    /// One command then runs many tests, so what each of them reaches cannot be known.
+    pub fn has_junit(&self) -> bool {
+        self.test.as_ref().is_some_and(|test| test.junit.is_some())
+    }
+
     /// Whether `sources` lets a file have faults.
     pub fn admits(&self, file: &str) -> bool {
         let is_named = self

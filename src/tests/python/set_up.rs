@@ -186,3 +186,21 @@ fn marked_faults_are_the_generated_ones() {
     assert_eq!(verdicts("marked"), generated);
     assert!(project.faults("id").contains(&"1".to_owned()) && generated.len() > 6);
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_command_with_a_report_detects_what_its_tests_do() {
+    let project = Project::of(&[
+        ("m.py", "def yes():\n    return True\n"),
+        (
+            "test_m.py",
+            "import m\ndef test_yes():\n    assert m.yes()\n",
+        ),
+        (
+            "seed.toml",
+            "test = ['python3', '-m', 'pytest', '--junit-xml=r.xml']\njunit = 'r.xml'",
+        ),
+    ]);
+    project.run("--count all");
+    assert_eq!(project.faults("status"), ["detected"]);
+}
