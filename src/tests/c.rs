@@ -126,6 +126,18 @@ inline int for_others(void) { return 2; }";
 }
 
 #[test]
+fn a_fault_in_a_macro_that_nothing_uses_gets_no_build() {
+    let source = "#define USED 1\n#define IDLE 1\nint main(void) { return USED; }\n";
+    let project = program(source, "", "1");
+    project
+        .run_both("--count all")
+        .ends(0, "rebuilding for 2 faults");
+    let mut faults = project.faults("line status");
+    faults.dedup();
+    assert_eq!(faults, ["1 detected", "2 survived"]);
+}
+
+#[test]
 fn a_marked_copy_compiles_and_gives_the_same_verdicts() {
     let source = FARE.replace("fare.cents /= 2;", "fare.cents /= \\\n 2; // half");
     let project = program(&source, "", "1 7 15 16");

@@ -25,7 +25,7 @@ use crate::judge::{
     Attempt, BuildKey, DoesNotBuild, Instrumentation, Language, Planning, Runner, Runners, Schemata,
 };
 use crate::operators::MAX_FAULTS_PER_SITE;
-use crate::plan::{Catalogue, Filter};
+use crate::plan::{Candidate, Catalogue, Filter};
 use crate::runners;
 use crate::store::Metrics;
 use crate::subject::{Subject, Workdir};
@@ -79,6 +79,10 @@ impl<'s> C<'s> {
         self.build.workdir.subject
     }
 
+    fn checkers(&self, count: usize) -> Result<Vec<Checker<'_>>> {
+        Checker::all(&self.build.workdir, &self.program, count)
+    }
+
     /// A marker that no operator would propose may change what a name means, so it is rebuilt.
     fn known(&self, faults: impl Iterator<Item = Fault>, filter: &Filter) -> Catalogue {
         let sources = &self.program.sources;
@@ -107,11 +111,7 @@ impl<'s> C<'s> {
         });
         let by_file = Vec::from_iter(proposals.into_group_map());
         (planning.events).stage("checking which faults compile", Some(by_file.len()));
-        let checkers = Checker::all(
-            &self.build.workdir,
-            &self.program,
-            planning.jobs.min(by_file.len()),
-        )?;
+        let checkers = self.checkers(planning.jobs.min(by_file.len()))?;
         let answers = parallel::map(&checkers, &by_file, |checker, (file, proposals)| {
             viability::ask(checker, *file, proposals).inspect(|_| planning.events.advance(1))
         })?;
@@ -240,10 +240,23 @@ impl<'s> Language<'s> for C<'s> {
         self.known(faults.iter().cloned(), &Filter::default())
     }
 
+    /// What a header defines, a test in C++ may use; and a `test` command may compile anything.
+    fn unchanged(&self, faults: &[&Candidate]) -> Result<HashSet<String>> {
+        let is_private = |own: &&Fault| {
+            self.subject().config.test.is_none()
+                && own.class.is_some()
+                && own.place().file.ends_with(".c")
+        };
+        let faults = Vec::from_iter(faults.iter().map(|own| &own.fault).filter(is_private));
+        proofs::unused(
+            &self.checkers(parallel::processors().min(faults.len()))?,
+            &faults,
+        )
+    }
+
     fn equivalent(&mut self, faults: &[&Fault], _: Events) -> Result<HashSet<String>> {
-        let count = parallel::processors().min(faults.len());
         proofs::equivalent(
-            &Checker::all(&self.build.workdir, &self.program, count)?,
+            &self.checkers(parallel::processors().min(faults.len()))?,
             faults,
         )
     }

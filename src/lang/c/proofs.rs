@@ -1,16 +1,17 @@
-//! Proves faults equivalent: optimised, the compiler makes the very same code with one as without.
+//! Proves that faults change nothing: the compiler makes the very same code with one as without.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use super::checker::Checker;
-use crate::domain::edit::edited;
+use crate::domain::edit::{Edit, edited};
 use crate::domain::error::Result;
 use crate::domain::fault::Fault;
 use crate::domain::parallel::{self, lock};
+use crate::lang::parsed::Source;
 
 /// The last four keep the optimiser from taking what is undefined for impossible, since a test may show it.
-const FLAGS: [&str; 11] = [
+const OPTIMISED: [&str; 11] = [
     "-S",
     "-o-",
     "-w",
@@ -25,24 +26,42 @@ const FLAGS: [&str; 11] = [
 ];
 
 pub fn equivalent(checkers: &[Checker], faults: &[&Fault]) -> Result<HashSet<String>> {
+    // Code that the build leaves out is the same with any fault, but a test or a user may compile it.
+    let has_function = |source: &Source, edit: &Edit, assembly: &str| {
+        let mut around = source
+            .functions()
+            .filter(|own| own.body.contains(&edit.range.start));
+        around.any(|own| {
+            ["", "_"]
+                .iter()
+                .any(|prefix| assembly.contains(&format!("\n{prefix}{}:", own.path)))
+        })
+    };
+    with_same_code(checkers, faults, &OPTIMISED, has_function)
+}
+
+/// Those in a macro that nothing uses, which need no build.
+pub fn unused(checkers: &[Checker], faults: &[&Fault]) -> Result<HashSet<String>> {
+    with_same_code(checkers, faults, &["-E", "-w"], |_, _, _| true)
+}
+
+/// The ids of those with which each compilation prints the same under these flags, and one prints what `is_enough`.
+fn with_same_code(
+    checkers: &[Checker],
+    faults: &[&Fault],
+    flags: &[&str],
+    is_enough: impl Fn(&Source, &Edit, &str) -> bool + Sync,
+) -> Result<HashSet<String>> {
     let originals = Mutex::new(HashMap::new());
     let proved = parallel::map(checkers, faults, |checker, fault| {
         let (program, place) = (checker.program, fault.place());
         let Some(file) = program.sources.position(&place.file) else {
             return Ok(None);
         };
-        let source = &program.sources.files[file];
-        let mut functions = source.functions();
-        let Some(function) = functions.find(|own| own.body.contains(&place.edit.range.start))
-        else {
-            return Ok(None);
-        };
-        // Code that the build leaves out is the same with any fault, but a test or a user may compile it.
-        let labels = ["", "_"].map(|prefix| format!("\n{prefix}{}:", function.path));
-        let mut is_emitted = false;
+        let (source, mut is_proved) = (&program.sources.files[file], false);
         for compilation in program.readers(&place.file) {
             let code = |text: &str| {
-                let finished = checker.compile(file, text, compilation, &FLAGS)?;
+                let finished = checker.compile(file, text, compilation, flags)?;
                 Result::Ok(
                     finished
                         .succeeded()
@@ -55,10 +74,9 @@ pub fn equivalent(checkers: &[Checker], faults: &[&Fault]) -> Result<HashSet<Str
             if original.is_none() || original != code(&edited(&source.text, [&place.edit]))? {
                 return Ok(None);
             }
-            is_emitted |=
-                original.is_some_and(|own| labels.iter().any(|label| own.contains(label)));
+            is_proved |= original.is_some_and(|own| is_enough(source, &place.edit, &own));
         }
-        Ok(is_emitted.then(|| fault.id.clone()))
+        Ok(is_proved.then(|| fault.id.clone()))
     })?;
     Ok(proved.into_iter().flatten().collect())
 }
