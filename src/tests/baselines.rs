@@ -70,6 +70,7 @@ fn a_baseline_fails_only_on_faults_that_it_lacks() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn git_ignores_a_new_default_folder_and_sarif_names_files_from_the_repository() {
     let test =
         "import unittest, a\nclass T(unittest.TestCase):\n    def test_it(self):\n        a.f(1)\n";

@@ -70,6 +70,7 @@ class T(unittest.TestCase):
 const GATED: &str = "--app app --out out --classes negation --timeout 1h --jobs 1";
 
 #[test]
+#[ignore = "needs Python"]
 fn a_killed_run_is_reported_as_far_as_it_got_and_goes_on() {
     let (project, job) = (gated(), format!("{GATED} --count all"));
     let mut running = project.command(&job).stderr(Stdio::null()).spawn().unwrap();
@@ -92,6 +93,7 @@ fn a_killed_run_is_reported_as_far_as_it_got_and_goes_on() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_time_limit_ends_even_a_blocked_test_and_leaves_a_sample_in_random_order() {
     let project = gated();
     project
@@ -115,6 +117,7 @@ fn a_time_limit_ends_even_a_blocked_test_and_leaves_a_sample_in_random_order() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_fault_that_takes_too_long_widens_the_interval_of_a_sample() {
     let project = gated();
     let more = (8..30).map(|at| format!("def f{at}(a):\n    return not a\n"));

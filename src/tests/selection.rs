@@ -10,6 +10,7 @@ fn tests(project: &Project) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn exclusions_are_read_as_in_gitignore_and_taken_over_from_cargo_mutants() {
     let (code, mutants) = (
         "def kept(a):\n    return a < 1\ndef shown(a):\n    return a < 2\n",
@@ -90,6 +91,7 @@ fn a_named_profile_is_used_and_a_missing_lock_file_is_refused() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_timeout_replaces_the_usual_limit_but_must_leave_room() {
     let code = "import time\ndef wait(is_long):\n    time.sleep(0.02)\n    if is_long:\n        time.sleep(1.5)\n";
     let test = "import unittest, code_\nclass T(unittest.TestCase):\n    def test_it(self):\n        code_.wait(False)\n";

@@ -352,6 +352,7 @@ def test_a(): assert open(kept).read() == 'True'
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_test_that_another_file_calls_counts_for_that_file_too() {
     let base = "import unittest, ages\nclass T(unittest.TestCase):\n    def test_limit(self, f=bool):\n        assert f(18) and f(17) == (f is bool)\n";
     let caller = "import unittest, ages, test_base\nclass U(unittest.TestCase):\n    def test_ages(self):\n        test_base.T.test_limit(self, ages.is_adult)\n";

@@ -35,6 +35,7 @@ class Ages(unittest.TestCase):
 ";
 
 #[test]
+#[ignore = "needs Python"]
 fn no_install_of_the_original_stands_in_for_the_copy() {
     for is_editable in [true, false] {
         let project = Project::of(&[
@@ -71,6 +72,7 @@ fn bytecode_that_is_never_checked_against_its_source_is_not_used() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_missing_interpreter_or_pytest_is_named() {
     let project = ages();
     let answer = without_active_environment(&project, "--python no/such/python");
@@ -129,6 +131,7 @@ fn line_ends_and_a_byte_order_mark_change_no_verdict() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn skips_diffs_and_function_names_choose_the_faults() {
     let source = "\
 def a():
@@ -155,6 +158,7 @@ class C:
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn the_language_can_be_chosen_where_a_folder_has_two() {
     let project = Project::library("pub fn f() -> bool { true }", &[("m.py", "ON = True\n")]);
     assert_eq!(project.listed("--app app --lang python"), ["m.py:1"]);

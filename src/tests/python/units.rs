@@ -23,6 +23,7 @@ fn pytest(project: &Project) -> Answer {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn the_built_in_subject_gets_every_kind_of_suite() {
     let project = Project::of(&[]);
     project
@@ -60,6 +61,7 @@ fn a_drafted_unit_runs_and_its_exported_suite_finds_what_the_run_says() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn values_are_data_and_a_wrong_call_is_named() {
     let unit = |call: &str| format!("[[unit]]\nname = 'u'\ntable = 'rows.csv'\ncall = '{call}'\n");
     let project = Project::of(&[
@@ -81,6 +83,7 @@ fn values_are_data_and_a_wrong_call_is_named() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_command_gets_generated_faults_too() {
     let project = Project::of(&[
         (
@@ -101,6 +104,7 @@ fn a_command_gets_generated_faults_too() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_study_takes_a_python_subject() {
     let project = Project::of(&[]);
     project.write(
