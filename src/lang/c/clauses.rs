@@ -72,7 +72,9 @@ impl Clauses {
             let (mut range, end) = (tree.range(node), tree.subtree(node).end);
             let is_body = |above| tree.part(above, "function.body") == Some(node);
             let kind = if node >= end_of_body {
-                tree.parent(node).is_some_and(is_body).then_some(Kind::Body)
+                // The grammar may have had to make up its closing brace.
+                (tree.parent(node).is_some_and(is_body) && tree.text(node).ends_with('}'))
+                    .then_some(Kind::Body)
             } else {
                 kind_of(tree, node)
             };
@@ -92,7 +94,7 @@ impl Clauses {
                 Kind::Label => range = range.end..range.end,
                 _ => {}
             }
-            if is_sound && range.start <= range.end && !tree.has(node, "unseeded") {
+            if is_sound && !tree.has(node, "unseeded") {
                 let first = directives.partition_point(|&at| at < range.start);
                 let is_plain = directives.get(first).is_none_or(|&at| at >= range.end);
                 clauses.add(tree, node, range, kind, is_plain);
