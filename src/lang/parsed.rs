@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::sites::SourceFile;
 use super::skips::Skips;
 use crate::domain::edit::{Edit, edited};
+use crate::domain::error::Result;
 use crate::domain::event::Events;
 use crate::domain::fault::{Change, Fault, Ids};
 use crate::domain::key::{Encode, short_hash};
@@ -14,6 +15,7 @@ use crate::markers::lexer::with_line_feeds;
 use crate::operators::tree::{self, Function, Grammar, Index, Survey, Tree};
 use crate::plan::{Candidate, Catalogue, Filter, Opportunity, RunTime};
 use crate::store::Metrics;
+use crate::subject::Subject;
 
 const LINES_NAMED: usize = 5;
 
@@ -109,6 +111,21 @@ impl Sources {
 
     pub fn position(&self, file: &str) -> Option<usize> {
         self.files.iter().position(|source| source.file == file)
+    }
+
+    /// The faults that are marked in these files, or in any that `sources` in `seed.toml` names.
+    pub fn markers(&self, subject: &Subject, events: Events) -> Result<Vec<Fault>> {
+        let has_sources = subject.config.sources.is_some();
+        subject.markers(|file| has_sources || self.position(file).is_some(), events)
+    }
+
+    /// That of the markers or, if there are none, of every proposal.
+    pub fn catalogue(&self, markers: Vec<Fault>, planning: Planning) -> Catalogue {
+        if markers.is_empty() {
+            self.generate(planning)
+        } else {
+            self.known(markers.into_iter(), planning.filter)
+        }
     }
 
     /// Every opportunity that the filter admits.

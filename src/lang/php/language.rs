@@ -166,10 +166,7 @@ impl<'s> Language<'s> for Php<'s> {
     }
 
     fn markers(&self, events: Events) -> Result<Vec<Fault>> {
-        let subject = self.copy.workdir.subject;
-        let has_sources = subject.config.sources.is_some();
-        let is_wanted = |file: &str| has_sources || self.sources.position(file).is_some();
-        subject.markers(is_wanted, events)
+        self.sources.markers(self.copy.workdir.subject, events)
     }
 
     fn faults(
@@ -178,11 +175,7 @@ impl<'s> Language<'s> for Php<'s> {
         planning: Planning,
         _: &mut Fits,
     ) -> Result<Catalogue> {
-        Ok(if markers.is_empty() {
-            self.sources.generate(planning)
-        } else {
-            self.sources.known(markers.into_iter(), planning.filter)
-        })
+        Ok(self.sources.catalogue(markers, planning))
     }
 
     fn known_faults(&mut self, faults: &[Fault]) -> Catalogue {

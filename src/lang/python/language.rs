@@ -239,9 +239,7 @@ impl<'s> Language<'s> for Python<'s> {
     }
 
     fn markers(&self, events: Events) -> Result<Vec<Fault>> {
-        let has_sources = self.workdir.subject.config.sources.is_some();
-        let is_wanted = |file: &str| has_sources || self.sources.position(file).is_some();
-        self.workdir.subject.markers(is_wanted, events)
+        self.sources.markers(self.workdir.subject, events)
     }
 
     fn faults(
@@ -250,11 +248,7 @@ impl<'s> Language<'s> for Python<'s> {
         planning: Planning,
         _: &mut Fits,
     ) -> Result<Catalogue> {
-        Ok(if markers.is_empty() {
-            self.sources.generate(planning)
-        } else {
-            self.sources.known(markers.into_iter(), planning.filter)
-        })
+        Ok(self.sources.catalogue(markers, planning))
     }
 
     fn known_faults(&mut self, faults: &[Fault]) -> Catalogue {
